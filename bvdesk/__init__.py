@@ -1,0 +1,1 @@
+"""See, live, how a learner's error splits into noise, bias and variance."""

@@ -1,0 +1,40 @@
+"""The error that bad input raises, and the wording that such errors share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+FieldPath = tuple[str | int, ...]
+
+
+class InputError(ValueError):
+    """Something that the user gave is wrong. The message names the cause and, where it can, the cure."""
+
+    def __init__(self, reason: str, field: FieldPath = ()) -> None:
+        super().__init__(reason, field)
+        self.reason = reason
+        self.field = field
+
+    def inside(self, *outer: str | int) -> "InputError":
+        """The same error, seen from the part of the experiment that holds the faulty one."""
+        return type(self)(self.reason, (*outer, *self.field))
+
+    def __str__(self) -> str:
+        # People count list items from 1.
+        steps = (f"[{step + 1}]" if isinstance(step, int) else f".{step}" for step in self.field)
+        place = "".join(steps).removeprefix(".")
+        return f"{place}: {self.reason}" if place else self.reason
+
+
+def quoted(value: object, limit: int = 60) -> str:
+    """A user's value as a message shows it: never longer than a line."""
+    text = f'"{value}"' if isinstance(value, str) else str(value)
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def suggestion(word: object, known: Iterable[str], limit: int = 30) -> str:
+    """The sentence that follows "unknown": the nearest known word, and what is allowed."""
+    by_case = {name.casefold(): name for name in known}
+    nearest = get_close_matches(str(word)[:100].casefold(), by_case, n=1)
+    names = list(by_case.values())
+    allowed = "Allowed: " + ", ".join(names[:limit]) + (", …" if len(names) > limit else ".")
+    return f'Did you mean "{by_case[nearest[0]]}"? {allowed}' if nearest else allowed

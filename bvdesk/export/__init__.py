@@ -1,0 +1,1 @@
+"""Tables, figure files, reports and saved work."""

@@ -1,0 +1,1 @@
+"""What to draw for an estimate, in no toolkit's terms."""

@@ -1,0 +1,1 @@
+"""Draws figure descriptions live, with pyqtgraph."""

@@ -1,0 +1,1 @@
+"""Learners: each is a declaration of its parameters, and a way to fit."""

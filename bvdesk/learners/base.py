@@ -1,0 +1,161 @@
+"""What every learner is: a declaration that can be fitted, alone or together with its variants."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Annotated, ClassVar, Self
+
+import numpy as np
+from pydantic import PlainValidator
+
+from bvdesk.cancellation import checkpoint
+from bvdesk.learners.explanations import Explanation
+from bvdesk.learning_set import Array, LearningSet, Shape
+from bvdesk.parameters import Kind, Parameter, parameter, parse_kind
+
+
+class Fit:
+    """The models that one or more variants of a learner made of one learning set."""
+
+    def predict(self, x: Array) -> Array:
+        """A new float64 array of (variants, cases, outputs): numbers, or class probabilities.
+
+        A model without probabilities gives 1 to the class that it picks. A case's prediction does not
+        depend on which other cases are asked for.
+        """
+        raise NotImplementedError
+
+    def measures(self, variant: int) -> dict[str, float]:
+        """Facts about one model, named as in `explanations.MEASURES`. Called for every fit: keep it cheap."""
+        return {}
+
+    def explain(self, variant: int) -> Explanation | None:
+        """One model's insides, for the Model view."""
+        return None
+
+
+class Learner(Kind):
+    """A learning algorithm and its settings. Its module imports only numpy and pydantic."""
+
+    # Variants that differ in one of these alone are fitted together by `fit_path`.
+    path_parameters: ClassVar[frozenset[str]] = frozenset()
+    # The parameter that trades bias for variance, and +1 if raising it makes the model richer, else −1.
+    complexity: ClassVar[tuple[str, int] | None] = None
+
+    name: str | None = parameter(None, "Name", "What tables and plots call it.", absent="from the settings")
+
+    @classmethod
+    def fit_path(cls, variants: Sequence[Self], data: LearningSet, seed: int) -> Fit:
+        """Fits variants that differ at most in one of `path_parameters`; each equals its own refit."""
+        raise NotImplementedError
+
+    def fit(self, data: LearningSet, seed: int) -> Fit:
+        return self.fit_path([self], data, seed)
+
+    def describe(self, hidden: str = "") -> str:
+        """A short name made from the settings, without the swept parameter `hidden`."""
+        return self.title
+
+    def refusal(self, shape: Shape) -> str | None:
+        """Why the learner does not suit the problem, to follow its title: "needs at least one input"."""
+        return None if shape.inputs else "needs at least one input"
+
+    def working_bytes(self, shape: Shape, cases: int) -> int:
+        """Roughly the most memory that one fit, and its predictions for so many cases, take."""
+        return 32 * (shape.learning_size + cases) * (shape.inputs + shape.classes + 1)
+
+    def load(self) -> None:
+        """Imports and compiles what fitting needs, so that this is not timed as a fit. Cheap when repeated."""
+
+    def gives_probabilities(self) -> bool:
+        return True
+
+    def is_randomised(self) -> bool:
+        """Whether another seed gives another model."""
+        return False
+
+    def is_compiled(self) -> bool:
+        """Whether `load` may have to compile kernels."""
+        return False
+
+    def is_isolated(self) -> bool:
+        """Whether fitting may hold the GIL, hang or crash, and so belongs in a worker process."""
+        return False
+
+    def foreign_import(self) -> str | None:
+        """The import path that the user must agree to. Until then only `describe` and `parts` are called."""
+        return None
+
+    def variance_stages(self, reference: LearningSet, seed: int) -> "VarianceStages | None":
+        """For a single tree: ways to refit, to other data, parts of the tree that `reference` gives."""
+        return None
+
+    def parts(self) -> Iterator["Learner"]:
+        """This learner, then each one nested in it."""
+        yield self
+        base = getattr(self, "base", None)
+        if base is not None:
+            yield from base.parts()
+
+    def declaration(self, name: str) -> Parameter | None:
+        """The parameter that a sweep may name on this learner itself."""
+        declared = self.parameters().get(name)
+        fixed = declared is None or name == "name" or declared.type in ("settings", "list", "mapping")
+        return None if fixed else declared
+
+    def locate(self, name: str) -> tuple[tuple[str, ...], Parameter] | None:
+        """The path to the outermost parameter that answers to a sweep name, and its declaration."""
+        declared = self.declaration(name)
+        if declared:
+            return tuple(name.split(".")), declared
+        base = getattr(self, "base", None)
+        found = base.locate(name.removeprefix("base.")) if base is not None else None
+        return (("base", *found[0]), found[1]) if found else None
+
+
+# The first refits the leaf values; the second the thresholds, then the leaf values.
+VarianceStages = tuple[Callable[[LearningSet], Fit], Callable[[LearningSet], Fit]]
+
+
+def parse_learner(data: object) -> Learner:
+    # Wrappers hold learners, so the catalogue can be reached only once it is complete.
+    from bvdesk.learners.catalogue import LEARNERS
+
+    return data if isinstance(data, Learner) else parse_kind(LEARNERS, data)
+
+
+AnyLearner = Annotated[Learner, PlainValidator(parse_learner)]
+
+
+class Refits(Fit):
+    """Variants that were fitted one by one."""
+
+    def __init__(self, fits: Sequence[Fit]) -> None:
+        self.fits = fits
+
+    def predict(self, x: Array) -> Array:
+        return np.concatenate([fit.predict(x) for fit in self.fits])
+
+    def measures(self, variant: int) -> dict[str, float]:
+        return self.fits[variant].measures(0)
+
+    def explain(self, variant: int) -> Explanation | None:
+        return self.fits[variant].explain(0)
+
+
+def shares_work(variants: Sequence[Learner]) -> bool:
+    """Whether one call of `fit_path` serves all these variants of a learner."""
+    first = vars(variants[0])
+    differing = {
+        name for name, value in first.items() if any(vars(other)[name] != value for other in variants)
+    }
+    return len(differing) <= 1 and differing <= variants[0].path_parameters
+
+
+def fit_variants(variants: Sequence[Learner], data: LearningSet, seed: int) -> Fit:
+    """Fits variants of one learner, sharing the work where the learner can."""
+    if len(variants) == 1 or shares_work(variants):
+        return variants[0].fit_path(variants, data, seed)
+    fits = []
+    for variant in variants:
+        checkpoint()
+        fits.append(variant.fit(data, seed))
+    return Refits(fits)

@@ -1,0 +1,48 @@
+"""What a fitted model can tell about itself."""
+
+from dataclasses import dataclass
+
+from bvdesk.learning_set import Array
+
+# The facts that `Fit.measures` may report.
+MEASURES = {
+    "tests": "test nodes, over all trees of the model",
+    "root_input": "the problem's input that a single tree tests first, counted from 0",
+    "root_threshold": "that test's threshold, in the input's own units",
+    "iterations": "training iterations behind the model that was kept",
+    "unconverged": "1 if the optimiser of a scikit-learn estimator ran out of iterations, else 0",
+    "chosen": "the position, among its values, of the one that a selection procedure picked",
+    "ln_lambda": "the penalty that the evidence chose",
+    "noise_level": "the noise level that dual perturb and combine chose",
+}
+
+
+@dataclass(frozen=True)
+class Coefficients:
+    names: tuple[str, ...]  # "1", "x", "x²"
+    values: Array  # (terms, outputs)
+
+
+@dataclass(frozen=True)
+class TreeNodes:
+    """A tree as parallel arrays over its nodes; node 0 is the root. A case goes left if x ≤ threshold."""
+
+    input_names: tuple[str, ...]
+    input: Array  # −1 at a leaf
+    threshold: Array  # in the input's own units
+    left: Array
+    right: Array
+    rows: Array  # how many learning rows reach the node
+    value: Array  # (nodes, outputs)
+
+
+@dataclass(frozen=True)
+class Criterion:
+    """What a selection procedure minimised on one learning set."""
+
+    title: str  # "10-fold error"
+    scores: Array  # one for each candidate; infinite where it is ineligible
+    chosen: int
+
+
+Explanation = Coefficients | TreeNodes | Criterion

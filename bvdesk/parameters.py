@@ -1,0 +1,267 @@
+"""Parameters are declared once; validation, files, widgets and sweeps all derive from the declaration."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from types import NoneType, UnionType
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar, Union, get_args, get_origin
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
+
+from bvdesk.errors import InputError, quoted, suggestion
+
+ABSENT = "none"  # how files spell a value that is left out
+SweepValue = int | float | bool | str | None
+ValueType = Literal["integer", "number", "flag", "text", "choice", "list", "mapping", "settings"]
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """One field, described without reference to any toolkit."""
+
+    title: str
+    help: str
+    low: float | None = None  # the bounds, both included
+    high: float | None = None
+    slider: tuple[float, float] | None = None  # the useful part of the bounds
+    log: bool = False
+    sweep: tuple[SweepValue, ...] = ()  # the values that a new sweep starts with
+    absent: str = ""  # what leaving it out means: "no penalty"
+    advanced: bool = False  # folded away in the panel
+    # The rest is read from the annotation.
+    name: str = ""
+    type: ValueType = "text"
+    words: tuple[str, ...] = ()  # the choices, or the words allowed beside a number
+    optional: bool = False
+    takes_text: bool = False
+    item_type: ValueType = "text"
+
+    @property
+    def numeric(self) -> bool:
+        return self.type in ("integer", "number")
+
+    def allowed(self) -> str:
+        """What the field takes, to follow "must be"."""
+        forms = {
+            "integer": "a whole number",
+            "number": "a number",
+            "flag": "true or false",
+            "text": "text",
+            "list": {"number": "a list of numbers", "text": "a list of texts"}.get(self.item_type, "a list"),
+            "mapping": "a table of names and values",
+            "settings": "a table of settings",
+        }
+        options = [forms[self.type]] if self.type in forms else []
+        if self.numeric and self.low is not None and self.high is not None:
+            options[0] += f" from {self.low:,.12g} to {self.high:,.12g}"
+        options += [f'"{word}"' for word in self.words]
+        if self.takes_text and self.type != "text":
+            options.append("text")
+        return " or ".join(options)
+
+    def within_bounds(self, value: object) -> bool:
+        if isinstance(value, bool) or not isinstance(value, int | float):
+            return True
+        return (self.low is None or value >= self.low) and (self.high is None or value <= self.high)
+
+
+def parameter(default: Any, title: str, help: str, **hints: Any) -> Any:
+    """Declares a field of a `Settings` class. `...` as the default makes it required; `hints` are `Parameter`'s."""
+    field = Field(default)
+    field.metadata.append(Parameter(title, help, **hints))
+    return field
+
+
+class Settings(BaseModel):
+    """A frozen, validated group of parameters."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @classmethod
+    def parameters(cls) -> Mapping[str, Parameter]:
+        return _declared(cls)
+
+    @classmethod
+    def parse(cls, data: object) -> Self:
+        """Validates `data`; the first fault becomes an `InputError` that names its field."""
+        if isinstance(data, cls):
+            return data
+        if not isinstance(data, Mapping):
+            raise InputError(f"must be a table of settings, not {quoted(data)}.")
+        for key in data:
+            if key not in cls.model_fields:
+                raise InputError(f"unknown key. {suggestion(key, cls.model_fields)}", (str(key)[:60],))
+        try:
+            return cls.model_validate(dict(data))
+        except ValidationError as error:
+            raise _first_fault(cls, error) from None
+
+    def changed(self, **changes: object) -> Self:
+        return self.parse({**dict(self), **changes})
+
+    def changed_at(self, path: Sequence[str], value: object) -> Self:
+        """A validated copy with one value replaced, however deep."""
+        head, *rest = path
+        inner = getattr(self, head)
+        if rest and isinstance(inner, Settings):
+            try:
+                value = inner.changed_at(rest, value)
+            except InputError as error:
+                raise error.inside(head) from None
+        elif rest:
+            value = {**inner, ".".join(rest): value}
+        return self.changed(**{head: value})
+
+    def to_data(self) -> dict[str, Any]:
+        """Plain values that TOML and JSON can hold, and that `parse` reads back."""
+        return {name: _plain(value) for name, value in self if value is not None}
+
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _check_against_declaration(cls, value: Any, validate: Any, info: ValidationInfo) -> Any:
+        declared = cls.parameters().get(info.field_name or "")
+        if declared is None:
+            return validate(value)
+        value = _respelled(value, declared)
+        refusal = InputError(f"must be {declared.allowed()}, not {quoted(value)}.")
+        if declared.numeric and isinstance(value, bool):
+            raise refusal
+        try:
+            checked = validate(value)
+        except ValidationError as error:
+            explained = any("error" in fault.get("ctx", {}) for fault in error.errors())
+            raise (error if explained else refusal) from None
+        if not declared.within_bounds(checked):
+            raise refusal
+        return checked
+
+
+class Kind(Settings):
+    """Settings that a catalogue offers under the word in their `kind` field."""
+
+    title: ClassVar[str]
+    summary: ClassVar[str]  # one sentence, for tooltips and `bvdesk list`
+    kind: str
+
+
+AnyKind = TypeVar("AnyKind", bound=Kind)
+
+
+def by_kind(*classes: type[AnyKind]) -> dict[str, type[AnyKind]]:
+    return {cls.model_fields["kind"].default: cls for cls in classes}
+
+
+def parse_kind(catalogue: Mapping[str, type[AnyKind]], data: object) -> AnyKind:
+    if not isinstance(data, Mapping):
+        raise InputError(f'must be a table with a "kind", not {quoted(data)}.')
+    if "kind" not in data:
+        raise InputError(f"is required. {suggestion('', catalogue)}", ("kind",))
+    kind = str(data["kind"]).strip().casefold()
+    if kind not in catalogue:
+        raise InputError(f"unknown kind {quoted(data['kind'])}. {suggestion(kind, catalogue)}", ("kind",))
+    return catalogue[kind].parse({**data, "kind": kind})
+
+
+def sweep_values(values: object) -> tuple[SweepValue, ...]:
+    """Validates a list of values to try. Use it as a `PlainValidator`."""
+    limit = 1000
+    if isinstance(values, np.ndarray | range):
+        values = np.asarray(values[: limit + 1]).tolist()
+    if not isinstance(values, list | tuple) or not 0 < len(values) <= limit:
+        raise InputError(f"must be a list of 1 to {limit} values, not {quoted(values)}.")
+    plain = [value.item() if isinstance(value, np.generic) else value for value in values]
+    for value in plain:
+        if not isinstance(value, SweepValue) or (isinstance(value, float) and not np.isfinite(value)):
+            raise InputError(f"must hold numbers or words, not {quoted(value)}.")
+    return tuple(None if isinstance(value, str) and value.casefold() == ABSENT else value for value in plain)
+
+
+def show_value(value: object) -> str:
+    """A setting's value as labels show it."""
+    if value is None:
+        return ABSENT
+    if isinstance(value, bool):
+        return str(value).lower()
+    return f"{value:.6g}" if isinstance(value, float) else str(value)
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, Settings):
+        return value.to_data()
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return ABSENT if value is None else value
+
+
+def _respelled(value: object, declared: Parameter) -> object:
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, str):
+        word = value.strip().casefold()
+        if word in declared.words:
+            return word
+        if word == ABSENT and declared.optional and not declared.takes_text:
+            return None
+    return value
+
+
+def _first_fault(cls: type[Settings], error: ValidationError) -> InputError:
+    fault = error.errors()[0]
+    cause = fault.get("ctx", {}).get("error")
+    if isinstance(cause, InputError):
+        return cause.inside(*fault["loc"])
+    if fault["type"] == "missing":
+        declared = cls.parameters().get(str(fault["loc"][0]))
+        return InputError(f"is required. {declared.help if declared else ''}".strip(), fault["loc"])
+    return InputError(f"{fault['msg']}, not {quoted(fault['input'])}.", fault["loc"][:1])
+
+
+@cache
+def _declared(cls: type[Settings]) -> dict[str, Parameter]:
+    return {
+        name: _completed(hint, name, field.annotation)
+        for name, field in cls.model_fields.items()
+        for hint in field.metadata
+        if isinstance(hint, Parameter)
+    }
+
+
+def _completed(hint: Parameter, name: str, annotation: Any) -> Parameter:
+    options = _options(annotation)
+    words = tuple(word for option in options if get_origin(option) is Literal for word in get_args(option))
+    types = [option for option in options if option is not NoneType and get_origin(option) is not Literal]
+    value_type = _value_type(types[0]) if types else "choice"
+    return replace(
+        hint,
+        name=name,
+        type=value_type,
+        words=words,
+        optional=NoneType in options,
+        takes_text=str in options,
+        item_type=_item_type(types[0]) if value_type == "list" else "text",
+    )
+
+
+def _options(annotation: Any) -> tuple[Any, ...]:
+    if get_origin(annotation) is Annotated:
+        return _options(get_args(annotation)[0])
+    return get_args(annotation) if get_origin(annotation) in (Union, UnionType) else (annotation,)
+
+
+def _value_type(annotation: Any) -> ValueType:
+    names: dict[Any, ValueType] = {
+        bool: "flag",
+        int: "integer",
+        float: "number",
+        str: "text",
+        tuple: "list",
+        dict: "mapping",
+    }
+    return names.get(get_origin(annotation) or annotation, "settings")
+
+
+def _item_type(annotation: Any) -> ValueType:
+    return _value_type(_options(get_args(annotation)[0])[0])

@@ -1,0 +1,1 @@
+"""Problems: where learning sets and test cases come from."""

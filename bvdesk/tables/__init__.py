@@ -1,0 +1,1 @@
+"""Users' tables, from a file to the numbers that a learner sees."""

@@ -1,0 +1,1 @@
+"""Lessons, help pages and icons."""

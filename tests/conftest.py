@@ -1,0 +1,27 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+@pytest.fixture
+def public_table():
+    """Finds a public table that is not ours to ship, or skips the test."""
+
+    def find(name):
+        path = SHARED / "data" / name
+        if not path.exists():
+            pytest.skip(f"the public table {name} is not beside this clone")
+        return path
+
+    return find
