@@ -1,0 +1,102 @@
+"""A file as it was understood: named, typed columns of numbers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from bvdesk.errors import InputError, quoted
+from bvdesk.learning_set import Array
+from bvdesk.tables.limits import check_size
+from bvdesk.tables.settings import ColumnType
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    name: str
+    type: ColumnType
+    values: Array  # float64, NaN where missing. Text: positions in `labels`. Dates: days since 1970.
+    labels: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()  # these matter only if the column is used
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    columns: tuple[Column, ...]
+    warnings: tuple[str, ...] = ()
+    understood: dict[str, str | int] = field(default_factory=dict)  # the reading choices that apply, resolved
+    sheets: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns)
+
+    @property
+    def rows(self) -> int:
+        return len(self.columns[0].values)
+
+    def to_stored(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        """A description that JSON can hold, and the arrays that go with it."""
+        description = {
+            "columns": [
+                {"name": c.name, "type": c.type, "labels": list(c.labels), "warnings": list(c.warnings)}
+                for c in self.columns
+            ],
+            "warnings": list(self.warnings),
+            "understood": dict(self.understood),
+            "sheets": list(self.sheets),
+        }
+        return description, {"values": np.stack([column.values for column in self.columns])}
+
+    @classmethod
+    def from_stored(cls, description: object, arrays: Mapping[str, Array]) -> "Table":
+        try:
+            stored = _StoredTable.model_validate(description)
+        except ValidationError as error:
+            place = ".".join(str(step) for step in error.errors()[0]["loc"])
+            raise _damaged(f"its description is wrong at {quoted(place or 'the top')}") from None
+        values = arrays.get("values")
+        if not isinstance(values, np.ndarray) or values.dtype != np.float64 or values.ndim != 2:
+            raise _damaged("its values are absent or are not numbers")
+        if len(values) != len(stored.columns) or not values.size:
+            raise _damaged("its values do not match its columns")
+        check_size(values.shape[1], len(values))
+        if len({column.name for column in stored.columns}) < len(stored.columns):
+            raise _damaged("two columns have the same name")
+        columns = tuple(map(_restored, stored.columns, values))
+        return cls(columns, tuple(stored.warnings), stored.understood, tuple(stored.sheets))
+
+
+class _Stored(BaseModel):
+    model_config = ConfigDict(strict=True, extra="forbid", defer_build=True)
+    warnings: list[str]
+
+
+class _StoredColumn(_Stored):
+    name: str
+    type: ColumnType
+    labels: list[str]
+
+
+class _StoredTable(_Stored):
+    columns: list[_StoredColumn]
+    understood: dict[str, str | int]
+    sheets: list[str]
+
+
+def _restored(stored: _StoredColumn, values: Array) -> Column:
+    present = values[~np.isnan(values)]
+    if stored.type == "text":
+        known = (present >= 0) & (present < len(stored.labels)) & (present == np.floor(present))
+        sound = known.all() and len(set(stored.labels)) == len(stored.labels)
+    else:
+        sound = np.isfinite(present).all() and not stored.labels
+    if not sound:
+        raise _damaged(f"the values of {quoted(stored.name)} do not suit its type")
+    return Column(stored.name, stored.type, values, tuple(stored.labels), tuple(stored.warnings))
+
+
+def _damaged(reason: str) -> InputError:
+    return InputError(f"The saved table is damaged: {reason}.")
