@@ -1,0 +1,177 @@
+"""Perturb and combine: the average of many models of one learner."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+
+from bvdesk.cancellation import checkpoint
+from bvdesk.learners.base import AnyLearner, Fit, Learner, fit_variants, shares_work
+from bvdesk.learning_set import Array, LearningSet, Shape
+from bvdesk.parameters import parameter
+
+# Fits one member of an ensemble, given its rows (repeats included) and its seed.
+MemberFitter = Callable[[Array, int], Fit]
+
+
+class SharesResamples(Learner):
+    """A learner that prepares a learning set once for all the members of an ensemble."""
+
+    @classmethod
+    def resample_fitter(cls, variants: Sequence[Self], data: LearningSet) -> MemberFitter | None:
+        """Stands in for `fit_path` on `data.take(rows)`; None if these settings have nothing to share."""
+        raise NotImplementedError
+
+    def kept_bytes(self, shape: Shape) -> int:
+        """The memory that one fitted member holds on to."""
+        raise NotImplementedError
+
+
+class Ensemble(Fit):
+    """Averages of the first so many members. Either the sizes or the members' variants are many, not both."""
+
+    def __init__(self, members: Sequence[Fit], sizes: Sequence[int]) -> None:
+        self.members = members
+        self.sizes = sizes
+        self._measures: dict[int, list[dict[str, float]]] = {}
+
+    def predict(self, x: Array) -> Array:
+        # Summing differences from the first member keeps the digits of a large target.
+        first = self.members[0].predict(x)
+        total = np.zeros_like(first)
+        averages = {1: first}
+        for count, member in enumerate(self.members[1:], start=2):
+            checkpoint()
+            total += member.predict(x) - first
+            if count in self.sizes:
+                averages[count] = first + total / count
+        return np.concatenate([averages[size] for size in self.sizes])
+
+    def measures(self, variant: int) -> dict[str, float]:
+        size, inner = (self.sizes[variant], 0) if len(self.sizes) > 1 else (self.sizes[0], variant)
+        if inner not in self._measures:
+            self._measures[inner] = [member.measures(inner) for member in self.members]
+        each = self._measures[inner][:size]
+        combined: dict[str, Callable[[list[float]], float]] = {"tests": sum, "unconverged": max}
+        return {
+            name: combine([measures.get(name, 0.0) for measures in each])
+            for name, combine in combined.items()
+            if name in each[0]
+        }
+
+
+def fit_ensemble(
+    fit_member: MemberFitter, sizes: Sequence[int], rows: int, bootstrap: bool, seed: int
+) -> Fit:
+    """Members draw their rows and seeds in turn from one stream, so a smaller ensemble starts a larger one."""
+    rng = np.random.default_rng(seed)
+    all_rows = np.arange(rows)
+    members = []
+    for _ in range(max(sizes)):
+        checkpoint()
+        member_rows = rng.integers(rows, size=rows) if bootstrap else all_rows
+        members.append(fit_member(member_rows, int(rng.integers(2**32))))
+    return Ensemble(members, sizes)
+
+
+def size_parameter() -> Any:
+    return parameter(
+        25,
+        "Ensemble size",
+        "How many models are averaged.",
+        low=1,
+        high=10_000,
+        slider=(1, 200),
+        log=True,
+        sweep=(1, 2, 3, 5, 7, 10, 15, 25, 35, 50),
+    )
+
+
+class Wrapper(Learner):
+    """A learner built around another, whose needs and abilities it takes on."""
+
+    base: AnyLearner = parameter(..., "Base learner", "The learner whose predictions are averaged.")
+
+    def describe_base(self, hidden: str) -> str:
+        """The base's name as it reads inside a phrase: "full tree", but "MLP" and "Gaussian bases"."""
+        if self.base.name:
+            return self.base.name
+        text = self.base.describe(hidden)
+        is_common_word = text[1:2].islower() and not text.startswith(("Gaussian", "Bayes"))
+        return text[0].lower() + text[1:] if is_common_word else text
+
+    def refusal(self, shape: Shape) -> str | None:
+        reason = self.base.refusal(shape)
+        return f"has a base learner that {reason}" if reason else None
+
+    def load(self) -> None:
+        self.base.load()
+
+    def gives_probabilities(self) -> bool:
+        return self.base.gives_probabilities()
+
+    def is_randomised(self) -> bool:
+        return self.base.is_randomised()
+
+    def is_compiled(self) -> bool:
+        return self.base.is_compiled()
+
+    def is_isolated(self) -> bool:
+        return self.base.is_isolated()
+
+
+class Committee(Wrapper):
+    """Averages the predictions, or the class probabilities, of several fits of the base."""
+
+    path_parameters = frozenset({"base", "size"})
+    bootstrap: ClassVar[bool]
+    participle: ClassVar[str]
+    size: int = size_parameter()
+
+    @classmethod
+    def fit_path(cls, variants: Sequence[Self], data: LearningSet, seed: int) -> Fit:
+        bases, sizes = [variant.base for variant in variants], [variant.size for variant in variants]
+        if len(set(sizes)) > 1:
+            bases = bases[:1]
+        else:
+            sizes = sizes[:1]
+        return fit_ensemble(cls._member_fitter(bases, data), sizes, len(data), cls.bootstrap, seed)
+
+    @classmethod
+    def _member_fitter(cls, bases: Sequence[Any], data: LearningSet) -> MemberFitter:
+        def refit(rows: Array, seed: int) -> Fit:
+            return fit_variants(bases, data.take(rows) if cls.bootstrap else data, seed)
+
+        if isinstance(bases[0], SharesResamples) and shares_work(bases):
+            return bases[0].resample_fitter(bases, data) or refit
+        return refit
+
+    def describe(self, hidden: str = "") -> str:
+        text = f"{self.participle} {self.describe_base(hidden)}"
+        return text[0].upper() + text[1:] if hidden == "size" else f"{self.size} × {text}"
+
+    def working_bytes(self, shape: Shape, cases: int) -> int:
+        base = self.base
+        member = base.kept_bytes(shape) if isinstance(base, SharesResamples) else base.working_bytes(shape, 0)
+        return base.working_bytes(shape, cases) + self.size * member + 32 * cases * max(1, shape.classes)
+
+
+class Bagging(Committee):
+    title = "Bagging"
+    summary = "Averages the models that a learner makes of bootstrap samples of the learning set."
+    bootstrap = True
+    participle = "bagged"
+    kind: Literal["bagging"] = "bagging"
+
+    def is_randomised(self) -> bool:
+        return True
+
+
+class Average(Committee):
+    title = "Average"
+    summary = (
+        "Averages runs of a randomised learner on the same learning set, such as networks' random starts."
+    )
+    bootstrap = False
+    participle = "averaged"
+    kind: Literal["average"] = "average"

@@ -1,0 +1,65 @@
+"""Building blocks of the tree kernels: a decorator for their inner functions, and a priority queue."""
+
+from typing import NamedTuple, cast
+
+import numpy as np
+from numba.extending import register_jitable
+
+from bvdesk.learners.compiled import Function
+from bvdesk.learning_set import Array
+
+
+def step(function: Function) -> Function:
+    """Compiled into the kernels that call it. It may not allocate, and so counts no references to arrays.
+
+    numba does not notice that a step in another file has changed: delete `__pycache__` after editing one.
+    """
+    return cast(Function, register_jitable(_nrt=False, error_model="numpy")(function))
+
+
+def kernel_input(x: Array) -> Array:
+    """A read-only view, whatever `x` is: numba would compile again for each kind of array."""
+    view = np.ascontiguousarray(x, dtype=np.float64).view()
+    view.flags.writeable = False
+    return view
+
+
+class Heap(NamedTuple):
+    """A binary heap of whole numbers, the largest key first."""
+
+    keys: Array
+    items: Array
+    size: Array  # one element, so that kernels can change it
+
+
+def empty_heap(capacity: int) -> Heap:
+    return Heap(np.empty(capacity), np.empty(capacity, np.int64), np.zeros(1, np.int64))
+
+
+@step
+def push(heap: Heap, key: float, item: int) -> None:
+    keys, items, size = heap
+    at = size[0]
+    size[0] += 1
+    while at > 0 and keys[(at - 1) >> 1] < key:
+        above = (at - 1) >> 1
+        keys[at], items[at] = keys[above], items[above]
+        at = above
+    keys[at], items[at] = key, item
+
+
+@step
+def pop(heap: Heap) -> int:
+    keys, items, size = heap
+    top = items[0]
+    size[0] -= 1
+    last = size[0]
+    at, below = 0, 1
+    while below < last:
+        below += keys[below + 1] > keys[below]
+        if keys[below] <= keys[last]:
+            break
+        keys[at], items[at] = keys[below], items[below]
+        at, below = below, 2 * below + 1
+    keys[at], items[at] = keys[last], items[last]
+    return top
