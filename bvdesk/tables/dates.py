@@ -1,0 +1,86 @@
+"""Dates and times of day, as days since 1970."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from bvdesk.cancellation import checkpoint
+from bvdesk.learning_set import Array
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_LOOKS_LIKE_DATE = re.compile(
+    rf"\d{{1,4}}[-/.]\d\d?[-/.]\d{{1,4}}(?!\d|\.\d)|\d{{4}}-\d\d$|\d\d?:\d\d|\d{{4}}年\d"
+    rf"|(?:[a-z]+, )?(?:\d\d?(?:st|nd|rd|th)?[-/. ]+)?{_MONTH}[-/., ]+\d",
+    re.IGNORECASE,
+)
+_ISO = re.compile(r"\d{4}-\d\d(-|$)")
+_NOISE = re.compile(r"^[A-Za-z]+day,|^(Mon|Tue|Wed|Thu|Fri|Sat|Sun),|(?<=\d)(st|nd|rd|th)\b|[-/.,年月日]")
+_TIMES = ("%H:%M", "%H:%M:%S", "%H:%M:%S %f", "%I:%M %p", "%I:%M:%S %p", "%H %M %S")
+_NAMED_MONTHS = ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y", "%b %Y", "%B %Y", "%b %y")
+_ORDERS = {"day_first": ("%d %m %Y", "%d %m %y"), "month_first": ("%m %d %Y", "%m %d %y")}
+_EPOCH = np.datetime64("1970-01-01")
+_DAY_OF_BARE_TIMES = -25567.0  # strptime puts a time without a date on 1 January 1900
+_SAMPLE = 100
+_BATCH = 20_000
+
+
+@dataclass(frozen=True)
+class Dates:
+    days: Array  # NaN where a cell is not a date
+    doubtful: int | None = None  # a cell whose day and month could be swapped, if no cell settles their order
+
+
+def is_date(cell: str) -> bool:
+    return _LOOKS_LIKE_DATE.match(cell.strip()) is not None
+
+
+def read_dates(cells: Sequence[str], order: str | None) -> Dates:
+    """All cells are read with one order of day and month: the one given, else the one that fits most."""
+    cells = [cell.strip() for cell in cells]
+    days = np.full(len(cells), np.nan)
+    _fill(days, [cell if _ISO.match(cell) else "" for cell in cells], ["ISO8601"])
+    if not np.isnan(days).any():
+        return Dates(days)
+    words = [" ".join(_NOISE.sub(" ", cell).split()) for cell in cells]
+    _fill(days, words, list(_with_times(("%Y %m %d", *_NAMED_MONTHS))))
+    times = np.full(len(cells), np.nan)
+    _fill(times, words, _TIMES)
+    readings = []
+    for name in [order] if order else _ORDERS:
+        readings.append(days.copy())
+        _fill(readings[-1], words, list(_with_times(_ORDERS[name])))
+    readings.append(np.where(np.isnan(days), times - _DAY_OF_BARE_TIMES, days))
+    unread = [int(np.isnan(reading).sum()) for reading in readings]
+    best = readings[int(np.argmin(unread))]
+    if order is None and unread[0] == unread[1] == min(unread):
+        differ = np.flatnonzero(np.abs(readings[0] - readings[1]) > 0)
+        return Dates(best, int(differ[0]) if len(differ) else None)
+    return Dates(best)
+
+
+def _with_times(patterns: Sequence[str]) -> Iterator[str]:
+    for pattern in patterns:
+        yield pattern
+        if "%d" in pattern:
+            yield from (f"{pattern} {time}" for time in _TIMES)
+
+
+def _fill(days: Array, cells: Sequence[str], patterns: Sequence[str]) -> None:
+    """Reads the cells that have no value yet. A pattern that fits none of a sample of them is passed over."""
+    texts = np.array(cells, dtype=object)
+    has_digits = np.array([cell[:1].isdigit() or cell[-1:].isdigit() or ":" in cell for cell in cells], bool)
+    for pattern in patterns:
+        left = np.flatnonzero(np.isnan(days) & has_digits)
+        if not len(left) or np.isnan(_days(texts[left[:: len(left) // _SAMPLE + 1]], pattern)).all():
+            continue
+        for batch in np.array_split(left, len(left) // _BATCH + 1):
+            checkpoint()
+            days[batch] = _days(texts[batch], pattern)
+
+
+def _days(cells: Array, pattern: str) -> Array:
+    moments = pd.to_datetime(cells, format=pattern, errors="coerce", utc=True).tz_localize(None)
+    return (moments.to_numpy().astype("datetime64[ms]") - _EPOCH) / np.timedelta64(1, "D")

@@ -1,0 +1,79 @@
+"""Finds which cells of a text column are spellings of the same category."""
+
+import re
+from collections.abc import Sequence
+from unicodedata import normalize
+
+import numpy as np
+
+from bvdesk.cancellation import checkpoint
+from bvdesk.errors import quoted
+from bvdesk.learning_set import Array
+from bvdesk.tables.numerals import means_no_value
+from bvdesk.tables.settings import folded
+from bvdesk.tables.wording import counted, listed
+
+_INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\u200b\ufeff]")
+_MOST_COMPARED = 10_000  # more labels than this are identifiers, whatever their spelling
+
+
+def tidy(cell: str) -> str:
+    """Without padding, line breaks and invisible marks, and with each accent in one piece."""
+    if not (cell.isascii() and cell.isprintable()):
+        cell = normalize("NFC", _INVISIBLE.sub("", cell))
+    return " ".join(cell.split())
+
+
+def read_labels(
+    name: str, cells: Sequence[str], counts: Array, exact: bool
+) -> tuple[Array, tuple[str, ...], list[str]]:
+    """For distinct cells and how often each occurs: their codes, the labels, and warnings."""
+    tidied = [tidy(cell) for cell in cells]
+    checkpoint()
+    warnings = []
+    if len(cells) <= _MOST_COMPARED:
+        rows: dict[str, int] = {}
+        for label, count in zip(tidied, counts.tolist(), strict=True):
+            rows[label] = rows.get(label, 0) + count
+        if not exact:
+            usual, warnings = _usual_spellings(name, rows)
+            tidied = [usual[label] for label in tidied]
+        warnings += [
+            f"{quoted(name)} holds {quoted(label)} in {counted(count, 'row')}, kept as a category. "
+            f"If it means that the value is missing, add {quoted(label)} to missing."
+            for label, count in rows.items()
+            if label.strip("-.") and means_no_value(label)
+        ][:3]
+    code_of: dict[str, int] = {}
+    codes = np.array([code_of.setdefault(label, len(code_of)) for label in tidied], dtype=np.float64)
+    return codes, tuple(code_of), warnings
+
+
+def _usual_spellings(name: str, rows: dict[str, int]) -> tuple[dict[str, str], list[str]]:
+    groups: dict[str, list[str]] = {}
+    for label in sorted(rows, key=rows.__getitem__, reverse=True):
+        groups.setdefault(folded(label).removesuffix("."), []).append(label)
+    usual = {label: label for label in rows}
+    merged, apart = [], []
+    for key, spellings in groups.items():
+        if len(spellings) == 1:
+            continue
+        shown = " / ".join(map(quoted, spellings[:4]))
+        # Case often carries meaning in a short code (Aa and aa), but not in Y/y and N/n.
+        if len(key) > 2 or key in ("no", "ok") or len(groups) == 2:
+            usual.update(dict.fromkeys(spellings, spellings[0]))
+            merged.append(shown)
+        else:
+            apart.append(shown)
+    warnings = []
+    if merged:
+        warnings.append(
+            f"In {quoted(name)}, spellings of one word count as one category: {listed(merged, 4)}. "
+            'To keep them apart, give the column the type "text".'
+        )
+    if apart:
+        warnings.append(
+            f"In {quoted(name)}, short codes that differ only in letter case are kept apart: "
+            f"{listed(apart, 4)}. If they mean the same, respell them in the file."
+        )
+    return usual, warnings
