@@ -36,15 +36,12 @@ class Ensemble(Fit):
         self._measures: dict[int, list[dict[str, float]]] = {}
 
     def predict(self, x: Array) -> Array:
-        # Summing differences from the first member keeps the digits of a large target.
-        first = self.members[0].predict(x)
-        total = np.zeros_like(first)
-        averages = {1: first}
-        for count, member in enumerate(self.members[1:], start=2):
+        total, averages = np.zeros(()), {}
+        for count, member in enumerate(self.members, start=1):
             checkpoint()
-            total += member.predict(x) - first
+            total = total + member.predict(x)
             if count in self.sizes:
-                averages[count] = first + total / count
+                averages[count] = total / count
         return np.concatenate([averages[size] for size in self.sizes])
 
     def measures(self, variant: int) -> dict[str, float]:
@@ -63,7 +60,7 @@ class Ensemble(Fit):
 def fit_ensemble(
     fit_member: MemberFitter, sizes: Sequence[int], rows: int, bootstrap: bool, seed: int
 ) -> Fit:
-    """Members draw their rows and seeds in turn from one stream, so a smaller ensemble starts a larger one."""
+    """Members draw their rows and seeds from one stream, so a smaller ensemble starts a larger one."""
     rng = np.random.default_rng(seed)
     all_rows = np.arange(rows)
     members = []

@@ -46,7 +46,7 @@ class Forest(Learner):
         return 2 * growing_bytes(shape, cases) + self.size * tree_bytes(shape, self.max_tests)
 
     def load(self) -> None:
-        load_kernels(pruning=False)
+        load_kernels()
 
     def is_randomised(self) -> bool:
         return True

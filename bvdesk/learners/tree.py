@@ -49,7 +49,7 @@ def growing_bytes(shape: Shape, cases: int) -> int:
 
 def tree_bytes(shape: Shape, max_tests: int | None) -> int:
     tests = shape.learning_size if max_tests is None else min(max_tests, shape.learning_size)
-    return 1000 + 2 * tests * (48 + 8 * max(1, shape.classes))
+    return 1000 + 2 * tests * (56 + 8 * max(1, shape.classes))
 
 
 class Tree(SharesResamples):
@@ -177,7 +177,7 @@ class Tree(SharesResamples):
         return tree_bytes(shape, self.max_tests)
 
     def load(self) -> None:
-        load_kernels(pruning=self.pruning != "none")
+        load_kernels(pruned=self.pruning != "none", steadied=self.rule.is_steadied)
 
     def is_randomised(self) -> bool:
         return self.pruning != "none" or self.threshold == "bootstrap" or self.input_choice == "vote"
@@ -192,7 +192,8 @@ def tiny_learning_set() -> LearningSet:
 
 
 @cache
-def load_kernels(pruning: bool) -> None:
+def load_kernels(pruned: bool = False, steadied: bool = False) -> None:
     """A tiny fit compiles the kernels. numba's own lock makes a second thread wait for the first."""
     data = tiny_learning_set()
-    Tree(pruning="holdout" if pruning else "none").fit(data, 0).predict(data.x)
+    tree = Tree(pruning="holdout" if pruned else "none", threshold="median" if steadied else "best")
+    tree.fit(data, 0).predict(data.x)

@@ -14,7 +14,7 @@ from bvdesk.learners.trees.nodes import GrownTree
 from bvdesk.learners.trees.steps import kernel_input, step
 from bvdesk.learning_set import Array
 
-NEGLIGIBLE = 1e-11  # a branch of less weight is not followed: its top node's value stands for it
+NEGLIGIBLE = 1e-11  # below a node of less weight, each child's value stands for its whole branch
 REACH, PIECES_PER_UNIT = 8, 128  # Φ is tabled on ±REACH, to within 1e-11
 NODES_PER_CALL = 20_000_000  # the most that the kernel visits between checkpoints
 
@@ -51,7 +51,7 @@ def _find_bounds(nodes: Array, bounds: Array) -> None:
 
     The two numbers after the last node stand for −∞ and +∞.
     """
-    parent = np.empty(len(nodes), np.uint32)
+    parent = np.empty(len(nodes), np.int64)
     for index in range(len(nodes)):
         node = nodes[index]
         if not node.left:
@@ -60,7 +60,7 @@ def _find_bounds(nodes: Array, bounds: Array) -> None:
         bounds[index, 0], bounds[index, 1] = len(nodes), len(nodes) + 1
         below = index
         while below and nodes[parent[below]].input != node.input:
-            below = np.int64(parent[below])
+            below = parent[below]
         if below:
             above = parent[below]
             bounds[index, 0], bounds[index, 1] = bounds[above, 0], bounds[above, 1]
@@ -94,13 +94,13 @@ def _predict_fuzzy(
             low, high = cdf[bounds[index, 0]], cdf[bounds[index, 1]]
             z = (node.threshold - x[case, node.input]) * sharpness[node.input]
             cdf[index] = cut = min(max(_normal_cdf(z, pieces), low), high)
-            density = weight[index] / (high - low)
+            density, matters = weight[index] / max(high - low, 1e-300), weight[index] > NEGLIGIBLE
             for side in range(2):
                 child = np.uint32(node.left + side)
-                weight[child] = share = density * (high - cut if side else cut - low)
+                weight[child] = density * (high - cut if side else cut - low)
                 # Writing to both lists spares a branch that no processor could predict.
                 queue[queued] = ends[ended] = child
-                goes_on = (nodes[child].left > 0) & (share > NEGLIGIBLE)
+                goes_on = (nodes[child].left > 0) & matters
                 queued += np.uint64(goes_on)
                 ended += np.uint64(not goes_on)
         for output in range(values.shape[1]):

@@ -6,11 +6,12 @@ import numpy as np
 
 from bvdesk.cancellation import checkpoint
 from bvdesk.learners.compiled import kernel
-from bvdesk.learners.trees.choosing import Workspace, choose_test, workspace
+from bvdesk.learners.trees.choosing import draw_test, list_inputs, take_best_test
 from bvdesk.learners.trees.fit import TreeFit
-from bvdesk.learners.trees.nodes import NODE, GrownTree
-from bvdesk.learners.trees.rule import BOOTSTRAP, Rule
+from bvdesk.learners.trees.nodes import NODE, GrownTree, Node
+from bvdesk.learners.trees.rule import BOOTSTRAP, UNIFORM, Rule
 from bvdesk.learners.trees.sample import NO_CUT, Sample, empty_sample, keep_present, partition, summarise
+from bvdesk.learners.trees.steadying import Workspace, elect_input, steady_threshold, workspace
 from bvdesk.learners.trees.steps import Heap, empty_heap, pop, push, step
 from bvdesk.learning_set import Array, LearningSet
 
@@ -38,7 +39,7 @@ class Grower:
         self._rule = rule
         self._sample = empty_sample(data)
         self._sorted = sort_rows(self._sample)
-        self._work = workspace(self._sample)
+        self._work = workspace(self._sample, rule)
         tests = min(len(data) - 1, max(len(data) if limit is None else limit for limit in limits))
         self._room = GrownTree(np.empty(2 * tests + 1, NODE), np.empty((2 * tests + 1, data.outputs)))
         self._frontier = empty_heap(tests + 1)
@@ -76,7 +77,7 @@ def _grow(
     sample: Sample,
     sorted_rows: Array,
     rows: Array,
-    work: Workspace,
+    work: Workspace | None,
     rule: Rule,
     tree: GrownTree,
     frontier: Heap,
@@ -87,26 +88,36 @@ def _grow(
     """Continues a tree of `count` nodes for a while. Returns its new count, and whether it is finished."""
     np.random.seed(seed)
     scans = len(sample.order) * (1 + rule.resamples * (rule.vote or rule.threshold == BOOTSTRAP))
-    if count == 0:
-        frontier.size[0] = 0
-        root = tree.nodes[0]
-        root.start, root.end, root.place = 0, _weigh_rows(sample, sorted_rows, rows), 0
-        _open_node(sample, work, rule, tree, frontier, count)
-        count += 1
-    while frontier.size[0] and count < len(tree.nodes):
-        if budget <= 0:
-            return count, False
-        parent, left, right = tree.nodes[pop(frontier)], tree.nodes[count], tree.nodes[count + 1]
-        start, end = np.int64(parent.start), np.int64(parent.end)
-        middle = partition(sample, start, end, sample.columns[parent.input], parent.threshold, work.spare)
-        parent.left = count
-        left.start, left.end, left.place = start, middle, (2 * parent.place + 1) % PLACE_MODULUS
-        right.start, right.end, right.place = middle, end, (2 * parent.place + 2) % PLACE_MODULUS
-        for child in range(count, count + 2):
-            _open_node(sample, work, rule, tree, frontier, child)
-        count += 2
-        budget -= (end - start) * scans
-    return count, True
+    nodes = tree.nodes
+    while budget > 0:
+        if count == 0:
+            frontier.size[0], added = 0, 1
+            nodes[0].start, nodes[0].end, nodes[0].place = 0, _weigh_rows(sample, sorted_rows, rows), 0
+        else:
+            added = 2
+            _split(sample, nodes, pop(frontier), count)
+        for index in range(count, count + added):
+            node = nodes[index]
+            impurity = _make_leaf(sample, node, tree.values[index])
+            may_split = impurity > 0 and count + added < len(nodes)
+            inputs = sample.inputs[: list_inputs(sample, rule, node) if may_split else 0]
+            if len(inputs) == 0:
+                continue
+            if rule.threshold >= UNIFORM:
+                draw_test(sample, rule, node, impurity, inputs)
+            else:
+                take_best_test(sample, node, impurity, inputs)
+            if work is not None:
+                if rule.vote:
+                    elect_input(work, sample, rule, node, inputs)
+                steady_threshold(work, sample, rule, node, impurity)
+            if node.gain >= 0:
+                push(frontier, node.gain, index)
+            budget -= (node.end - node.start) * scans
+        count += added
+        if frontier.size[0] == 0 or count == len(nodes):
+            return count, True
+    return count, False
 
 
 @step
@@ -120,16 +131,20 @@ def _weigh_rows(sample: Sample, sorted_rows: Array, rows: Array) -> int:
 
 
 @step
-def _open_node(
-    sample: Sample, work: Workspace, rule: Rule, tree: GrownTree, frontier: Heap, index: int
-) -> None:
-    """Makes a new node a leaf, and queues its test if it has one."""
-    node = tree.nodes[index]
+def _split(sample: Sample, nodes: Array, index: int, first_child: int) -> None:
+    parent, left, right = nodes[index], nodes[first_child], nodes[first_child + 1]
+    start, end = parent.start, parent.end
+    middle = partition(sample, start, end, sample.columns[parent.input], parent.threshold)
+    parent.left = first_child
+    left.start, left.end, left.place = start, middle, (2 * parent.place + 1) % PLACE_MODULUS
+    right.start, right.end, right.place = middle, end, (2 * parent.place + 2) % PLACE_MODULUS
+
+
+@step
+def _make_leaf(sample: Sample, node: Node, value: Array) -> float:
+    """Summarises a new node, and returns its impurity."""
     node.left, node.input, node.threshold, node.gain = 0, 0, 0.0, NO_CUT
-    node.rows, impurity = summarise(sample, np.int64(node.start), np.int64(node.end))
-    for output in range(len(sample.value)):
-        tree.values[index, output] = sample.value[output]
-    if impurity > 0:
-        choose_test(sample, work, rule, node, impurity)
-    if node.gain >= 0:
-        push(frontier, node.gain, index)
+    node.rows, impurity = summarise(sample, node.start, node.end)
+    for output in range(len(value)):
+        value[output] = sample.value[output]
+    return impurity

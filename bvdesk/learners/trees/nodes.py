@@ -1,7 +1,7 @@
 """A grown tree, as arrays over its nodes."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,12 +14,13 @@ NODE = np.dtype(
         ("left", np.uint32),  # 0 at a leaf; the right child is the next node
         ("rows", np.float64),  # the learning rows that reach it, repeats included
         ("gain", np.float64),  # the squared error, or rows × entropy, that its test removes
-        ("start", np.uint32),  # during growth, its rows are order[:, start:end]
-        ("end", np.uint32),
+        ("start", np.int64),  # during growth, its rows are order[:, start:end]
+        ("end", np.int64),
         ("place", np.int64),  # a hash of the turns that lead to it
     ],
     align=True,
 )
+Node = Any  # one record of NODE, inside a kernel
 
 
 class GrownTree(NamedTuple):

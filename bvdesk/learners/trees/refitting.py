@@ -3,12 +3,13 @@
 import numpy as np
 
 from bvdesk.learners.compiled import kernel
-from bvdesk.learners.trees.choosing import Workspace, place_threshold, workspace
+from bvdesk.learners.trees.choosing import take_best_test
 from bvdesk.learners.trees.fit import TreeFit
 from bvdesk.learners.trees.growing import sort_rows
 from bvdesk.learners.trees.nodes import GrownTree
 from bvdesk.learners.trees.rule import Rule
 from bvdesk.learners.trees.sample import Sample, empty_sample, partition, summarise
+from bvdesk.learners.trees.steadying import Workspace, steady_threshold, workspace
 from bvdesk.learning_set import LearningSet
 
 
@@ -21,18 +22,20 @@ def refit(reference: GrownTree, rule: Rule, seed: int, data: LearningSet, thresh
     sample = empty_sample(data)
     sample.order[:], sample.weight[:] = sort_rows(sample), 1
     tree = GrownTree(reference.nodes.copy(), np.empty_like(reference.values))
-    _refit(sample, workspace(sample), rule, tree, thresholds, seed % 2**32)
+    _refit(sample, workspace(sample, rule), rule, tree, thresholds, seed % 2**32)
     return TreeFit(tree, None, data)
 
 
 @kernel
-def _refit(sample: Sample, work: Workspace, rule: Rule, tree: GrownTree, thresholds: bool, seed: int) -> None:
+def _refit(
+    sample: Sample, work: Workspace | None, rule: Rule, tree: GrownTree, thresholds: bool, seed: int
+) -> None:
     np.random.seed(seed)
     nodes, values = tree
     nodes[0].start, nodes[0].end = 0, len(sample.target)
     for index in range(len(nodes)):
         node = nodes[index]
-        start, end = np.int64(node.start), np.int64(node.end)
+        start, end = node.start, node.end
         node.rows, impurity = summarise(sample, start, end) if start < end else (0.0, 0.0)
         if node.rows:
             for output in range(values.shape[1]):
@@ -40,8 +43,11 @@ def _refit(sample: Sample, work: Workspace, rule: Rule, tree: GrownTree, thresho
         if not node.left:
             continue
         if thresholds and impurity > 0:
-            place_threshold(sample, work, rule, node, impurity)
-        middle = partition(sample, start, end, sample.columns[node.input], node.threshold, work.spare)
+            sample.inputs[0] = node.input
+            take_best_test(sample, node, impurity, sample.inputs[:1])
+            if work is not None:
+                steady_threshold(work, sample, rule, node, impurity)
+        middle = partition(sample, start, end, sample.columns[node.input], node.threshold)
         left, right = nodes[node.left], nodes[node.left + 1]
         left.start, left.end, right.start, right.end = start, middle, middle, end
         for output in range(values.shape[1]):

@@ -13,3 +13,7 @@ class Rule(NamedTuple):
     resamples: int = 0  # bootstrap samples at each node
     inputs_tried: int = 0  # so many are drawn at each node; 0 tries them all, in a fixed order
     min_score: float = 0.0  # GAUSSIAN: the normalised score that ends the search
+
+    @property
+    def is_steadied(self) -> bool:
+        return self.vote or self.threshold in (MEAN_OF_BEST, BOOTSTRAP, MEDIAN)

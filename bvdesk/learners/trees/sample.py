@@ -1,6 +1,6 @@
 """Weighted rows, sorted by every input, and the score of each way to cut them."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,6 +26,8 @@ class Sample(NamedTuple):
     residual: Array  # weight × (target − mean)
     counts: Array  # (3, classes): in the node, and to the left and right of a moving cut
     gains: Array  # of the cut at each position, for the input that was scanned last
+    inputs: Array  # those that a node may test
+    spare: Array  # room for every row
 
 
 def empty_sample(data: LearningSet) -> Sample:
@@ -43,10 +45,10 @@ def empty_sample(data: LearningSet) -> Sample:
 def sibling(sample: Sample) -> Sample:
     """Room for another sample of the same learning set."""
     inputs, size = sample.columns.shape
-    return Sample(*sample[:4], **_working_arrays(size, inputs, len(sample.value)))
+    return sample._replace(**_working_arrays(size, inputs, len(sample.value)))
 
 
-def _working_arrays(size: int, inputs: int, outputs: int) -> dict[str, Array]:
+def _working_arrays(size: int, inputs: int, outputs: int) -> dict[str, Any]:
     return {
         "weight": np.empty(size),
         "order": np.empty((inputs, size), np.uint32),
@@ -54,12 +56,14 @@ def _working_arrays(size: int, inputs: int, outputs: int) -> dict[str, Array]:
         "residual": np.empty(size),
         "counts": np.empty((3, outputs), np.uint32),
         "gains": np.empty(size),
+        "inputs": np.empty(inputs, np.int64),
+        "spare": np.empty(size, np.uint32),
     }
 
 
 @step
 def keep_present(sample: Sample, source: Array, start: int, end: int) -> int:
-    """Fills `sample.order` from `start` with the rows of source[:, start:end] that occur; returns their end."""
+    """Copies the rows of source[:, start:end] that occur to `sample.order`. Returns where they end."""
     kept = 0
     for column in range(len(source)):
         rows, order = source[column, start:end], sample.order[column, start:end]
@@ -178,9 +182,9 @@ def count_left(x: Array, rows: Array, threshold: float) -> int:
 
 
 @step
-def partition(sample: Sample, start: int, end: int, x: Array, threshold: float, spare: Array) -> int:
+def partition(sample: Sample, start: int, end: int, x: Array, threshold: float) -> int:
     """Moves the rows that go left to the front, keeping each order. Returns where the others start."""
-    lefts = np.uint64(0)
+    spare, lefts = sample.spare, np.uint64(0)
     for column in range(len(sample.order)):
         rows = sample.order[column, start:end]
         lefts = rights = np.uint64(0)

@@ -1,6 +1,6 @@
 """Building blocks of the tree kernels: a decorator for their inner functions, and a priority queue."""
 
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 from numba.extending import register_jitable
@@ -14,7 +14,7 @@ def step(function: Function) -> Function:
 
     numba does not notice that a step in another file has changed: delete `__pycache__` after editing one.
     """
-    return cast(Function, register_jitable(_nrt=False, error_model="numpy")(function))
+    return register_jitable(_nrt=False, no_cfunc_wrapper=True, error_model="numpy")(function)
 
 
 def kernel_input(x: Array) -> Array:
