@@ -27,11 +27,12 @@ _CHARACTERS_PER_BATCH = 1_000_000
 
 def decoded(content: bytes, encoding: str | None) -> tuple[str, str]:
     """The text, with "\\n" ending its lines, and the encoding used."""
-    encoding = encoding or chardet.detect(content, include_encodings=GUESSED_ENCODINGS)["encoding"]
+    if encoding is None:
+        # The only accent of a long file may be on its last line.
+        whole = max(1, len(content))
+        encoding = chardet.detect(content, max_bytes=whole, include_encodings=GUESSED_ENCODINGS)["encoding"]
     if encoding is None:
         raise InputError("The file holds neither text nor a workbook. Save it as CSV or xlsx.")
-    # ASCII is what the start of a long UTF-8 file looks like.
-    encoding = "utf-8" if encoding == "ascii" else encoding.lower()
     try:
         text = content.decode(encoding)
     except UnicodeError as error:
@@ -41,7 +42,7 @@ def decoded(content: bytes, encoding: str | None) -> tuple[str, str]:
             ("encoding",),
         ) from None
     text = text.replace("\r\n", "\n").replace("\r", "\n").replace(BETWEEN_CELLS, "")
-    return text.lstrip("\ufeff").rstrip("\x1a"), encoding
+    return text.lstrip("\ufeff").rstrip("\x1a"), encoding.lower()
 
 
 def delimited_source(text: str, encoding: str, choices: TableChoices) -> Source:

@@ -1,0 +1,145 @@
+"""The import dialog's fields: how the file is read, and what is predicted."""
+
+from collections.abc import Iterable, Mapping
+
+from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtWidgets import QComboBox, QFormLayout, QGroupBox, QLineEdit, QSpinBox, QVBoxLayout, QWidget
+
+from bvdesk.tables.preview import Preview
+from bvdesk.tables.settings import DECIMAL_MARKS, SEPARATORS, TableChoices
+
+_ENCODINGS = {
+    "UTF-8": "utf-8",
+    "UTF-16": "utf-16",
+    "Western": "windows-1252",
+    "Western (Mac)": "mac_roman",
+    "Western (DOS)": "cp850",
+    "Central European": "cp1250",
+    "Cyrillic": "cp1251",
+    "Greek": "cp1253",
+    "Turkish": "cp1254",
+    "Hebrew": "cp1255",
+    "Arabic": "cp1256",
+    "Baltic": "cp1257",
+    "Japanese": "cp932",
+    "Korean": "cp949",
+    "Chinese, simplified": "gb18030",
+    "Chinese, traditional": "cp950",
+}
+_FIXED_OPTIONS: dict[str, Mapping[str, object]] = {
+    "encoding": _ENCODINGS,
+    "separator": SEPARATORS,
+    "decimal": DECIMAL_MARKS,
+    "date_order": {"day first": "day_first", "month first": "month_first"},
+    "task": {"regression": "regression", "classification": "classification"},
+}
+_AUTOMATIC_HEADER = -1
+
+
+class OptionBox(QComboBox):
+    """A list whose first item leaves the choice to the program, and says what that came to."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(20)
+
+    def offer(self, options: Mapping[str, object], chosen: object, outcome: object = None) -> None:
+        titles = {value: title for title, value in options.items()}
+        said = "" if outcome is None or chosen is not None else f" ({titles.get(outcome, outcome)})"
+        items = {None: f"Automatic{said}", **titles}
+        items.setdefault(chosen, str(chosen))
+        with QSignalBlocker(self):
+            # Refilling would close a list that the user has open.
+            if [self.itemData(index) for index in range(self.count())] != list(items):
+                self.clear()
+                for value, title in items.items():
+                    self.addItem(title, value)
+            self.setItemText(0, items[None])
+            self.setCurrentIndex(list(items).index(chosen))
+
+
+class ImportForm(QWidget):
+    edited = Signal(str, object)  # a choice's name and its new value
+
+    def __init__(self, choices: TableChoices, is_workbook: bool) -> None:
+        super().__init__()
+        self.boxes = {name: OptionBox() for name in ("sheet", "target", *_FIXED_OPTIONS)}
+        for name, box in self.boxes.items():
+            box.setObjectName(name)
+            box.offer(_FIXED_OPTIONS.get(name, {}), getattr(choices, name))
+            box.currentIndexChanged.connect(self._box_changed)
+
+        self.header_row = QSpinBox()
+        self.header_row.setRange(_AUTOMATIC_HEADER, int(choices.parameters()["header_row"].high or 0))
+        self.header_row.setSpecialValueText("Automatic")
+        self.header_row.setValue(_AUTOMATIC_HEADER if choices.header_row is None else choices.header_row)
+        self.header_row.valueChanged.connect(self._header_changed)
+        self.missing = QLineEdit("; ".join(map(str, choices.missing)))
+        self.missing.setPlaceholderText("such as NA; -999")
+        self.missing.textEdited.connect(self._missing_changed)
+
+        reading, predicting = QGroupBox("Reading"), QGroupBox("Predicting")
+        self._reading = _fill(
+            reading,
+            [
+                ("&Sheet", "sheet", self.boxes["sheet"]),
+                ("&Encoding", "encoding", self.boxes["encoding"]),
+                ("Se&parator", "separator", self.boxes["separator"]),
+                ("&Decimal mark", "decimal", self.boxes["decimal"]),
+                ("D&ate order", "date_order", self.boxes["date_order"]),
+                ("&Header row", "header_row", self.header_row),
+                ("&Missing markers", "missing", self.missing),
+            ],
+        )
+        _fill(
+            predicting, [("&Target", "target", self.boxes["target"]), ("Tas&k", "task", self.boxes["task"])]
+        )
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(reading)
+        layout.addWidget(predicting)
+        layout.addStretch()
+        self._show_only(["sheet", "header_row"] if is_workbook else ["encoding", "separator", "header_row"])
+
+    def show_preview(self, preview: Preview) -> None:
+        table = preview.table
+        options = {
+            **_FIXED_OPTIONS,
+            "sheet": {name: name for name in table.sheets},
+            "target": {name: name for name in table.names},
+        }
+        target = table.names[preview.roles.target] if preview.roles else None
+        outcomes = {**table.understood, "target": target, "task": preview.task}
+        for name, box in self.boxes.items():
+            box.offer(options[name], getattr(preview.choices, name), outcomes.get(name))
+        if preview.choices.header_row is None:
+            line = table.understood.get("header_row")
+            self.header_row.setSpecialValueText(f"Automatic ({f'line {line}' if line else 'none'})")
+        self._show_only(table.understood)
+
+    def _show_only(self, applicable: Iterable[str]) -> None:
+        fields = {"header_row": self.header_row, **self.boxes}
+        for name in ("sheet", "encoding", "separator", "header_row"):
+            self._reading.setRowVisible(fields[name], name in applicable)
+
+    def _box_changed(self) -> None:
+        box = self.sender()
+        assert isinstance(box, OptionBox)
+        self.edited.emit(box.objectName(), box.currentData())
+
+    def _header_changed(self, line: int) -> None:
+        self.edited.emit("header_row", None if line == _AUTOMATIC_HEADER else line)
+
+    def _missing_changed(self, text: str) -> None:
+        self.edited.emit("missing", tuple(filter(None, map(str.strip, text.split(";")))))
+
+
+def _fill(group: QGroupBox, rows: Iterable[tuple[str, str, QWidget]]) -> QFormLayout:
+    form = QFormLayout(group)
+    for label, name, field in rows:
+        declared = TableChoices.parameters()[name]
+        field.setAccessibleName(declared.title)
+        field.setToolTip(declared.help)
+        form.addRow(label, field)
+    return form

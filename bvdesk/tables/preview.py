@@ -1,0 +1,92 @@
+"""What a set of choices makes of a file, for showing before it is used."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from bvdesk.errors import InputError, quoted
+from bvdesk.tables.dataset import Roles, assign_roles, choose
+from bvdesk.tables.reading import read_table
+from bvdesk.tables.settings import TableChoices, Task, position_of
+from bvdesk.tables.table import Column, Table
+from bvdesk.tables.wording import counted, listed
+
+_MILLISECONDS_A_DAY = 86_400_000
+
+
+@dataclass(frozen=True, eq=False)
+class Preview:
+    table: Table
+    reading_key: object  # of the choices that were asked for
+    choices: TableChoices  # columns are given by their exact names, and all of them exist
+    missing: tuple[int, ...]  # per column
+    warnings: tuple[str, ...]
+    roles: Roles | None = None
+    task: Task | None = None
+    summary: str = ""
+    error: InputError | None = None  # the file could be read, but not used in this way
+
+
+def preview_of(path: Path, wanted: TableChoices, earlier: Preview | None = None) -> Preview:
+    """Choices about columns that the table lacks are dropped, as after a change of sheet or header."""
+    unchanged = earlier is not None and earlier.reading_key == wanted.reading_key()
+    table = earlier.table if earlier and unchanged else _read(path, wanted)
+    choices, lacking = _fitted(wanted, table.names)
+    notes = (f"The table has no column {listed(lacking)}, so that choice is dropped.",) if lacking else ()
+    missing = tuple(int(np.isnan(column.values).sum()) for column in table.columns)
+    preview = Preview(table, wanted.reading_key(), choices, missing, notes + table.warnings)
+    try:
+        preview = replace(preview, roles=assign_roles(table, choices))
+        dataset = choose(table, choices)
+    except InputError as error:
+        return replace(preview, error=error)
+    classes = f" with {counted(len(dataset.classes), 'class', 'classes')}" if dataset.classes else ""
+    summary = (
+        f"{counted(len(dataset), 'row')} and {counted(len(dataset.input_names), 'input')}; "
+        f"{dataset.task} of {quoted(dataset.target_name)}{classes}."
+    )
+    return replace(preview, task=dataset.task, summary=summary, warnings=notes + dataset.warnings)
+
+
+def shown_cell(column: Column, row: int) -> str:
+    """A value as it was understood; empty if it is missing."""
+    value = column.values[row]
+    if np.isnan(value):
+        return ""
+    if column.type == "text":
+        return column.labels[int(value)][:200]
+    if column.type == "number":
+        return f"{value:.12g}"
+    moment = str(np.datetime64(round(value * _MILLISECONDS_A_DAY), "ms").astype("datetime64[s]"))
+    day, time = moment.split("T")
+    return time if 0 < value < 1 else day if value == int(value) else f"{day} {time}"
+
+
+def _read(path: Path, choices: TableChoices) -> Table:
+    try:
+        return read_table(path, choices)
+    except InputError as error:
+        if error.field != ("types",):
+            raise
+    names = read_table(path, choices.changed(types={})).names
+    return read_table(path, _fitted(choices, names)[0])
+
+
+def _fitted(choices: TableChoices, names: tuple[str, ...]) -> tuple[TableChoices, list[str]]:
+    lacking = []
+
+    def exact(wanted: str | int) -> str | None:
+        try:
+            return names[position_of(wanted, names, "")]
+        except InputError:
+            lacking.append(quoted(wanted))
+            return None
+
+    fitted = choices.changed(
+        target=None if choices.target is None else exact(choices.target),
+        ignore=[name for name in map(exact, choices.ignore) if name],
+        keep=[name for name in map(exact, choices.keep) if name],
+        types={name: kind for wanted, kind in choices.types.items() if (name := exact(wanted))},
+    )
+    return fitted, list(dict.fromkeys(lacking))

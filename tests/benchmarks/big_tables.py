@@ -1,0 +1,106 @@
+"""Measures the time and peak memory of reading large tables: python tests/benchmarks/big_tables.py
+
+Each file is read in a new process. Time is processor time, without imports. Memory is the growth of
+the process's peak resident size, as Linux reports it. The pause is the longest that another thread,
+such as the window's, had to wait.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from bvdesk.errors import InputError
+from bvdesk.tables.dataset import choose
+from bvdesk.tables.limits import MAX_ROWS
+from bvdesk.tables.preparation import Preparation
+from bvdesk.tables.reading import read_table
+from bvdesk.tables.settings import TableChoices
+
+
+def frame_of(rows, columns, mixed=False):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(100, 30, (rows, columns)).round(2)).add_prefix("x")
+    if mixed:
+        frame["x0"] = rng.choice(["Gent", "Liège", "Köln"], rows)
+        frame["x1"] = (np.datetime64("2000-01-01") + rng.integers(9000, size=rows)).astype(str)
+        frame["x2"] = frame["x2"].mask(rng.random(rows) < 0.05)
+    return frame
+
+
+def files(folder, sizes):
+    path = folder / "table.csv"
+    for rows in sizes:
+        frame_of(rows, 10).to_csv(path, index=False)
+        yield f"{rows:,} × 10, numbers", path
+        frame_of(rows, 10, mixed=True).to_csv(path, index=False, sep=";", decimal=",", na_rep="NA")
+        yield f"{rows:,} × 10, with text, dates, gaps and decimal commas", path
+    frame_of(2000, 2000).to_csv(path, index=False)
+    yield "2,000 × 2,000, numbers", path
+    frame_of(sizes[0], 10).to_excel(folder / "table.xlsx", index=False)
+    yield f"{sizes[0]:,} × 10, xlsx", folder / "table.xlsx"
+    path.write_text("1.5,2.5,3.5,4.5,5.5,6.5,7.5,8.5,9.5,0.5\n" * (MAX_ROWS + 2))
+    yield f"{MAX_ROWS + 2:,} × 10, refused", path
+
+
+def peak_megabytes():
+    line = next(line for line in Path("/proc/self/status").read_text().splitlines() if "VmHWM" in line)
+    return int(line.split()[1]) / 1000
+
+
+def measure(path):
+    choices = TableChoices()
+    read_table(Path(__file__).parents[1] / "tables" / "inputs" / "clean.csv", choices)  # loads the readers
+    figures = {"pause": 0.0}
+    memory = peak_megabytes()
+
+    def work():
+        start = time.thread_time()
+        try:
+            dataset = choose(read_table(path, choices), choices)
+        except InputError:
+            dataset = None
+        figures.update(seconds=time.thread_time() - start, memory=peak_megabytes() - memory)
+        if dataset is not None:
+            start = time.thread_time()
+            Preparation(dataset, np.arange(500)).transform(np.arange(2000))
+            figures["preparation"] = time.thread_time() - start
+
+    worker = threading.Thread(target=work)
+    worker.start()
+    while worker.is_alive():
+        before = time.process_time()
+        worker.join(0.005)
+        figures["pause"] = max(figures["pause"], time.process_time() - before)
+    return figures
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, nargs="+", default=[100_000, 1_000_000])
+    parser.add_argument("--measure", type=Path, help="read this one file, in this process")
+    arguments = parser.parse_args()
+    if arguments.measure:
+        print(json.dumps(measure(arguments.measure)))
+        return
+    print("| table | file | time | memory | longest pause | preparing a set |\n|---|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as folder:
+        for title, path in files(Path(folder), arguments.rows):
+            figures = json.loads(subprocess.check_output([sys.executable, __file__, "--measure", path]))
+            preparing = f"{1000 * figures['preparation']:.1f} ms" if "preparation" in figures else ""
+            print(
+                f"| {title} | {path.stat().st_size / 1e6:.0f} MB | {figures['seconds']:.1f} s "
+                f"| {figures['memory']:.0f} MB | {1000 * figures['pause']:.0f} ms | {preparing} |",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main()
