@@ -67,14 +67,19 @@ def hat_leave_one_out(candidates: Sequence[Learner], data: LearningSet) -> Array
 def penalised_error(
     formula: Callable[[float, float, int], float], candidates: Sequence[Learner], data: LearningSet
 ) -> Array:
-    """A formula in the training error, the trace of the hat matrix and the number of distinct rows."""
+    """A formula in the training error, the trace of the hat matrix and the number of distinct rows.
+
+    A model that leaves less than one degree of freedom has an error near 0, and would always win.
+    """
     distinct = data.take(np.flatnonzero(_first_copies(data)))
     scores = []
     for fit, variant in _ridge_fits(candidates, distinct):
         spectrum, penalty = fit.spectrum(variant), fit.penalties[variant]
         parameters = float(spectrum.leverages(penalty).sum())
         error = max(float(np.mean(spectrum.residuals(penalty) ** 2)), rounding_floor(distinct.y))
-        scores.append(formula(error, parameters, len(distinct)) if parameters < len(distinct) - 1e-6 else inf)
+        scores.append(
+            formula(error, parameters, len(distinct)) if parameters < len(distinct) - 1 + 1e-6 else inf
+        )
     return np.array(scores)
 
 

@@ -7,9 +7,11 @@ import numpy as np
 from bvdesk.cancellation import checkpoint
 from bvdesk.learners.base import Fit
 from bvdesk.learners.compiled import kernel
+from bvdesk.learners.trees.steps import step
 from bvdesk.learning_set import Array, LearningSet
 
 BLOCK_ROWS = 1024  # their distances stay in the processor's first cache
+LANES = 16  # lengths are padded with infinity to a multiple of this, which leaves vector loops no remainder
 SPARE = 14  # sorting this many needless candidates is cheaper than another pass to exclude them
 
 
@@ -18,8 +20,7 @@ class NeighbourFit(Fit):
         self.counts = np.array(counts, dtype=np.int64)
         self.targets = np.array(data.targets(), dtype=float, order="C")
         self.blocks = [
-            np.array(data.x[start : start + BLOCK_ROWS].T, dtype=float, order="C")
-            for start in range(0, len(data), BLOCK_ROWS)
+            _padded(data.x[start : start + BLOCK_ROWS]) for start in range(0, len(data), BLOCK_ROWS)
         ]
 
     def predict(self, x: Array) -> Array:
@@ -41,16 +42,22 @@ class NeighbourFit(Fit):
         return rows
 
 
+def _padded(x: Array) -> Array:
+    block = np.full((x.shape[1], len(x) + -len(x) % LANES), np.inf)
+    block[:, : len(x)] = x.T
+    return block
+
+
 @kernel
 def _search_block(block: Array, first_row: int, cases: Array, best: Array, best_rows: Array) -> None:
     """Improves each case's sorted neighbours with an (inputs, rows) block of later rows."""
     size, k = block.shape[1], best.shape[1]
-    distances, found = np.empty(size), np.empty(size + 1)
-    found_rows, order = np.empty(size + 1, np.int64), np.empty(size, np.int64)
+    distances, found = np.empty(size), np.empty(size)
+    found_rows, order = np.empty(size + 1, np.int64), np.empty(size, np.uint32)
     taken = np.empty(size, np.int64)
     for case in range(len(cases)):
         _squared_distances(block, cases, case, distances)
-        if _count_below(distances, size, best[case, k - 1]) == 0:
+        if first_row and _count_below(distances, size, best[case, k - 1]) == 0:
             continue
         limit = _tightened(distances, best[case, k - 1], k)
         count = 0
@@ -62,20 +69,35 @@ def _search_block(block: Array, first_row: int, cases: Array, best: Array, best_
             found[place] = distances[found_rows[place]]
             found_rows[place] += first_row
         _sort_stably(found, count, order, taken)
-        _merge(best[case], best_rows[case], min(first_row, k), found, found_rows, order[: min(count, k)])
+        if first_row:
+            _merge(best[case], best_rows[case], min(first_row, k), found, found_rows, order[: min(count, k)])
+        else:  # nothing is held yet
+            for rank in range(min(count, k)):
+                place = order[rank]
+                best[case, rank], best_rows[case, rank] = found[place], found_rows[place]
 
 
-@kernel
+@step
 def _squared_distances(block: Array, cases: Array, case: int, distances: Array) -> None:
     """From differences, since ‖a‖² − 2a·b + ‖b‖² loses digits to a large offset."""
-    distances[:] = 0.0
-    for column in range(block.shape[0]):
-        at = cases[case, column]
-        for row in range(block.shape[1]):
-            distances[row] += (block[column, row] - at) ** 2
+    inputs = len(block)
+    for row in range(len(distances)):
+        distances[row] = 0.0
+    for group in range(inputs // 4):  # four inputs at a time load and store each sum less often
+        i = 4 * group
+        at = cases[case, i], cases[case, i + 1], cases[case, i + 2], cases[case, i + 3]
+        for row in range(len(distances)):
+            a, b = block[i, row] - at[0], block[i + 1, row] - at[1]
+            c, d = block[i + 2, row] - at[2], block[i + 3, row] - at[3]
+            distances[row] += (a * a + b * b) + (c * c + d * d)
+    for i in range(inputs - inputs % 4, inputs):
+        centre = cases[case, i]
+        for row in range(len(distances)):
+            a = block[i, row] - centre
+            distances[row] += a * a
 
 
-@kernel
+@step
 def _count_below(values: Array, size: int, limit: float) -> int:
     count = 0
     for index in range(size):
@@ -83,11 +105,11 @@ def _count_below(values: Array, size: int, limit: float) -> int:
     return count
 
 
-@kernel
+@step
 def _tightened(distances: Array, limit: float, k: int) -> float:
     """Bisects for a lower limit that still has k distances below it, and few more."""
     low = 0.0
-    trial = limit if limit < np.inf else distances[:8].mean()
+    trial = limit if limit < np.inf else (distances[0] + distances[1]) / 2
     for _ in range(24):
         count = _count_below(distances, len(distances), trial)
         if count >= k:
@@ -100,17 +122,21 @@ def _tightened(distances: Array, limit: float, k: int) -> float:
     return limit
 
 
-@kernel
+@step
 def _sort_stably(values: Array, count: int, order: Array, taken: Array) -> None:
     """A value's rank is the number of smaller ones. That is quadratic, but has no branch to mispredict."""
-    taken[:count] = 0
+    padded = count + -count % LANES
+    for index in range(count, padded):
+        values[index] = np.inf
     for index in range(count):
-        rank = _count_below(values, count, values[index])
+        taken[index] = 0
+    for index in range(count):
+        rank = _count_below(values, padded, values[index])
         order[rank + taken[rank]] = index
         taken[rank] += 1
 
 
-@kernel
+@step
 def _merge(best: Array, best_rows: Array, held: int, found: Array, found_rows: Array, order: Array) -> None:
     """Merges from the far end, in place. Of equal distances, the one already held stays ahead."""
     for rank in range(len(order) - 1, -1, -1):

@@ -5,17 +5,20 @@ Weights are one flat vector: layer after layer, and for each neuron its inputs' 
 
 from typing import NamedTuple
 
-import numba
 import numpy as np
+from numba.extending import register_jitable
 
 from bvdesk.learners.compiled import kernel
+from bvdesk.learners.trees.steps import step
 from bvdesk.learning_set import Array
 
 BLOCK_ROWS = 512
 LANES = 32  # blocks are padded to a multiple of this, which leaves the vector loops no remainder
 
-# As `kernel`, but sums may be reordered. NaN and infinity keep their meaning.
-vector_kernel = numba.njit(nogil=True, cache=True, error_model="numpy", fastmath={"reassoc", "contract"})
+# As `step`, but sums may be reordered. NaN and infinity keep their meaning.
+vector_step = register_jitable(
+    _nrt=False, no_cfunc_wrapper=True, error_model="numpy", fastmath={"reassoc", "contract"}
+)
 
 
 class Batch(NamedTuple):
@@ -39,12 +42,12 @@ class Batch(NamedTuple):
 
 
 class Objective(NamedTuple):
-    sizes: Array  # the inputs, each hidden layer's neurons, the outputs
+    sizes: Array  # the inputs, the neurons of each hidden layer (all equal), the outputs
     decay: Array  # λ for each weight, 0 for a bias
     softmax: bool
 
 
-@vector_kernel
+@vector_step
 def tanh(x: float) -> float:
     """The library's tanh does not vectorise. This takes a Padé fraction p/q at x/8, and doubles it thrice."""
     y = (20.0 if x > 20.0 else -20.0 if x < -20.0 else x) * 0.125
@@ -56,7 +59,7 @@ def tanh(x: float) -> float:
     return p / q
 
 
-@vector_kernel
+@vector_step
 def _weighted_sums(weights: Array, below: Array, above: Array) -> None:
     """above = W·below + bias. Four inputs at a time, to load and store each sum less often."""
     inputs, rows = weights.shape[1] - 1, below.shape[1]
@@ -82,14 +85,14 @@ def _weighted_sums(weights: Array, below: Array, above: Array) -> None:
                 above[neuron, row] += weight * below[i, row]
 
 
-@vector_kernel
+@vector_step
 def _squash(values: Array, neurons: int) -> None:
     for neuron in range(neurons):
         for row in range(values.shape[1]):
             values[neuron, row] = tanh(values[neuron, row])
 
 
-@vector_kernel
+@vector_step
 def _squared_error(outputs: Array, targets: Array, real: Array, slopes: Array) -> float:
     """½Σ(error)², and in `slopes` its derivative by each output."""
     loss = 0.0
@@ -100,7 +103,7 @@ def _squared_error(outputs: Array, targets: Array, real: Array, slopes: Array) -
     return 0.5 * loss
 
 
-@kernel
+@step
 def _cross_entropy(outputs: Array, targets: Array, real: Array, slopes: Array) -> float:
     """−Σ ln softmax(outputs)[class], and in `slopes` its derivative by each output."""
     loss = 0.0
@@ -118,7 +121,7 @@ def _cross_entropy(outputs: Array, targets: Array, real: Array, slopes: Array) -
     return loss
 
 
-@vector_kernel
+@vector_step
 def _add_gradient(slopes: Array, below: Array, gradient: Array) -> None:
     """gradient += slopes·belowᵀ, and for the biases Σ slopes. Four inputs at a time."""
     inputs, rows = gradient.shape[1] - 1, below.shape[1]
@@ -144,7 +147,7 @@ def _add_gradient(slopes: Array, below: Array, gradient: Array) -> None:
         gradient[neuron, inputs] += total
 
 
-@vector_kernel
+@vector_step
 def _propagate_back(weights: Array, slopes: Array, below: Array, slopes_below: Array) -> None:
     """slopes below = (Wᵀ·slopes)(1 − below²)."""
     rows = below.shape[1]
@@ -174,7 +177,7 @@ def misfit(objective: Objective, batch: Batch, weights: Array, gradient: Array) 
     """The loss on these rows. Its gradient is added to `gradient`, unless that is empty."""
     sizes = objective.sizes
     last = len(sizes) - 2
-    values = np.empty((last + 1, sizes[1:].max(), batch.x.shape[2]))
+    values = np.empty((last + 1, max(sizes[1], sizes[-1]), batch.x.shape[2]))
     slopes = np.empty_like(values)
     loss = 0.0
     for block in range(len(batch.x)):

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from bvdesk.learners.compiled import kernel
-from bvdesk.learners.mlp_kernel import Batch, Objective, loss_and_gradient, misfit, vector_kernel
+from bvdesk.learners.mlp_kernel import Batch, Objective, loss_and_gradient, misfit, vector_step
+from bvdesk.learners.trees.steps import step
 from bvdesk.learning_set import Array
 
 MEMORY = 10  # the steps remembered
@@ -33,7 +34,7 @@ class Run(NamedTuple):
         return cls(weights, gradient, weights.copy(), steps, turns, np.zeros(MEMORY), progress)
 
 
-@vector_kernel
+@vector_step
 def _dot(a: Array, b: Array) -> float:
     total = 0.0
     for index in range(len(a)):
@@ -41,20 +42,20 @@ def _dot(a: Array, b: Array) -> float:
     return total
 
 
-@kernel
+@step
 def _combine(a: Array, factor: float, b: Array, result: Array) -> None:
     """result = a + factor·b"""
     for index in range(len(a)):
         result[index] = a[index] + factor * b[index]
 
 
-@kernel
+@step
 def _add(target: Array, factor: float, source: Array) -> None:
     for index in range(len(target)):
         target[index] += factor * source[index]
 
 
-@kernel
+@step
 def _copy(source: Array, target: Array) -> None:
     # A slice assignment takes numba seconds to compile.
     for index in range(len(source)):

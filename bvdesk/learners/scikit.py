@@ -1,18 +1,17 @@
 """Learners that scikit-learn fits. They hold the GIL and cannot be interrupted, so they run in processes."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from importlib import import_module
-from math import isfinite
 from typing import Any, Literal, Self
 
-import numpy as np
 from pydantic import field_validator
 
 from bvdesk.errors import InputError, quoted, suggestion
 from bvdesk.learners.base import Fit, Learner, Refits
+from bvdesk.learners.scikit_arguments import declared_argument, for_scikit, plain_argument
 from bvdesk.learning_set import LearningSet, Shape
-from bvdesk.parameters import ABSENT, Parameter, parameter, show_value
+from bvdesk.parameters import Parameter, parameter, show_value
 
 
 class ScikitLearn(Learner):
@@ -35,7 +34,7 @@ class ScikitLearn(Learner):
     @field_validator("params")
     @classmethod
     def _check_params(cls, params: dict[str, Any]) -> dict[str, Any]:
-        return {name: _plain(value, name) for name, value in params.items()}
+        return {name: plain_argument(value, name) for name, value in params.items()}
 
     def _identity(self) -> tuple[str | None, str, str]:
         # As text, because to scikit-learn 1 is a count and 1.0 a share.
@@ -65,7 +64,7 @@ class ScikitLearn(Learner):
         estimator = self._class()
         known = defaults(estimator)
         try:
-            built = estimator(**{name: _for_scikit(value) for name, value in self.params.items()})
+            built = estimator(**{name: for_scikit(value) for name, value in self.params.items()})
             if hasattr(built, "_parameter_constraints"):
                 built._validate_params()
         except Exception as error:  # another package's constructor can fail in any way
@@ -93,14 +92,14 @@ class ScikitLearn(Learner):
         if group != "params" or not key.isidentifier():
             return None
         if key in self.params or self.foreign_import():
-            return _declared_argument(key, self.params.get(key))
+            return declared_argument(key, self.params.get(key))
         from bvdesk.learners.scikit_catalogue import defaults
 
         try:
             known = defaults(self._class())
         except InputError:
-            return _declared_argument(key, None)  # so that the wrong path is what gets reported
-        return _declared_argument(key, known[key]) if key in known else None
+            return declared_argument(key, None)  # so that the wrong path is what gets reported
+        return declared_argument(key, known[key]) if key in known else None
 
     def refusal(self, shape: Shape) -> str | None:
         from bvdesk.learners.scikit_fit import estimator_type
@@ -275,40 +274,3 @@ class Boosting(Learner):
 
     def is_isolated(self) -> bool:
         return True
-
-
-def _plain(value: object, name: str, depth: int = 0) -> Any:
-    if isinstance(value, np.generic):
-        value = value.item()
-    if isinstance(value, str):
-        return None if value.casefold() == ABSENT else value
-    if value is None or isinstance(value, int) or (isinstance(value, float) and isfinite(value)):
-        return value
-    if depth < 5 and isinstance(value, list | tuple):
-        return tuple(_plain(item, name, depth + 1) for item in value)
-    if depth < 5 and isinstance(value, Mapping):
-        return {str(key): _plain(item, name, depth + 1) for key, item in value.items()}
-    raise InputError(f"must be a number, text, true, false or a list of them, not {quoted(value)}.", (name,))
-
-
-def _for_scikit(value: object) -> object:
-    """A file's keys are always text, but `class_weight` wants class numbers."""
-    if not isinstance(value, dict):
-        return value
-    return {int(key) if key.isdecimal() else key: item for key, item in value.items()}
-
-
-def _declared_argument(key: str, value: object) -> Parameter:
-    """What a sweep needs to know of an estimator's argument, guessed from its present value."""
-    hints: dict[str, Any] = {"type": "number"}
-    if isinstance(value, bool):
-        hints = {"type": "flag", "sweep": (False, True)}
-    elif isinstance(value, int):
-        around = {max(1, round(value * factor)) for factor in (0.2, 0.5, 1, 2, 5)}
-        hints = {"type": "integer", "sweep": tuple(sorted(around))}
-    elif isinstance(value, float) and value > 0:
-        hints |= {"log": True, "sweep": tuple(float(f"{value * 10.0**power:.6g}") for power in range(-2, 3))}
-    elif isinstance(value, str):
-        hints = {"type": "text", "sweep": (value,)}
-    help = f"The estimator's argument {key}."
-    return Parameter(key, help, name=f"params.{key}", optional=True, takes_text=True, absent="None", **hints)

@@ -9,18 +9,18 @@ from math import isfinite
 from typing import Any
 
 from sklearn.base import ClassifierMixin, RegressorMixin
-from sklearn.utils import all_estimators
+from sklearn.utils import all_estimators, get_tags
 
 from bvdesk.errors import InputError, quoted
 
 
 def estimator_paths(classes: bool) -> list[str]:
-    """The import paths of the classifiers, or the regressors, that can be made without arguments."""
+    """The import paths of the classifiers, or the regressors, that need no arguments and take one target."""
     family = ClassifierMixin if classes else RegressorMixin
     return [
         path
         for path, estimator in _own_estimators().items()
-        if issubclass(estimator, family) and inspect.Parameter.empty not in defaults(estimator).values()
+        if issubclass(estimator, family) and _is_ready(estimator)
     ]
 
 
@@ -74,6 +74,17 @@ def _own_estimators() -> dict[str, type]:
         public = takewhile(lambda part: not part.startswith("_"), estimator.__module__.split("."))
         paths[".".join([*public, name])] = estimator
     return dict(sorted(paths.items()))
+
+
+def _is_ready(estimator: type) -> bool:
+    if hasattr(estimator.__new__, "__wrapped__"):  # scikit-learn wraps it to announce the class's removal
+        return False
+    try:
+        built = estimator()
+        built._validate_params()
+    except (TypeError, ValueError):
+        return False
+    return bool(get_tags(built).target_tags.single_output)
 
 
 def _is_plain(value: object) -> bool:

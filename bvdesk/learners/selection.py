@@ -125,10 +125,10 @@ class Select(Learner):
         return fit if len(variants) == 1 else Refits([fit] * len(variants))
 
     def _select(self, data: LearningSet, seed: int) -> Selected:
-        if reason := self.refusal(Shape(data.x.shape[1], data.classes, len(data))):
-            raise InputError(f"{self.title} {reason}.")
         candidates = self.candidates()
         eligible = criteria.suitable(candidates, data)
+        if not eligible or self._lacks_criterion(data.classes):
+            raise InputError(f"{self.title} {self.refusal(Shape(data.x.shape[1], data.classes, len(data)))}.")
         scores = np.full(len(candidates), np.inf)
         scores[eligible] = self._scores([candidates[position] for position in eligible], data, seed)
         if self.by == "evidence" and self.prior:
@@ -157,6 +157,9 @@ class Select(Learner):
             return criteria.held_out_error(candidates, data, [data.held_out(self.holdout, rng)], seed)
         folds = data.folds(self.folds, rng)
         return criteria.held_out_error(candidates, data, (folds == fold for fold in range(self.folds)), seed)
+
+    def _lacks_criterion(self, classes: int) -> bool:
+        return self.by in (*FORMULAS, "evidence") and bool(classes or not isinstance(self.base, BasisModel))
 
     def _path(self) -> tuple[str, ...]:
         located = self.base.locate(self.parameter)
@@ -202,7 +205,7 @@ class Select(Learner):
         return None if located and located[0] == ("base", *self._path()) else located
 
     def refusal(self, shape: Shape) -> str | None:
-        if self.by in (*FORMULAS, "evidence") and (shape.classes or not isinstance(self.base, BasisModel)):
+        if self._lacks_criterion(shape.classes):
             return (
                 f"by {self._wording()[0]} needs a linear, polynomial or Gaussian-basis model of a numeric "
                 'target; "holdout", "kfold" and "loo" suit any learner'

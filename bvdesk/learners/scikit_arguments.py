@@ -1,0 +1,47 @@
+"""An estimator's arguments: as a file holds them, as scikit-learn takes them, and as a sweep sees them."""
+
+from collections.abc import Mapping
+from math import isfinite
+from typing import Any
+
+import numpy as np
+
+from bvdesk.errors import InputError, quoted
+from bvdesk.parameters import ABSENT, Parameter
+
+
+def plain_argument(value: object, name: str, depth: int = 0) -> Any:
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, str):
+        return None if value.casefold() == ABSENT else value
+    if value is None or isinstance(value, int) or (isinstance(value, float) and isfinite(value)):
+        return value
+    if depth < 5 and isinstance(value, list | tuple):
+        return tuple(plain_argument(item, name, depth + 1) for item in value)
+    if depth < 5 and isinstance(value, Mapping):
+        return {str(key): plain_argument(item, name, depth + 1) for key, item in value.items()}
+    raise InputError(f"must be a number, text, true, false or a list of them, not {quoted(value)}.", (name,))
+
+
+def for_scikit(value: object) -> object:
+    """A file's keys are always text, but `class_weight` wants class numbers."""
+    if not isinstance(value, dict):
+        return value
+    return {int(key) if key.isdecimal() else key: item for key, item in value.items()}
+
+
+def declared_argument(key: str, value: object) -> Parameter:
+    """What a sweep needs to know of an estimator's argument, guessed from its present value."""
+    hints: dict[str, Any] = {"type": "number"}
+    if isinstance(value, bool):
+        hints = {"type": "flag", "sweep": (False, True)}
+    elif isinstance(value, int):
+        around = {max(1, round(value * factor)) for factor in (0.2, 0.5, 1, 2, 5)}
+        hints = {"type": "integer", "sweep": tuple(sorted(around))}
+    elif isinstance(value, float) and value > 0:
+        hints |= {"log": True, "sweep": tuple(float(f"{value * 10.0**power:.6g}") for power in range(-2, 3))}
+    elif isinstance(value, str):
+        hints = {"type": "text", "sweep": (value,)}
+    help = f"The estimator's argument {key}."
+    return Parameter(key, help, name=f"params.{key}", optional=True, takes_text=True, absent="None", **hints)
