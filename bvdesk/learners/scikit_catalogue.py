@@ -77,7 +77,7 @@ def _own_estimators() -> dict[str, type]:
 
 
 def _is_ready(estimator: type) -> bool:
-    if hasattr(estimator.__new__, "__wrapped__"):  # scikit-learn wraps it to announce the class's removal
+    if hasattr(estimator.__new__, "deprecated_original"):  # making one would print a warning
         return False
     try:
         built = estimator()
