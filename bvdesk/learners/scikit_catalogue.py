@@ -10,6 +10,7 @@ from typing import Any
 
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils import all_estimators, get_tags
+from sklearn.utils.deprecation import _is_deprecated
 
 from bvdesk.errors import InputError, quoted
 
@@ -77,7 +78,7 @@ def _own_estimators() -> dict[str, type]:
 
 
 def _is_ready(estimator: type) -> bool:
-    if hasattr(estimator.__new__, "deprecated_original"):  # making one would print a warning
+    if _is_deprecated(estimator.__new__):  # making one would print a warning
         return False
     try:
         built = estimator()
