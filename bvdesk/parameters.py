@@ -100,17 +100,13 @@ class Settings(BaseModel):
     def changed(self, **changes: object) -> Self:
         return self.parse({**dict(self), **changes})
 
-    def changed_at(self, path: Sequence[str], value: object) -> Self:
+    def changed_at(self, path: Sequence[str | int], value: object) -> Self:
         """A validated copy with one value replaced, however deep."""
-        head, *rest = path
-        inner = getattr(self, head)
-        if rest and isinstance(inner, Settings):
-            try:
-                value = inner.changed_at(rest, value)
-            except InputError as error:
-                raise error.inside(head) from None
-        elif rest:
-            value = {**inner, ".".join(rest): value}
+        head = str(path[0])
+        try:
+            value = _replaced(getattr(self, head), path[1:], value)
+        except InputError as error:
+            raise error.inside(head) from None
         return self.changed(**{head: value})
 
     def to_data(self) -> dict[str, Any]:
@@ -184,6 +180,20 @@ def show_value(value: object) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     return f"{value:.6g}" if isinstance(value, float) else str(value)
+
+
+def _replaced(holder: Any, path: Sequence[str | int], value: object) -> object:
+    if not path:
+        return value
+    if isinstance(holder, Settings):
+        return holder.changed_at(path, value)
+    if isinstance(holder, Mapping):
+        return {**holder, ".".join(map(str, path)): value}
+    position = int(path[0])
+    try:
+        return (*holder[:position], _replaced(holder[position], path[1:], value), *holder[position + 1 :])
+    except InputError as error:
+        raise error.inside(position) from None
 
 
 def _plain(value: object) -> object:

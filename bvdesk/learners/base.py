@@ -72,6 +72,10 @@ class Learner(Kind):
         """Whether another seed gives another model."""
         return False
 
+    def is_explainable(self) -> bool:
+        """Whether its fits have something to `explain`."""
+        return False
+
     def is_compiled(self) -> bool:
         """Whether `load` may have to compile kernels."""
         return False
@@ -83,6 +87,9 @@ class Learner(Kind):
     def foreign_import(self) -> str | None:
         """The import path that the user must agree to. Until then only `describe` and `parts` are called."""
         return None
+
+    def has_variance_stages(self) -> bool:
+        return type(self).variance_stages is not Learner.variance_stages
 
     def variance_stages(self, reference: LearningSet, seed: int) -> "VarianceStages | None":
         """For a single tree: ways to refit, to other data, parts of the tree that `reference` gives."""

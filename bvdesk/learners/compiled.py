@@ -14,7 +14,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def _ensure_cache_folder() -> None:
     """numba refuses to load a cached kernel when it finds no folder that it can write."""
-    if numba.config.CACHE_DIR or os.access(Path(__file__).parent, os.W_OK):
+    config: Any = numba.config
+    if config.CACHE_DIR or os.access(Path(__file__).parent, os.W_OK):
         return
     folder = platformdirs.user_cache_path("bvdesk", appauthor=False) / "kernels"
     try:
@@ -22,7 +23,7 @@ def _ensure_cache_folder() -> None:
         tempfile.TemporaryFile(dir=folder).close()
     except OSError:
         folder = Path(tempfile.mkdtemp(prefix="bvdesk-kernels-"))
-    os.environ["NUMBA_CACHE_DIR"] = numba.config.CACHE_DIR = str(folder)
+    os.environ["NUMBA_CACHE_DIR"] = config.CACHE_DIR = str(folder)
 
 
 def kernel(function: Function) -> Function:

@@ -1,0 +1,178 @@
+"""The command line. Each command imports what it needs, so that `run` needs no display and starts quickly."""
+
+import argparse
+import io
+import json
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+from bvdesk.errors import InputError
+from bvdesk.version import VERSION
+
+COMMANDS = ("open", "run", "list")
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See {self.prog} --help.")
+
+
+def _parser() -> _Parser:
+    parser = _Parser(
+        prog="bvdesk",
+        description="See how a learner's error splits into noise, bias and variance. "
+        "With no command, opens the window, on FILE if one is given.",
+    )
+    parser.add_argument("--version", action="version", version=f"bvdesk {VERSION}")
+    commands = parser.add_subparsers(dest="command", required=True)
+    what = "an experiment, saved work, a table, or a lesson's id"
+    consent = "import and run estimators from outside scikit-learn that the file names"
+
+    window = commands.add_parser("open", help="open the window")
+    window.add_argument("file", nargs="?", metavar="FILE|LESSON", help=what)
+    window.add_argument(
+        "--screenshot", type=Path, metavar="OUT.png", help="run to the end, save the window, quit"
+    )
+    window.add_argument("--allow-import", action="store_true", help=consent)
+
+    run = commands.add_parser("run", help="run without a display, and print the table")
+    run.add_argument("file", metavar="FILE|LESSON", help=what)
+    run.add_argument("--json", action="store_true", help="print the result as JSON")
+    run.add_argument("--workers", type=int, metavar="N", help="default: one for each core")
+    run.add_argument("--allow-import", action="store_true", help=consent)
+    run.add_argument(
+        "--learning-sets", type=int, metavar="M", help="replace the budget; saved work goes on to it"
+    )
+    endings = (
+        ".csv .xlsx .md .tex .json (table), .png .svg .pdf (figure), .html (report), .bvdesk (saved work)"
+    )
+    run.add_argument("--out", type=Path, action="append", default=[], metavar="PATH", help=f"write {endings}")
+    run.add_argument("--view", help="the figure to write: fits, pointwise, tradeoff, compare, model, …")
+    run.add_argument(
+        "--pointwise", action="store_true", help="tables and JSON hold the terms at each test case"
+    )
+
+    listing = commands.add_parser("list", help="list what a file can name")
+    listing.add_argument("what", choices=("problems", "learners", "lessons"))
+    listing.add_argument("--json", action="store_true", help="print JSON, with each parameter")
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    if not words or words[0] not in (*COMMANDS, "-h", "--help", "--version"):
+        words.insert(0, "open")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # an old console cannot show λ
+    try:
+        options = _parser().parse_args(words)
+        return {"open": _open, "run": _run, "list": _list}[options.command](options)
+    except InputError as error:
+        return _fail(str(error), 2)
+    except KeyboardInterrupt:
+        return _fail("Stopped.", 1)
+    except MemoryError:
+        return _fail("The machine ran out of memory. Reduce test_size, learning_size or the sweep.", 1)
+    except BrokenPipeError:
+        return 1
+
+
+def _fail(message: str, status: int) -> int:
+    print(f"bvdesk: {message}", file=sys.stderr)
+    return status
+
+
+def _open(options: argparse.Namespace) -> int:
+    from bvdesk.gui.system import missing_requirement
+
+    if reason := missing_requirement(headless_is_fine=options.screenshot is not None):
+        return _fail(reason, 1)
+    from bvdesk.gui.application import launch
+
+    return launch(options.file, options.screenshot, options.allow_import)
+
+
+def _run(options: argparse.Namespace) -> int:
+    from bvdesk import api
+
+    _check_outputs(options)
+    settings = {"learning_sets": options.learning_sets, "allow_import": options.allow_import}
+    if sys.stderr is not None and sys.stderr.isatty():
+        for result in api.stream(options.file, options.workers, **settings):
+            done = result._estimate.share_done
+            print(f"\r[{'#' * round(30 * done):30}] {done:4.0%}", end="", file=sys.stderr, flush=True)
+        print(f"\r{'':40}\r", end="", file=sys.stderr, flush=True)
+    else:
+        result = api.run(options.file, options.workers, **settings)
+    print(
+        json.dumps(result.to_dict(pointwise=options.pointwise), indent=1)
+        if options.json
+        else repr(result).rstrip()
+    )
+    for path in options.out:
+        result.save(path, view=options.view, pointwise=options.pointwise)
+    return 0
+
+
+def _check_outputs(options: argparse.Namespace) -> None:
+    """Before the run, so that a slip of the keyboard does not cost it."""
+    from bvdesk.errors import suggestion
+    from bvdesk.export.outputs import ending_of
+    from bvdesk.figures.views import VIEWS
+
+    if options.view not in (None, *VIEWS):
+        raise InputError(f'unknown view "{options.view}". {suggestion(options.view, VIEWS)}', ("--view",))
+    for path in options.out:
+        ending_of(path)
+        if not path.absolute().parent.is_dir():
+            raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
+
+
+def _list(options: argparse.Namespace) -> int:
+    entries = _lessons() if options.what == "lessons" else _kinds(options.what)
+    if options.json:
+        print(json.dumps(entries, indent=1))
+        return 0
+    width = max(len(entry["id"]) for entry in entries) + 2
+    for entry in entries:
+        print(f"{entry['id']:{width}}{entry.get('summary') or entry['title']}")
+        if entry.get("parameters"):
+            print(f"{'':{width}}  keys: {', '.join(declared['name'] for declared in entry['parameters'])}")
+    return 0
+
+
+def _lessons() -> list[dict[str, Any]]:
+    from bvdesk.lessons import built_in_folder, read_lessons
+
+    lessons = read_lessons([built_in_folder()])[0]
+    return [
+        {"id": path.stem, "title": lesson.title, "topic": lesson.topic} for path, lesson in lessons.items()
+    ]
+
+
+def _kinds(what: str) -> list[dict[str, Any]]:
+    from bvdesk.learners.catalogue import LEARNERS
+    from bvdesk.problems.catalogue import PROBLEMS
+
+    return [
+        {
+            "id": kind,
+            "title": cls.title,
+            "summary": cls.summary,
+            "parameters": [
+                {
+                    "name": name,
+                    "help": declared.help,
+                    "allowed": declared.allowed(),
+                    "required": cls.model_fields[name].is_required(),
+                    "default": None
+                    if cls.model_fields[name].is_required()
+                    else cls.model_fields[name].default,
+                }
+                for name, declared in cls.parameters().items()
+            ],
+        }
+        for kind, cls in (PROBLEMS if what == "problems" else LEARNERS).items()
+    ]

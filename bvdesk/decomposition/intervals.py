@@ -1,0 +1,74 @@
+"""95% intervals that count the luck of the learning sets, of the test cases and of the table."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bvdesk.learning_set import Array
+
+NORMAL_QUANTILE = 1.959964
+# Student's 97.5% points, by the number of groups: one degree of freedom fewer.
+STUDENT_QUANTILES = np.array(
+    [
+        *(np.nan, np.nan, 12.7062, 4.3027, 3.1824, 2.7764, 2.5706, 2.4469, 2.3646, 2.3060, 2.2622),
+        *(2.2281, 2.2010, 2.1788, 2.1604, 2.1448, 2.1314, 2.1199, 2.1098, 2.1009, 2.0930),
+    ]
+)
+
+
+@dataclass(frozen=True)
+class Interval:
+    """NaN stands for unknown."""
+
+    value: float
+    low: float
+    high: float
+
+    @property
+    def half_width(self) -> float:
+        return max(self.high - self.value, self.value - self.low)
+
+    @property
+    def excludes_zero(self) -> bool:
+        return self.low > 0 or self.high < 0
+
+
+@dataclass(frozen=True)
+class Uncertain:
+    """Estimates, with each source of their error kept as signed pieces whose squares sum to its variance.
+
+    Two estimates that share learning sets and test cases have aligned pieces, so subtracting them gives
+    their paired difference. The leading axis runs over variants, or is absent.
+    """
+
+    value: Array
+    groups: Array  # how many groups of learning sets are behind each value
+    sets: Array  # (..., groups)
+    table: Array  # (..., groups)
+    cases: Array  # (..., test cases); empty if the test cases play no part
+
+    def __getitem__(self, variant: int) -> "Uncertain":
+        return Uncertain(*(part[variant] for part in vars(self).values()))
+
+    def __sub__(self, other: "Uncertain") -> "Uncertain":
+        if self.cases.shape == other.cases.shape:
+            cases = self.cases - other.cases
+        else:
+            cases = np.concatenate([self.cases, other.cases], axis=-1)
+        groups = np.minimum(self.groups, other.groups)
+        return Uncertain(
+            self.value - other.value, groups, self.sets - other.sets, self.table - other.table, cases
+        )
+
+    def sets_half_width(self) -> Array:
+        """The part of the interval that more learning sets would remove."""
+        return STUDENT_QUANTILES[self.groups] * np.linalg.norm(self.sets, axis=-1)
+
+    def half_width(self) -> Array:
+        resampled = np.vecdot(self.sets, self.sets) + np.vecdot(self.table, self.table)
+        tested = np.vecdot(self.cases, self.cases)
+        return np.sqrt(STUDENT_QUANTILES[self.groups] ** 2 * resampled + NORMAL_QUANTILE**2 * tested)
+
+    def interval(self) -> Interval:
+        value, half_width = float(self.value), float(self.half_width())
+        return Interval(value, value - half_width, value + half_width)

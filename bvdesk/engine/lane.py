@@ -1,0 +1,155 @@
+"""One learner's results so far. Rounds are folded in index order, so timing cannot change a digit."""
+
+from collections import OrderedDict
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from threading import Event
+
+import numpy as np
+
+from bvdesk.cancellation import cancelled_by
+from bvdesk.decomposition.summary import Summary, summarise
+from bvdesk.decomposition.tally import Tally
+from bvdesk.engine.gallery import Gallery
+from bvdesk.engine.plan import Course, Part
+from bvdesk.engine.task import Outcome
+from bvdesk.learning_set import Array
+
+PRECISION_STEP = 20  # sets between checks of the precision
+CACHE_BYTES = 400_000_000
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """One part's results at one moment. Arrays run over variants; the gallery's over sets first."""
+
+    summary: Summary
+    gallery: Mapping[str, Array]
+    sets: int
+    failed: Array
+    reasons: Mapping[int, str]  # why each variant first failed
+    seconds: float
+
+
+class Ledger:
+    """Everything that is kept for one part."""
+
+    def __init__(self, part: Part) -> None:
+        self.tally = Tally(part.layout, part.truth)
+        self.gallery = Gallery(part.layout, part.gallery)
+        self.failed = np.zeros(part.layout.variants, np.int64)
+        self.reasons: dict[int, str] = {}
+        self.seconds = 0.0
+
+    def add(self, outcome: Outcome) -> None:
+        first, last = outcome.sets[0], outcome.sets[-1]
+        loss, scalars = first.loss, first.scalars
+        if last is not first:
+            loss = (loss + last.loss) / 2
+            scalars = {name: (values + last.scalars[name]) / 2 for name, values in scalars.items()}
+        if not np.isnan(loss).all():
+            self.tally.add(
+                outcome.index, [scored.encoded for scored in outcome.sets], outcome.cases, loss, scalars
+            )
+        for scored in outcome.sets:
+            self.gallery.add(scored.exhibit)
+            for variant, reason in scored.failures.items():
+                self.failed[variant] += 1
+                self.reasons.setdefault(variant, reason)
+        self.seconds += outcome.seconds
+
+    def snapshot(self) -> Snapshot:
+        gallery = self.gallery
+        return Snapshot(
+            summarise(self.tally),
+            gallery.so_far(),
+            gallery.count,
+            self.failed.copy(),
+            dict(self.reasons),
+            self.seconds,
+        )
+
+    def arrays(self) -> dict[str, Array]:
+        """The live arrays, as far as they are filled."""
+        return {**self.tally.state(), **self.gallery.so_far(), "failed": self.failed}
+
+    def restore(
+        self, arrays: Mapping[str, Array], sets: int, reasons: Mapping[int, str], seconds: float
+    ) -> None:
+        """Takes over a copy of another ledger's `arrays`. Raises a ValueError if they do not fit."""
+        self.gallery.count, self.reasons, self.seconds = sets, dict(reasons), seconds
+        for name in arrays:
+            if name.startswith("measure."):
+                self.gallery.measure(name.removeprefix("measure."))
+        for name, own in self.arrays().items():
+            if name not in arrays or arrays[name].shape != own.shape:
+                raise ValueError(f"the array {name} is missing or has the wrong shape")
+            own[...] = arrays[name]
+
+
+class Lane:
+    def __init__(self, course: Course) -> None:
+        self.course = course
+        self.ledgers = [Ledger(part) for part in course.parts]
+        self.rounds = 0
+        self.is_precise = False
+        self._snapshots: tuple[int, tuple[Snapshot, ...]] | None = None
+
+    def add(self, outcomes: list[list[Outcome]]) -> None:
+        """Folds the next round."""
+        with np.errstate(all="ignore"):
+            for ledger, played in zip(self.ledgers, outcomes, strict=True):
+                for outcome in played:
+                    ledger.add(outcome)
+        self.rounds += 1
+        precision = self.course.precision
+        if precision is not None and self.rounds * self.course.sets_per_round % PRECISION_STEP == 0:
+            with cancelled_by(Event()):  # a check that Stop cut short would never be made again
+                errors = [snapshot.summary.terms["error"] for snapshot in self.snapshots()]
+            known = np.concatenate([~np.isnan(error.value) for error in errors])
+            narrow = np.concatenate([error.sets_half_width() <= precision * error.value for error in errors])
+            self.is_precise = bool(known.any() and narrow[known].all())
+
+    def snapshots(self) -> tuple[Snapshot, ...]:
+        if self._snapshots is None or self._snapshots[0] != self.rounds:
+            self._snapshots = self.rounds, tuple(ledger.snapshot() for ledger in self.ledgers)
+        return self._snapshots[1]
+
+    def copy(self) -> "Lane":
+        twin = Lane(self.course)
+        twin.rounds, twin.is_precise = self.rounds, self.is_precise
+        for own, other in zip(self.ledgers, twin.ledgers, strict=True):
+            other.restore(own.arrays(), own.gallery.count, own.reasons, own.seconds)
+        return twin
+
+    def bytes(self) -> int:
+        # A snapshot takes about a quarter of the sums' size.
+        return sum(array.nbytes for ledger in self.ledgers for array in ledger.arrays().values()) * 5 // 4
+
+
+class LaneCache:
+    """Lanes that no longer change, most recently used last. The newest run's stay whatever their size."""
+
+    def __init__(self, limit: int = CACHE_BYTES) -> None:
+        self.limit = limit
+        self._lanes: OrderedDict[tuple[Hashable, int], tuple[Lane, int]] = OrderedDict()
+
+    def furthest(self, course: Course, rounds: int) -> Lane | None:
+        """The lane of this course that came closest to `rounds` without passing it."""
+        fitting = [
+            lane
+            for (key, done), (lane, _) in list(self._lanes.items())
+            if done <= rounds and key == course.key
+        ]
+        return max(fitting, key=lambda lane: lane.rounds, default=None)
+
+    def keep(self, lanes: list[Lane]) -> None:
+        fresh = {(lane.course.key, lane.rounds): (lane, lane.bytes()) for lane in lanes if lane.rounds}
+        for key, entry in fresh.items():
+            self._lanes[key] = entry
+            self._lanes.move_to_end(key)
+        while len(self._lanes) > len(fresh) and (self.bytes() > self.limit or len(self._lanes) > 200):
+            self._lanes.popitem(last=False)
+
+    def bytes(self) -> int:
+        return sum(size for _, size in self._lanes.values())

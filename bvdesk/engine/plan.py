@@ -1,0 +1,234 @@
+"""Checks that an experiment can run, and works out what each learner has to do."""
+
+import json
+from collections.abc import Collection, Hashable
+from dataclasses import dataclass
+from functools import cached_property
+
+import psutil
+
+from bvdesk.decomposition.rules import Truth
+from bvdesk.decomposition.tally import Layout
+from bvdesk.engine.experiment import Experiment
+from bvdesk.engine.gallery import GallerySizes
+from bvdesk.errors import InputError
+from bvdesk.learners.base import Learner
+from bvdesk.losses import LOSS_TITLES, Loss
+from bvdesk.parameters import SweepValue
+from bvdesk.problems.base import Sizes, Source
+from bvdesk.problems.table_store import TableStore
+
+MEMORY_SHARE = 0.5
+MAX_ROWS = 5000
+
+
+class ImportNotAllowed(InputError):
+    """The experiment would run another package's code, and the user has not agreed."""
+
+
+@dataclass(frozen=True)
+class Part:
+    """Variants of one learner that are fitted together, on one source."""
+
+    source: Source
+    variants: tuple[Learner, ...]
+    sweep_values: tuple[SweepValue, ...]
+    layout: Layout
+
+    @cached_property
+    def truth(self) -> Truth:
+        source = self.source
+        return Truth(source.truth.T[:, None, :].copy(), source.knows_bayes_model, source.noise)
+
+    @cached_property
+    def gallery(self) -> GallerySizes:
+        display = self.source.display
+        return GallerySizes.of(self.layout, display.size if display else 0, self.source.shape.inputs)
+
+
+@dataclass(frozen=True)
+class Course:
+    """All that one learner does in a round."""
+
+    learner: Learner
+    parts: tuple[Part, ...]
+    follows_sweep: bool
+    seed: int
+    precision: float | None
+    key: Hashable  # equal for courses that give equal digits
+
+    @property
+    def sets_per_round(self) -> int:
+        return max(part.source.sets_per_round for part in self.parts)
+
+    def rounds_for(self, sets: int) -> int:
+        return -(-sets // self.sets_per_round)
+
+
+@dataclass(frozen=True)
+class Plan:
+    experiment: Experiment  # resolved
+    sources: tuple[Source, ...]
+    courses: tuple[Course, ...]
+    tables: TableStore
+    allowed_imports: frozenset[str]
+
+    @property
+    def loss(self) -> Loss:
+        assert self.experiment.loss is not None
+        return self.experiment.loss
+
+    def may_fit(self, learner: Learner) -> bool:
+        return all(part.foreign_import() in {None, *self.allowed_imports} for part in learner.parts())
+
+
+def make_plan(
+    experiment: Experiment, tables: TableStore, allowed_imports: Collection[str] = (), viewing: bool = False
+) -> Plan:
+    """With `viewing`, nothing will be fitted: no learner is imported or asked whether it suits the problem."""
+    if not viewing:
+        _check_imports(experiment, allowed_imports)
+    sources = open_sources(experiment, tables)
+    experiment = _resolved(experiment, sources)
+    courses = tuple(_course(experiment, learner, sources) for learner in experiment.learners)
+    if not viewing:
+        for position, course in enumerate(courses):
+            _check_suits(course, position)
+    _check_size(courses, viewing)
+    return Plan(experiment, sources, courses, tables, frozenset(allowed_imports))
+
+
+def open_sources(experiment: Experiment, tables: TableStore) -> tuple[Source, ...]:
+    sizes = experiment.seed, experiment.test_size
+    try:
+        return tuple(
+            problem.open(Sizes(sizes[0], size, sizes[1]), tables) for problem, size in experiment.contexts()
+        )
+    except InputError as error:
+        if experiment.sweep and error.field == (experiment.sweep.parameter,):
+            raise InputError(f"{experiment.sweep.parameter} {error.reason}", ("sweep", "values")) from None
+        raise
+
+
+def _check_imports(experiment: Experiment, allowed: Collection[str]) -> None:
+    foreign = experiment.foreign_imports()
+    refused = [path for path in foreign if path not in allowed]
+    if refused:
+        raise ImportNotAllowed(
+            f"{', '.join(refused)} is not one of scikit-learn's own estimators, and importing it runs its code. "
+            "If you trust it, pass --allow-import (in Python, allow_import=True).",
+            ("learners",),
+        )
+    if foreign and experiment.sweep:
+        experiment.check_sweep()
+
+
+def _resolved(experiment: Experiment, sources: tuple[Source, ...]) -> Experiment:
+    first = sources[0]
+    has_classes = bool(first.shape.classes)
+    if any(bool(source.shape.classes) != has_classes for source in sources):
+        raise InputError(
+            "must give problems that all have classes, or all a numeric target.", ("sweep", "values")
+        )
+    loss = experiment.loss or ("zero_one" if has_classes else "squared")
+    if (loss != "squared") != has_classes:
+        allowed = (
+            '"zero_one", "log" or "brier" for classes' if has_classes else '"squared" for a numeric target'
+        )
+        raise InputError(f'must be {allowed}, not "{loss}".', ("loss",))
+    if loss == "log" and experiment.variance_sources:
+        raise InputError("is not defined under the log loss. Choose another loss.", ("variance_sources",))
+    decomposition = experiment.decomposition or ("domingos" if first.knows_bayes_model else "kohavi_wolpert")
+    varies_problem = experiment.sweep is not None and experiment.sweep.parameter.startswith("problem")
+    sizes = {source.shape.learning_size for source in sources}
+    pairs = max(source.sets_per_round for source in sources)
+    return experiment.model_copy(
+        update={
+            "problem": experiment.problem if varies_problem else experiment.problem.resolved(first),
+            "learning_size": experiment.learning_size or (sizes.pop() if len(sizes) == 1 else None),
+            "learning_sets": -(-experiment.learning_sets // pairs) * pairs,
+            "loss": loss,
+            "decomposition": decomposition if loss == "zero_one" else None,
+        }
+    )
+
+
+def _course(experiment: Experiment, learner: Learner, sources: tuple[Source, ...]) -> Course:
+    sweep, variants = experiment.sweep, experiment.variants(learner)
+    if sweep and not sweep.varies_learners:
+        shares = [(source, (learner,), (value,)) for source, value in zip(sources, sweep.values, strict=True)]
+        parts = tuple(Part(*share, _layout(experiment, learner, share[0], 1)) for share in shares)
+    else:
+        values = sweep.values if sweep and variants else (None,)
+        layout = _layout(experiment, learner, sources[0], len(values))
+        parts = (Part(sources[0], variants or (learner,), values, layout),)
+    key = (experiment.seed, experiment.precision, *map(_part_key, parts))
+    follows_sweep = sweep is not None and (variants is not None or not sweep.varies_learners)
+    return Course(learner, parts, follows_sweep, experiment.seed, experiment.precision, key)
+
+
+def _part_key(part: Part) -> Hashable:
+    source = part.source
+    settings = [source.problem.resolved(source).to_data()]
+    settings += [variant.to_data() | {"name": None} for variant in part.variants]
+    return json.dumps(settings), source.shape, part.layout, source.table
+
+
+def _layout(experiment: Experiment, learner: Learner, source: Source, variants: int) -> Layout:
+    assert experiment.loss is not None
+    scalars = ["train_error"]
+    if experiment.variance_sources and learner.has_variance_stages():
+        scalars += ["variance_leaves", "variance_leaves_and_thresholds"]
+    elif experiment.variance_sources:
+        scalars.append("variance_own")
+    return Layout(
+        experiment.loss,
+        variants,
+        source.case_count,
+        max(1, source.shape.classes),
+        source.sets_per_round,
+        source.tests_every_case,
+        tuple(scalars),
+        source.table_luck,
+    )
+
+
+def _check_suits(course: Course, position: int) -> None:
+    for part in course.parts:
+        loss = part.layout.loss
+        for variant in part.variants:
+            refusal = variant.refusal(part.source.shape)
+            if not refusal and loss in ("log", "brier") and not variant.gives_probabilities():
+                refusal = f"gives no probabilities, which the {LOSS_TITLES[loss]} needs"
+            if refusal:
+                raise InputError(
+                    f"{variant.title} ({variant.kind}) {refusal.rstrip('.')}.", ("learners", position)
+                )
+        if "variance_leaves" in part.layout.scalars:
+            part.source.check_companions()
+
+
+def _check_size(courses: tuple[Course, ...], viewing: bool) -> None:
+    parts = [part for course in courses for part in course.parts]
+    rows = sum(part.layout.variants for part in parts)
+    if rows > MAX_ROWS:
+        raise InputError(f"gives {rows:,} rows of results; the limit is {MAX_ROWS:,}.", ("sweep", "values"))
+    # A summary, and the predictions in flight, take about as much again as the sums.
+    sums = 2 * sum(part.layout.bytes() for part in parts)
+    inputs = sum(8 * source.case_count * source.shape.inputs for source in {part.source for part in parts})
+    fitting = 0 if viewing else 2 * max(_working_bytes(part) for part in parts)
+    limit = MEMORY_SHARE * psutil.virtual_memory().total
+    if sums + inputs + fitting > limit:
+        cure = (
+            "learning_size, test_size or the size of the models"
+            if fitting > sums + inputs
+            else "test_size, the number of sweep values or the number of learners"
+        )
+        raise InputError(
+            f"This experiment needs about {(sums + inputs + fitting) / 1e9:,.1f} GB of memory, and "
+            f"{limit / 1e9:.1f} GB is the most that it may use here. Reduce {cure}."
+        )
+
+
+def _working_bytes(part: Part) -> int:
+    return max(variant.working_bytes(part.source.shape, part.source.case_count) for variant in part.variants)

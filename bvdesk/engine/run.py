@@ -1,0 +1,118 @@
+"""Hands out a plan's tasks and folds their results. It knows no thread."""
+
+from dataclasses import dataclass, field
+
+from bvdesk.engine.estimate import Estimate
+from bvdesk.engine.lane import Lane, LaneCache
+from bvdesk.engine.plan import Plan
+from bvdesk.engine.task import Outcome, Task
+
+BATCH_SECONDS = 0.02
+BATCH_BYTES = 4_000_000
+WAITING_TASKS = 8  # per lane, beyond those in flight: results that wait for an earlier round
+
+
+@dataclass(eq=False)
+class _Track:
+    """The scheduling of one lane."""
+
+    lane: Lane
+    goal: int  # rounds
+    issued: int
+    in_flight: int = 0
+    waiting: dict[int, list[list[list[Outcome]]]] = field(default_factory=dict)  # by their first round
+    timed_rounds: int = 0
+    seconds: float = 0.0
+
+    @property
+    def remaining(self) -> int:
+        return 0 if self.lane.is_precise else self.goal - self.lane.rounds
+
+    @property
+    def pace(self) -> float | None:
+        return self.seconds / self.timed_rounds if self.timed_rounds else None
+
+    def time_taken(self) -> float:
+        """Including the tasks in flight. A lane of unknown pace gets one task, then waits its turn."""
+        if self.pace is None:
+            return 1e9 * self.in_flight
+        return self.seconds + self.pace * (self.issued - self.lane.rounds)
+
+
+@dataclass(frozen=True)
+class Ticket:
+    task: Task
+    is_isolated: bool
+    track: _Track
+
+
+class Run:
+    def __init__(self, plan: Plan, cache: LaneCache | None = None, sets: int | None = None) -> None:
+        """`sets` replaces the experiment's budget, and may be as low as 1."""
+        self.plan = plan
+        self.sets = plan.experiment.learning_sets if sets is None else sets
+        self._tracks = []
+        for course in plan.courses:
+            goal = course.rounds_for(self.sets)
+            lane = cache.furthest(course, goal) if cache else None
+            if lane is None:
+                lane = Lane(course)
+            elif lane.rounds < goal and not lane.is_precise:
+                lane = lane.copy()
+            self._tracks.append(_Track(lane, goal, issued=lane.rounds))
+
+    @property
+    def lanes(self) -> list[Lane]:
+        return [track.lane for track in self._tracks]
+
+    @property
+    def is_finished(self) -> bool:
+        return not any(track.remaining for track in self._tracks)
+
+    def next_ticket(self, workers: int) -> Ticket | None:
+        """For the lane that has had the least time, so that a slow learner does not hold back a fast one."""
+        ready = [
+            track
+            for track in self._tracks
+            if track.remaining and track.issued < track.goal and len(track.waiting) < WAITING_TASKS
+        ]
+        if not ready:
+            return None
+        track = min(ready, key=_Track.time_taken)
+        rounds = range(track.issued, track.issued + self._batch_size(track, workers))
+        track.issued, track.in_flight = rounds.stop, track.in_flight + 1
+        course = track.lane.course
+        task = Task(course.parts, course.seed, rounds, course.sets_per_round)
+        return Ticket(task, any(part.is_isolated() for part in course.learner.parts()), track)
+
+    def _batch_size(self, track: _Track, workers: int) -> int:
+        if track.pace is None:
+            return 1
+        course = track.lane.course
+        cells = sum(part.layout.variants * part.layout.cases * part.layout.outputs for part in course.parts)
+        by_memory = BATCH_BYTES // (8 * cells * course.sets_per_round)
+        fair_share = (track.goal - track.issued) // workers
+        return max(1, min(int(BATCH_SECONDS / max(track.pace, 1e-4)), by_memory, fair_share))
+
+    def fold(self, ticket: Ticket, results: list[list[list[Outcome]]]) -> None:
+        track = ticket.track
+        track.in_flight -= 1
+        track.timed_rounds += len(results)
+        track.seconds += sum(outcome.seconds for round in results for played in round for outcome in played)
+        track.waiting[ticket.task.rounds.start] = results
+        while track.remaining and track.lane.rounds in track.waiting:
+            for outcomes in track.waiting.pop(track.lane.rounds):
+                if track.remaining:
+                    track.lane.add(outcomes)
+
+    def seconds_left(self, workers: int) -> float | None:
+        unfinished = [track for track in self._tracks if track.remaining]
+        if any(track.pace is None for track in unfinished):
+            return None
+        return sum(track.remaining * (track.pace or 0) for track in unfinished) / workers
+
+    def estimate(self, workers: int = 1) -> Estimate:
+        snapshots = tuple(track.lane.snapshots() for track in self._tracks)
+        remaining = sum(track.remaining for track in self._tracks)
+        share_done = 1 - remaining / sum(track.goal for track in self._tracks)
+        return Estimate(self.plan, snapshots, share_done, self.seconds_left(workers))

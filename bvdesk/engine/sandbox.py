@@ -1,0 +1,73 @@
+"""Worker processes for estimators that hold the GIL, hang or crash.
+
+Each call has a process to itself, so a crash is blamed on the right task and Stop kills no other.
+"""
+
+import atexit
+import os
+import sys
+import warnings
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, Future, wait
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from bvdesk.cancellation import checkpoint
+
+Value = TypeVar("Value")
+GRACE_SECONDS = 0.3  # a new process costs more than this, so a short task may end first
+IDLE_SECONDS = 600
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+_idle: list[Any] = []
+
+
+class Crashed(Exception):
+    pass
+
+
+def call(function: Callable[[], Value]) -> Value:
+    """Blocks until the result is in. Cancelling the calling thread ends the process."""
+    worker = _borrow()
+    future = worker.submit(_with_search_path, list(sys.path), function)
+    try:
+        while not wait([future], timeout=0.05).done:
+            checkpoint()
+        return future.result()
+    except BrokenExecutor:
+        raise Crashed("it crashed its worker process") from None
+    finally:
+        _give_back(worker, future)
+
+
+@atexit.register
+def close() -> None:
+    while _idle:
+        _idle.pop().shutdown(wait=True, kill_workers=True)
+
+
+def _borrow() -> Any:
+    from loky import ProcessPoolExecutor
+
+    with suppress(IndexError):
+        return _idle.pop()
+    return ProcessPoolExecutor(1, timeout=IDLE_SECONDS, initializer=_quieten, env=_ONE_THREAD)
+
+
+def _give_back(worker: Any, future: Future[Any]) -> None:
+    if wait([future], timeout=GRACE_SECONDS).done and not isinstance(future.exception(), BrokenExecutor):
+        _idle.append(worker)
+    else:
+        worker.shutdown(wait=False, kill_workers=True)
+
+
+def _quieten() -> None:
+    """Standard output belongs to the results, and convergence is reported in them."""
+    warnings.simplefilter("ignore")
+    with suppress(OSError):  # a window without a console has neither stream
+        os.dup2(2, 1)
+
+
+def _with_search_path(search_path: list[str], function: Callable[[], Value]) -> Value:
+    sys.path[:] = search_path
+    return function()

@@ -1,0 +1,87 @@
+"""A report for handing in, as one HTML file; and a script that reproduces its numbers."""
+
+from base64 import b64encode
+from collections.abc import Sequence
+from datetime import date
+from html import escape
+from pprint import pformat
+
+import tomli_w
+
+from bvdesk.cancellation import checkpoint
+from bvdesk.engine.estimate import Estimate
+from bvdesk.export.sheets import differences_sheet, results_sheet
+from bvdesk.export.table_formats import as_html
+from bvdesk.figures.focus import Scene
+from bvdesk.figures.views import VIEWS, views_of
+from bvdesk.figures.wording import verdict
+from bvdesk.lessons import Published
+from bvdesk.version import VERSION
+
+_STYLE = """
+body { font: 11pt/1.45 system-ui, sans-serif; color: #1b1f24; max-width: 62em; margin: 2em auto; padding: 0 1em; }
+h1 { font-size: 1.7em; margin-bottom: 0; } h2 { font-size: 1.2em; margin-top: 1.6em; break-after: avoid; }
+.facts, figcaption { color: #5f6670; } .notes, pre { white-space: pre-wrap; overflow-wrap: anywhere; }
+pre { background: #f4f5f7; padding: 0.8em; font-size: 0.85em; }
+.scroll { overflow-x: auto; } table { border-collapse: collapse; font-size: 0.85em; }
+th, td { padding: 0.2em 0.6em; border-bottom: 1px solid #d8dbe0; } td + td { white-space: nowrap; }
+figure { margin: 1.5em 0; } figure, tr { break-inside: avoid; } img { max-width: 100%; }
+@page { margin: 16mm; }
+@media print {
+  body { margin: 0; max-width: none; padding: 0; } .scroll { overflow: visible; }
+  table { font-size: 7pt; } th, td { padding: 0.15em 0.35em; } td + td { white-space: normal; }
+}
+"""
+
+
+def report(scene: Scene, notes: str = "", published: Sequence[Published] = ()) -> str:
+    estimate = scene.estimate
+    title = escape(estimate.experiment.title or estimate.experiment.problem.describe())
+    results = results_sheet(estimate, published)
+    setting, *cautions = map(escape, results.notes)
+    body = [
+        f"<h1>{title}</h1>",
+        f'<p class="facts">{setting} Made with bvdesk {VERSION} on {date.today().isoformat()}.</p>',
+        f"<p>{escape(verdict(scene))}</p>",
+        *(f"<p><b>Warning.</b> {caution}</p>" for caution in cautions),
+    ]
+    if notes.strip():
+        body.append(f'<h2>Notes</h2><p class="notes">{escape(notes)}</p>')
+    body += ["<h2>Figures</h2>", *(_figure(scene, name) for name in views_of(estimate) if name != "overview")]
+    body.append(f'<h2>Results, with 95% intervals</h2><div class="scroll">{as_html(results)}</div>')
+    if estimate.differences():
+        body.append(
+            f'<h2>Paired differences</h2><div class="scroll">{as_html(differences_sheet(estimate))}</div>'
+        )
+    body.append(f"<h2>Settings</h2><pre>{escape(tomli_w.dumps(_as_run(estimate)))}</pre>")
+    head = f'<meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>{title}</title>'
+    page = "\n".join(body)
+    return f'<!doctype html>\n<html lang="en"><head>{head}<style>{_STYLE}</style></head><body>\n{page}\n</body></html>\n'
+
+
+def _figure(scene: Scene, name: str) -> str:
+    from bvdesk.export.drawing import render
+
+    checkpoint()
+    view = VIEWS[name]
+    figure = view.figure(scene)
+    if not figure.panels:
+        return ""
+    image = f'<img alt="{view.title}" src="data:image/svg+xml;base64,{b64encode(render(figure, "svg", 150)).decode()}">'
+    return f"<figure>{image}<figcaption>{view.title}</figcaption></figure>"
+
+
+def python_script(estimate: Estimate) -> str:
+    experiment = pformat(_as_run(estimate), sort_dicts=False, width=100, compact=True)
+    consent = ", allow_import=True" if estimate.experiment.foreign_imports() else ""
+    return (
+        f"# Made with bvdesk {VERSION}\nimport bvdesk\n\nexperiment = {experiment}\n\n"
+        f"result = bvdesk.run(experiment{consent})\nprint(result)\n"
+    )
+
+
+def _as_run(estimate: Estimate) -> dict[str, object]:
+    """The experiment, with the number of sets that a stopped run reached."""
+    reached = max(2, *(row.sets for row in estimate.rows))
+    data = estimate.experiment.to_data()
+    return data if estimate.experiment.precision else data | {"learning_sets": reached}

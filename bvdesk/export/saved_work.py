@@ -1,0 +1,192 @@
+"""Saved work: a zip of one JSON description and plain arrays. Opening it runs nothing."""
+
+import json
+import zipfile
+import zlib
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from math import prod
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import psutil
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError
+
+from bvdesk.cancellation import checkpoint
+from bvdesk.engine.estimate import Estimate
+from bvdesk.engine.experiment import Experiment
+from bvdesk.engine.lane import Lane
+from bvdesk.engine.plan import MEMORY_SHARE, Plan, make_plan
+from bvdesk.errors import InputError
+from bvdesk.files import atomic_write
+from bvdesk.learners.live import LiveEstimator
+from bvdesk.learning_set import Array
+from bvdesk.problems.arrays import Arrays
+from bvdesk.problems.table_store import TableStore
+from bvdesk.problems.tables import TableFile
+from bvdesk.tables.table import Table
+from bvdesk.version import VERSION
+
+FORMAT = 1
+ENDING = ".bvdesk"
+DESCRIPTION = "work.json"
+MAX_DESCRIPTION_BYTES = 200_000_000  # a table's text labels are in it
+
+
+@dataclass(frozen=True)
+class Work:
+    experiment: Experiment
+    tables: TableStore
+    plan: Plan | None = None  # absent, like the lanes, if nothing was run yet
+    lanes: Sequence[Lane] = ()
+    notes: str = ""
+
+    def estimate(self) -> Estimate:
+        if self.plan is None:
+            raise InputError("This file holds an experiment but no results. Run it first.")
+        return Estimate(self.plan, tuple(lane.snapshots() for lane in self.lanes))
+
+
+class _Stored(BaseModel):
+    model_config = ConfigDict(defer_build=True, allow_inf_nan=False)
+
+
+class _StoredLedger(_Stored):
+    sets: NonNegativeInt
+    seconds: float = Field(ge=0)
+    reasons: dict[int, str]
+
+
+class _StoredLane(_Stored):
+    rounds: int = Field(ge=0, le=10**7)
+    is_precise: bool
+    parts: list[_StoredLedger]
+
+
+class _Description(_Stored):
+    format: int = Field(ge=1)
+    version: str
+    experiment: dict[str, Any]
+    notes: str
+    table: dict[str, Any] | None
+    lanes: list[_StoredLane]
+
+
+def save_work(path: Path, work: Work) -> None:
+    table = _table_of(work)
+    table_description, table_arrays = table.to_stored() if table else (None, {})
+    arrays = {f"table/{name}": array for name, array in table_arrays.items()}
+    lanes = []
+    for number, lane in enumerate(work.lanes):
+        parts = [
+            {"sets": ledger.gallery.count, "seconds": ledger.seconds, "reasons": ledger.reasons}
+            for ledger in lane.ledgers
+        ]
+        lanes.append({"rounds": lane.rounds, "is_precise": lane.is_precise, "parts": parts})
+        for part, ledger in enumerate(lane.ledgers):
+            arrays |= {f"sums/{number}/{part}/{name}": array for name, array in ledger.arrays().items()}
+    description = {
+        "format": FORMAT,
+        "version": VERSION,
+        "experiment": (work.plan.experiment if work.plan else work.experiment).to_data(),
+        "notes": work.notes,
+        "table": table_description,
+        "lanes": lanes,
+    }
+    with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
+        archive.writestr(DESCRIPTION, json.dumps(description, indent=1), zipfile.ZIP_DEFLATED)
+        for name, array in arrays.items():
+            checkpoint()
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array(
+                    member, np.ascontiguousarray(array), version=(1, 0), allow_pickle=False
+                )
+
+
+def _table_of(work: Work) -> Table | None:
+    if work.plan:
+        return work.plan.sources[0].table
+    problem = work.experiment.problem
+    return work.tables.known_table(problem.path, problem) if isinstance(problem, TableFile) else None
+
+
+def load_work(path: Path, allowed_imports: Collection[str] = ()) -> Work:
+    try:
+        file = path.open("rb")
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    try:
+        with file, zipfile.ZipFile(file) as archive:
+            return _read(archive, allowed_imports)
+    except InputError as error:
+        raise InputError(f"Cannot open {path.name}. {error}") from None
+    except ValidationError as error:
+        reason = f"its description is wrong at {'.'.join(map(str, error.errors()[0]['loc'])) or 'the top'}"
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, OSError, RuntimeError, ValueError) as error:
+        reason = str(error).strip("\"'.")[:200]
+    raise InputError(f"{path.name} is damaged, or is not saved work: {reason}.")
+
+
+def _read(archive: zipfile.ZipFile, allowed_imports: Collection[str]) -> Work:
+    members = archive.infolist()
+    if sum(member.file_size for member in members) > MEMORY_SHARE * psutil.virtual_memory().total:
+        raise InputError("It needs more memory than this machine can spare.")
+    if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
+        raise ValueError("it is compressed in an unknown way")
+    if archive.getinfo(DESCRIPTION).file_size > MAX_DESCRIPTION_BYTES:
+        raise ValueError("its description is too large")
+    data = json.loads(archive.read(DESCRIPTION))
+    if isinstance(data, dict) and isinstance(data.get("format"), int) and data["format"] > FORMAT:
+        raise InputError(
+            f"It was saved by a newer release (format {data['format']}). Upgrade bvdesk to open it."
+        )
+    description = _Description.model_validate(data)
+    experiment = _experiment(description.experiment)
+    problem = experiment.problem
+    table = Table.from_stored(description.table, _arrays(archive, "table/")) if description.table else None
+    if table is None and isinstance(problem, TableFile) and description.lanes:
+        raise ValueError("its table is missing")
+    tables = TableStore(table, (problem.path, problem) if isinstance(problem, TableFile) else None)
+    if not description.lanes:
+        return Work(experiment, tables, notes=description.notes)
+    plan = make_plan(experiment, tables, allowed_imports, viewing=True)
+    lanes = []
+    for number, (course, stored) in enumerate(zip(plan.courses, description.lanes, strict=True)):
+        lane = Lane(course)
+        lane.rounds, lane.is_precise = stored.rounds, stored.is_precise
+        for part, (ledger, kept) in enumerate(zip(lane.ledgers, stored.parts, strict=True)):
+            if kept.sets != stored.rounds * course.sets_per_round:
+                raise ValueError("its counts of learning sets disagree")
+            ledger.restore(_arrays(archive, f"sums/{number}/{part}/"), kept.sets, kept.reasons, kept.seconds)
+        lanes.append(lane)
+    return Work(experiment, tables, plan, lanes, description.notes)
+
+
+def _experiment(data: Mapping[str, Any]) -> Experiment:
+    """What `decompose` makes is in no catalogue, since no experiment file may name it."""
+    problem, learners = data.get("problem"), data.get("learners")
+    if isinstance(problem, dict) and problem.get("kind") == "arrays" and isinstance(learners, list):
+        data = {
+            **data,
+            "problem": Arrays.parse(problem),
+            "learners": list(map(LiveEstimator.parse, learners)),
+        }
+    return Experiment.parse(data)
+
+
+def _arrays(archive: zipfile.ZipFile, folder: str) -> dict[str, Array]:
+    arrays = {}
+    for name in archive.namelist():
+        if name.startswith(folder):
+            checkpoint()
+            with archive.open(name) as member:
+                np.lib.format.read_magic(member)
+                shape, is_transposed, kind = np.lib.format.read_array_header_1_0(member)
+                content = member.read()  # to the end, where the checksum is verified
+            if is_transposed or kind.kind not in "fi" or prod(shape) * kind.itemsize != len(content):
+                raise ValueError(f"{name} is not an array of numbers")
+            arrays[name.removeprefix(folder).removesuffix(".npy")] = np.frombuffer(content, kind).reshape(
+                shape
+            )
+    return arrays

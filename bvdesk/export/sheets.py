@@ -1,0 +1,196 @@
+"""An estimate as tables, in no format's terms."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import isfinite
+
+from bvdesk.decomposition.intervals import Interval
+from bvdesk.engine.cautions import cautions
+from bvdesk.engine.estimate import Estimate, Row
+from bvdesk.figures.focus import sweep_title
+from bvdesk.figures.wording import UNKNOWN, duration, number, with_interval
+from bvdesk.lessons import Published
+from bvdesk.losses import TERM_TITLES, term_meaning, term_title
+from bvdesk.parameters import show_value
+from bvdesk.problems.protocols import TableSource
+
+Cell = str | int | float | Interval | None
+
+_MEASURES = {
+    "tests": ("tests", "The mean number of test nodes, over all the model's trees."),
+    "root_input_share": (
+        "same root",
+        "The share of learning sets whose tree tests the most usual input first.",
+    ),
+    "root_threshold_sd": ("threshold sd", "The standard deviation of the root's threshold on that input."),
+    "iterations": ("iterations", "The mean number of training iterations behind the model that was kept."),
+    "ln_lambda": ("chosen ln λ", "The mean of the penalty that the evidence chose."),
+    "noise_level": ("chosen noise", "The mean of the noise level that was tuned on held-out rows."),
+}
+
+
+@dataclass(frozen=True)
+class Heading:
+    key: str  # for programs
+    title: str  # for people
+    help: str = ""
+    is_text: bool = False
+
+
+@dataclass(frozen=True)
+class Sheet:
+    name: str
+    headings: Sequence[Heading]
+    rows: Sequence[Sequence[Cell]]
+    notes: Sequence[str] = ()
+
+    def shown(self, row: int, column: int) -> str:
+        """A cell as people read it."""
+        cell, key = self.rows[row][column], self.headings[column].key
+        if isinstance(cell, Interval):
+            return with_interval(cell)
+        if isinstance(cell, float) and key != "sweep_value":
+            if key == "root_input_share":
+                return f"{cell:.0%}"
+            return duration(cell) if key == "seconds" else number(cell)
+        return UNKNOWN if cell is None else show_value(cell)
+
+    def shown_rows(self) -> list[list[str]]:
+        return [
+            [self.shown(row, column) for column in range(len(self.headings))] for row in range(len(self.rows))
+        ]
+
+    def flat(self) -> tuple[list[str], list[list[str | int | float | None]]]:
+        """For programs: an interval becomes three columns of full precision, and an unknown number None."""
+        has_interval = [heading.key in TERM_TITLES and self.name != "Pointwise" for heading in self.headings]
+        keys = [
+            heading.key + ending
+            for heading, wide in zip(self.headings, has_interval, strict=True)
+            for ending in (("", "_low", "_high") if wide else ("",))
+        ]
+        rows = [
+            [
+                None if isinstance(value, float) and not isfinite(value) else value
+                for cell, wide in zip(row, has_interval, strict=True)
+                for value in (
+                    vars(cell).values() if isinstance(cell, Interval) else [cell] * (3 if wide else 1)
+                )
+            ]
+            for row in self.rows
+        ]
+        return keys, rows
+
+
+def results_sheet(estimate: Estimate, published: Sequence[Published] = ()) -> Sheet:
+    rows = estimate.rows
+    parts = {part for row in rows for part in row.parts}
+    terms = [
+        term
+        for term in TERM_TITLES
+        if any(term in row.terms for row in rows)
+        and (term != "bias2_plus_noise" or term in parts or any(term in entry.terms for entry in published))
+    ]
+    measures = [name for name in _MEASURES if any(name in row.measures for row in rows)]
+    headings = [*_row_headings(estimate), *(_term_heading(estimate, term) for term in terms)]
+    cells = [[*_row_cells(estimate, row), *map(row.terms.get, terms)] for row in rows]
+    if published:
+        quoted_terms = [term for term in TERM_TITLES if any(term in entry.terms for entry in published)]
+        listed = " / ".join(term_title(term, estimate.scheme) for term in quoted_terms)
+        place = len(_row_headings(estimate))
+        headings.insert(
+            place, Heading("published", "published", f"The source's own figures: {listed}.", True)
+        )
+        for row, own in zip(rows, cells, strict=True):
+            own.insert(place, _published_text(row, published, quoted_terms))
+    headings += [Heading(name, *_MEASURES[name]) for name in measures]
+    headings += [
+        Heading("learning_sets", "sets", "How many learning sets were used."),
+        Heading("failed", "failed", "Fits that raised an error or gave no number. They are left out."),
+        Heading("seconds", "time", "Spent fitting and predicting. Values fitted together share their time."),
+    ]
+    for row, own in zip(rows, cells, strict=True):
+        own += [*map(row.measures.get, measures), row.sets, row.failed, row.seconds]
+    return Sheet("Results", headings, cells, [setting_sentence(estimate), *cautions(estimate)])
+
+
+def differences_sheet(estimate: Estimate) -> Sheet:
+    pairs = estimate.differences()
+    terms = [
+        term for term in ("error", *estimate.rows[0].parts) if all(term in row.terms for row in estimate.rows)
+    ]
+    terms = [term for term in terms if term != "noise"]
+    headings = [*_row_headings(estimate), Heading("minus", "minus", is_text=True)]
+    headings += [_term_heading(estimate, term) for term in terms]
+    cells = [
+        [row.learner, *_row_cells(estimate, base if row.sweep_index is None else row)[1:], base.learner]
+        + [row.minus(base, term) for term in terms]
+        for row, base in pairs
+    ]
+    return Sheet(
+        "Differences",
+        headings,
+        cells,
+        ["Paired differences: both learners saw the same sets and test cases."],
+    )
+
+
+def pointwise_sheet(estimate: Estimate, row: Row) -> Sheet:
+    source = row.source
+    columns: list[tuple[str, Sequence[Cell]]] = []
+    for position, values in enumerate(source.test_inputs.T):
+        labels = source.dataset.categories[position] if isinstance(source, TableSource) else None
+        cells = (
+            [labels[int(code)] if isfinite(code) else None for code in values] if labels else values.tolist()
+        )
+        columns.append((source.input_names[position], cells))
+    kind = "Bayes model" if source.knows_bayes_model else "observed"
+    for title, outputs in ((kind, source.truth), ("average model", row.average_model)):
+        names = source.class_names or (source.target_name,)
+        columns += [
+            (f"{title}: {name}", values.tolist()) for name, values in zip(names, outputs.T, strict=True)
+        ]
+    headings = [*_row_headings(estimate), *(Heading(name, name) for name, _ in columns)]
+    headings += [_term_heading(estimate, term) for term in row.pointwise]
+    lists = [*(cells for _, cells in columns), *(values.tolist() for values in row.pointwise.values())]
+    lead = _row_cells(estimate, row)
+    return Sheet("Pointwise", headings, [[*lead, *cells] for cells in zip(*lists, strict=True)])
+
+
+def setting_sentence(estimate: Estimate) -> str:
+    """What the numbers were measured on. N is always shown, and on a table the task."""
+    experiment, sources = estimate.experiment, estimate.plan.sources
+    source = sources[0]
+    sizes = sorted({one.shape.learning_size for one in sources})
+    size = f"N = {sizes[0]:,}" + (f" to {sizes[-1]:,}" if len(sizes) > 1 else "")
+    if len({one.problem.kind for one in sources}) > 1 or len({one.input_names for one in sources}) > 1:
+        return f"{len(sources)} problems; {size}; seed {experiment.seed}."
+    if isinstance(source, TableSource):
+        task = f"classification of {source.target_name} into {source.shape.classes} classes"
+        about = task if source.class_names else f"regression of {source.target_name}"
+        about += f" from {len(source.input_names):,} inputs, {source.row_count:,} rows; {source.protocol} protocol, {size}"
+    else:
+        about = size + (f", {source.case_count:,} test cases" if source.shape.inputs else "")
+    return f"{source.problem.describe()}: {about}; seed {experiment.seed}."
+
+
+def _row_headings(estimate: Estimate) -> list[Heading]:
+    swept = [Heading("sweep_value", sweep_title(estimate))] if estimate.experiment.sweep else []
+    return [Heading("learner", "learner", is_text=True), *swept]
+
+
+def _row_cells(estimate: Estimate, row: Row) -> list[Cell]:
+    value = row.sweep_value
+    if row.sweep_index is not None and (value is None or isinstance(value, bool)):
+        value = show_value(value)
+    return [row.learner, value] if estimate.experiment.sweep else [row.learner]
+
+
+def _term_heading(estimate: Estimate, term: str) -> Heading:
+    return Heading(term, term_title(term, estimate.scheme), term_meaning(term, estimate.scheme))
+
+
+def _published_text(row: Row, published: Sequence[Published], terms: Sequence[str]) -> str | None:
+    for entry in published:
+        if (entry.learner, entry.sweep_value) == (row.learner, row.sweep_value):
+            return " / ".join(str(entry.terms.get(term, UNKNOWN)) for term in terms)
+    return None

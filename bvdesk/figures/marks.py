@@ -1,0 +1,191 @@
+"""The vocabulary of figures. Colours are names from `palette`; all text is plain text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from bvdesk.learning_set import Array
+
+Dash = Literal["solid", "dashed", "dotted"]
+Symbol = Literal["circle", "square", "triangle", "diamond", "ring"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mark:
+    colour: str = "ink"
+    label: str = ""  # for the legend
+    opacity: float = 1.0
+
+
+@dataclass(frozen=True)
+class Line(Mark):
+    """Broken wherever a coordinate is NaN, so that one mark can hold many curves."""
+
+    x: Array
+    y: Array
+    width: float = 2.0
+    dash: Dash = "solid"
+
+
+@dataclass(frozen=True)
+class Band(Mark):
+    x: Array
+    low: Array
+    high: Array
+
+
+@dataclass(frozen=True)
+class Points(Mark):
+    x: Array
+    y: Array
+    symbol: Symbol = "circle"
+    size: float = 7.0
+
+
+@dataclass(frozen=True)
+class Boxes(Mark):
+    """Bars, lying or standing."""
+
+    left: Array
+    right: Array
+    bottom: Array
+    top: Array
+    values: Array  # what hovering over each reads out
+
+
+@dataclass(frozen=True)
+class Rule(Mark):
+    """A line across the whole panel."""
+
+    at: float
+    vertical: bool = True
+    dash: Dash = "dashed"
+    width: float = 1.5
+
+
+@dataclass(frozen=True)
+class Map(Mark):
+    """Fills the panel. Each layer of `strengths`, (columns, rows, layers) in [0, 1], lays on one colour."""
+
+    strengths: Array
+    colours: tuple[str, ...]
+    values: Array | None = None
+
+
+@dataclass(frozen=True)
+class Text(Mark):
+    x: float
+    y: float
+    text: str
+    anchor: tuple[float, float] = (0.5, 0.5)  # the point of the text that lies at (x, y), from its top left
+    boxed: bool = False
+
+
+@dataclass(frozen=True)
+class Axis:
+    label: str
+    low: float
+    high: float
+    log: bool = False
+    ticks: Sequence[tuple[float, str]] | None = None  # empty hides the axis
+
+    def position(self, values: Array | float) -> Array:
+        """On a linear scale, and near enough to the panel for a renderer's arithmetic."""
+        values = np.asarray(values, float)
+        if self.log:
+            return np.log10(np.clip(values, self.low, self.high * 1e3))
+        reach = 20 * (self.high - self.low)
+        return np.clip(values, self.low - reach, self.high + reach)
+
+    def value(self, position: Array | float) -> Array:
+        return np.power(10.0, position) if self.log else np.asarray(position)
+
+
+@dataclass(frozen=True)
+class Panel:
+    title: str
+    x: Axis
+    y: Axis
+    marks: Sequence[Mark]
+    # What a click or drag picks: the nearest of `stops` along x, or along y for "row".
+    picks: Literal["sweep", "case", "row"] | None = None
+    stops: Array | None = None
+    cursor: float | None = None  # drawn on screen only
+    weight: int = 2  # its share of the width
+
+    @property
+    def legend(self) -> list[Mark]:
+        return list({mark.label: mark for mark in self.marks if mark.label}.values())
+
+
+@dataclass(frozen=True)
+class Figure:
+    panels: Sequence[Panel]
+    note: str = ""  # a caption, or why there is nothing to draw
+
+    @property
+    def columns(self) -> int:
+        return 2 if len(self.panels) == 4 else max(1, min(len(self.panels), 3))
+
+    @property
+    def shares_legend(self) -> bool:
+        legends = [[(mark.label, mark.colour) for mark in panel.legend] for panel in self.panels]
+        return len(legends) > 1 and all(legend == legends[0] for legend in legends)
+
+
+def span(label: str, *values: Array | Sequence[float], margin: float = 0.05, log: bool = False) -> Axis:
+    """An axis that holds all the finite values."""
+    known = np.concatenate([np.ravel(some) for some in values]).astype(float)
+    known = known[np.isfinite(known) & ((known > 0) | (not log))]
+    if log:
+        exponents = span(label, np.log10(known), margin=margin)
+        return Axis(label, 10**exponents.low, 10**exponents.high, log=True)
+    low, high = (float(known.min()), float(known.max())) if known.size else (0.0, 1.0)
+    room = margin * (high - low) if high - low > 1e-13 * abs(high) + 1e-200 else max(0.5, 1e-9 * abs(high))
+    return Axis(label, low - room, high + room)
+
+
+def from_zero(label: str, *values: Array | Sequence[float], margin: float = 0.08) -> Axis:
+    axis = span(label, [0.0], *values, margin=0)
+    return Axis(
+        label, axis.low * (1 + margin) if axis.low < -1e-9 * axis.high else 0.0, axis.high * (1 + margin)
+    )
+
+
+def categories(label: str, names: Sequence[str], most: int = 30, downwards: bool = False) -> Axis:
+    """Name i lies at i, or at −i if `downwards`. Only every so many are written if there are over `most`."""
+    step, sign = -(-len(names) // most), -1 if downwards else 1
+    ticks = [(float(sign * place), shortened(names[place])) for place in range(0, len(names), step)]
+    ends = sorted((-0.6 * sign, (len(names) - 0.4) * sign))
+    return Axis(label, ends[0], ends[1], ticks=ticks)
+
+
+def shortened(text: str, most: int = 34) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[-(most // 2 - 1) :]}"
+
+
+def many_lines(x: Array, y: Array) -> tuple[Array, Array]:
+    """Rows of `y`, over `x` or its rows, as the coordinates of one broken line."""
+    gaps = np.full((len(y), 1), np.nan)
+    return np.hstack([np.broadcast_to(x, y.shape), gaps]).ravel(), np.hstack([y, gaps]).ravel()
+
+
+def columns(
+    x: Array, heights: Array, width: Array | float, colour: str, label: str = "", opacity: float = 1.0
+) -> Boxes:
+    left, right = x - width / 2, x + width / 2
+    return Boxes(left, right, np.zeros(len(x)), heights, heights, colour=colour, label=label, opacity=opacity)
+
+
+def histogram(values: Array, axis: Axis, colour: str, label: str = "", opacity: float = 0.6) -> Boxes:
+    """As a density, over bins that depend only on the axis and the count, so that it builds up steadily."""
+    values = values[np.isfinite(values)]
+    edges = np.linspace(axis.low, axis.high, 25 if len(values) < 400 else 61)
+    counts = np.bincount(np.searchsorted(edges, values), minlength=len(edges) + 1)[1:-1]
+    width = (axis.high - axis.low) / len(counts)
+    return columns(
+        edges[:-1] + width / 2, counts / (max(1, len(values)) * width), width, colour, label, opacity
+    )

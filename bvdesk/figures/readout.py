@@ -1,0 +1,48 @@
+"""The values under the pointer, as a line of text."""
+
+import numpy as np
+
+from bvdesk.figures.marks import Axis, Boxes, Line, Map, Panel
+from bvdesk.figures.wording import number
+
+
+def nearest_stop(panel: Panel, x: float, y: float) -> int | None:
+    """Which of a panel's stops a click picks."""
+    if panel.stops is None or not np.isfinite(panel.stops).any():
+        return None
+    axis, at = (panel.y, y) if panel.picks == "row" else (panel.x, x)
+    return int(np.nanargmin(np.abs(axis.position(panel.stops) - axis.position(at))))
+
+
+def readout(panel: Panel, x: float, y: float) -> str:
+    for mark in reversed(panel.marks):
+        if isinstance(mark, Boxes):
+            low, high = np.minimum(mark.bottom, mark.top), np.maximum(mark.bottom, mark.top)
+            inside = np.flatnonzero((mark.left <= x) & (x <= mark.right) & (low <= y) & (y <= high))
+            if inside.size:
+                return f"{mark.label or 'value'}: {number(mark.values[inside[0]], 4)}"
+        if isinstance(mark, Map):
+            place = f"{_reading(panel.x, x)}, {_reading(panel.y, y)}"
+            if mark.values is None:
+                return place
+            cell = (
+                int(np.interp(at, (axis.low, axis.high), (0, len(mark.values) - 1e-9)))
+                for axis, at in ((panel.x, x), (panel.y, y))
+            )
+            return f"{place}: {number(mark.values[tuple(cell)])}"
+    if panel.picks == "row" or panel.y.ticks is not None:
+        return ""
+    if panel.picks == "sweep" and panel.stops is not None:
+        x = float(panel.stops[nearest_stop(panel, x, y) or 0])
+    curves = [
+        mark
+        for mark in panel.legend
+        if isinstance(mark, Line) and len(mark.x) > 1 and np.all(np.diff(mark.x) >= 0)
+    ]
+    values = (f"{curve.label} {number(float(np.interp(x, curve.x, curve.y)))}" for curve in reversed(curves))
+    return "    ".join([_reading(panel.x, x), *values])
+
+
+def _reading(axis: Axis, value: float) -> str:
+    named = [text for at, text in axis.ticks or () if at == value]
+    return f"{axis.label} = {named[0] if named else number(value)}"

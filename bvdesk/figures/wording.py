@@ -1,0 +1,83 @@
+"""Estimates in words, with no more digits than their intervals support."""
+
+from math import floor, isfinite, log10
+
+from bvdesk.decomposition.intervals import Interval
+from bvdesk.engine.estimate import Row, least_error
+from bvdesk.figures.focus import Scene
+
+UNKNOWN = "–"
+
+
+def number(value: float, digits: int = 3) -> str:
+    if not isfinite(value):
+        return UNKNOWN
+    text = f"{value:,.0f}" if 10**digits <= abs(value) + 0.5 < 1e7 else f"{value + 0.0:.{digits}g}"
+    return _typeset(text)
+
+
+def with_interval(estimate: Interval) -> str:
+    """The half-width keeps two digits if it starts with 1 or 2, and otherwise one."""
+    value, half_width = estimate.value, estimate.half_width
+    if not isfinite(value) or not isfinite(half_width):
+        return number(value, 2)
+    if half_width <= 1e-9 * abs(value) or half_width < 1e-20:
+        return number(value if abs(value) >= 1e-20 else 0.0, 4)
+    last_digit = floor(log10(half_width / 3))
+    size = floor(log10(max(abs(value), half_width)))
+    exponent = size if size >= 6 or size < -4 else 0
+    decimals = max(0, exponent - last_digit)
+    shown = (f"{round(part, -last_digit) / 10**exponent + 0.0:,.{decimals}f}" for part in (value, half_width))
+    text = " ± ".join(shown)
+    return _typeset(f"({text})e{exponent}" if exponent else text)
+
+
+def _typeset(text: str) -> str:
+    return text.replace("e+0", "e").replace("e+", "e").replace("e-0", "e-").replace("-", "−")
+
+
+def duration(seconds: float) -> str:
+    if seconds < 1:
+        return f"{number(seconds * 1000, 2)} ms"
+    return (
+        f"{seconds:.1f} s"
+        if seconds < 10
+        else f"{seconds:.0f} s"
+        if seconds < 120
+        else f"{seconds / 60:.0f} min"
+    )
+
+
+def verdict(scene: Scene) -> str:
+    """What dominates the focused row's error, how sure that is, and how the learners compare."""
+    return " ".join(filter(None, (_dominant_term(scene, scene.row), _best_learner(scene))))
+
+
+def _dominant_term(scene: Scene, row: Row) -> str:
+    name, error = scene.name_of(row), row.terms["error"].value
+    if row.failed and not isfinite(error):
+        return f"{name}: every fit failed."
+    if not all(isfinite(row.terms[part].value) for part in row.parts):
+        return f"{name}: a variance takes at least two learning sets."
+    if error < 1e-20:
+        return f"{name} makes no error."
+    first, second, *_ = sorted(row.parts, key=lambda part: -row.terms[part].value)
+    titles = scene.title_of(first), scene.title_of(second)
+    if not row.minus(row, first, second).excludes_zero:
+        return f"{name}: {titles[0]} and {titles[1]} are too close to tell which is larger."
+    share = row.terms[first].value / error
+    amount = (
+        f"{share:.0%} of the error" if share <= 1.005 else f"more than the error, which {titles[1]} offsets"
+    )
+    return f"{name}: {titles[0]} is clearly the largest term, {amount}."
+
+
+def _best_learner(scene: Scene) -> str:
+    best = least_error(scene.rows)
+    second = least_error([row for row in scene.rows if row is not best])
+    if best is None or second is None:
+        return ""
+    gap = second.minus(best, "error")
+    if not gap.excludes_zero:
+        return f"{best.learner} and {second.learner} err least, and cannot be told apart."
+    return f"{best.learner} errs least, {with_interval(gap)} below {second.learner}."

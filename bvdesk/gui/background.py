@@ -1,0 +1,118 @@
+"""Runs work on the window's thread pool, and brings results back to the GUI thread."""
+
+import weakref
+from collections.abc import Callable
+from concurrent.futures import Executor, Future
+from functools import cache, partial
+from threading import Event
+from typing import Any
+
+import shiboken6
+from PySide6.QtCore import QObject, Qt, QThreadPool, Signal
+
+from bvdesk.cancellation import Cancelled, cancelled_by, checkpoint
+from bvdesk.errors import InputError
+
+
+class _Courier(QObject):
+    """The one long-lived receiver: signals that belong to a runnable lose results when it is deleted."""
+
+    sent = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.sent.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+
+    def _deliver(self, action: Callable[[], None]) -> None:
+        action()
+
+
+@cache
+def _courier() -> _Courier:
+    return _Courier()
+
+
+@cache
+def pool() -> QThreadPool:
+    threads = QThreadPool()
+    # Callers bound their own work. A fit that cannot be interrupted must not keep the next run waiting.
+    threads.setMaxThreadCount(4 * threads.maxThreadCount() + 16)
+    return threads
+
+
+class PoolExecutor(Executor):
+    """Lets the engine's driver feed a `QThreadPool`."""
+
+    def __init__(self, threads: QThreadPool) -> None:
+        self._threads = threads
+
+    def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        future: Future[Any] = Future()
+
+        def work() -> None:
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(function(*args, **kwargs))
+                except BaseException as error:
+                    future.set_exception(error)
+
+        self._threads.start(work)
+        return future
+
+
+class LatestJob(QObject):
+    """Owns one piece of background work at a time. Whatever a replaced job says is dropped."""
+
+    reported = Signal(object)
+    finished = Signal(object)
+    refused = Signal(object)  # an InputError
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self._stop = Event()
+        self.busy = False
+        _courier()  # it must be born on the GUI thread
+
+    def submit(self, function: Callable[[], object]) -> None:
+        self.submit_reporting(lambda _report: function())
+
+    def submit_reporting(self, function: Callable[[Callable[[object], None]], object]) -> None:
+        """`function` is given a way to emit `reported` while it works."""
+        self.cancel()
+        self._stop = Event()
+        self.busy = True
+        # Workers hold Qt objects weakly, so that none is ever destroyed off the GUI thread.
+        pool().start(partial(_work, function, weakref.ref(self), self._stop))
+
+    def cancel(self) -> None:
+        self._stop.set()
+        self.busy = False
+
+
+def _work(
+    function: Callable[[Callable[[object], None]], object], job: "weakref.ref[LatestJob]", stop: Event
+) -> None:
+    def send(signal: str, value: object) -> None:
+        _courier().sent.emit(partial(_arrive, job, stop, signal, value))
+
+    try:
+        with cancelled_by(stop):
+            checkpoint()
+            send("finished", function(partial(send, "reported")))
+    except Cancelled:
+        pass
+    except InputError as error:
+        send("refused", error)
+    except Exception as error:
+        send("raised", error)
+
+
+def _arrive(reference: "weakref.ref[LatestJob]", stop: Event, signal: str, value: Any) -> None:
+    job = reference()
+    if stop.is_set() or job is None or not shiboken6.isValid(job):
+        return
+    job.busy = signal == "reported"
+    if signal == "raised":
+        job.refused.emit(InputError(f"An unexpected error stopped this: {value!r}"))
+        raise value
+    getattr(job, signal).emit(value)

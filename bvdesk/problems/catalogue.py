@@ -1,0 +1,35 @@
+"""Every problem that a file or the panel can name, in the order that menus show them."""
+
+from typing import Annotated
+
+from pydantic import PlainValidator
+
+from bvdesk.parameters import by_kind, parse_kind
+from bvdesk.problems.base import Problem
+from bvdesk.problems.classification import Checkerboard, Gaussians, RingNorm, TwoNorm, Waveform
+from bvdesk.problems.no_input import Coin, Gaussian
+from bvdesk.problems.regression import Formula, Friedman1, Sine
+from bvdesk.problems.tables import FriedmanTable, Sample, TableFile
+
+PROBLEMS: dict[str, type[Problem]] = by_kind(
+    Sine,
+    Formula,
+    Friedman1,
+    Gaussians,
+    Checkerboard,
+    Waveform,
+    TwoNorm,
+    RingNorm,
+    Gaussian,
+    Coin,
+    FriedmanTable,
+    Sample,
+    TableFile,
+)
+
+
+def parse_problem(data: object) -> Problem:
+    return data if isinstance(data, Problem) else parse_kind(PROBLEMS, data)
+
+
+AnyProblem = Annotated[Problem, PlainValidator(parse_problem)]

@@ -1,0 +1,52 @@
+"""The inputs at which models are drawn, as opposed to those at which they are tested."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bvdesk.learning_set import Array, LearningSet
+
+PLANE_SIDE = 64
+
+
+@dataclass(frozen=True)
+class Display:
+    """One slice along each input, the others at the middle of their range; or a grid over a plane."""
+
+    axes: Array  # (inputs, steps)
+    is_plane: bool
+
+    @classmethod
+    def slices(cls, low: Array, high: Array) -> "Display":
+        steps = 301 if len(low) == 1 else max(15, 400 // len(low))
+        return cls(np.linspace(low, high, steps, axis=1), is_plane=False)
+
+    @classmethod
+    def plane(cls, low: Array, high: Array) -> "Display":
+        edges = np.linspace(low, high, PLANE_SIDE + 1, axis=1)
+        return cls((edges[:, 1:] + edges[:, :-1]) / 2, is_plane=True)
+
+    @property
+    def size(self) -> int:
+        return PLANE_SIDE**2 if self.is_plane else self.axes.size
+
+    def points(self) -> Array:
+        """(size, inputs). On a plane the first input varies slowest."""
+        inputs, steps = self.axes.shape
+        if self.is_plane:
+            return np.stack(np.meshgrid(*self.axes, indexing="ij"), axis=-1).reshape(-1, 2)
+        points = np.tile(self.axes.mean(axis=1), (inputs, steps, 1))
+        points[np.arange(inputs), :, np.arange(inputs)] = self.axes
+        return points.reshape(-1, inputs)
+
+    def points_for(self, data: LearningSet) -> Array:
+        """The points as a model fitted to `data` must be given them."""
+        scaling = data.scaling
+        if scaling is None:
+            return self.points()
+        return np.ascontiguousarray((self.points()[:, scaling.column] - scaling.offset) / scaling.scale)
+
+    def span(self, input: int) -> slice:
+        """Which of the points lie on the slice along one input."""
+        steps = self.axes.shape[1]
+        return slice(input * steps, (input + 1) * steps)

@@ -1,0 +1,117 @@
+"""Problems whose Bayes model is known, so that learning sets can be drawn without end."""
+
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from bvdesk.errors import InputError
+from bvdesk.learning_set import Array, LearningSet, Shape, numbered_inputs
+from bvdesk.problems.base import Draw, Problem, Round, Sizes, Source, Stream, frozen, generator
+from bvdesk.problems.display import Display
+from bvdesk.problems.table_store import TableStore
+
+
+class Generated(Problem):
+    """A subclass says how inputs are distributed and what the Bayes model is."""
+
+    bounded: ClassVar[bool] = True  # whether all inputs lie within `extent`
+
+    @property
+    def input_count(self) -> int:
+        raise NotImplementedError
+
+    @property
+    def class_count(self) -> int:
+        return 0
+
+    @property
+    def extent(self) -> tuple[float, float]:
+        """The range of each input that plots show."""
+        return 0.0, 1.0
+
+    def bayes_model(self, x: Array) -> Array:
+        """(cases, outputs): the expected target, or the class probabilities."""
+        raise NotImplementedError
+
+    def bayes_curve(self, x: Array) -> Array:
+        """The Bayes model for drawing, which may be undefined at an end of the range."""
+        return self.bayes_model(x)
+
+    def noise_sd(self, x: Array) -> Array | float:
+        return 0.0
+
+    def draw_inputs(self, rng: np.random.Generator, count: int) -> Array:
+        """Fewer inputs from the same generator are the first of more, which keeps curves over N smooth."""
+        return rng.uniform(*self.extent, (count, self.input_count))
+
+    def draw_targets(self, rng: np.random.Generator, x: Array) -> Array:
+        expected = self.bayes_model(x)
+        if self.class_count:
+            return (rng.random((len(x), 1)) >= expected.cumsum(axis=1)[:, :-1]).sum(axis=1, dtype=np.int64)
+        return expected[:, 0] + self.noise_sd(x) * rng.standard_normal(len(x))
+
+    def draw(self, seed: int, key: tuple[int, ...], size: int) -> tuple[Array, Array]:
+        x = self.draw_inputs(generator(seed, Stream.INPUTS, *key), size)
+        return x, self.draw_targets(generator(seed, Stream.TARGETS, *key), x)
+
+    def shape(self, learning_size: int) -> Shape:
+        return Shape(self.input_count, self.class_count, learning_size)
+
+    def truth(self, x: Array) -> tuple[Array, Array | float]:
+        """What predictions are compared with, and the standard deviation of the noise around it."""
+        return self.bayes_model(x), self.noise_sd(x)
+
+    def open(self, sizes: Sizes, tables: TableStore) -> Source:
+        return GeneratedSource(self, sizes)
+
+
+def check_range(low: float, high: float) -> None:
+    if low >= high:
+        raise InputError(f"must be above the lowest input, {low:g}, not {high:g}.", ("high",))
+
+
+class GeneratedSource(Source):
+    knows_bayes_model = True
+    problem: Generated
+
+    def __init__(self, problem: Generated, sizes: Sizes) -> None:
+        self.problem = problem
+        self.seed = sizes.seed
+        self.shape = problem.shape(sizes.learning_size or problem.usual_learning_size)
+        self.case_count = sizes.test_size if self.shape.inputs else 1
+        self.input_names = numbered_inputs(self.shape.inputs)
+        self.class_names = tuple(f"class {number + 1}" for number in range(self.shape.classes))
+
+    @cached_property
+    def test_inputs(self) -> Array:
+        return frozen(self.problem.draw_inputs(generator(self.seed, Stream.TEST_CASES), self.case_count))
+
+    @cached_property
+    def truth(self) -> Array:
+        return self.problem.truth(self.test_inputs)[0]
+
+    @cached_property
+    def noise(self) -> Array | None:
+        if self.shape.classes:
+            return None
+        return np.zeros(self.case_count) + np.square(self.problem.truth(self.test_inputs)[1])
+
+    @cached_property
+    def display(self) -> Display | None:
+        low, high = (np.full(self.shape.inputs, end) for end in self.problem.extent)
+        if self.shape.classes:
+            return Display.plane(low, high) if self.shape.inputs == 2 else None
+        return Display.slices(low, high) if self.shape.inputs else None
+
+    def round(self, index: int) -> Round:
+        return Round((Draw(self._learning_set(index), self.test_inputs),))
+
+    def companions(self, index: int) -> tuple[LearningSet, LearningSet, LearningSet, Array]:
+        first, second, third = (self._learning_set(index, Stream.COMPANIONS, which) for which in range(3))
+        return first, second, third, self.test_inputs
+
+    def _learning_set(self, *key: int) -> LearningSet:
+        x, y = self.problem.draw(self.seed, key, self.shape.learning_size)
+        extent = self.problem.extent if self.problem.bounded else None
+        return LearningSet(x, y, self.shape.classes, input_range=extent)

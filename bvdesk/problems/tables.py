@@ -1,0 +1,92 @@
+"""Problems that are one finite table."""
+
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from bvdesk.learning_set import numbered_inputs
+from bvdesk.parameters import parameter
+from bvdesk.problems.base import Problem, Sizes, Source, Stream
+from bvdesk.problems.protocols import PROTOCOL_HELP, USUAL_SHARE, Protocol, TableSource
+from bvdesk.problems.regression import Friedman1
+from bvdesk.problems.table_store import TableStore
+from bvdesk.tables.dataset import Dataset, dataset_of_arrays
+from bvdesk.tables.settings import TableChoices
+
+SampleName = Literal["diabetes", "iris", "wine", "breast_cancer", "digits"]
+
+
+def _protocol() -> Any:
+    return parameter("disjoint", "Protocol", PROTOCOL_HELP)
+
+
+class TableFile(Problem, TableChoices):
+    title = "Your table"
+    summary = "A table of your own: CSV, TSV, xlsx, xls, ods or ARFF."
+    kind: Literal["table"] = "table"
+    path: str = parameter(..., "File", "The table's file, relative to the experiment's.")
+    protocol: Protocol = _protocol()
+
+    def describe(self) -> str:
+        return Path(self.path).name
+
+    def open(self, sizes: Sizes, tables: TableStore) -> Source:
+        table = tables.table(self.path, self)
+        source = TableSource(self, tables.dataset(table, self), self.protocol, sizes)
+        source.table = table
+        return source
+
+    def resolved(self, source: Source) -> Self:
+        return self.changed(
+            target=source.target_name, task="classification" if source.class_names else "regression"
+        )
+
+
+class Sample(Problem):
+    title = "Sample table"
+    summary = "A small public table that ships inside scikit-learn."
+    kind: Literal["sample"] = "sample"
+    name: SampleName = parameter(..., "Table", "diabetes has a numeric target; the others have classes.")
+    protocol: Protocol = _protocol()
+
+    def describe(self) -> str:
+        return self.name.replace("_", " ").capitalize()
+
+    def open(self, sizes: Sizes, tables: TableStore) -> Source:
+        return TableSource(self, tables.sample(self.name, self._load), self.protocol, sizes)
+
+    def _load(self) -> Dataset:
+        from sklearn import datasets
+
+        if self.name == "diabetes":
+            bunch = datasets.load_diabetes(scaled=False)
+            return dataset_of_arrays(
+                bunch.data, bunch.target, tuple(bunch.feature_names), "progression", None
+            )
+        bunch = getattr(datasets, f"load_{self.name}")()
+        inputs, classes = tuple(map(str, bunch.feature_names)), tuple(map(str, bunch.target_names))
+        return dataset_of_arrays(bunch.data, bunch.target.astype(np.int64), inputs, "class", classes)
+
+
+class FriedmanTable(Problem):
+    title = "Friedman 1, as a table"
+    summary = "One table drawn from Friedman 1, to hold each protocol against the known truth."
+    kind: Literal["friedman1_table"] = "friedman1_table"
+    rows: int = parameter(
+        625, "Rows", "The table's size.", low=5, high=1_000_000, slider=(100, 5000), log=True
+    )
+    protocol: Literal["truth", "disjoint", "subsample", "bootstrap"] = parameter(
+        "disjoint", "Protocol", f"truth: new learning sets from Friedman 1 itself. {PROTOCOL_HELP}"
+    )
+
+    def open(self, sizes: Sizes, tables: TableStore) -> Source:
+        if self.protocol == "truth":
+            size = sizes.learning_size or int(USUAL_SHARE * self.rows)
+            return Friedman1().open(Sizes(sizes.seed, size, sizes.test_size), tables)
+
+        def draw() -> Dataset:
+            x, y = Friedman1().draw(sizes.seed, (0, Stream.TABLE), self.rows)
+            return dataset_of_arrays(x, y, numbered_inputs(x.shape[1]), "y", None)
+
+        return TableSource(self, tables.sample((self.rows, sizes.seed), draw), self.protocol, sizes)
