@@ -59,9 +59,11 @@ class ImportDialog(QDialog):
         self.type = _selection_box("Type of the selected columns", ["automatic", "number", "text", "date"])
         self.type.activated.connect(self._set_type)
         self.rows = _table_view(self._rows_model, "First rows, as understood")
-        self.notes = QPlainTextEdit(readOnly=True, tabChangesFocus=True, accessibleName="Warnings")
+        self.notes = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+        self.notes.setAccessibleName("Warnings")
         self.status = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
-        self._progress = QProgressBar(maximum=0, textVisible=False, accessibleName="Reading")
+        self._progress = QProgressBar(maximum=0, textVisible=False)
+        self._progress.setAccessibleName("Reading")
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.import_button = buttons.addButton("&Import", QDialogButtonBox.ButtonRole.AcceptRole)
         # Otherwise Enter would cancel, since Import starts out disabled.
@@ -200,8 +202,7 @@ class ImportDialog(QDialog):
         self.import_button.setDefault(True)
 
     def _selected(self) -> list[int]:
-        spans = self.columns.selectionModel().selection()
-        return sorted({row for span in spans for row in range(span.top(), span.bottom() + 1)})
+        return sorted({index.row() for index in self.columns.selectionModel().selectedIndexes()})
 
     def _selected_names(self) -> list[str]:
         return [self._preview.table.columns[at].name for at in self._selected()] if self._preview else []

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 
 from bvdesk.errors import InputError, quoted
-from bvdesk.tables.cells import Cells, Grid
-from bvdesk.tables.delimited import lines_of
+from bvdesk.tables.cells import Cells, Grid, lines_of
 from bvdesk.tables.limits import check_size
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""

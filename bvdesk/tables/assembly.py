@@ -94,6 +94,8 @@ def _decimal_marks(
             return {}, ".", [f'{doubt} Thousands are taken; if that is wrong, set decimal to ",".']
         if mark == "," or separator == ";":
             raise InputError(f'{doubt} Set decimal to "." or ",".', ("decimal",))
+        if separator in ("\t", "|"):
+            return {}, ".", [f'{doubt} Decimals are taken; if that is wrong, set decimal to ",".']
     return {}, ".", []
 
 

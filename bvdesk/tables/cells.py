@@ -3,13 +3,29 @@
 from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 from bvdesk.cancellation import checkpoint
 from bvdesk.tables.limits import check_size
 
 Row = tuple[int, list[str]]  # the line, counted from 1, and its cells
 BETWEEN_CELLS = "\0"  # readers remove it from what they read
-_CELLS_PER_BATCH = 50_000
+_CELLS_PER_BATCH = 10_000
+_CHARACTERS_PER_BATCH = 100_000
+
+
+def split_in_batches(text: str, mark: str) -> Iterator[list[str]]:
+    """`text.split(mark)` a part at a time, which takes little memory and lets other threads run."""
+    start = 0
+    while (end := text.find(mark, start + _CHARACTERS_PER_BATCH)) >= 0:
+        checkpoint()
+        yield text[start:end].split(mark)
+        start = end + 1
+    yield text[start:].split(mark)
+
+
+def lines_of(text: str) -> Iterator[str]:
+    return chain.from_iterable(split_in_batches(text, "\n"))
 
 
 @dataclass
@@ -26,7 +42,7 @@ class Cells:
     def __init__(self, width: int) -> None:
         self.lines = array("q")
         self._width = width
-        self._batch_rows = _CELLS_PER_BATCH // width + 1
+        self._batch_rows = max(50, _CELLS_PER_BATCH // width)
         self._pieces: list[list[str]] = [[] for _ in range(width)]
         self._waiting: list[Sequence[str]] = []
 

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +11,7 @@ import pandas as pd
 from bvdesk.cancellation import checkpoint
 from bvdesk.errors import InputError, quoted
 from bvdesk.learning_set import Array
-from bvdesk.tables.cells import BETWEEN_CELLS
+from bvdesk.tables.cells import BETWEEN_CELLS, split_in_batches
 from bvdesk.tables.dates import is_date, read_dates
 from bvdesk.tables.labels import read_labels
 from bvdesk.tables.numerals import CURRENCY, Markers, means_no_value, read_number
@@ -20,7 +19,6 @@ from bvdesk.tables.settings import ColumnType
 from bvdesk.tables.table import Column
 from bvdesk.tables.wording import counted
 
-_BATCH = 20_000
 _SAMPLE = 200
 _SYMBOL = re.compile(f"%|{CURRENCY}")
 
@@ -47,15 +45,14 @@ def _plain_numbers(text: str, decimal: str) -> Array | None:
     """The quick way, for a column of nothing but ordinary numbers and blanks."""
     if "_" in text or (decimal == "," and "." in text):
         return None
-    cells = (text.replace(",", ".") if decimal == "," else text).split(BETWEEN_CELLS)
-    values = np.empty(len(cells))
-    with suppress(ValueError):
-        for start in range(0, len(cells), _BATCH):
-            checkpoint()
-            batch = cells[start : start + _BATCH]
-            values[start : start + _BATCH] = [float(cell) if cell else np.nan for cell in batch]
-        return values
-    return None
+    batches = []
+    try:
+        for cells in split_in_batches(text.replace(decimal, "."), BETWEEN_CELLS):
+            filled = [cell or "nan" for cell in cells] if "" in cells else cells
+            batches.append(np.fromiter(map(float, filled), np.float64, len(cells)))
+    except ValueError:
+        return None
+    return np.concatenate(batches)
 
 
 def _number_column(values: Array, rules: Rules, warnings: list[str]) -> Column:

@@ -180,7 +180,7 @@ def _row_warnings(x: Array, y: Array, names: Sequence[str], classes: Sequence[st
     warnings = []
     gaps = np.isnan(x).sum(axis=0)
     if gaps.any():
-        where = listed([f"{gaps[at]:,} in {quoted(names[at])}" for at in np.flatnonzero(gaps)], 20)
+        where = listed([f"{gaps[at]:,} in {quoted(names[at])}" for at in np.flatnonzero(gaps).tolist()], 20)
         warnings.append(f"Missing values are filled in within each learning set: {where}.")
     if classes is not None:
         sizes = zip(classes, np.bincount(y, minlength=len(classes)), strict=True)

@@ -11,7 +11,7 @@ import chardet
 
 from bvdesk.errors import InputError, quoted
 from bvdesk.files import GUESSED_ENCODINGS
-from bvdesk.tables.cells import BETWEEN_CELLS, Row, Source
+from bvdesk.tables.cells import BETWEEN_CELLS, Row, Source, lines_of
 from bvdesk.tables.limits import MAX_COLUMNS, check_size
 from bvdesk.tables.numerals import is_number
 from bvdesk.tables.settings import TableChoices
@@ -22,7 +22,7 @@ _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*\n', re.IGNORECASE)
 _CONTROL = re.compile("[\x01-\x08\x0e-\x19]")
 _SAMPLE_ROWS = 200
 _SAMPLE_CELLS = 20_000
-_CHARACTERS_PER_BATCH = 1_000_000
+_SAMPLE_CHARACTERS = 1_000_000
 
 
 def decoded(content: bytes, encoding: str | None) -> tuple[str, str]:
@@ -58,15 +58,6 @@ def delimited_source(text: str, encoding: str, choices: TableChoices) -> Source:
     widths = Counter(len(cells) for cells in _sample(text, separator, skipped))
     check_size(text.count("\n") - skipped, max(widths, key=widths.__getitem__, default=1))
     return Source(_rows(text, separator, skipped), {"encoding": encoding, "separator": separator})
-
-
-def lines_of(text: str) -> Iterator[str]:
-    """Splits a batch at a time, which takes little memory."""
-    start = 0
-    while start < len(text):
-        end = text.find("\n", start + _CHARACTERS_PER_BATCH) + 1 or len(text)
-        yield from text[start:end].removesuffix("\n").split("\n")
-        start = end
 
 
 def _rows(text: str, separator: str, skipped: int) -> Iterator[Row]:
@@ -126,5 +117,5 @@ def _likeliest_separator(text: str, skipped: int) -> str:
             cells = [cell for row in sample if len(row) == width for cell in row[:20]]
             regularity = (regular + widths.total()) / 2 / len(sample)
             scores[separator] = regularity + sum(map(is_number, cells)) / len(cells) / 2 + bonus
-    commonest = max(_SEPARATOR_BONUS, key=text[:_CHARACTERS_PER_BATCH].count)
+    commonest = max(_SEPARATOR_BONUS, key=text[:_SAMPLE_CHARACTERS].count)
     return max(scores, key=scores.__getitem__, default="," if commonest == " " else commonest)

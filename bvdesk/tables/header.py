@@ -23,11 +23,12 @@ class Pattern:
     usual_filled: int
     numeric: tuple[int, ...]  # columns that mostly hold numbers or dates
     markers: Markers
+    usual_words: frozenset[tuple[int, str]] = frozenset()  # by column: words that recur among its numbers
 
     def count(self, cells: Sequence[str]) -> tuple[int, int]:
         """How many of the numeric columns hold a value in this row, and how many a word."""
-        present = [cells[at] for at in self.numeric if at < len(cells) and self.is_present(cells[at])]
-        values = sum(map(is_value, present))
+        present = [(at, cells[at]) for at in self.numeric if at < len(cells) and self.is_present(cells[at])]
+        values = sum(is_value(cell) or (at, cell) in self.usual_words for at, cell in present)
         return values, len(present) - values
 
     def is_present(self, cell: str) -> bool:
@@ -71,12 +72,18 @@ def pattern_of(sample: Sequence[Row], markers: Markers) -> Pattern:
     usual_filled = sorted(map(filled, rows))[len(rows) // 2]
     blank = Pattern(width, usual_filled, (), markers)
     numeric = []
+    usual_words = set()
+    distinct_rows = set(map(tuple, rows))  # so that a repeated header counts once
     for at in range(width):
         if at < _COLUMNS_JUDGED or at >= width - _COLUMNS_JUDGED:
             present = [cells[at] for cells in rows[1:] or rows if blank.is_present(cells[at])]
-            if present and sum(map(is_value, present)) > len(present) / 2:
+            words = [cell for cell in present if not is_value(cell)]
+            if len(words) < len(present) / 2:
                 numeric.append(at)
-    return Pattern(width, usual_filled, tuple(numeric), markers)
+                uses = Counter(cells[at] for cells in distinct_rows)
+                common = {word for word, count in Counter(words).items() if count > max(4, len(rows) / 8)}
+                usual_words |= {(at, word) for word in words if uses[word] >= 3 or word in common}
+    return Pattern(width, usual_filled, tuple(numeric), markers, frozenset(usual_words))
 
 
 def find_header(sample: Sequence[Row], pattern: Pattern) -> Row | None:
@@ -120,7 +127,8 @@ def names_for(header: Row, data: Sequence[Row], pattern: Pattern) -> list[str]:
 
 def _could_name(cells: Sequence[str], pattern: Pattern) -> bool:
     values, words = pattern.count(cells)
-    return pattern.is_full(cells) and words > values
+    with_index = [cells[0] or "index", *cells[1:]] if filled(cells) == len(cells) - 1 else cells
+    return pattern.is_full(with_index) and words > values
 
 
 def _fullest(candidates: Sequence[Row], sample: Sequence[Row]) -> Row:

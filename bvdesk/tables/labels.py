@@ -14,6 +14,7 @@ from bvdesk.tables.settings import folded
 from bvdesk.tables.wording import counted, listed
 
 _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\u200b\ufeff]")
+_TOTAL = re.compile(r"^totals?\b|\btotals?$", re.IGNORECASE)
 _MOST_COMPARED = 10_000  # more labels than this are identifiers, whatever their spelling
 
 
@@ -30,7 +31,7 @@ def read_labels(
     """For distinct cells and how often each occurs: their codes, the labels, and warnings."""
     tidied = [tidy(cell) for cell in cells]
     checkpoint()
-    warnings = []
+    warnings: list[str] = []
     if len(cells) <= _MOST_COMPARED:
         rows: dict[str, int] = {}
         for label, count in zip(tidied, counts.tolist(), strict=True):
@@ -44,6 +45,12 @@ def read_labels(
             for label, count in rows.items()
             if label.strip("-.") and means_no_value(label)
         ][:3]
+        warnings += [
+            f"{quoted(name)} holds {quoted(label)} in {counted(count, 'row')}, used like any other. "
+            "If such a row adds up other rows, remove it from the file."
+            for label, count in rows.items()
+            if _TOTAL.search(label)
+        ][:1]
     code_of: dict[str, int] = {}
     codes = np.array([code_of.setdefault(label, len(code_of)) for label in tidied], dtype=np.float64)
     return codes, tuple(code_of), warnings

@@ -16,7 +16,7 @@ from bvdesk.tables.wording import counted, lines_named
 
 _SUMMARY = re.compile(
     r"((grand|sub) ?)?(totals?|totaal|totale|sum|summe|gesamt|mean|average|avg|median|min|max|count|std|sd)"
-    r"( général)?:?"
+    r":?|totals? .*|.* totals?"
 )
 _RULE = re.compile(r"[-=:+_ ]*[-=]{3}[-=:+_ ]*")
 _SAMPLE_ROWS = 200
@@ -58,13 +58,20 @@ def grid_of(rows: Iterator[Row], header_row: int | None, markers: Markers) -> Gr
                 "If it is data, set header_row to 0."
             )
     if reach(names) < 2 and pattern.width < 2:
-        raise InputError("only one column was found. Name the character between the cells.", ("separator",))
+        raise InputError(
+            f"only one column was found, starting with {_shown(sample[0][1])}. Name the character between "
+            "the cells, and see that no quotation marks enclose whole lines.",
+            ("separator",),
+        )
     if above:
         skipped = lines_named([line for line, _cells in above])
         warnings.append(f"Skipped above the table: {skipped}, starting with {_shown(above[0][1])}.")
     if header and len(data) > 1 and _gives_units(data[0][1], pattern):
         line, units = data.pop(0)
-        warnings.append(f"Skipped line {line} ({_shown(units)}): it holds units or names, and no values.")
+        warnings.append(
+            f"Skipped line {line} ({_shown(units)}): it holds no values. "
+            f"If it names the columns, set header_row to {line}."
+        )
     sorter = _Sorter(names, pattern)
     cells = sorter.collect(chain(data, rows))
     return Grid(names, cells, header[0] if header else 0, warnings + sorter.warnings(len(cells.lines)))
@@ -115,6 +122,7 @@ class _Sorter:
                 len(row) == width
                 and (row[-1] and row[0] != names[0] if probe is None else row[probe][-1:].isdigit())
                 and row[0][:1] not in "#%/-"
+                and "otal" not in row[0]
                 and row != names
             )
             if not ordinary:
@@ -162,6 +170,8 @@ class _Sorter:
         if pattern.is_comment(row) or (
             _RULE.fullmatch(row[0][:99] or "".join(row[:2])[:99]) and _is_rule(row)
         ):
+            return _NOTE
+        if folded(row[0]).startswith(("subtotal", "sub-total", "grand total")):
             return _NOTE
         if len(row) > width and reach(row) > self._named_width:
             return _LONG

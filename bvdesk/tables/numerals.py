@@ -32,7 +32,7 @@ def read_number(cell: str, decimal: str) -> tuple[float, str] | None:
     """The value and its unit, or None if the cell is not a number with this decimal mark."""
     if not cell.isascii():
         cell = normalize("NFKC", cell).translate(_TYPOGRAPHY)
-    cell = cell.strip().removeprefix("'")  # a spreadsheet's mark for "keep this as typed"
+    cell = cell.strip().strip("'")  # quoted, or marked in a spreadsheet as "keep this as typed"
     if cell.startswith('="') and cell.endswith('"'):
         cell = cell[2:-1]
     owed = cell.endswith(")") and "(" in cell[:3]  # an accountant's minus

@@ -25,7 +25,7 @@ def workbook(path, sheets, top=0, left=0):
                     sheet.write(line, at, value)
         book.save(path)
     else:
-        with pd.ExcelWriter(path) as book:
+        with pd.ExcelWriter(path, engine="odf" if path.suffix == ".ods" else "openpyxl") as book:
             for name, rows in sheets.items():
                 frame = pd.DataFrame(rows)
                 frame.to_excel(book, sheet_name=name, header=False, index=False, startrow=top, startcol=left)

@@ -39,6 +39,8 @@ SAME_TABLE = {
     "second title and header": with_line("\nAutumn\n" + ",".join(HEADER)),
     "labelled total": CLEAN + f"Total,{SUMS[1]},{SUMS[2]},\n",
     "total labelled in the text column": CLEAN + "1,2,3,Total\n4,5,6,Average\n",
+    "total with more words": CLEAN + "1,2,3,Total of all towns\n",
+    "single quotes": joined([HEADER, *([*(f"'{cell}'" for cell in row[:3]), row[3]] for row in ROWS)]),
     "unlabelled total": CLEAN + joined([[*SUMS, ""]]),
     "footnotes": CLEAN + "\nSource: the land registry\n* provisional, see page 3\n",
     "Markdown": joined([["", *row, ""] for row in [HEADER, ["---"] * 4, *ROWS]], " | ").replace("\n ", "\n"),
@@ -88,7 +90,7 @@ def test_a_table_of_text_alone_finds_whether_it_has_a_header(saved):
 
 def test_the_header_row_can_be_given(saved):
     assert table_of(saved('"odd, title\n\n7,5\n1,2\n3,4\n'), header_row=3).names == ("7", "5")
-    assert table_of(saved(CLEAN), header_row=0).rows == 61
+    assert table_of(saved("2019,2020\n1,5\n3,9\n"), header_row=0).rows == 3
     with pytest.raises(InputError, match="header_row: line 99 is empty"):
         table_of(saved(CLEAN), header_row=99)
 
@@ -149,3 +151,20 @@ def test_another_encoding_can_be_named(saved):
 def test_a_file_that_is_no_table_is_refused_with_the_cause(saved, content, message):
     with pytest.raises(InputError, match=message):
         table_of(saved(content))
+
+
+def test_words_that_recur_among_numbers_do_not_make_a_row_a_title(saved):
+    rows = [[["5more", 2, 3][at % 3], ["more", 2, 4][at % 3], at + 0.5] for at in range(30)]
+    alike = [["more", "more", 1] if row[1] == "more" else row for row in rows]
+    for text in (joined(rows), "doors,seats,price\n" + joined(rows), "doors,seats,price\n" + joined(alike)):
+        assert table_of(saved(text)).rows == 30
+
+
+def test_subtotals_are_skipped_and_rows_that_may_be_totals_are_flagged(saved):
+    dataset = dataset_of(saved("town,y\nGent,1.5\nSubtotal,1.5\nTotal,7\nKöln,2.5\nTotal,8\n"))
+    assert "Skipped line 3" in said(dataset)
+    assert '"Total" in 2 rows' in said(dataset)
+
+
+def test_a_blank_first_name_does_not_hide_the_header(saved):
+    assert table_of(saved(",y\n0,1.5\n1,2.5\n2,4.5\n")).names == ("column 1", "y")
