@@ -152,7 +152,7 @@ class DualPerturbCombine(Wrapper):
         return SmoothedFit(smoother, inner, levels, tuned)
 
     def _smoother(self, bases: Sequence[Learner], data: LearningSet, seed: int) -> Smoother:
-        fit, deviations = fit_variants(bases, data, seed), data.x.std(axis=0)
+        fit, deviations = fit_variants(bases, data, seed), _deviations(data.x)
         if self.has_closed_form:
             return Fuzzy(cast("TreeFit", fit), deviations)
         return Sampled(fit, deviations, self.draws or DEFAULT_DRAWS, np.random.default_rng([seed, 1]))
@@ -188,6 +188,12 @@ class DualPerturbCombine(Wrapper):
 
     def is_randomised(self) -> bool:
         return not self.has_closed_form or self.noise == "auto" or super().is_randomised()
+
+
+def _deviations(x: Array) -> Array:
+    """Each input's standard deviation, also where its squares would overflow."""
+    largest = np.maximum(np.abs(x).max(axis=0), np.finfo(float).tiny)
+    return (x / largest).std(axis=0) * largest
 
 
 @cache

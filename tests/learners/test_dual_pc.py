@@ -51,6 +51,13 @@ def test_step_turns_into_the_normal_distribution_function():
     assert_allclose(predictions[0, :, 0], norm.cdf(cases[:, 0]), atol=1e-10, rtol=0)
 
 
+@pytest.mark.parametrize("unit", [1e-200, 1e200, 1.7e308])
+def test_unit_of_the_inputs_does_not_matter(unit):
+    data, learner = friedman(60), DualPerturbCombine(base=Tree())
+    scaled = replace(data, x=data.x * unit)
+    assert_allclose(learner.fit(scaled, 0).predict(scaled.x), learner.fit(data, 0).predict(data.x))
+
+
 def test_large_target_keeps_its_digits():
     data, learner = friedman(150), DualPerturbCombine(base=Tree())
     shifted = learner.fit(replace(data, y=data.y + 1e9), 0).predict(data.x)

@@ -19,6 +19,7 @@ class TreeFit(Fit):
         self.tested = tested  # (variants, nodes): the tests that each keeps. None: one variant with all.
         self.scaling = data.scaling
         self.inputs = data.x.shape[1]
+        self._root_measures: dict[str, float] = {}  # the same for all variants
 
     def tree(self, variant: int) -> GrownTree:
         return self.grown if self.tested is None else self.grown.subtree(self.tested[variant])
@@ -30,14 +31,15 @@ class TreeFit(Fit):
         return predictions
 
     def measures(self, variant: int) -> dict[str, float]:
-        nodes = self.grown.nodes
-        tests = len(nodes) // 2 if self.tested is None else np.count_nonzero(self.tested[variant])
-        if not tests:
-            return {"tests": 0.0}
-        root = nodes[0]
+        tests = len(self.grown.nodes) // 2 if self.tested is None else np.count_nonzero(self.tested[variant])
+        if tests and not self._root_measures:
+            self._root_measures = self._measure_root()
+        return {"tests": float(tests), **self._root_measures} if tests else {"tests": 0.0}
+
+    def _measure_root(self) -> dict[str, float]:
+        root = self.grown.nodes[0]
         column, threshold = root["input"], root["threshold"]
         return {
-            "tests": float(tests),
             "root_input": float(self.scaling.column[column] if self.scaling else column),
             "root_threshold": float(self._in_own_units(column, threshold)),
         }

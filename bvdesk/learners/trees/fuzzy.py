@@ -69,7 +69,8 @@ def _find_bounds(nodes: Array, bounds: Array) -> None:
 
 @step
 def _normal_cdf(z: float, pieces: Array) -> float:
-    at = (min(max(z, -REACH), REACH) + REACH) * PIECES_PER_UNIT
+    # Written so that even a NaN stays inside the table.
+    at = (min(z, REACH) + REACH) * PIECES_PER_UNIT if z > -REACH else 0.0
     piece = np.uint32(at)
     t = at - piece
     return pieces[piece, 0] + t * (pieces[piece, 1] + t * (pieces[piece, 2] + t * pieces[piece, 3]))
