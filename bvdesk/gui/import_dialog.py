@@ -202,7 +202,9 @@ class ImportDialog(QDialog):
         self.import_button.setDefault(True)
 
     def _selected(self) -> list[int]:
-        return sorted({index.row() for index in self.columns.selectionModel().selectedIndexes()})
+        selection = self.columns.selectionModel().selection()
+        spans = map(selection.at, range(selection.count()))
+        return sorted({row for span in spans for row in range(span.top(), span.bottom() + 1)})
 
     def _selected_names(self) -> list[str]:
         return [self._preview.table.columns[at].name for at in self._selected()] if self._preview else []
