@@ -7,11 +7,10 @@ import numpy as np
 
 from bvdesk.decomposition.intervals import Interval
 from bvdesk.engine.estimate import Estimate, Row
-from bvdesk.figures.focus import Scene, row_name
+from bvdesk.figures.focus import Scene, row_name, value_text
 from bvdesk.figures.marks import Boxes, Figure, Line, Mark, Panel, Text, categories, from_zero
 from bvdesk.figures.wording import number, with_interval
 from bvdesk.losses import LOSS_TITLES, RANDOMNESS_SOURCES, TERM_TITLES, TREE_SOURCES
-from bvdesk.parameters import show_value
 
 MOST_BARS = 12  # a longer sweep shows each learner at the cursor only
 
@@ -51,7 +50,7 @@ def _names(scene: Scene, rows: Sequence[Row]) -> list[str]:
     if len(scene.estimate.plan.courses) > 1 or len(rows) == 1:
         return [scene.name_of(row) for row in rows]
     return [
-        scene.name_of(row).removeprefix(f"{row.learner}, ") or show_value(row.sweep_value) for row in rows
+        scene.name_of(row).removeprefix(f"{row.learner}, ") or value_text(row.sweep_value) for row in rows
     ]
 
 
@@ -103,7 +102,7 @@ def stacked_panel(scene: Scene, title: str, stacks: Sequence[Stack]) -> Panel:
     # One wild interval must not squeeze every bar.
     highs = np.fmin([stack.total.high if stack.total else 0.0 for stack in stacks], 1.5 * reach.max())
     reach = np.maximum(
-        reach, np.where([stack.total and np.isfinite(stack.total.high) for stack in stacks], highs, 0)
+        reach, np.where([bool(stack.total and np.isfinite(stack.total.high)) for stack in stacks], highs, 0)
     )
     for level, stack, end in zip(y, stacks, reach, strict=True):
         text = with_interval(stack.total) if stack.total else number(sum(stack.parts.values()))

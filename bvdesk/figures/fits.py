@@ -6,13 +6,14 @@ import numpy as np
 
 from bvdesk.engine.estimate import Estimate, Row
 from bvdesk.figures.focus import Scene
-from bvdesk.figures.marks import Axis, Band, Figure, Line, Mark, Panel, Points, many_lines, span
+from bvdesk.figures.marks import Axis, Band, Figure, Line, Mark, Panel, Points, heeding, many_lines, span
 from bvdesk.figures.plane import boundaries_panel
 from bvdesk.figures.sampling import estimates_panel, votes_panel
 from bvdesk.learning_set import Array
 from bvdesk.problems.generated import Generated
 
 MOST_POINTS = 1000
+MOST_PANELS = 4
 CURVES = 20
 CURVE_POINTS = 300
 
@@ -25,7 +26,9 @@ def has_fits(estimate: Estimate) -> bool:
 
 
 def fits(scene: Scene) -> Figure:
-    return Figure([fits_panel(scene, row) for row in scene.few_rows])
+    if len(scene.rows) > MOST_PANELS:
+        return Figure([heeding(fits_panel(scene, scene.row), "learner")])
+    return Figure([fits_panel(scene, row) for row in scene.rows])
 
 
 def fits_panel(scene: Scene, row: Row) -> Panel:
@@ -85,7 +88,7 @@ def _slice_panel(scene: Scene, row: Row) -> Panel:
     else:
         title += f"; other inputs at {display.axes[0].mean():g}"
     x_axis = span(source.input_names[along], x, margin=0.01)
-    return Panel(title, x_axis, _target_axis(row), marks)
+    return Panel(title, x_axis, _target_axis(row), marks, controls=("input", "set_number"))
 
 
 def _average_curve(row: Row, along: int) -> tuple[Array, Array, Array]:

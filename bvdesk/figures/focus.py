@@ -67,11 +67,6 @@ class Scene:
         return self.rows[self.learner_index]
 
     @property
-    def few_rows(self) -> list[Row]:
-        """All learners if they fit side by side, else the focused one."""
-        return self.rows if len(self.rows) <= 4 else [self.row]
-
-    @property
     def pinned_row(self) -> Row | None:
         if self.pinned is None or self.pinned.plan.loss != self.estimate.plan.loss:
             return None
@@ -91,6 +86,13 @@ class Scene:
         return row_name(self.estimate, row)
 
 
+def value_text(value: object) -> str:
+    """A sweep value as figures show it."""
+    return (
+        show_value(value).replace("_", " ") if isinstance(value, str) else show_value(value).replace("-", "−")
+    )
+
+
 def sweep_title(estimate: Estimate) -> str:
     sweep = estimate.experiment.sweep
     if sweep is None:
@@ -106,7 +108,7 @@ def row_name(estimate: Estimate, row: Row) -> str:
     title = sweep_title(estimate)
     if len(title) > 2 and title[1].islower():
         title = title[0].lower() + title[1:]
-    value = show_value(row.sweep_value)
+    value = value_text(row.sweep_value)
     return (
         f"{row.learner}, {value}" if isinstance(row.sweep_value, str) else f"{row.learner}, {title} = {value}"
     )

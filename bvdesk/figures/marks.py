@@ -1,7 +1,7 @@
 """The vocabulary of figures. Colours are names from `palette`; all text is plain text."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -113,6 +113,7 @@ class Panel:
     picks: Literal["sweep", "case", "row"] | None = None
     stops: Array | None = None
     cursor: float | None = None  # drawn on screen only
+    controls: tuple[str, ...] = ()  # the fields of `Focus` that it heeds, besides the sweep's cursor
     weight: int = 2  # its share of the width
 
     @property
@@ -126,6 +127,10 @@ class Figure:
     note: str = ""  # a caption, or why there is nothing to draw
 
     @property
+    def controls(self) -> set[str]:
+        return {name for panel in self.panels for name in panel.controls}
+
+    @property
     def columns(self) -> int:
         return 2 if len(self.panels) == 4 else max(1, min(len(self.panels), 3))
 
@@ -133,6 +138,10 @@ class Figure:
     def shares_legend(self) -> bool:
         legends = [[(mark.label, mark.colour) for mark in panel.legend] for panel in self.panels]
         return len(legends) > 1 and all(legend == legends[0] for legend in legends)
+
+
+def heeding(panel: Panel, *controls: str) -> Panel:
+    return replace(panel, controls=(*panel.controls, *controls))
 
 
 def span(label: str, *values: Array | Sequence[float], margin: float = 0.05, log: bool = False) -> Axis:

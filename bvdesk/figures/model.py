@@ -6,7 +6,19 @@ import numpy as np
 
 from bvdesk.engine.estimate import Estimate, Row
 from bvdesk.figures.focus import Scene
-from bvdesk.figures.marks import Axis, Boxes, Figure, Line, Mark, Panel, Text, categories, columns, span
+from bvdesk.figures.marks import (
+    Axis,
+    Boxes,
+    Figure,
+    Line,
+    Mark,
+    Panel,
+    Text,
+    categories,
+    columns,
+    heeding,
+    span,
+)
 from bvdesk.figures.palette import series
 from bvdesk.figures.plane import bayes_boundary, boundary, class_map, class_points, plane_panel
 from bvdesk.figures.trees import diagram_panel, partition
@@ -41,6 +53,7 @@ def model(scene: Scene) -> Figure:
                 title if not panels else "Its class probabilities", row, set_number, curve, explanation
             )
         )
+    panels = [heeding(panel, "learner", "set_number") for panel in panels]
     return Figure(panels, "" if panels else f"{row.learner} has no coefficients or single tree to show.")
 
 

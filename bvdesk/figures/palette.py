@@ -1,4 +1,4 @@
-"""One colour for each term, everywhere. The hues are Okabe and Ito's and Paul Tol's colour-blind-safe sets."""
+"""One colour for each term, everywhere. The terms have Okabe and Ito's colour-blind-safe hues."""
 
 from collections.abc import Sequence
 

@@ -8,7 +8,7 @@ from bvdesk.decomposition.rules import Truth
 from bvdesk.decomposition.tally import Layout, Tally
 from bvdesk.engine.estimate import Row
 from bvdesk.figures.focus import Scene
-from bvdesk.figures.marks import Axis, Figure, Line, Map, Mark, Panel, Points, Symbol, many_lines
+from bvdesk.figures.marks import Axis, Figure, Line, Map, Mark, Panel, Points, Symbol, heeding, many_lines
 from bvdesk.figures.palette import series
 from bvdesk.figures.wording import number
 from bvdesk.learning_set import Array
@@ -68,7 +68,7 @@ def boundaries_panel(scene: Scene, row: Row) -> Panel:
             Line(*boundary(source, average), 2.6, colour="bias2", label="average model"),
         ]
     marks += [*bayes_boundary(source), *class_points(source, scene.set_number(row))]
-    return plane_panel(source, scene.name_of(row), marks)
+    return heeding(plane_panel(source, scene.name_of(row), marks), "set_number")
 
 
 def term_maps(scene: Scene, row: Row) -> Figure:
@@ -99,7 +99,8 @@ def term_maps(scene: Scene, row: Row) -> Figure:
                     np.empty(0), np.empty(0), "square", colour="helpful_variance", label="negative: it helps"
                 )
             )
-        panels.append(plane_panel(source, f"{scene.title_of(term)}: 0 to {number(most, 2)}", marks))
+        title = f"{scene.title_of(term)}: up to {number(most, 2)}"
+        panels.append(heeding(plane_panel(source, title, marks), "learner"))
     return Figure(
         panels,
         f"{scene.name_of(row)}, from the first {len(curves)} learning sets. Stronger colour means more.",

@@ -9,7 +9,7 @@ from bvdesk.engine.estimate import Estimate, Row
 from bvdesk.figures.compare import Stack, stacked_panel
 from bvdesk.figures.fits import in_input_order
 from bvdesk.figures.focus import Scene
-from bvdesk.figures.marks import Figure, Line, Mark, Panel, Points, Rule, from_zero, histogram, span
+from bvdesk.figures.marks import Figure, Line, Mark, Panel, Points, Rule, from_zero, heeding, histogram, span
 from bvdesk.figures.plane import term_maps
 from bvdesk.figures.wording import number
 from bvdesk.learning_set import Array
@@ -116,7 +116,7 @@ def _predictions_panel(scene: Scene, row: Row) -> Panel:
     ]
     place = f"{name} = {number(x[case])}"
     title = f"At {place}" if source.shape.inputs == 1 else f"A test case with {place}"
-    return Panel(title, x_axis, from_zero("density", bars.top), marks)
+    return Panel(title, x_axis, from_zero("density", bars.top), marks, controls=("learner", "input"))
 
 
 def _by_class(scene: Scene, row: Row) -> Figure:
@@ -129,4 +129,4 @@ def _by_class(scene: Scene, row: Row) -> Figure:
     if not stacks:
         return Figure([], "The terms per class take at least two learning sets.")
     by = "Bayes class" if source.knows_bayes_model else "class"
-    return Figure([stacked_panel(scene, f"{scene.name_of(row)}: by {by}", stacks)])
+    return Figure([heeding(stacked_panel(scene, f"{scene.name_of(row)}: by {by}", stacks), "learner")])

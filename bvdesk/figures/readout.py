@@ -46,3 +46,11 @@ def readout(panel: Panel, x: float, y: float) -> str:
 def _reading(axis: Axis, value: float) -> str:
     named = [text for at, text in axis.ticks or () if at == value]
     return f"{axis.label} = {named[0] if named else number(value)}"
+
+
+def next_stop(panel: Panel, direction: int) -> int | None:
+    """The nearest stop to the right (+1) or left (−1) of the cursor."""
+    if panel.stops is None or panel.cursor is None:
+        return None
+    ahead = direction * (panel.stops - panel.cursor)
+    return int(np.where(ahead > 0, ahead, np.inf).argmin()) if (ahead > 0).any() else None

@@ -50,7 +50,7 @@ def estimates_panel(scene: Scene, row: Row) -> Panel:
 
 
 def _estimate_axis(scene: Scene, row: Row) -> Axis:
-    """The same for all rows on one problem, so that the cursor visibly narrows and shifts the distribution."""
+    """The same for all rows, so that the cursor visibly narrows and shifts the distribution."""
     ends = [float(row.source.truth[0, 0])]
     for other in scene.estimate.rows:
         law = sampling_law(other)

@@ -3,13 +3,12 @@
 import numpy as np
 
 from bvdesk.engine.estimate import Estimate, Row
-from bvdesk.figures.focus import Scene
+from bvdesk.figures.focus import Scene, value_text
 from bvdesk.figures.marks import Axis, Figure, Line, Mark, Panel, Points, Rule, categories, columns, from_zero
 from bvdesk.figures.palette import series
 from bvdesk.learners.explanations import Criterion
 from bvdesk.learners.selection import Select
 from bvdesk.learning_set import Array
-from bvdesk.parameters import show_value
 
 
 def has_selection(estimate: Estimate) -> bool:
@@ -34,7 +33,7 @@ def selection(scene: Scene) -> Figure:
     places = np.arange(len(select.values), dtype=float)
     located = select.base.locate(select.parameter)
     x_axis = categories(
-        located[1].title if located else "", [show_value(value) for value in select.values], most=12
+        located[1].title if located else "", [value_text(value) for value in select.values], most=12
     )
     errors = np.nan_to_num(scene.inspector.candidate_errors(scene.estimate, lead), nan=np.inf)
     best = Rule(float(errors.argmin()), width=2, colour="bayes", label="truly best")
@@ -57,7 +56,13 @@ def selection(scene: Scene) -> Figure:
     return Figure(
         [
             Panel("What each procedure picks", x_axis, share_axis, [*picks, best]),
-            Panel(f"Each criterion on set {set_number + 1}", x_axis, height_axis, [*curves, best]),
+            Panel(
+                f"Each criterion on set {set_number + 1}",
+                x_axis,
+                height_axis,
+                [*curves, best],
+                controls=("set_number",),
+            ),
         ]
     )
 

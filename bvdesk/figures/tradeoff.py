@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from bvdesk.engine.estimate import Row, least_error
-from bvdesk.figures.focus import Scene, sweep_title
+from bvdesk.figures.focus import Scene, sweep_title, value_text
 from bvdesk.figures.marks import (
     Axis,
     Band,
@@ -25,7 +25,6 @@ from bvdesk.figures.sampling import sampling_law
 from bvdesk.figures.wording import number
 from bvdesk.learning_set import Array
 from bvdesk.losses import LOSS_TITLES
-from bvdesk.parameters import show_value
 
 LOG_SCALE_RATIO = 60  # errors further apart than this get a logarithmic axis
 LOG_DECADES_BELOW = 3.0
@@ -48,7 +47,8 @@ def tradeoff_panel(scene: Scene) -> Panel:
         *curves.minimum(),
     ]
     cursor = float(x[scene.sweep_index or 0])
-    return Panel(rows[0].learner, x_axis, curves.y_axis(marks), marks, picks="sweep", stops=x, cursor=cursor)
+    controls = "learner", "measure", "scale"
+    return Panel(rows[0].learner, x_axis, curves.y_axis(marks), marks, "sweep", x, cursor, controls)
 
 
 def _positions(scene: Scene, rows: Sequence[Row]) -> tuple[Array, Axis]:
@@ -69,7 +69,7 @@ def _positions(scene: Scene, rows: Sequence[Row]) -> tuple[Array, Axis]:
                 axis = replace(axis, ticks=[(float(value), number(value)) for value in x])
             return x, axis
     return np.arange(len(values), dtype=float), categories(
-        title, [show_value(value) for value in values], most=12
+        title, [value_text(value) for value in values], most=12
     )
 
 
@@ -181,7 +181,7 @@ class _Curves:
         best = least_error(self.rows)
         if best is not None and len(self.rows) > 1:
             place = [self.rows.index(best)]
-            label = f"least error, at {show_value(best.sweep_value)}"
+            label = f"least error, at {value_text(best.sweep_value)}"
             yield Points(self.x[place], self._values([best], "error")[0], "ring", 15, label=label)
 
     def y_axis(self, marks: Sequence[Mark]) -> Axis:

@@ -62,7 +62,14 @@ def diagram_panel(title: str, tree: TreeNodes, class_names: Sequence[str], depth
         "yes goes up, no goes down; (rows); … marks a deeper branch", -0.6, max(ends) + 0.6, ticks=()
     )
     y_axis = Axis("", 0.4 - len(ends), 0.6, ticks=())
-    return Panel(f"{title}: {tests} test{'s' * (tests != 1)}", x_axis, y_axis, [lines, *marks], weight=3)
+    return Panel(
+        f"{title}: {tests} test{'s' * (tests != 1)}",
+        x_axis,
+        y_axis,
+        [lines, *marks],
+        controls=("depth",),
+        weight=3,
+    )
 
 
 def partition(tree: TreeNodes, x: Axis, y: Axis) -> tuple[Array, Array]:

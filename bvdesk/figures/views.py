@@ -10,7 +10,7 @@ from bvdesk.errors import InputError
 from bvdesk.figures.compare import compare, compare_panel, has_sources, sources
 from bvdesk.figures.fits import fits, fits_panel, has_fits
 from bvdesk.figures.focus import Scene
-from bvdesk.figures.marks import Figure
+from bvdesk.figures.marks import Figure, heeding
 from bvdesk.figures.model import has_model, model
 from bvdesk.figures.pointwise import has_pointwise, pointwise
 from bvdesk.figures.selection import has_selection, selection
@@ -23,7 +23,6 @@ class View:
     title: str
     applies: Callable[[Estimate], bool]
     build: Callable[[Scene], Figure]
-    controls: tuple[str, ...] = ()  # the fields of `Focus` that it may heed, besides the learner and cursor
 
     def figure(self, scene: Scene) -> Figure:
         try:
@@ -44,19 +43,19 @@ def _is_curve(estimate: Estimate) -> bool:
 
 def _overview(scene: Scene) -> Figure:
     terms = tradeoff_panel(scene) if _is_curve(scene.estimate) else compare_panel(scene)
-    return Figure([fits_panel(scene, scene.row), terms])
+    return Figure([heeding(fits_panel(scene, scene.row), "learner"), terms])
 
 
 VIEWS = {
-    "overview": View("Overview", has_fits, _overview, ("input", "set_number", "measure", "scale")),
-    "fits": View("Fits", has_fits, fits, ("input", "set_number")),
-    "pointwise": View("Pointwise", has_pointwise, pointwise, ("input",)),
-    "tradeoff": View("Trade-off", has_sweep, tradeoff, ("measure", "scale")),
+    "overview": View("Overview", has_fits, _overview),
+    "fits": View("Fits", has_fits, fits),
+    "pointwise": View("Pointwise", has_pointwise, pointwise),
+    "tradeoff": View("Trade-off", has_sweep, tradeoff),
     "compare": View("Compare", lambda _estimate: True, compare),
-    "model": View("Model", has_model, model, ("set_number", "depth")),
+    "model": View("Model", has_model, model),
     "root": View("Root", has_roots, roots),
     "sources": View("Sources", has_sources, sources),
-    "selection": View("Selection", has_selection, selection, ("set_number",)),
+    "selection": View("Selection", has_selection, selection),
 }
 
 

@@ -70,11 +70,19 @@ class LatestJob(QObject):
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self._stop = Event()
+        self._next: Callable[[], object] | None = None
         self.busy = False
         _courier()  # it must be born on the GUI thread
 
     def submit(self, function: Callable[[], object]) -> None:
         self.submit_reporting(lambda _report: function())
+
+    def submit_next(self, function: Callable[[], object]) -> None:
+        """Lets the current job end first, so that a stream of requests cannot starve them all."""
+        if self.busy:
+            self._next = function
+        else:
+            self.submit(function)
 
     def submit_reporting(self, function: Callable[[Callable[[object], None]], object]) -> None:
         """`function` is given a way to emit `reported` while it works."""
@@ -86,6 +94,7 @@ class LatestJob(QObject):
 
     def cancel(self) -> None:
         self._stop.set()
+        self._next = None
         self.busy = False
 
 
@@ -112,6 +121,8 @@ def _arrive(reference: "weakref.ref[LatestJob]", stop: Event, signal: str, value
     if stop.is_set() or job is None or not shiboken6.isValid(job):
         return
     job.busy = signal == "reported"
+    if not job.busy and job._next is not None:
+        job.submit(job._next)
     if signal == "raised":
         job.refused.emit(InputError(f"An unexpected error stopped this: {value!r}"))
         raise value

@@ -23,8 +23,8 @@ from bvdesk.errors import InputError
 from bvdesk.gui.background import LatestJob
 from bvdesk.gui.import_form import ImportForm
 from bvdesk.gui.import_tables import ColumnsModel, RowsModel, role_of
-from bvdesk.tables.preview import Preview, preview_of
-from bvdesk.tables.reading import WORKBOOK_ENDINGS
+from bvdesk.tables.preview import Preview, Reader, preview_of
+from bvdesk.tables.reading import WORKBOOK_ENDINGS, read_table
 from bvdesk.tables.settings import TableChoices
 
 _PAUSE_MS = 150  # so that typing does not start a read at every key
@@ -34,8 +34,11 @@ _COLUMNS_FITTED = 40
 class ImportDialog(QDialog):
     """Once accepted, `choices` holds the user's choices, with the target and the task resolved."""
 
-    def __init__(self, path: Path, choices: TableChoices, parent: QWidget | None = None) -> None:
+    def __init__(
+        self, path: Path, choices: TableChoices, parent: QWidget | None = None, read: Reader = read_table
+    ) -> None:
         super().__init__(parent)
+        self._reader = read
         self.choices = choices
         self._path = path
         self._wanted = choices
@@ -160,7 +163,7 @@ class ImportDialog(QDialog):
         self._show_busy()
 
     def _read(self) -> None:
-        self._job.submit(partial(preview_of, self._path, self._wanted, self._preview))
+        self._job.submit(partial(preview_of, self._path, self._wanted, self._preview, self._reader))
 
     def _show_busy(self) -> None:
         self.import_button.setEnabled(False)

@@ -63,7 +63,7 @@ class Learner(Kind):
         return 32 * (shape.learning_size + cases) * (shape.inputs + shape.classes + 1)
 
     def load(self) -> None:
-        """Imports and compiles what fitting needs, so that this is not timed as a fit. Cheap when repeated."""
+        """Imports and compiles what fitting needs, so that it is not timed as a fit. Cheap to repeat."""
 
     def gives_probabilities(self) -> bool:
         return True

@@ -59,6 +59,9 @@ class BasisModel(Learner):
             return "sets λ by the evidence only for a numeric target"
         return super().refusal(shape) or self._excess_terms(shape.inputs)
 
+    def is_explainable(self) -> bool:
+        return True
+
     def working_bytes(self, shape: Shape, cases: int) -> int:
         terms, rows = self.terms(shape.inputs), shape.learning_size
         return 8 * (terms + shape.classes) * (6 * rows + 3 * cases + 6 * min(terms, rows))

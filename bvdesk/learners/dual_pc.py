@@ -186,6 +186,9 @@ class DualPerturbCombine(Wrapper):
         if self.has_closed_form:
             _load_fuzzy_kernel()
 
+    def is_explainable(self) -> bool:
+        return self.base.is_explainable()
+
     def is_randomised(self) -> bool:
         return not self.has_closed_form or self.noise == "auto" or super().is_randomised()
 

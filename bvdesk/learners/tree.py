@@ -182,6 +182,9 @@ class Tree(SharesResamples):
     def is_randomised(self) -> bool:
         return self.pruning != "none" or self.threshold == "bootstrap" or self.input_choice == "vote"
 
+    def is_explainable(self) -> bool:
+        return True
+
     def is_compiled(self) -> bool:
         return True
 

@@ -37,6 +37,13 @@ class TableStore:
             self._tables, key, lambda: read_table(Path(path), choices), 2
         )
 
+    def read(self, path: Path, choices: TableChoices) -> Table:
+        """A stand-in for `read_table`, whose errors name a choice and not a place in an experiment."""
+        try:
+            return self.table(str(path), choices)
+        except InputError as error:
+            raise InputError(error.reason, () if error.field[-1] == "path" else error.field[1:]) from None
+
     def dataset(self, table: Table, choices: TableChoices) -> Dataset:
         key = (table, choices.target, choices.task, choices.ignore, choices.keep)
         return self._recall(self._datasets, key, lambda: choose(table, choices), 2)

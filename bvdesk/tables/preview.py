@@ -1,5 +1,6 @@
 """What a set of choices makes of a file, for showing before it is used."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from bvdesk.tables.settings import TableChoices, Task, position_of
 from bvdesk.tables.table import Column, Table
 from bvdesk.tables.wording import counted, listed
 
+Reader = Callable[[Path, TableChoices], Table]
 _MILLISECONDS_A_DAY = 86_400_000
 
 
@@ -28,10 +30,12 @@ class Preview:
     error: InputError | None = None  # the file could be read, but not used in this way
 
 
-def preview_of(path: Path, wanted: TableChoices, earlier: Preview | None = None) -> Preview:
+def preview_of(
+    path: Path, wanted: TableChoices, earlier: Preview | None = None, read: Reader = read_table
+) -> Preview:
     """Choices about columns that the table lacks are dropped, as after a change of sheet or header."""
     unchanged = earlier is not None and earlier.reading_key == wanted.reading_key()
-    table = earlier.table if earlier and unchanged else _read(path, wanted)
+    table = earlier.table if earlier and unchanged else _read(path, wanted, read)
     choices, lacking = _fitted(wanted, table.names)
     notes = (f"The table has no column {listed(lacking)}, so that choice is dropped.",) if lacking else ()
     missing = tuple(int(np.isnan(column.values).sum()) for column in table.columns)
@@ -63,14 +67,14 @@ def shown_cell(column: Column, row: int) -> str:
     return time if 0 < value < 1 else day if value == int(value) else f"{day} {time}"
 
 
-def _read(path: Path, choices: TableChoices) -> Table:
+def _read(path: Path, choices: TableChoices, read: Reader) -> Table:
     try:
-        return read_table(path, choices)
+        return read(path, choices)
     except InputError as error:
         if error.field != ("types",):
             raise
-    names = read_table(path, choices.changed(types={})).names
-    return read_table(path, _fitted(choices, names)[0])
+    names = read(path, choices.changed(types={})).names
+    return read(path, _fitted(choices, names)[0])
 
 
 def _fitted(choices: TableChoices, names: tuple[str, ...]) -> tuple[TableChoices, list[str]]:

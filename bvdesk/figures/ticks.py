@@ -1,0 +1,31 @@
+"""Where an axis has its ticks, and what they say: the same on screen and in files."""
+
+from collections.abc import Sequence
+from math import ceil, floor, log10
+
+from bvdesk.figures.marks import Axis
+from bvdesk.figures.wording import number
+
+
+def ticks_of(axis: Axis, room: int = 7) -> Sequence[tuple[float, str]]:
+    """About `room` ticks at round values, unless the axis names its own."""
+    if axis.ticks is not None:
+        return axis.ticks
+    room = min(max(room, 3), 9)
+    if axis.log and axis.high > 8 * axis.low:
+        return [(value, number(value)) for value in _powers(axis, room)]
+    rough = (axis.high - axis.low) / room
+    power = 10.0 ** floor(log10(rough))
+    step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= 0.8 * rough)
+    values = [count * step for count in range(ceil(axis.low / step), floor(axis.high / step) + 1)]
+    digits = max(3, floor(log10(max(abs(axis.low), abs(axis.high)))) - floor(log10(step)) + 1)
+    return [(value, number(value, digits)) for value in values]
+
+
+def _powers(axis: Axis, room: int) -> list[float]:
+    low, high = floor(log10(axis.low)), ceil(log10(axis.high))
+    decades = log10(axis.high / axis.low)
+    factors = (1, 2, 5) if 3 * decades <= room + 1 else (1, 3) if 2 * decades <= room + 1 else (1,)
+    exponents = [exponent for exponent in range(low, high + 1) if exponent % ceil(decades / (room + 1)) == 0]
+    values = (factor * 10.0**exponent for exponent in exponents for factor in factors)
+    return [value for value in values if axis.low <= value <= axis.high]

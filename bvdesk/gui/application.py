@@ -1,0 +1,89 @@
+"""Starts the window."""
+
+import gc
+import os
+import sys
+from importlib.resources import files
+from pathlib import Path
+
+from pyqtgraph.util.garbage_collector import GarbageCollector
+from PySide6.QtCore import QBuffer, QTimer
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QApplication
+
+from bvdesk.engine import sandbox
+from bvdesk.errors import InputError
+from bvdesk.export.opening import find, is_table, open_file
+from bvdesk.files import write_bytes
+from bvdesk.gui.background import pool
+from bvdesk.gui.mishaps import Mishaps
+from bvdesk.gui.window import Window
+from bvdesk.lessons import OPENING_LESSON, built_in_folder
+
+SWITCH_SECONDS = 0.001  # how long a worker may keep the GIL from the GUI thread
+
+
+def prepare(application: QApplication) -> GarbageCollector:
+    """Keep the collector: it frees cycles on the GUI thread, where Qt objects may be destroyed."""
+    application.setApplicationName("bvdesk")
+    application.setDesktopFileName("bvdesk")
+    application.setStyle("Fusion")
+    application.setWindowIcon(QIcon(str(files("bvdesk.resources") / "icons" / "bvdesk.png")))
+    sys.setswitchinterval(SWITCH_SECONDS)
+    return GarbageCollector(interval=1.0)
+
+
+def launch(name: str | None, screenshot: Path | None, allow_import: bool) -> int:
+    example = built_in_folder() / f"{OPENING_LESSON}.toml"
+    path = find(name) if name else example
+    # Whoever double-clicks a file has no console, so its faults are shown in the window.
+    opens_later = (
+        screenshot is None and (is_table(path) or path.suffix.lower() == ".bvdesk") and not allow_import
+    )
+    fault = None
+    try:
+        opened = open_file(example if opens_later else path)
+    except InputError as error:
+        if screenshot is not None:
+            raise
+        opened, fault = open_file(example), str(error)
+
+    application = QApplication.instance() or QApplication(["bvdesk"])
+    assert isinstance(application, QApplication)
+    collector = prepare(application)
+    window = Window(opened, allow_import)
+    window.show()
+    gc.freeze()  # start-up's objects need never be examined again
+    if screenshot is not None:
+        _photograph(application, window, screenshot)
+    else:
+        mishaps = Mishaps(window)
+        if fault:
+            window.notice.tell_once(fault)
+        if opens_later:
+            QTimer.singleShot(0, window, lambda: window.filing.open(path))
+        window.recovery.offer()
+        QTimer.singleShot(1000, window, window.library.reload)
+        application.exec()
+        mishaps.close()
+    collector.timer.stop()
+    if pool().activeThreadCount():  # a fit that cannot be interrupted must not keep a closed window alive
+        sandbox.close()
+        os._exit(0)
+    return 0
+
+
+def _photograph(application: QApplication, window: Window, path: Path) -> None:
+    refusals: list[InputError] = []
+    window.runner.refused.connect(refusals.append)
+    watch = QTimer(interval=100)
+    watch.timeout.connect(lambda: application.exit() if window.is_at_rest else None)
+    watch.start()
+    application.exec()
+    watch.stop()
+    image = QBuffer()
+    window.grab().save(image, "PNG")
+    window.shut_down()
+    if refusals:
+        raise refusals[0]
+    write_bytes(path, bytes(image.data().data()))

@@ -1,0 +1,227 @@
+"""The menus and the toolbar."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
+
+from bvdesk.gui import choosing_files
+from bvdesk.gui.help_dialog import PAGES, HelpDialog
+from bvdesk.gui.storage import folder, preferences
+from bvdesk.gui.theme import THEMES
+from bvdesk.gui.widgets import ask, tool_button, tooltip
+from bvdesk.problems.arrays import Arrays
+from bvdesk.version import VERSION
+
+if TYPE_CHECKING:
+    from bvdesk.gui.window import Window
+
+
+class Commands:
+    def __init__(self, window: "Window") -> None:
+        self._window = window
+        self.all: dict[str, QAction] = {}  # by title, without its mnemonic
+        self._file_menu(window.menuBar().addMenu("&File"))
+        self._edit_menu(window.menuBar().addMenu("&Edit"))
+        self._run_menu(window.menuBar().addMenu("&Run"))
+        self._lessons_menu(window.menuBar().addMenu("&Lessons"))
+        self._view_menu(window.menuBar().addMenu("&View"))
+        self._help_menu(window.menuBar().addMenu("&Help"))
+        self._fill_toolbar()
+
+    def _add(
+        self,
+        menu: QMenu,
+        title: str,
+        run: Callable[[], object],
+        keys: str = "",
+        help: str = "",
+        short: str = "",
+    ) -> QAction:
+        action = self._action(menu, title, keys, help, short)
+        action.triggered.connect(lambda: run())
+        return action
+
+    def _switch(
+        self,
+        menu: QMenu,
+        title: str,
+        run: Callable[[bool], object],
+        keys: str = "",
+        help: str = "",
+        short: str = "",
+    ) -> QAction:
+        action = self._action(menu, title, keys, help, short)
+        action.setCheckable(True)
+        action.triggered.connect(lambda: run(action.isChecked()))
+        return action
+
+    def _action(self, menu: QMenu, title: str, keys: str, help: str, short: str) -> QAction:
+        action = menu.addAction(title)
+        action.setShortcuts([QKeySequence(key) for key in keys.split()])
+        if help:
+            action.setToolTip(tooltip(f"{help} ({keys.split()[0]})"))
+        if short:
+            action.setIconText(short)
+        self._window.addAction(action)  # so that its keys work while the menu bar is hidden
+        self.all[title.replace("&", "")] = action
+        return action
+
+    def _file_menu(self, menu: QMenu) -> None:
+        window = self._window
+        filing, exporting = window.filing, window.exporting
+        self._add(menu, "&New", filing.start_new, "Ctrl+N")
+        self._add(
+            menu, "&Open…", filing.choose_and_open, "Ctrl+O", "Open a table, an experiment or saved work"
+        )
+        self.recent = menu.addMenu("Open &recent")
+        self.recent.aboutToShow.connect(self._fill_recent)
+        self.recent.triggered.connect(lambda action: filing.open(action.data()))
+        menu.addSeparator()
+        self._add(menu, "&Save", filing.save, "Ctrl+S")
+        self._add(menu, "Save &as…", filing.save_as, "Ctrl+Shift+S")
+        self._add(menu, "Save as &lesson…", window.save_lesson)
+        self.export = menu.addMenu("&Export")
+        self._add(self.export, "&Table…", exporting.table, "Ctrl+E")
+        self._add(self.export, "&Figure…", exporting.figure, "Ctrl+Shift+E")
+        self._add(self.export, "&Pointwise data…", exporting.pointwise)
+        self._add(self.export, "&Report…", exporting.report, "Ctrl+P")
+        self.export.addSeparator()
+        self._add(self.export, "Copy t&able", exporting.copy_table, "Ctrl+Shift+T")
+        self._add(self.export, "Copy table as &Markdown", partial(exporting.copy_table, "markdown"))
+        self._add(self.export, "Copy table as &LaTeX", partial(exporting.copy_table, "latex"))
+        self._add(self.export, "Copy f&igure", exporting.copy_figure, "Ctrl+Shift+C")
+        self._add(self.export, "Copy as P&ython", exporting.copy_python)
+        menu.addSeparator()
+        self._add(menu, "&Quit", window.close, "Ctrl+Q")
+
+    def _fill_recent(self) -> None:
+        self.recent.clear()
+        for path in choosing_files.recent_files():
+            self.recent.addAction(f"{path.name}   ({path.parent})".replace("&", "&&")).setData(path)
+        if self.recent.isEmpty():
+            self.recent.addAction("Nothing yet").setEnabled(False)
+
+    def _edit_menu(self, menu: QMenu) -> None:
+        window = self._window
+        self.undo = self._add(menu, "&Undo", window.document.undo, "Ctrl+Z")
+        self.redo = self._add(menu, "&Redo", window.document.redo, "Ctrl+Shift+Z Ctrl+Y")
+        menu.addSeparator()
+        self._add(menu, "&Paste a table", window.filing.paste_table, "Ctrl+V")
+
+    def _run_menu(self, menu: QMenu) -> None:
+        window = self._window
+        self.run = self._add(
+            menu, "&Run or stop", window.run_or_stop, "F5 Ctrl+R", "Stopping keeps what is done", "Run"
+        )
+        self.more = self._add(
+            menu, "&More sets", window.more_sets, "Ctrl+M", "Go on to twice as many learning sets"
+        )
+        self.step = self._add(
+            menu, "&Next learning set", window.stepping.step, "F7", "Add one learning set at a time", "Step"
+        )
+        self.play = self._switch(menu, "&Play", window.stepping.play, "F8", "Add learning sets slowly")
+        window.stepping.playing_changed.connect(self.play.setChecked)
+        self.automatic = self._switch(menu, "Run after every &edit", window.set_automatic)
+        self.automatic.setChecked(bool(preferences().value("run/automatic", True, bool)))
+        menu.addSeparator()
+        self.advise = self._add(
+            menu,
+            "&What would help?",
+            window.advise,
+            "F9",
+            "Try more data, bagging, and simpler and richer settings",
+        )
+
+    def _lessons_menu(self, menu: QMenu) -> None:
+        window = self._window
+        self._add(menu, "&All lessons…", window.browse_lessons, "Ctrl+L", "Browse the lessons", "Lessons")
+        self._add(menu, "&Next lesson", partial(window.turn_lesson, 1), "Alt+Right")
+        self._add(menu, "&Previous lesson", partial(window.turn_lesson, -1), "Alt+Left")
+        self.reset = self._add(menu, "&Reset this lesson", partial(window.turn_lesson, 0), "Ctrl+0")
+        menu.addSeparator()
+        self._add(menu, "&Choose a lesson folder…", self._choose_lesson_folder)
+        self._add(menu, "&Forget the lesson folder", partial(window.library.choose_folder, ""))
+
+    def _choose_lesson_folder(self) -> None:
+        if chosen := choosing_files.folder_to_use(self._window, "Choose a lesson folder"):
+            self._window.library.choose_folder(chosen)
+            self._window.browse_lessons()
+
+    def _view_menu(self, menu: QMenu) -> None:
+        window = self._window
+        self._add(menu, "&Next view", partial(window.stage.turn_view, 1), "Ctrl+Tab Ctrl+PgDown")
+        self._add(menu, "Pre&vious view", partial(window.stage.turn_view, -1), "Ctrl+Shift+Tab Ctrl+PgUp")
+        self.pin = self._switch(
+            menu,
+            "P&in this result",
+            window.stage.pin,
+            "Ctrl+D",
+            "Keep this result on the plots, to compare with the next",
+            "Pin",
+        )
+        menu.addSeparator()
+        self.settings = self._switch(menu, "&Settings panel", window.settings_area.setVisible, "F4")
+        self.settings.setChecked(True)
+        self.present = self._switch(
+            menu, "&Presenter mode", window.presenter.set_on, "F11", "Full screen, with large type", "Present"
+        )
+        themes, group = menu.addMenu("&Theme"), QActionGroup(menu)
+        for theme in THEMES:
+            action = self._add(themes, f"&{theme.capitalize()}", partial(window.set_theme, theme))
+            action.setCheckable(True)
+            action.setChecked(theme == preferences().value("view/theme", "system"))
+            group.addAction(action)
+
+    def _help_menu(self, menu: QMenu) -> None:
+        for page in PAGES:
+            self._add(menu, f"&{page}", partial(self._show_help, page), "F1" * (page == PAGES[0]))
+        about = (
+            f"bvdesk {VERSION} shows how a learner's error splits into noise, bias and variance.\n\n"
+            "It uses Qt through PySide6, under the LGPL. It makes no use of the network.\n\n"
+            f"Preferences and the log are in {folder()}"
+        )
+        self._add(menu, "&About", partial(ask, self._window, "About bvdesk", about, ("Close",)))
+
+    def _show_help(self, page: str) -> None:
+        HelpDialog(page, self.all.values(), self._window).show()
+
+    def _fill_toolbar(self) -> None:
+        bar = self._window.toolbar
+        bar.setMovable(False)
+        bar.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
+        for group in (
+            [self.all["Open…"], self.all["All lessons…"]],
+            [self.run, self.more, self.step, self.play],
+            [self.pin, self.advise],
+        ):
+            bar.addActions(group)
+            bar.addSeparator()
+        self.export_button = tool_button("Export", self.export, flat=True)
+        bar.addWidget(self.export_button)
+        gap = QWidget()
+        gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        bar.addWidget(gap)
+        bar.addAction(self.present)
+        if run_button := bar.widgetForAction(self.run):
+            run_button.setMinimumWidth(52)
+
+    def refresh(self) -> None:
+        window = self._window
+        document, runner = window.document, window.runner
+        can_run = not isinstance(document.experiment.problem, Arrays)
+        self.undo.setEnabled(document.can_undo)
+        self.redo.setEnabled(document.can_redo)
+        self.reset.setEnabled(document.state.place is not None)
+        self.run.setIconText("Stop" if runner.is_running else "Run")
+        for action in (self.run, self.more, self.step, self.play, self.all["Save as lesson…"]):
+            action.setEnabled(can_run)
+        has_result = runner.estimate is not None and not window.is_dimmed
+        self.advise.setEnabled(has_result and can_run)
+        self.pin.setEnabled(has_result or self.pin.isChecked())
+        self.export_button.setEnabled(has_result)
+        for action in self.export.actions():
+            action.setEnabled(has_result)

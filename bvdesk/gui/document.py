@@ -1,0 +1,142 @@
+"""What the window is working on, and its history. Undo is a stack of frozen values."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from time import monotonic
+
+from PySide6.QtCore import QObject, Signal
+
+from bvdesk.engine.experiment import Experiment
+from bvdesk.errors import InputError
+from bvdesk.lessons import Lesson, Step
+from bvdesk.problems.table_store import TableStore
+
+UNDO_STEPS = 200
+GESTURE_SECONDS = 0.8  # edits of one field this close together, such as a drag, are undone as one
+
+
+@dataclass(frozen=True)
+class Place:
+    """A step of a lesson."""
+
+    path: Path
+    lesson: Lesson
+    index: int = 0
+
+    @property
+    def step(self) -> Step:
+        return self.lesson.steps[self.index]
+
+
+@dataclass(frozen=True)
+class State:
+    experiment: Experiment
+    tables: TableStore
+    path: Path | None = None  # where Save writes
+    place: Place | None = None
+
+
+class Document(QObject):
+    changed = Signal()
+    replaced = Signal()  # before `changed`, when other work takes the place of this one
+    unsaved_changed = Signal()
+
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        self.state = state
+        self.notes = ""
+        self._saved: tuple[Experiment | None, str] = state.experiment, ""
+        self._past: list[State] = []
+        self._future: list[State] = []
+        self._gesture: tuple[object, float] = None, 0.0
+
+    @property
+    def experiment(self) -> Experiment:
+        return self.state.experiment
+
+    @property
+    def is_unsaved(self) -> bool:
+        return (self.experiment, self.notes) != self._saved
+
+    @property
+    def is_worth_saving(self) -> bool:
+        """Moving a lesson's sliders is not work that anybody wants to be asked about."""
+        return self.is_unsaved and (self.state.place is None or self.notes != self._saved[1])
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._past)
+
+    @property
+    def can_redo(self) -> bool:
+        return bool(self._future)
+
+    def open(self, state: State, notes: str = "", is_saved: bool = True) -> None:
+        self.state, self.notes = state, notes
+        self._saved = (state.experiment, notes) if is_saved else (None, "")
+        self._past, self._future, self._gesture = [], [], (None, 0.0)
+        self.replaced.emit()
+        self._announce()
+
+    def mark_saved(self, path: Path, experiment: Experiment, notes: str) -> None:
+        self.state = replace(self.state, path=path)
+        self._saved = experiment, notes
+        self.unsaved_changed.emit()
+
+    def set_notes(self, notes: str) -> None:
+        self.notes = notes
+        self.unsaved_changed.emit()
+
+    def edit(self, path: Sequence[str | int], value: object) -> None:
+        """Raises an `InputError`, and changes nothing, if the value is not allowed."""
+        try:
+            edited = self.experiment.changed_at(path, value)
+        except InputError as error:
+            # The edit took away what was being swept, or made one of its values impossible.
+            if error.field[:1] != ("sweep",) or path[0] == "sweep":
+                raise
+            edited = self.experiment.changed(sweep=None).changed_at(path, value)
+        self.set_experiment(edited, gesture=tuple(path) if isinstance(value, int | float) else None)
+
+    def set_experiment(
+        self, experiment: Experiment, gesture: object = None, tables: TableStore | None = None
+    ) -> None:
+        if experiment == self.experiment and tables is None:
+            return
+        last, at = self._gesture
+        if gesture is None or gesture != last or monotonic() - at > GESTURE_SECONDS:
+            self._past = [*self._past, self.state][-UNDO_STEPS:]
+        self._gesture, self._future = (gesture, monotonic()), []
+        place = self.state.place
+        if place is not None and not _follows(experiment, place.step.experiment):
+            # The lesson's text would now describe something else.
+            title = None if experiment.title == place.lesson.title else experiment.title
+            experiment, place = experiment.model_copy(update={"title": title}), None
+        self.state = State(experiment, tables or self.state.tables, self.state.path, place)
+        self._announce()
+
+    def undo(self) -> None:
+        self._travel(self._past, self._future)
+
+    def redo(self) -> None:
+        self._travel(self._future, self._past)
+
+    def _travel(self, source: list[State], sink: list[State]) -> None:
+        if source:
+            sink.append(self.state)
+            self.state, self._gesture = replace(source.pop(), path=self.state.path), (None, 0.0)
+            self._announce()
+
+    def _announce(self) -> None:
+        self.changed.emit()
+        self.unsaved_changed.emit()
+
+
+def _follows(experiment: Experiment, taught: Experiment) -> bool:
+    """Whether it has the lesson's problem and, first among its learners, the lesson's."""
+
+    def kinds(one: Experiment) -> list[list[str]]:
+        return [[part.kind for part in learner.parts()] for learner in one.learners[: len(taught.learners)]]
+
+    return experiment.problem.kind == taught.problem.kind and kinds(experiment) == kinds(taught)

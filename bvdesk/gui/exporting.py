@@ -1,0 +1,121 @@
+"""The Export commands. They write what is on screen."""
+
+import shutil
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtGui import QGuiApplication, QImage
+
+from bvdesk.errors import InputError
+from bvdesk.export.outputs import write_figure, write_report, write_table
+from bvdesk.export.report import python_script
+from bvdesk.export.sheets import Sheet, results_sheet
+from bvdesk.export.table_formats import as_csv, as_latex, as_markdown
+from bvdesk.figures.focus import Scene
+from bvdesk.figures.views import VIEWS
+from bvdesk.files import atomic_write
+from bvdesk.gui import choosing_files
+from bvdesk.gui.filing import Filing
+from bvdesk.gui.lesson_dialog import LessonDialog
+from bvdesk.gui.stage import Stage
+from bvdesk.lessons import Lesson, Published, write_lesson
+from bvdesk.problems.tables import TableFile
+
+_TABLE_KINDS = {".csv": "CSV", ".xlsx": "Workbook", ".md": "Markdown", ".tex": "LaTeX", ".json": "JSON"}
+_FIGURE_KINDS = {".png": "PNG image", ".svg": "SVG drawing", ".pdf": "PDF"}
+
+
+class Exporting:
+    def __init__(self, filing: Filing, stage: Stage, published: Callable[[], Sequence[Published]]) -> None:
+        self.filing, self.stage, self._published = filing, stage, published
+
+    @property
+    def _scene(self) -> Scene:
+        scene = self.stage.scene
+        assert scene is not None  # the commands are disabled until there is one
+        return scene
+
+    def _export(self, what: str, kinds: Mapping[str, str], write: Callable[[Path], object]) -> None:
+        experiment = self.filing.document.experiment
+        name = f"{experiment.title or Path(experiment.problem.describe()).stem} {what}"
+        if path := choosing_files.file_to_save(self.filing.window, f"Export the {what}", name, kinds):
+            self.filing.write(partial(write, path), f"Exported {path.name}.")
+
+    def table(self) -> None:
+        self._export(
+            "table", _TABLE_KINDS, partial(write_table, scene=self._scene, published=self._published())
+        )
+
+    def pointwise(self) -> None:
+        self._export("pointwise data", _TABLE_KINDS, partial(write_table, scene=self._scene, pointwise=True))
+
+    def figure(self) -> None:
+        self._export("figure", _FIGURE_KINDS, partial(write_figure, scene=self._scene, view=self.stage.view))
+
+    def report(self) -> None:
+        write = partial(
+            write_report, scene=self._scene, notes=self.filing.document.notes, published=self._published()
+        )
+        self._export("report", {".html": "Web page"}, write)
+
+    def copy_table(self, form: str = "cells") -> None:
+        sheet = results_sheet(self._scene.estimate, self._published())
+        writers: dict[str, Callable[[Sheet], str]] = {
+            "cells": partial(as_csv, separator="\t"),
+            "markdown": as_markdown,
+            "latex": as_latex,
+        }
+        QGuiApplication.clipboard().setText(writers[form](sheet))
+        self.filing.told.emit("Copied the table.")
+
+    def copy_figure(self) -> None:
+        scene, view, image = self._scene, VIEWS[self.stage.view], QImage()
+
+        def draw() -> None:
+            from bvdesk.export.drawing import render
+
+            image.loadFromData(render(view.figure(scene), "png", dpi=200))
+
+        if self.filing.write(draw, "Copied the figure."):
+            QGuiApplication.clipboard().setImage(image)
+
+    def copy_python(self) -> None:
+        QGuiApplication.clipboard().setText(python_script(self._scene.estimate))
+        self.filing.told.emit("Copied a script that reproduces these numbers.")
+
+    def lesson(self) -> Path | None:
+        document, window = self.filing.document, self.filing.window
+        dialog = LessonDialog(
+            document.experiment, self.stage.view, self.stage.focus, document.state.place, window
+        )
+        written = None
+        # The dialog comes back, with its text, until that is saved or given up.
+        while written is None and dialog.exec():
+            lesson = dialog.lesson()
+            path = choosing_files.file_to_save(
+                window, "Save as lesson", lesson.title.lower(), {".toml": "Lesson"}
+            )
+            if path and self.filing.write(
+                partial(_write_with_table, path, lesson), f"Saved the lesson {path.name}."
+            ):
+                written = path
+        dialog.deleteLater()
+        return written
+
+
+def _write_with_table(path: Path, lesson: Lesson) -> None:
+    """A lab gets the lesson's folder, so its table must lie there too."""
+    problem = lesson.steps[0].experiment.problem
+    if isinstance(problem, TableFile) and not Path(problem.path).is_relative_to(path.parent):
+        table = Path(problem.path)
+        copy = path.with_name(f"{path.stem}-{table.name}")
+        try:
+            with table.open("rb") as source, atomic_write(copy) as target:
+                shutil.copyfileobj(source, target)
+        except OSError as error:
+            raise InputError(
+                f"A lesson needs its table's file, and {table} cannot be read: {error.strerror}."
+            ) from error
+        lesson = lesson.changed_at(("steps", 0, "experiment", "problem", "path"), str(copy))
+    write_lesson(path, lesson)

@@ -1,0 +1,146 @@
+"""One panel's axes and marks."""
+
+from collections import defaultdict
+from html import escape
+from typing import Any
+
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtGui import QFontMetrics, QKeyEvent, QMouseEvent, QPainter
+
+from bvdesk.figures.marks import Axis, Mark, Panel, Rule
+from bvdesk.figures.readout import nearest_stop, next_stop, readout
+from bvdesk.figures.ticks import ticks_of
+from bvdesk.gui.plots.items import ITEMS, Look
+
+SPARE_ITEMS = 20  # of each kind, kept hidden for the next figure
+
+
+class Canvas(pg.GraphicsView):
+    picked = Signal(str, int)  # what the panel picks, and which of its stops
+    hovered = Signal(str)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.panel: Panel | None = None
+        self._look: Look | None = None
+        self._items: dict[type[Mark], list[Any]] = defaultdict(list)
+        self._shown_axes: dict[str, object] = {}
+        # The ranges are the figure's own, and stray wheel turns must not lose a lecturer's place.
+        self._box = pg.ViewBox(enableMenu=False, enableMouse=False, defaultPadding=0)
+        self._box.disableAutoRange()
+        self._axes = {
+            side: pg.AxisItem(side, linkView=self._box, maxTickLength=4) for side in ("left", "bottom")
+        }
+        layout = pg.GraphicsLayout()
+        layout.setContentsMargins(4, 8, 14, 5)
+        layout.setSpacing(0)
+        for item, row, column in (
+            (self._axes["left"], 0, 0),
+            (self._box, 0, 1),
+            (self._axes["bottom"], 1, 1),
+        ):
+            layout.addItem(item, row, column)
+        for axis in self._axes.values():
+            axis.enableAutoSIPrefix(False)
+        self.setCentralItem(layout)
+        self.setRenderHint(QPainter.RenderHint.Antialiasing)
+        self.setMinimumSize(120, 100)
+
+    def show_panel(self, panel: Panel, look: Look) -> None:
+        if look != self._look:
+            self.setBackground(look.colour("paper"))
+        self.panel, self._look = panel, look
+        self.setAccessibleName(f"Plot: {panel.title}")
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus if panel.picks == "case" else Qt.FocusPolicy.NoFocus)
+        self.setCursor(Qt.CursorShape.PointingHandCursor if panel.picks else Qt.CursorShape.ArrowCursor)
+        self._show_axes()
+        cursor = (
+            []
+            if panel.cursor is None
+            else [Rule(panel.cursor, True, "solid", 3, colour="muted", opacity=0.45)]
+        )
+        used: dict[type[Mark], int] = defaultdict(int)
+        for depth, mark in enumerate([*cursor, *panel.marks]):
+            kind = type(mark)
+            make, fill = ITEMS[kind]
+            if used[kind] == len(self._items[kind]):
+                self._items[kind].append(make())
+                self._box.addItem(self._items[kind][-1], ignoreBounds=True)
+            item = self._items[kind][used[kind]]
+            used[kind] += 1
+            fill(item, mark, panel, look)
+            item.setZValue(depth)
+            item.show()
+        for kind, items in self._items.items():
+            while len(items) > used[kind] + SPARE_ITEMS:
+                self._box.removeItem(items.pop())
+            for item in items[used[kind] :]:
+                item.hide()
+
+    def _show_axes(self) -> None:
+        panel, look = self.panel, self._look
+        if panel is None or look is None:
+            return
+        ranges = [
+            (float(axis.position(axis.low)), float(axis.position(axis.high))) for axis in (panel.x, panel.y)
+        ]
+        self._box.setRange(xRange=ranges[0], yRange=ranges[1], padding=0)
+        line = QFontMetrics(look.font).height()
+        self._show_axis("left", panel.y, self.height() // (3 * line), look)
+        self._show_axis("bottom", panel.x, self.width() // (5 * line), look)
+
+    def _show_axis(self, side: str, axis: Axis, room: int, look: Look) -> None:
+        ticks = [(float(axis.position(at)), text) for at, text in ticks_of(axis, room)]
+        if self._shown_axes.get(side) == (axis.label, ticks, look):
+            return
+        self._shown_axes[side] = axis.label, ticks, look
+        item, metrics = self._axes[side], QFontMetrics(look.font)
+        item.setTicks([ticks])
+        item.setStyle(
+            tickFont=look.font,
+            autoExpandTextSpace=False,
+            hideOverlappingLabels=False,
+            textFillLimits=[(0, 1.0)],
+        )
+        item.setPen(look.colour("muted", 1.0 if ticks else 0.0))
+        item.setTextPen(look.colour("muted"))
+        size = f"{look.font.pointSizeF()}pt"
+        item.setLabel(escape(axis.label), **{"color": look.colour("ink").name(), "font-size": size})
+        title = metrics.height() + 2 if axis.label else 0
+        if side == "left":
+            item.setWidth(title + 12 + max((metrics.horizontalAdvance(text) for _, text in ticks), default=0))
+        else:
+            item.setHeight(title + 8 + (metrics.height() if ticks else 0))
+
+    def resizeEvent(self, event: Any) -> None:
+        super().resizeEvent(event)
+        if event is not None and "_axes" in vars(self):
+            self._show_axes()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.mouseMoveEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        panel = self.panel
+        if panel is None:
+            return
+        point = self._box.mapSceneToView(self.mapToScene(event.position().toPoint()))
+        (left, right), (bottom, top) = self._box.viewRange()
+        x = float(panel.x.value(min(max(point.x(), left), right)))
+        y = float(panel.y.value(min(max(point.y(), bottom), top)))
+        self.hovered.emit(readout(panel, x, y))
+        stop = nearest_stop(panel, x, y) if event.buttons() & Qt.MouseButton.LeftButton else None
+        if stop is not None:
+            self.picked.emit(panel.picks, stop)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        direction = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}.get(Qt.Key(event.key()))
+        stop = next_stop(self.panel, direction) if self.panel and direction else None
+        if self.panel is None or stop is None:
+            event.ignore()
+        else:
+            self.picked.emit(self.panel.picks, stop)
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self.hovered.emit("")

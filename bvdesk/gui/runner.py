@@ -1,0 +1,214 @@
+"""Runs the document's experiment on the thread pool. It owns the one current run."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from threading import Lock
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from bvdesk.engine.driver import estimates, usable_cores
+from bvdesk.engine.estimate import Estimate
+from bvdesk.engine.experiment import Experiment
+from bvdesk.engine.lane import Lane, LaneCache
+from bvdesk.engine.plan import Plan, make_plan
+from bvdesk.engine.run import Run
+from bvdesk.errors import InputError
+from bvdesk.export.saved_work import Work
+from bvdesk.gui.background import LatestJob, PoolExecutor, pool
+from bvdesk.gui.document import Document
+from bvdesk.problems.arrays import Arrays
+from bvdesk.problems.table_store import TableStore
+
+FIRST_ESTIMATE_SECONDS = 0.012  # long enough for a cheap learner's curves to be smooth
+DRAG_MILLISECONDS = 90  # during a drag, how long a run may take to show something before it is replaced
+
+
+@dataclass(frozen=True)
+class _Request:
+    experiment: Experiment
+    tables: TableStore
+    sets: int | None  # in step mode
+    allowed_imports: frozenset[str]
+
+
+@dataclass(frozen=True)
+class _Ending:
+    estimate: Estimate
+    lanes: list[Lane]
+
+
+class _Shelf:
+    """The cache of results. Runs take turns, so each finds what the one it replaced had done."""
+
+    def __init__(self) -> None:
+        self.cache = LaneCache()
+        self._turn = Lock()
+
+    def run(self, request: _Request, report: Callable[[object], None]) -> _Ending:
+        is_view_only = isinstance(request.experiment.problem, Arrays)
+        plan = make_plan(request.experiment, request.tables, request.allowed_imports, viewing=is_view_only)
+        report(plan)
+        with self._turn:
+            run = Run(plan, self.cache, request.sets)
+            if is_view_only and not run.is_finished:
+                raise InputError("This result comes from a live Python estimator, so it can only be viewed.")
+            try:
+                for estimate in estimates(
+                    run, usable_cores(), PoolExecutor(pool()), first_after=FIRST_ESTIMATE_SECONDS
+                ):
+                    if not run.is_finished:
+                        report(estimate)
+            finally:
+                self.cache.keep(run.lanes)
+        return _Ending(estimate, run.lanes)
+
+    def collect(self, plan: Plan, sets: int | None, saved: list[Lane]) -> _Ending:
+        """What has been done, without doing more."""
+        with self._turn:
+            if saved:
+                self.cache.keep(saved)
+            run = Run(plan, self.cache, sets)
+            return _Ending(run.estimate(), run.lanes)
+
+
+class Runner(QObject):
+    estimated = Signal()
+    refused = Signal(object)  # an InputError
+    state_changed = Signal()
+    ended = Signal()
+
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self.document = document
+        self.estimate: Estimate | None = None
+        self.plan: Plan | None = None  # of the latest run, once it is known
+        self.allowed_imports: set[str] = set()
+        self.step_sets: int | None = None  # the sets so far, in step mode
+        self.awaits_estimate = False
+        self._shelf = _Shelf()
+        self._request: _Request | None = None
+        self._estimated_for: _Request | None = None
+        self._lanes: list[Lane] | None = None  # behind the estimate, once they no longer change
+        self._is_deferred = False
+        self._is_collecting = False
+        self._job = LatestJob(self)
+        self._job.reported.connect(self._on_report)
+        self._job.finished.connect(self._on_ending)
+        self._job.refused.connect(self._on_refusal)
+        self._grace = QTimer(self, singleShot=True, interval=DRAG_MILLISECONDS)
+        self._grace.timeout.connect(self._start_deferred)
+
+    @property
+    def is_running(self) -> bool:
+        return self._job.busy or self._is_deferred
+
+    @property
+    def is_current(self) -> bool:
+        """Whether the estimate belongs to the document as it now is."""
+        return self._is_for_document(self._estimated_for)
+
+    @property
+    def was_started(self) -> bool:
+        """Whether the latest run is for the document as it now is."""
+        return self._is_for_document(self._request) and not self._is_deferred
+
+    @property
+    def only_reads_differently(self) -> bool:
+        """Whether the document differs from the estimate's in nothing that takes a fit."""
+        made_for, experiment = self._estimated_for, self.document.experiment
+        labels = {"decomposition": experiment.decomposition, "title": experiment.title}
+        return made_for is not None and made_for.experiment.model_copy(update=labels) == experiment
+
+    def _is_for_document(self, request: _Request | None) -> bool:
+        state = self.document.state
+        return request is not None and (request.experiment, request.tables) == (
+            state.experiment,
+            state.tables,
+        )
+
+    def start(self) -> None:
+        self._submit(lambda request: partial(self._shelf.run, request))
+        self._grace.start()
+
+    def start_soon(self) -> None:
+        """Restarting on every move of a slider would never get as far as an estimate."""
+        if self.awaits_estimate and self._grace.isActive():
+            self._is_deferred = True
+            self.state_changed.emit()
+        else:
+            self.start()
+
+    def show_saved(self, work: Work) -> None:
+        plan, lanes = work.plan, list(work.lanes)
+        assert plan is not None
+        self._submit(lambda _request: lambda _report: self._shelf.collect(plan, None, lanes))
+        self.plan, self._is_collecting = plan, True
+
+    def stop(self) -> None:
+        """Keeps what was done, so that starting again goes on from there."""
+        if not self.is_running:
+            return
+        if self.plan is None or self._request is None or self._is_deferred:
+            self.abandon()
+            self.ended.emit()
+        elif not self._is_collecting:
+            self._is_collecting = True
+            self._job.submit(partial(self._shelf.collect, self.plan, self._request.sets, []))
+
+    def abandon(self) -> None:
+        self._job.cancel()
+        self._request = self.plan = None
+        self._is_deferred = self.awaits_estimate = False
+        self.state_changed.emit()
+
+    def work(self) -> Work:
+        """The document, with its results if they are its own and at rest."""
+        state, notes = self.document.state, self.document.notes
+        if self.is_current and self.estimate is not None and self._lanes is not None:
+            return Work(state.experiment, state.tables, self.estimate.plan, self._lanes, notes)
+        return Work(state.experiment, state.tables, notes=notes)
+
+    def _submit(self, job_for: Callable[[_Request], Callable[[Callable[[object], None]], object]]) -> None:
+        state = self.document.state
+        self._request = _Request(
+            state.experiment, state.tables, self.step_sets, frozenset(self.allowed_imports)
+        )
+        self.plan, self.awaits_estimate = None, True
+        self._is_deferred = self._is_collecting = False
+        self._job.submit_reporting(job_for(self._request))
+        self.state_changed.emit()
+
+    def _start_deferred(self) -> None:
+        if self._is_deferred:
+            self.start()
+
+    def _on_report(self, report: Plan | Estimate) -> None:
+        if isinstance(report, Plan):
+            self.plan = report
+            self.state_changed.emit()
+        else:
+            self._publish(report, None)
+
+    def _on_ending(self, ending: _Ending) -> None:
+        if any(lane.rounds for lane in ending.lanes):
+            self._publish(ending.estimate, ending.lanes)
+        else:
+            self.abandon()
+        if not self.is_running:
+            self.ended.emit()
+
+    def _publish(self, estimate: Estimate, lanes: list[Lane] | None) -> None:
+        self.estimate, self._lanes, self._estimated_for = estimate, lanes, self._request
+        self.awaits_estimate = False
+        self.estimated.emit()
+        self.state_changed.emit()
+        self._start_deferred()
+
+    def _on_refusal(self, error: InputError) -> None:
+        if self._is_deferred:
+            self.start()
+            return
+        self.abandon()
+        self.refused.emit(error)
+        self.ended.emit()

@@ -1,0 +1,329 @@
+"""The main window: lays out the panels, and connects the document, the runner and the views."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QByteArray, QSignalBlocker, Qt, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter
+
+from bvdesk.engine.advice import WhatIf
+from bvdesk.engine.experiment import Experiment
+from bvdesk.engine.plan import ImportNotAllowed
+from bvdesk.errors import InputError
+from bvdesk.export.opening import Opened, allow_imports_from
+from bvdesk.figures.focus import Focus
+from bvdesk.gui import theme
+from bvdesk.gui.advice_dialog import AdviceDialog
+from bvdesk.gui.background import LatestJob, pool
+from bvdesk.gui.commands import Commands
+from bvdesk.gui.document import Document, Place
+from bvdesk.gui.exporting import Exporting
+from bvdesk.gui.filing import Filing, state_of
+from bvdesk.gui.lesson_library import LessonBrowser, LessonLibrary
+from bvdesk.gui.lesson_panel import LessonPanel
+from bvdesk.gui.presenter import Presenter
+from bvdesk.gui.recovery import Recovery
+from bvdesk.gui.results import Results
+from bvdesk.gui.runner import Runner
+from bvdesk.gui.settings_panel import SettingsPanel
+from bvdesk.gui.stage import Stage
+from bvdesk.gui.status import Status
+from bvdesk.gui.stepping import Stepping
+from bvdesk.gui.storage import preferences
+from bvdesk.gui.widgets import Notice, ask, down, holder, scrolling
+from bvdesk.lessons import Published
+
+DIM_MILLISECONDS = 150  # a picture that is replaced sooner would only flicker
+CLOSING_MILLISECONDS = 1500
+
+
+class Window(QMainWindow):
+    def __init__(self, opened: Opened, allow_import: bool = False) -> None:
+        super().__init__()
+        self.set_theme(str(preferences().value("view/theme", "system")))
+        self.document = Document(state_of(opened))
+        self.runner = Runner(self.document)
+        self.library = LessonLibrary()
+        self.is_dimmed = False
+        self._sweep = self.document.experiment.sweep
+        self._dimming = QTimer(self, singleShot=True, interval=DIM_MILLISECONDS)
+        self._lay_out()
+        self.filing = Filing(self, self.document, self.runner)
+        self.exporting = Exporting(self.filing, self.stage, self._published)
+        self.recovery = Recovery(self.filing, self.offer)
+        self.stepping = Stepping(self.runner, self.stage)
+        self.presenter = Presenter(self)
+        self.commands = Commands(self)
+        self._connect()
+        if allow_import and self.document.experiment.foreign_imports():
+            self._allow_imports()
+        self.filing.adopt(state_of(opened), opened.work)
+
+    def _lay_out(self) -> None:
+        self.settings, self.lesson_panel = SettingsPanel(self.document), LessonPanel(self.document)
+        self.stage, self.results, self.status = Stage(), Results(), Status()
+        self.refusal, self.notice, self.offer = Notice(), Notice(), Notice()
+        self.settings_area = scrolling(self.settings)
+        self.rows = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
+        self.rows.addWidget(self.stage)
+        self.rows.addWidget(self.results)
+        self.rows.setStretchFactor(0, 1)
+        self.columns = QSplitter(childrenCollapsible=False)
+        middle = down(self.offer, self.notice, self.refusal, self.rows, spacing=1)
+        middle.setStretch(3, 1)
+        for part in (self.settings_area, holder(middle), self.lesson_panel):
+            self.columns.addWidget(part)
+        self.columns.setStretchFactor(1, 1)
+        self.setCentralWidget(self.columns)
+        self.setStatusBar(self.status)
+        self.toolbar = self.addToolBar("Commands")
+        self.setAcceptDrops(True)
+        room = self.screen().availableSize()
+        self.resize(min(room.width(), 1920), min(room.height(), 1080))
+        unit = self.fontMetrics().averageCharWidth() * (1.15 if self.width() > 1600 else 1)
+        left, right = round(50 * unit), round(46 * unit)
+        self.columns.setSizes([left, self.width() - left - right, right])
+        self.rows.setSizes([round(0.62 * self.height()), round(0.27 * self.height())])
+        saved = preferences()
+        self.restore_layout({key: saved.value(key) for key in self.layout_state()})
+
+    def _connect(self) -> None:
+        document, runner, stage = self.document, self.runner, self.stage
+        document.replaced.connect(self._on_replaced)
+        document.changed.connect(self._on_changed)
+        document.unsaved_changed.connect(self._show_title)
+        runner.estimated.connect(self._on_estimate)
+        runner.refused.connect(self._on_refusal)
+        runner.state_changed.connect(self._on_run_state)
+        self._dimming.timeout.connect(lambda: self._dim(not runner.is_current))
+        stage.focus_changed.connect(self._on_focus)
+        stage.decomposition_chosen.connect(lambda name: document.edit(("decomposition",), name))
+        stage.figure_view.hovered.connect(self.status.tell)
+        self.settings.learners.selected.connect(lambda index: stage.refocus(learner=index))
+        self.settings.problem.table_wanted.connect(lambda: self.filing.choose_table(as_new=False))
+        self.settings.problem.import_wanted.connect(self.filing.revise_table)
+        self.results.row_chosen.connect(stage.focus_on)
+        self.results.notes.textChanged.connect(lambda: document.set_notes(self.results.notes.toPlainText()))
+        self.lesson_panel.turned.connect(self.turn_lesson)
+        self.lesson_panel.step_chosen.connect(self._open_step)
+        self.lesson_panel.browser_wanted.connect(self.browse_lessons)
+        self.filing.told.connect(self.status.tell)
+        self.filing.failed.connect(self.notice.tell_once)
+
+    @property
+    def is_at_rest(self) -> bool:
+        return not (
+            self.runner.is_running or self.stage.is_busy or self.results.is_busy or self.filing.reading.busy
+        )
+
+    def _on_replaced(self) -> None:
+        place = self.document.state.place
+        self.stepping.leave()
+        self.stage.prepare(*((place.step.view, place.step.focus) if place else ("overview", Focus())))
+        self.settings.learners.index = self.stage.focus.learner or 0
+        self._sweep = self.document.experiment.sweep
+        self.notice.hide()
+        with QSignalBlocker(self.results.notes):
+            self.results.notes.setPlainText(self.document.notes)
+        self.runner.start()
+
+    def _on_changed(self) -> None:
+        experiment, runner = self.document.experiment, self.runner
+        if experiment.sweep != self._sweep:
+            self._sweep = experiment.sweep
+            self.stage.focus = self.stage.focus.changed(sweep_index=None)
+        self.refusal.hide()
+        self._dimming.start()
+        if not runner.was_started:
+            if self.commands.automatic.isChecked() or runner.only_reads_differently:
+                runner.start_soon()
+            else:
+                runner.abandon()
+        self.settings.refresh()
+        self.lesson_panel.refresh()
+        self.lesson_panel.setVisible(self.document.state.place is not None)
+        self.commands.refresh()
+
+    def _on_run_state(self) -> None:
+        self.status.show_run(self.runner)
+        self.commands.refresh()
+        if self.runner.plan is not None and self.runner.was_started:
+            self.settings.show_plan(self.runner.plan)
+            self.lesson_panel.show_plan(self.runner.plan)
+
+    def _on_estimate(self) -> None:
+        assert self.runner.estimate is not None
+        self._dim(False)
+        if not self.runner.is_current:  # a drag has moved on; its next estimate is due at once
+            self._dimming.start()
+        self.stage.show_estimate(self.runner.estimate)
+        self._on_focus()
+
+    def _on_focus(self) -> None:
+        scene = self.stage.scene
+        if scene is not None:
+            self.results.show_scene(scene, self._published())
+            if self.runner.is_current:
+                self.settings.learners.select(scene.learner_index)
+
+    def _published(self) -> Sequence[Published]:
+        """A source's figures stand beside ours only for the problem that they were measured on."""
+        place, experiment = self.document.state.place, self.document.experiment
+        if place is None:
+            return ()
+        taught = place.step.experiment
+        is_same = (experiment.problem, experiment.learning_size) == (taught.problem, taught.learning_size)
+        kept = {
+            name
+            for name, now, then in zip(
+                taught.learner_names(), experiment.learners, taught.learners, strict=False
+            )
+            if now == then
+        }
+        return [entry for entry in place.step.published if is_same and entry.learner in kept]
+
+    def _dim(self, is_dimmed: bool) -> None:
+        self.is_dimmed = is_dimmed
+        self.stage.figure_view.set_dimmed(is_dimmed)
+        self.results.set_dimmed(is_dimmed)
+        self.commands.refresh()
+
+    def _on_refusal(self, error: InputError) -> None:
+        self.stepping.play(False)
+        self._dim(not self.runner.is_current)
+        if isinstance(error, ImportNotAllowed):
+            names = ", ".join(self.document.experiment.foreign_imports())
+            self.refusal.tell(
+                f"This experiment needs {names}, which is not part of scikit-learn.",
+                ("Allow…", self.ask_to_import),
+            )
+        else:
+            self.refusal.tell(str(error))
+            self.settings.show_fault(error)
+
+    def ask_to_import(self) -> None:
+        names = "\n".join(self.document.experiment.foreign_imports())
+        question = (
+            f"Importing this runs its code, with your rights:\n\n{names}\n\nAllow it only if you trust it."
+        )
+        if ask(self, "Import another package?", question, ("Import and run", "Cancel")) != "Cancel":
+            self._allow_imports()
+            self.refusal.hide()
+            self.runner.start()
+
+    def _allow_imports(self) -> None:
+        path = self.document.state.path
+        allow_imports_from(path.parent if path else Path.cwd())
+        self.runner.allowed_imports.update(self.document.experiment.foreign_imports())
+
+    def _show_title(self) -> None:
+        state = self.document.state
+        name = (
+            state.path.name if state.path else state.experiment.title or state.experiment.problem.describe()
+        )
+        self.setWindowTitle(f"{name.replace('[*]', '[*][*]')}{' *' * self.document.is_worth_saving} – bvdesk")
+
+    def run_or_stop(self) -> None:
+        was_running = self.runner.is_running and self.runner.step_sets is None
+        self.stepping.leave()
+        if was_running:
+            self.runner.stop()
+        else:
+            self.refusal.hide()
+            self.runner.start()
+
+    def more_sets(self) -> None:
+        self.stepping.leave()
+        most = Experiment.parameters()["learning_sets"].high or 0
+        self.document.edit(("learning_sets",), int(min(2 * self.document.experiment.learning_sets, most)))
+        if not self.runner.is_running:
+            self.runner.start()
+
+    def set_automatic(self, is_on: bool) -> None:
+        preferences().setValue("run/automatic", is_on)
+        if is_on and not self.runner.was_started:
+            self.runner.start()
+
+    def advise(self) -> None:
+        if (scene := self.stage.scene) is not None:
+            dialog = AdviceDialog(scene, self)
+            dialog.adopted.connect(
+                lambda what_if: self._try_out(what_if, scene.row.source.shape.learning_size)
+            )
+            dialog.open()
+
+    def _try_out(self, what_if: WhatIf, size: int) -> None:
+        if what_if.learning_size != size:
+            self.document.edit(("learning_size",), what_if.learning_size)
+        else:
+            self.settings.learners.append(what_if.learner.model_copy(update={"name": None}))
+
+    def turn_lesson(self, direction: int) -> None:
+        place = self.library.neighbour(self.document.state.place, direction)
+        if place is None:
+            self.status.tell(f"This is the {'last' if direction > 0 else 'first'} lesson.")
+        self.filing.open_lesson(place)
+
+    def _open_step(self, index: int) -> None:
+        if (place := self.document.state.place) is not None:
+            self.filing.open_lesson(Place(place.path, place.lesson, index))
+
+    def browse_lessons(self) -> None:
+        browser = LessonBrowser(self.library, self.document.state.place, self)
+        browser.chosen.connect(self.filing.open_lesson)
+        browser.open()
+
+    def save_lesson(self) -> None:
+        path = self.exporting.lesson()
+        if path is not None:
+            self.library.choose_folder(self.library.own_folder or str(path.parent))
+
+    def set_theme(self, name: str) -> None:
+        preferences().setValue("view/theme", name)
+        QApplication.setPalette(theme.palette(theme.is_dark(name)))
+
+    def layout_state(self) -> dict[str, Any]:
+        states = {
+            "geometry": self.saveGeometry(),
+            "columns": self.columns.saveState(),
+            "rows": self.rows.saveState(),
+        }
+        return {f"layout/{name}": state for name, state in states.items()}
+
+    def restore_layout(self, state: dict[str, Any]) -> None:
+        restorers = self.restoreGeometry, self.columns.restoreState, self.rows.restoreState
+        for restore, saved in zip(restorers, state.values(), strict=True):
+            if isinstance(saved, QByteArray):
+                restore(saved)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        path = next(Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile())
+        event.acceptProposedAction()
+        QTimer.singleShot(
+            0, self, lambda: self.filing.open(path)
+        )  # a dialog must not hold up the file manager
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not self.filing.may_leave():
+            event.ignore()
+            return
+        self.presenter.set_on(False)
+        for key, state in self.layout_state().items():
+            preferences().setValue(key, state)
+        self.shut_down()
+
+    def shut_down(self) -> None:
+        self.stepping.leave()
+        self.runner.abandon()
+        for job in self.findChildren(LatestJob):
+            job.cancel()
+        self.library.rest()
+        self.recovery.rest()
+        pool().waitForDone(CLOSING_MILLISECONDS)
+        self.recovery.forget()
