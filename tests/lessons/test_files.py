@@ -1,0 +1,103 @@
+"""What holds for every built-in lesson, and for the page that describes them."""
+
+import re
+import tomllib
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from bvdesk.export.formulas import rich_text
+from bvdesk.figures.views import VIEWS
+from bvdesk.lessons import built_in_folder, lesson_from, read_lesson, read_lessons, write_lesson
+from tests.lessons.runs import LESSONS, scene
+
+# Lecturers' notes and scripts name these, so they may never go.
+FIXED_IDS = {
+    *("height", "variance-estimators", "pointwise", "curve-fitting", "more-data", "regularization"),
+    *("tradeoff", "polynomial-order", "model-selection", "classification", "instability-helps"),
+    *("complexity-mlp", "complexity-tree", "complexity-knn", "bayes-complexity", "noise", "size-linear"),
+    *("size-tree", "learners", "pruning", "early-stopping", "weight-decay", "bagging"),
+    *("perturb-and-combine", "dual-perturb-combine", "fuzzy-tree", "tree-induction", "tree-variance"),
+    *("threshold-stability", "tree-synthesis", "other-approaches", "double-descent", "protocols"),
+}
+STEPS = [(name, number + 1) for name, lesson in LESSONS.items() for number in range(len(lesson.steps))]
+MANUAL = (Path(__file__).parents[2] / "docs" / "lessons.md").read_text(encoding="utf-8")
+
+
+def test_every_fixed_id_has_a_lesson():
+    assert set(LESSONS) >= FIXED_IDS
+
+
+def test_the_teaching_order_keeps_each_topic_together():
+    lessons, faults = read_lessons([built_in_folder()])
+    topics = [topic for topic, _ in groupby(lesson.topic for lesson in lessons.values())]
+    assert not faults
+    assert len(topics) == len(set(topics))
+    assert len({lesson.order for lesson in lessons.values()}) == len(LESSONS)
+
+
+@pytest.mark.parametrize("name", LESSONS)
+def test_a_lesson_has_all_its_parts_and_fits_the_panel(name):
+    lesson = LESSONS[name]
+    assert len(lesson.title) < 40
+    assert lesson.question and lesson.answer and lesson.source and len(lesson.tries) == 2
+    for step in lesson.steps:
+        assert 40 <= len(step.text.split()) <= 80
+        assert step.title or len(lesson.steps) == 1
+        assert 2 <= len(step.controls) <= 4
+
+
+@pytest.mark.parametrize("name", LESSONS)
+def test_no_markup_is_left_after_typesetting(name):
+    lesson = LESSONS[name]
+    for text in (lesson.question, lesson.answer, *lesson.tries, *(step.text for step in lesson.steps)):
+        assert not re.search(r"[$*_^{}\\]", rich_text(text))
+
+
+@pytest.mark.parametrize("name", LESSONS)
+def test_a_lesson_survives_being_saved(name, tmp_path):
+    write_lesson(tmp_path / "copy.toml", LESSONS[name])
+    assert read_lesson(tmp_path / "copy.toml") == LESSONS[name]
+
+
+@pytest.mark.parametrize(("name", "number"), STEPS)
+def test_no_control_competes_with_the_cursor(name, number):
+    step = LESSONS[name].steps[number - 1]
+    sweep = step.experiment.sweep
+    if sweep and sweep.varies_learners:
+        taken = [f"learners.{place + 1}.{sweep.parameter}" for place in range(len(step.experiment.learners))]
+    else:
+        taken = [sweep.parameter] if sweep else []
+    assert not set(taken) & set(step.controls)
+
+
+@pytest.mark.parametrize(("name", "number"), STEPS)
+def test_a_step_runs_and_its_view_shows_what_it_focuses_on(name, number):
+    step, shown = LESSONS[name].steps[number - 1], scene(name, number)
+    assert all(not row.failed and np.isfinite(row.terms["error"].value) for row in shown.estimate.rows)
+    assert step.focus.learner in (None, shown.learner_index)
+    assert step.focus.sweep_index in (None, shown.sweep_index)
+    assert VIEWS[step.view].applies(shown.estimate)
+    panels = VIEWS[step.view].figure(shown).panels
+    assert panels and all(panel.marks for panel in panels)
+
+
+@pytest.mark.parametrize(
+    ("name", "number"),
+    [(name, number) for name, number in STEPS if LESSONS[name].steps[number - 1].published],
+)
+def test_published_figures_name_a_row_and_its_terms(name, number):
+    rows = {(row.learner, row.sweep_value): row for row in scene(name, number).estimate.rows}
+    for entry in LESSONS[name].steps[number - 1].published:
+        assert set(entry.terms) <= set(rows[entry.learner, entry.sweep_value].terms)
+
+
+def test_the_manual_lists_every_lesson():
+    assert [name for name in LESSONS if f"`{name}`" not in MANUAL] == []
+
+
+def test_the_manuals_example_is_a_lesson(tmp_path):
+    example = re.search(r"```toml\n(.*?)```", MANUAL, re.DOTALL)[1]
+    assert lesson_from(tomllib.loads(example), tmp_path).steps[0].experiment.sweep.parameter == "k"
