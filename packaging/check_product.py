@@ -1,0 +1,113 @@
+"""What any installed bvdesk must do, on either system."""
+
+import json
+import math
+import sys
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import psutil
+import xlsxwriter
+from check_screen import EVIDENCE, comes_true, expect
+from common import WORK, emptied, place, remove, run, say
+
+Command = Sequence[str | Path]
+
+SAVED_WORK = "marks été.bvdesk"
+OLDER_VERSION = "0.0.1"
+TOLERANCE = 1e-6  # relative; each system has its own mathematical libraries
+TREE_LESSON = ("complexity-tree", "--learning-sets", "6")
+TABLE_EXPERIMENT = """\
+title = "Marks"
+learning_sets = 20
+problem = { kind = "table", path = "marks été.xlsx", target = "mark" }
+learners = [{ kind = "linear" }, { kind = "sklearn", estimator = "sklearn.svm.SVR" }]
+"""
+
+
+class Reference:
+    """A user's files, and the source install's results for them."""
+
+    def __init__(self) -> None:
+        say("Computing the source install's numbers")
+        self.files = emptied(WORK / "user-files")
+        _write_workbook(self.files / "marks été.xlsx")
+        (self.files / "marks.toml").write_text(TABLE_EXPERIMENT, encoding="utf-8")
+        source = (sys.executable, "-m", "bvdesk", "run", "--json")
+        self.tree = json.loads(run(*source, *TREE_LESSON))
+        self.table = json.loads(run(*source, self.files / "marks.toml", "--out", self.files / SAVED_WORK))
+
+
+def _write_workbook(path: Path) -> None:
+    random = np.random.default_rng(0)
+    with xlsxwriter.Workbook(path) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["hours", "group", "mark"])
+        for row, hours in enumerate(random.uniform(0, 9, 200), 1):
+            sheet.write_row(row, 0, [hours, "ab"[row % 2], 4 * math.sqrt(hours) + row % 2 + random.normal()])
+
+
+def check_tree_lesson(name: str, bvdesk: Command, reference: Reference) -> None:
+    result = json.loads(run(*bvdesk, "run", "--json", *TREE_LESSON))
+    _expect_same(result, reference.tree, f"{name}: the tree lesson")
+
+
+def check_table(name: str, bvdesk: Command, folder: Path, reference: Reference) -> set[str]:
+    """`bvdesk` must start in `folder`, which holds the user's files. Returns the programs of its workers."""
+    remove(folder, "result.*")
+    workers = _workers_of([*bvdesk, "run", "marks.toml", "--out", "result.json", "--out", "result.pdf"])
+    expect(workers, f"{name}: scikit-learn runs in worker processes")
+    _expect_same(
+        json.loads((folder / "result.json").read_bytes()), reference.table, f"{name}: the xlsx table"
+    )
+    figure = place(folder / "result.pdf", EVIDENCE / f"{name}.pdf").read_bytes()
+    expect(figure.startswith(b"%PDF") and b"/Font" in figure, f"{name}: exports a PDF")
+    return workers
+
+
+def check_licences(name: str, application: Path) -> None:
+    text = (application / "licences" / "PySide6_Essentials" / "LGPL-3.txt").read_text(encoding="utf-8")
+    expect("LESSER GENERAL PUBLIC LICENSE" in text, f"{name}: carries Qt's licence")
+
+
+def _processes(word: str) -> list[list[str]]:
+    commands = (process.info["cmdline"] or [] for process in psutil.process_iter(["cmdline"]))
+    return [command for command in commands if word in " ".join(command[1:])]
+
+
+def wait_until_closed() -> None:
+    expect(comes_true(lambda: not _processes("-m bvdesk") and not _processes("loky")), "no process is left")
+
+
+def _workers_of(command: Command) -> set[str]:
+    programs = set()
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(run, *command)
+        while not wait([running], timeout=0.1).done:
+            programs |= {worker[0] for worker in _processes("popen_loky")}
+    running.result()
+    return programs
+
+
+def _expect_same(result: dict[str, Any], wanted: dict[str, Any], what: str) -> None:
+    ours, theirs = (
+        np.array([term["value"] for row in each["rows"] for term in row["terms"].values()], dtype=float)
+        for each in (result, wanted)
+    )
+    expect(ours.shape == theirs.shape and not any(row["failed"] for row in result["rows"]), f"{what} runs")
+    gap = np.abs(ours - theirs).max() / np.abs(theirs).max()
+    expect(gap <= TOLERANCE, f"{what} gives the source install's {ours.size} numbers (gap {gap:.0e})")
+
+
+def make_older(application: Path) -> Path:
+    """Turns a copy of the application into a small older release. Returns a file that only it has."""
+    (packages,) = application.glob("runtime/**/site-packages")
+    remove(packages, *(path.name for path in packages.iterdir() if path.name != "bvdesk"))
+    remove(packages, "bvdesk/__pycache__/version.*")
+    (packages / "bvdesk" / "version.py").write_text(f'VERSION = "{OLDER_VERSION}"\n', encoding="utf-8")
+    retired = packages / "bvdesk" / "retired.py"
+    retired.touch()
+    return retired.relative_to(application)

@@ -1,0 +1,135 @@
+"""Checks the setup program and the Windows archive under Wine, in paths with a space and an accent."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import build_windows
+import check_product as product
+from check_product import OLDER_VERSION, SAVED_WORK, Reference
+from check_screen import expect, window
+from common import DIST, WORK, archive_name, emptied, installer_name, place, run, say
+
+from bvdesk.version import VERSION
+
+TOOLS = {"wine": "wine wine64", "makensis": "nsis"}
+SETUP = DIST / installer_name("windows", VERSION)
+ARCHIVE = DIST / archive_name("windows", VERSION)
+SCRATCH = WORK / "check-windows"
+DRIVE = SCRATCH / "wine" / "drive_c"
+DOCUMENTS = DRIVE / "Mes données"
+PORTABLE = DRIVE / "clé USB" / "bvdesk"
+WINE = ("env", f"--chdir={DOCUMENTS}", "wine")
+ENVIRONMENT = {
+    "WINEPREFIX": str(DRIVE.parent),
+    "WINEDEBUG": "-all",
+    # No offer to download Mono or Gecko, no entries in this machine's menus, and the C library that we ship.
+    "WINEDLLOVERRIDES": "mscoree=;mshtml=;winemenubuilder.exe=;ucrtbase=n,b",
+    "HOME": str(SCRATCH),
+    "USER": "Zoé Léa",
+    "LC_ALL": "C.UTF-8",
+}
+
+
+def check(reference: Reference) -> None:
+    say("Making a Windows under Wine")
+    emptied(SCRATCH)
+    os.environ.update(ENVIRONMENT)
+    run("wine", "winecfg", "-v", "win10")
+    place(reference.files, DOCUMENTS)
+    shutil.unpack_archive(ARCHIVE, PORTABLE.parent)
+    _check_one_user(reference)
+    _check_all_users(reference)
+    _check_portable(reference)
+    _restart()
+    run("umount", PORTABLE)
+    shutil.rmtree(SCRATCH)
+
+
+def _restart() -> None:
+    """Wine reads the PATH, and writes the registry out, only between sessions."""
+    run("wineserver", "--wait")
+
+
+def _windows_path(path: Path) -> str:
+    return "\\".join(("C:", *path.relative_to(DRIVE).parts))
+
+
+def _bridge_wine_gaps(application: Path) -> Path:
+    target = application / "runtime" / "Lib" / "site-packages" / "sitecustomize.py"
+    return place(build_windows.FILES / "wine_gaps.py", target)
+
+
+def _registry_names_bvdesk(hive: str) -> bool:
+    _restart()
+    text = (DRIVE.parent / f"{hive}.reg").read_text(encoding="utf-8")
+    return any(trace in text for trace in (r"Uninstall\\bvdesk", r"Classes\\.bvdesk", r"bvdesk\\bin"))
+
+
+def _uninstall(name: str, application: Path, kept: list[Path]) -> None:
+    run(*WINE, application / "uninstall.exe", "/S")
+    _restart()
+    left = {path for path in application.rglob("*") if path.is_file()}
+    expect(left == set(kept), f"{name}: uninstalling leaves only the user's files")
+    traces = [*DRIVE.rglob("bvdesk.lnk"), *filter(_registry_names_bvdesk, ("system", "user"))]
+    expect(not traces, f"{name}: the shortcut, the file type and the PATH entry are gone")
+
+
+def _older_setup() -> tuple[Path, Path]:
+    application = place(PORTABLE, SCRATCH / "older" / "bvdesk")
+    retired = product.make_older(application)
+    build_windows.pack_installer(application, OLDER_VERSION, SCRATCH / "older.exe")
+    return SCRATCH / "older.exe", retired
+
+
+def _check_one_user(reference: Reference) -> None:
+    name, bvdesk = "windows-one-user", (*WINE, "cmd", "/c", "bvdesk")
+    application = DRIVE / "users" / ENVIRONMENT["USER"] / "AppData" / "Local" / "Programs" / "bvdesk"
+    older, retired = _older_setup()
+    run(*WINE, older, "/S", "/CurrentUser")
+    expect(not _registry_names_bvdesk("system"), f"{name}: leaves the machine's registry alone")
+    expect(OLDER_VERSION in run(*bvdesk, "--version"), f"{name}: an older release installs, onto the PATH")
+    kept = [place(reference.files / SAVED_WORK, application / SAVED_WORK), _bridge_wine_gaps(application)]
+    run(*WINE, SETUP, "/S", "/CurrentUser")
+    expect(VERSION in run(*bvdesk, "--version") and not (application / retired).exists(), f"{name}: upgrades")
+    product.check_licences(name, application)
+
+    (shortcut,) = (DRIVE / "users").rglob("bvdesk.lnk")
+    with window([*WINE, "start", _windows_path(shortcut)], f"{name}-menu"):
+        expect(
+            subprocess.call([*WINE, SETUP, "/S", "/CurrentUser"]) == 2, f"{name}: no upgrade while it runs"
+        )
+    product.check_tree_lesson(name, bvdesk, reference)
+    product.check_table(name, bvdesk, DOCUMENTS, reference)
+    product.wait_until_closed()
+    _uninstall(name, application, kept)
+
+
+def _check_all_users(reference: Reference) -> None:
+    name, application = "windows-all-users", DRIVE / "Program Files" / "Salle d'étude" / "bvdesk"
+    # NSIS wants the folder last and unquoted, and Wine quotes any single argument that holds a space.
+    run(*WINE, SETUP, "/S", "/AllUsers", *f"/D={_windows_path(application)}".split())
+    expect(
+        _registry_names_bvdesk("system") and any(DRIVE.glob("ProgramData/**/bvdesk.lnk")), f"{name}: installs"
+    )
+    kept = [_bridge_wine_gaps(application)]
+    expect(VERSION in run(*WINE, "cmd", "/c", "bvdesk", "--version"), f"{name}: is on the PATH")
+    with window([*WINE, "start", SAVED_WORK], f"{name}-double-click", "marks"):
+        pass
+    workers = product.check_table(name, (*WINE, application / "bvdesk.exe"), DOCUMENTS, reference)
+    expect(all(worker.endswith("pythonw.exe") for worker in workers), f"{name}: workers have no console")
+    product.wait_until_closed()
+    _uninstall(name, application, kept)
+
+
+def _check_portable(reference: Reference) -> None:
+    name, bvdesk = "windows-portable", (*WINE, PORTABLE / "bin" / "bvdesk.exe")
+    _bridge_wine_gaps(PORTABLE)
+    _restart()
+    run("mount", "--bind", "--read-only", PORTABLE, PORTABLE)
+    product.check_licences(name, PORTABLE)
+    with window([*WINE, PORTABLE / "bvdesk.exe"], name):
+        pass
+    product.check_tree_lesson(name, bvdesk, reference)
+    product.check_table(name, bvdesk, DOCUMENTS, reference)

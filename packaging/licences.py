@@ -1,0 +1,57 @@
+"""Gathers the licences of everything bundled into one folder, with an index."""
+
+import json
+import re
+from collections.abc import Iterator
+from importlib.metadata import Distribution, distributions
+from pathlib import Path
+from typing import NamedTuple
+
+from common import PACKAGING, place
+
+LICENCE_FILE = re.compile(r"licen[cs]e|copying|notice|authors", re.IGNORECASE)
+QT_WHEELS = ("PySide6_Essentials", "shiboken6")
+# Qt's wheels carry no licence text. The LGPL is written as an addition to the GPL, so both are needed.
+QT_TEXTS = [Path("/usr/share/common-licenses", name) for name in ("LGPL-3", "GPL-3")]
+
+
+class Component(NamedTuple):
+    name: str
+    version: str
+    texts: dict[Path, Path]  # where each file is, by its name in the component's folder
+
+
+def gather(folder: Path, conda: Path, packages: Path) -> None:
+    lines = [(PACKAGING / "licences.txt").read_text(encoding="utf-8")]
+    for name, version, texts in [*_conda_components(conda), *_wheel_components(packages)]:
+        if not texts:
+            raise SystemExit(f"{name} comes with no licence text. Give it one in packaging/licences.py.")
+        for target, source in texts.items():
+            place(source, folder / name / target)
+        lines.append(f"    {name} {version}")
+    (folder / "README.txt").write_text("\n".join(lines) + "\n", encoding="utf-8")
+
+
+def _conda_components(conda: Path) -> Iterator[Component]:
+    for file in sorted(conda.glob("conda-meta/*.json")):
+        record = json.loads(file.read_bytes())
+        folder = Path(record["extracted_package_dir"], "info", "licenses")
+        texts = {path.relative_to(folder): path for path in folder.rglob("*") if path.is_file()}
+        yield Component(record["name"], record["version"], texts)
+
+
+def _wheel_components(packages: Path) -> Iterator[Component]:
+    for wheel in sorted(distributions(path=[str(packages)]), key=lambda wheel: wheel.name.lower()):
+        if wheel.name in QT_WHEELS:
+            yield Component(wheel.name, wheel.version, {Path(f"{text.name}.txt"): text for text in QT_TEXTS})
+        elif wheel.name != "bvdesk":
+            yield Component(wheel.name, wheel.version, _wheel_texts(wheel, packages))
+
+
+def _wheel_texts(wheel: Distribution, packages: Path) -> dict[Path, Path]:
+    return {
+        # Without the first folder, to keep Windows paths short.
+        Path(*file.parts[1:]): packages / file
+        for file in wheel.files or ()
+        if LICENCE_FILE.search(str(file)) and (packages / file).is_file()
+    }
