@@ -31,6 +31,7 @@ class Step(Settings):
     title: str = parameter("", "Title", "Needed when a lesson has several steps.")
     text: str = parameter("", "What to look at", "Markdown; formulas go between dollar signs.")
     view: str = "overview"
+    page: Literal["results", "synthesis"] = "results"  # the table below the plots
     focus: Annotated[Focus, PlainValidator(Focus.parse)] = Focus.model_construct()
     controls: tuple[str, ...] = ()  # such as "learning_size", "problem.noise" and "learners.1.k"
     published: tuple[Annotated[Published, PlainValidator(Published.parse)], ...] = ()

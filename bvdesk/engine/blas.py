@@ -22,11 +22,18 @@ def _controller() -> ThreadpoolController:
     return ThreadpoolController()
 
 
+def _let_other_threads_set_limits() -> None:
+    """threadpoolctl ignores every thread but the first that set a limit, until that one leaves a block."""
+    with _controller().limit():
+        pass
+
+
 @contextmanager
 def single_threaded_blas() -> Iterator[None]:
     with _Holders.lock:
         if _Holders.count == 0:
             _Holders.limit = _controller().limit(limits=1, user_api="blas")
+            _let_other_threads_set_limits()
         _Holders.count += 1
     try:
         yield
@@ -35,3 +42,4 @@ def single_threaded_blas() -> Iterator[None]:
             _Holders.count -= 1
             if _Holders.count == 0:
                 _Holders.limit.restore_original_limits()
+                _let_other_threads_set_limits()

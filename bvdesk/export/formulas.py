@@ -14,6 +14,8 @@ def typeset(formula: str) -> str:
     def slanted(text: str) -> str:
         return _VARIABLE.sub(r"<i>\1</i>", escape(text, quote=False)).replace("-", "−")
 
+    if len(formula) < 24:  # a short one is not broken across lines
+        formula = formula.replace(" ", "\N{NO-BREAK SPACE}")
     pieces, end = [], 0
     for match in _SCRIPT.finditer(formula):
         tag = "sub" if match[1] == "_" else "sup"
@@ -32,7 +34,7 @@ def rich_text(text: str) -> str:
         block = block.strip()
         if block.startswith("- "):
             items = (f"<li>{_inline(item)}</li>" for item in re.split(r"\n\s*- ", block[2:]))
-            blocks.append(f"<ul>{''.join(items)}</ul>")
+            blocks.append(f'<ul style="margin-left: 14px; -qt-list-indent: 0">{"".join(items)}</ul>')
         else:
             is_display = _FORMULA.fullmatch(block) is not None
             blocks.append(

@@ -93,6 +93,8 @@ def stacked_panel(scene: Scene, title: str, stacks: Sequence[Stack]) -> Panel:
     marks: list[Mark] = []
     for term in (term for term in TERM_TITLES if any(term in stack.parts for stack in stacks)):
         values = np.nan_to_num([stack.parts.get(term, 0.0) for stack in stacks])
+        if term == "noise" and not values.any():
+            continue
         lengths = np.maximum(values, 0) if term.startswith("bias2") else values
         half = np.where(lengths < 0, 0.16, 0.32)
         left, right = np.minimum(ends, ends + lengths), np.maximum(ends, ends + lengths)
@@ -112,7 +114,7 @@ def stacked_panel(scene: Scene, title: str, stacks: Sequence[Stack]) -> Panel:
         if stack.total:
             marks.append(_whisker(stack.total.low, min(stack.total.high, end), level))
     lefts = [mark.left for mark in marks if isinstance(mark, Boxes)]
-    x_axis = from_zero(LOSS_TITLES[scene.estimate.plan.loss], 1.35 * reach, *lefts, margin=0.02)
+    x_axis = from_zero(LOSS_TITLES[scene.estimate.plan.loss], 1.4 * reach, *lefts, margin=0.02)
     y_axis = categories("", [stack.name for stack in stacks], downwards=True)
     spare = max(0, 4 - len(stacks)) / 2  # so that one or two bars are not huge
     return Panel(title, x_axis, replace(y_axis, low=y_axis.low - spare, high=y_axis.high + spare), marks)

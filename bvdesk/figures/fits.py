@@ -65,10 +65,10 @@ def _slice_panel(scene: Scene, row: Row) -> Panel:
         ),
         Line(*many_lines(x, curves[:CURVES]), 1, colour="variance", opacity=0.35, label="individual fits"),
         Line(
-            x, problem.bayes_curve(display.points()[points])[:, 0], 2.6, colour="bayes", label="Bayes model"
+            x, problem.bayes_curve(display.points()[points])[:, 0], 4.5, colour="bayes", label="Bayes model"
         ),
         *_pinned_average(scene, row, along),
-        Line(average_x, average, 2.6, colour="bias2", label="average model"),
+        Line(average_x, average, 2.3, colour="bias2", label="average model"),
     ]
     if own_curve is not None:
         marks.append(Line(x, own_curve[points, 0], 2, colour="variance", label=f"fit to set {number + 1}"))

@@ -16,7 +16,7 @@ class Focus(Settings):
     sweep_index: int | None = None  # None: where the error is least
     input: int = 0
     set_number: int = 0
-    case: int = 0
+    case: int | None = None  # None: one in the middle
     depth: int = 3  # of a tree's drawing
     scale: Literal["auto", "linear", "log"] = parameter("auto", "Scale", "Of the vertical axis.")
     measure: Literal["terms", "without_noise", "rms"] = parameter(

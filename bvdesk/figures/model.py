@@ -79,7 +79,7 @@ def _coefficients_panel(title: str, coefficients: Coefficients, row: Row) -> Pan
     lengths = np.sign(values) * np.log10(1 + np.abs(values)) if is_wide else values
     axis = span("coefficient", [0], lengths, margin=0.25 if terms <= MOST_LABELLED else 0.08)
     if is_wide:
-        step = max(1, round((axis.high - axis.low) / 8))
+        step = max(1, round((axis.high - axis.low) / 6))
         powers = [power for power in range(int(axis.low), int(axis.high) + 1) if power % step == 0]
         ticks = [(float(power), number(np.sign(power) * 10.0 ** abs(power), 1)) for power in powers]
         axis = Axis("coefficient, on a logarithmic scale", axis.low, axis.high, ticks=ticks)

@@ -14,6 +14,7 @@ _COLOURS = {
     "grid": ("#e6e8eb", "#31363e"),
     "noise": ("#8b929b", "#8b929b"),
     "bias2": ("#0072b2", "#56b4e9"),
+    "bias2_plus_noise": ("#4f86a8", "#7aa5c2"),  # between its two parts
     "variance": ("#d55e00", "#f08a3c"),
     "train_error": ("#b8579a", "#e19ac3"),
     "bayes": ("#009e73", "#2fcf9f"),
@@ -24,7 +25,6 @@ _COLOURS = {
 _SAME_AS = {
     "error": "ink",
     "noise_part": "noise",
-    "bias2_plus_noise": "bias2",
     "harmful_variance": "variance",
     "variance_data": "variance",
     "variance_leaves": "variance_own",

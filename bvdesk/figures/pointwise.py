@@ -41,7 +41,10 @@ def _abscissa(scene: Scene, row: Row) -> tuple[Array, str]:
 
 
 def _case(scene: Scene, row: Row) -> int:
-    return min(scene.focus.case, row.watched.shape[1] - 1)
+    stops = _abscissa(scene, row)[0][: row.watched.shape[1]]
+    if scene.focus.case is None:
+        return int(np.argsort(stops)[np.isfinite(stops).sum() // 2 % len(stops)])
+    return min(scene.focus.case, len(stops) - 1)
 
 
 def _terms_panel(scene: Scene, row: Row) -> Panel:

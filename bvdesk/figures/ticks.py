@@ -11,7 +11,7 @@ def ticks_of(axis: Axis, room: int = 7) -> Sequence[tuple[float, str]]:
     """About `room` ticks at round values, unless the axis names its own."""
     if axis.ticks is not None:
         return axis.ticks
-    room = min(max(room, 3), 9)
+    room = min(max(room, 4), 9)
     if axis.log and axis.high > 8 * axis.low:
         return [(value, number(value)) for value in _powers(axis, room)]
     rough = (axis.high - axis.low) / room

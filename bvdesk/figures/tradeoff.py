@@ -135,7 +135,7 @@ class _Curves:
             if index != self.rows[0].learner_index:
                 error = self._values(rows, "error")[0]
                 y = error[order] if rows[0].sweep_index is not None else np.full(len(self.x), error[0])
-                yield Line(self.x, y, dash="dotted", colour=series(index), label=f"{rows[0].learner}: error")
+                yield Line(self.x, y, 2.6, "dashed", colour=series(index), label=f"{rows[0].learner}: error")
 
     def pinned(self, axis: Axis) -> Iterator[Mark]:
         row, pinned = self.scene.pinned_row, self.scene.pinned
@@ -175,11 +175,13 @@ class _Curves:
         variance = np.array([law.variance for law in laws])
         noise = np.array([row.terms["noise"].value for row in self.rows]) * (self.measure == "terms")
         for values in (bias2, variance, bias2 + variance + noise):
-            yield Line(self.x, values, 1.5, "dashed", colour="bayes", label="closed form")
+            yield Points(self.x, values, "ring", 8, colour="bayes", label="closed form")
 
     def minimum(self) -> Iterator[Mark]:
         best = least_error(self.rows)
-        if best is not None and len(self.rows) > 1:
+        sweep = self.scene.estimate.experiment.sweep
+        # The least noise or the most data is nobody's choice.
+        if best is not None and len(self.rows) > 1 and sweep is not None and sweep.varies_learners:
             place = [self.rows.index(best)]
             label = f"least error, at {value_text(best.sweep_value)}"
             yield Points(self.x[place], self._values([best], "error")[0], "ring", 15, label=label)
@@ -188,7 +190,7 @@ class _Curves:
         title = (
             "root mean squared error" if self.measure == "rms" else LOSS_TITLES[self.scene.estimate.plan.loss]
         )
-        heights = [mark.y for mark in marks if isinstance(mark, Line)]
+        heights = [mark.y for mark in marks if isinstance(mark, Line | Points)]
         heights += [np.array([mark.at]) for mark in marks if isinstance(mark, Rule)]
         errors = self._values(self.rows, "error")[0]
         errors = errors[errors > 0]

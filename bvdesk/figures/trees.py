@@ -58,18 +58,9 @@ def diagram_panel(title: str, tree: TreeNodes, class_names: Sequence[str], depth
         *many_lines(np.column_stack([x0, x0, x1]), np.column_stack([y0, y1, y1])), 1.3, colour="muted"
     )
     tests = int((tree.input >= 0).sum())
-    x_axis = Axis(
-        "yes goes up, no goes down; (rows); … marks a deeper branch", -0.6, max(ends) + 0.6, ticks=()
-    )
-    y_axis = Axis("", 0.4 - len(ends), 0.6, ticks=())
-    return Panel(
-        f"{title}: {tests} test{'s' * (tests != 1)}",
-        x_axis,
-        y_axis,
-        [lines, *marks],
-        controls=("depth",),
-        weight=3,
-    )
+    key = f"{tests} test{'s' * (tests != 1)}; yes goes up; (rows)" + "; … is a branch" * (tests >= len(ends))
+    x_axis, y_axis = Axis(key, -0.6, max(ends) + 0.6, ticks=()), Axis("", 0.4 - len(ends), 0.6, ticks=())
+    return Panel(title, x_axis, y_axis, [lines, *marks], controls=("depth",), weight=3)
 
 
 def partition(tree: TreeNodes, x: Axis, y: Axis) -> tuple[Array, Array]:

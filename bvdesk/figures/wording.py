@@ -25,7 +25,7 @@ def with_interval(estimate: Interval) -> str:
         return number(value if abs(value) >= 1e-20 else 0.0, 4)
     last_digit = floor(log10(half_width / 3))
     size = floor(log10(max(abs(value), half_width)))
-    exponent = size if size >= 6 or size < -4 else 0
+    exponent = size if size >= 6 or size < -6 else 0
     decimals = max(0, exponent - last_digit)
     shown = (f"{round(part, -last_digit) / 10**exponent + 0.0:,.{decimals}f}" for part in (value, half_width))
     text = " ± ".join(shown)
@@ -64,7 +64,7 @@ def _dominant_term(scene: Scene, row: Row) -> str:
     first, second, *_ = sorted(row.parts, key=lambda part: -row.terms[part].value)
     titles = scene.title_of(first), scene.title_of(second)
     if not row.minus(row, first, second).excludes_zero:
-        return f"{name}: {titles[0]} and {titles[1]} are too close to tell which is larger."
+        return f"{name}: {titles[0]} and {titles[1]} are the largest terms, too close to rank."
     share = row.terms[first].value / error
     amount = (
         f"{share:.0%} of the error" if share <= 1.005 else f"more than the error, which {titles[1]} offsets"
@@ -79,5 +79,5 @@ def _best_learner(scene: Scene) -> str:
         return ""
     gap = second.minus(best, "error")
     if not gap.excludes_zero:
-        return f"{best.learner} and {second.learner} err least, and cannot be told apart."
-    return f"{best.learner} errs least, {with_interval(gap)} below {second.learner}."
+        return f"Least error: {best.learner} or {second.learner}, too close to tell."
+    return f"Least error: {best.learner}, {with_interval(gap)} below {second.learner}."

@@ -19,7 +19,7 @@ from bvdesk.engine.driver import finish, usable_cores
 from bvdesk.errors import InputError
 from bvdesk.figures.focus import Scene
 from bvdesk.figures.wording import number, with_interval
-from bvdesk.gui.background import LatestJob, PoolExecutor, pool
+from bvdesk.gui.background import LatestJob, PoolExecutor
 from bvdesk.gui.widgets import MUTED, button, down, label
 from bvdesk.losses import LOSS_TITLES
 from bvdesk.problems.protocols import TableSource
@@ -27,7 +27,9 @@ from bvdesk.problems.protocols import TableSource
 
 def _advise(scene: Scene, report: Callable[[object], None]) -> None:
     for advice in advise(
-        scene.estimate, scene.row, partial(finish, workers=usable_cores(), executor=PoolExecutor(pool()))
+        scene.estimate,
+        scene.row,
+        partial(finish, workers=usable_cores(), executor=PoolExecutor(usable_cores())),
     ):
         report(advice)
 

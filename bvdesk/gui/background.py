@@ -1,10 +1,11 @@
 """Runs work on the window's thread pool, and brings results back to the GUI thread."""
 
 import weakref
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Executor, Future
 from functools import cache, partial
-from threading import Event
+from threading import Event, Lock
 from typing import Any
 
 import shiboken6
@@ -41,23 +42,34 @@ def pool() -> QThreadPool:
 
 
 class PoolExecutor(Executor):
-    """Lets the engine's driver feed a `QThreadPool`."""
+    """Lets the engine's driver feed the `QThreadPool`, with at most so many of its threads."""
 
-    def __init__(self, threads: QThreadPool) -> None:
-        self._threads = threads
+    def __init__(self, workers: int) -> None:
+        self._idle = workers
+        self._queue: deque[tuple[Future[Any], Callable[[], Any]]] = deque()
+        self._lock = Lock()
 
     def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
         future: Future[Any] = Future()
+        with self._lock:
+            self._queue.append((future, partial(function, *args, **kwargs)))
+            if self._idle:
+                self._idle -= 1
+                pool().start(self._drain)
+        return future
 
-        def work() -> None:
+    def _drain(self) -> None:
+        while True:
+            with self._lock:
+                if not self._queue:
+                    self._idle += 1
+                    return
+                future, work = self._queue.popleft()
             if future.set_running_or_notify_cancel():
                 try:
-                    future.set_result(function(*args, **kwargs))
+                    future.set_result(work())
                 except BaseException as error:
                     future.set_exception(error)
-
-        self._threads.start(work)
-        return future
 
 
 class LatestJob(QObject):

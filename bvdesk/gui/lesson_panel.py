@@ -31,6 +31,7 @@ class LessonPanel(QWidget):
         super().__init__()
         self.document = document
         self.fields: list[Field] = []
+        self._owners: list[tuple[QLabel, int]] = []  # the headings that name a learner
         self._place: Place | None = None
         self.topic, self.title = label(role=MUTED), _prose()
         self.steps = Choice("Step")
@@ -67,6 +68,8 @@ class LessonPanel(QWidget):
             self._build(place)
         for field in self.fields:
             field.refresh()
+        for heading, learner in self._owners:
+            heading.setText(self.document.experiment.learner_names()[learner])
 
     def show_plan(self, plan: Plan) -> None:
         for field in self.fields:
@@ -84,7 +87,7 @@ class LessonPanel(QWidget):
 
     def _build(self, place: Place | None) -> None:
         clear(self._controls)
-        self.fields = []
+        self.fields, self._owners = [], []
         if place is None:
             return
         lesson, step = place.lesson, place.step
@@ -102,9 +105,11 @@ class LessonPanel(QWidget):
         self.answer.set_open(False)
         self.source.setText(f"Source: {lesson.source}")
         owner = ""
-        for control in filter(None, (find_control(step.experiment, name) for name in step.controls)):
+        controls = filter(None, (find_control(step.experiment, name) for name in step.controls))
+        for control in sorted(controls, key=lambda one: one.path[1] if one.owner else -1):
             if control.owner not in ("", owner) and len(step.experiment.learners) > 1:
-                self._controls.addWidget(label(f"Learner {int(control.path[1]) + 1}", role=MUTED))
+                self._owners.append((label(role=MUTED), int(control.path[1])))
+                self._controls.addWidget(self._owners[-1][0])
             owner = control.owner
             field = Field(self.document, control.path, control.declared)
             field.line.removeWidget(field.sweep)

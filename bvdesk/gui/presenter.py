@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QFont, QKeySequence, QShortcut
-from PySide6.QtWidgets import QApplication
 
 if TYPE_CHECKING:
     from bvdesk.gui.window import Window
@@ -17,7 +16,6 @@ class Presenter:
     def __init__(self, window: "Window") -> None:
         self._window = window
         self.is_on = False
-        self._font = QFont()
         self._layout: dict[str, object] = {}
         keys: dict[str, Callable[[], object]] = {
             "PgDown": lambda: window.turn_lesson(1),
@@ -35,22 +33,21 @@ class Presenter:
             return
         window = self._window
         if is_on:
-            self._font, self._layout = QApplication.font(), window.layout_state()
+            self._layout = window.layout_state()
         self.is_on = is_on
-        font = QFont(self._font)
+        font = QFont()
         if is_on:
             wanted = window.screen().size().height() / LINES_ON_SCREEN
             font.setPointSizeF(font.pointSizeF() * max(1.2, wanted / window.fontMetrics().height()))
         window.stage.figure_view.line_scale = LINE_SCALE if is_on else 1.0
-        QApplication.setFont(font)
+        window.setFont(font)
         for shortcut in self._shortcuts:
             shortcut.setEnabled(is_on)
         for part in (
             window.menuBar(),
             window.toolbar,
             window.settings_area,
-            window.results.tabs,
-            window.results.warning_row,
+            window.results.details,
         ):
             part.setVisible(not is_on)
         window.lesson_panel.set_presenting(is_on)

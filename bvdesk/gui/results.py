@@ -1,152 +1,62 @@
-"""The results table, with one plain sentence about it, its warnings and the user's notes."""
+"""The tables of results, with one plain sentence about them, their warnings and the user's notes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QColor, QGuiApplication, QKeyEvent, QKeySequence, QPixmap
-from PySide6.QtWidgets import QAbstractItemView, QPlainTextEdit, QTableView, QTabWidget, QWidget
+from PySide6.QtCore import QModelIndex, QSignalBlocker, Signal
+from PySide6.QtWidgets import QPlainTextEdit, QStackedWidget, QTabBar, QWidget
 
 from bvdesk.engine.estimate import Estimate
 from bvdesk.export.sheets import Sheet, differences_sheet, results_sheet
-from bvdesk.export.table_formats import as_csv
 from bvdesk.figures.focus import Scene
-from bvdesk.figures.palette import colour
 from bvdesk.figures.wording import verdict
 from bvdesk.gui.background import LatestJob
-from bvdesk.gui.theme import shows_dark
+from bvdesk.gui.sheet_view import Page, SheetView
 from bvdesk.gui.widgets import ALARM, Elided, down, holder, label, tooltip
 from bvdesk.lessons import Published
 from bvdesk.losses import TERM_TITLES
 
-_Index = QModelIndex | QPersistentModelIndex
-_Role = Qt.ItemDataRole
-_TOP = QModelIndex()
-_EMPTY = Sheet("", (), ())
-WIDEST_COLUMN = 260
+PAGES = {
+    "results": "Each term, with its 95% interval.",
+    "synthesis": "Accuracy beside interpretability and efficiency.",
+    "differences": "Each learner minus the first, paired on the same learning sets.",
+    "warnings": "",
+    "notes": "Your notes, for saved work and the report.",
+}
 
 
-@dataclass(frozen=True)
-class _Page:
-    """A sheet with its cells already written out, off the GUI thread."""
-
-    sheet: Sheet
-    texts: list[list[str]]
-
-    @classmethod
-    def of(cls, sheet: Sheet) -> "_Page":
-        """Without the columns that say nothing, and with the training error last: the screen is narrow."""
-        keys = [heading.key for heading in sheet.headings]
-        dull = {
-            key for key in ("failed", "learning_sets") if key in keys and _is_dull(sheet, keys.index(key))
-        }
-        shown = sorted(
-            (at for at, key in enumerate(keys) if key not in dull), key=lambda at: keys[at] == "train_error"
-        )
-        sheet = Sheet(
-            sheet.name,
-            [sheet.headings[at] for at in shown],
-            [[row[at] for at in shown] for row in sheet.rows],
-            sheet.notes,
-        )
-        return cls(sheet, sheet.shown_rows())
+def _columns(sheet: Sheet, page: str) -> list[str]:
+    """The screen is narrow: what matters most comes first, and what says nothing is left out."""
+    cells = {
+        heading.key: {row[at] for row in sheet.rows}
+        for at, heading in enumerate(sheet.headings)
+        if heading.key in ("failed", "learning_sets")
+    }
+    keys = [heading.key for heading in sheet.headings]
+    dull = {"failed"} if cells["failed"] == {0} else set()
+    dull |= {"learning_sets"} if len(cells["learning_sets"]) == 1 else set()
+    if page == "synthesis":
+        return [
+            key
+            for key in keys
+            if key not in {*dull, "published"} and (key == "error" or key not in TERM_TITLES)
+        ]
+    # A source's bias includes the noise, so ours stands in the same order beside it.
+    late = ["noise", "bias2"] if {"published", "bias2_plus_noise"} <= set(keys) else []
+    late += ["train_error", "root_input_share", "root_threshold_sd", "iterations", "ln_lambda", "noise_level"]
+    return [key for key in keys if key not in {*dull, *late}] + late
 
 
-def _is_dull(sheet: Sheet, column: int) -> bool:
-    values = {row[column] for row in sheet.rows}
-    return values == {0} if sheet.headings[column].key == "failed" else len(values) == 1
-
-
-def _pages(
-    estimate: Estimate, published: Sequence[Published], with_differences: bool
-) -> tuple[Estimate, _Page, _Page]:
-    differences = differences_sheet(estimate) if with_differences else _EMPTY
-    return estimate, _Page.of(results_sheet(estimate, published)), _Page.of(differences)
-
-
-class _SheetModel(QAbstractTableModel):
-    def __init__(self, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.page = _Page(_EMPTY, [])
-
-    def show_page(self, page: _Page) -> bool:
-        """Returns whether it has other rows or columns. If not, the selection and scrolling stay."""
-        is_new = page.sheet.headings != self.page.sheet.headings or len(page.texts) != len(self.page.texts)
-        if is_new:
-            self.beginResetModel()
-        self.page = page
-        if is_new:
-            self.endResetModel()
-        elif page.texts:
-            self.dataChanged.emit(self.index(0, 0), self.index(self.rowCount() - 1, self.columnCount() - 1))
-        return is_new
-
-    def rowCount(self, parent: _Index = _TOP) -> int:
-        return len(self.page.texts)
-
-    def columnCount(self, parent: _Index = _TOP) -> int:
-        return len(self.page.sheet.headings)
-
-    def data(self, index: _Index, role: int = _Role.DisplayRole) -> Any:
-        if role == _Role.DisplayRole:
-            return self.page.texts[index.row()][index.column()]
-        return None
-
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole) -> Any:
-        if orientation != Qt.Orientation.Horizontal or section >= self.columnCount():
-            return None
-        heading = self.page.sheet.headings[section]
-        if role == _Role.DecorationRole and heading.key in TERM_TITLES:
-            swatch = QPixmap(8, 8)
-            swatch.fill(QColor(colour(heading.key, shows_dark())))
-            return swatch
-        return (
-            heading.title
-            if role == _Role.DisplayRole
-            else tooltip(heading.help)
-            if role == _Role.ToolTipRole
-            else None
-        )
-
-
-class SheetView(QTableView):
-    def __init__(self, name: str) -> None:
-        super().__init__()
-        self.sheet_model = _SheetModel(self)
-        self.setModel(self.sheet_model)
-        self.setAccessibleName(name)
-        self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
-        self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
-        self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
-        self.setTabKeyNavigation(False)
-        self.setShowGrid(False)
-        self.setWordWrap(False)
-        self.setAlternatingRowColors(True)
-        self.horizontalHeader().setHighlightSections(False)
-        self.horizontalHeader().setDefaultAlignment(
-            Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-        )
-        self.verticalHeader().hide()
-
-    def show_page(self, page: _Page) -> None:
-        is_new = self.sheet_model.show_page(page)
-        metrics = self.fontMetrics()
-        self.verticalHeader().setMinimumSectionSize(1)
-        self.verticalHeader().setDefaultSectionSize(metrics.height() + 5)
-        for column, heading in enumerate(page.sheet.headings):
-            longest = max((row[column] for row in page.texts), key=len, default="")
-            title = metrics.horizontalAdvance(heading.title) + (14 if heading.key in TERM_TITLES else 0)
-            width = min(max(metrics.horizontalAdvance(longest), title) + 14, WIDEST_COLUMN)
-            if is_new or not width <= self.columnWidth(column) <= width + 30:
-                self.setColumnWidth(column, width)
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.matches(QKeySequence.StandardKey.Copy):
-            QGuiApplication.clipboard().setText(as_csv(self.sheet_model.page.sheet, "\t"))
-        else:
-            super().keyPressEvent(event)
+def _written_out(
+    estimate: Estimate, published: Sequence[Published], page: str
+) -> tuple[Estimate, Page, Sequence[str]]:
+    results = results_sheet(estimate, published)
+    table = (
+        Page.of(differences_sheet(estimate))
+        if page == "differences"
+        else Page.of(results, _columns(results, page))
+    )
+    return estimate, table, results.notes
 
 
 class Results(QWidget):
@@ -159,74 +69,91 @@ class Results(QWidget):
         self._published: Sequence[Published] = ()
         self._is_following = False
         self._job = LatestJob(self)
-        self._job.finished.connect(self._show_pages)
+        self._job.finished.connect(self._show)
         self.verdict = label(bold=True)
-        self.verdict.setAccessibleName("Summary")
         self.warning = Elided()
         self.warning.setForegroundRole(ALARM)
-        self.warning_row = holder(down(self.warning))
         self.warning.hide()
-        self.table, self.differences = SheetView("Results"), SheetView("Paired differences")
+        self.table = SheetView()
         self.table.selectionModel().currentRowChanged.connect(self._on_row)
         self.warnings = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
         self.warnings.setAccessibleName("Warnings")
-        self.notes = QPlainTextEdit(
-            tabChangesFocus=True, placeholderText="Your notes. They go into saved work and the report."
-        )
+        self.notes = QPlainTextEdit(tabChangesFocus=True, placeholderText=PAGES["notes"])
         self.notes.setAccessibleName("Notes")
-        self.tabs = QTabWidget(documentMode=True)
-        for page, title in (
-            (self.table, "Results"),
-            (self.differences, "Differences"),
-            (self.warnings, "Warnings"),
-            (self.notes, "Notes"),
-        ):
-            self.tabs.addTab(page, title)
-        self.tabs.tabBar().setAccessibleName("Result pages")
-        self.tabs.tabBar().setExpanding(False)
-        self.tabs.currentChanged.connect(self._request_pages)
-        self.setLayout(down(self.verdict, self.warning_row, self.tabs, margin=4, spacing=3))
+        self.tabs = QTabBar(documentMode=True, expanding=False, drawBase=False)
+        self.tabs.setAccessibleName("Result pages")
+        for name, help in PAGES.items():
+            self.tabs.setTabToolTip(self.tabs.addTab(name.capitalize()), tooltip(help))
+        self.tabs.currentChanged.connect(self._on_tab)
+        self._stack = QStackedWidget()
+        for widget in (self.table, self.warnings, self.notes):
+            self._stack.addWidget(widget)
+        self.details = holder(down(self.warning, self.tabs, self._stack, spacing=0))
+        self.setLayout(down(self.verdict, self.details, margin=4, spacing=3))
 
     @property
     def is_busy(self) -> bool:
         return self._job.busy
 
+    @property
+    def page(self) -> str:
+        return list(PAGES)[self.tabs.currentIndex()]
+
+    def turn_to(self, page: str) -> None:
+        self.tabs.setTabVisible(list(PAGES).index(page), True)
+        self.tabs.setCurrentIndex(list(PAGES).index(page))
+
     def show_scene(self, scene: Scene, published: Sequence[Published]) -> None:
         is_new = self._scene is None or scene.estimate is not self._scene.estimate
         self._scene, self._published = scene, published
         if is_new:
-            self._request_pages()
+            self._request()
         else:
             self._follow_focus()
 
     def set_dimmed(self, is_dimmed: bool) -> None:
-        for widget in (self.verdict, self.warning, self.table, self.differences):
+        for widget in (self.verdict, self.warning, self.table):
             widget.setEnabled(not is_dimmed)
 
-    def _request_pages(self) -> None:
-        if self._scene is not None:
-            with_differences = self.tabs.currentWidget() is self.differences
-            self._job.submit_next(partial(_pages, self._scene.estimate, self._published, with_differences))
+    def _on_tab(self) -> None:
+        self._stack.setCurrentWidget(
+            {"warnings": self.warnings, "notes": self.notes}.get(self.page, self.table)
+        )
+        self._request()
 
-    def _show_pages(self, pages: tuple[Estimate, _Page, _Page]) -> None:
-        self.shown, results, differences = pages
+    def _request(self) -> None:
+        if self._scene is not None:
+            self._job.submit_next(partial(_written_out, self._scene.estimate, self._published, self.page))
+
+    def _show(self, written: tuple[Estimate, Page, Sequence[str]]) -> None:
+        self.shown, page, (setting, *cautions) = written
         self._is_following = True
-        self.table.show_page(results)
+        self.table.show_page(page)
         self._is_following = False
-        self.differences.show_page(differences)
-        setting, *cautions = results.sheet.notes
-        self.tabs.setTabToolTip(0, tooltip(setting))
+        self.table.setAccessibleDescription(setting)
         if (text := "\n\n".join(cautions)) != self.warnings.toPlainText():
             self.warnings.setPlainText(text)
-        self.warning.setText(f"⚠ {cautions[0]}" if cautions else "")
-        self.warning.setToolTip(tooltip(text))
-        self.warning.setVisible(bool(cautions))
+            self.warning.setText(f"⚠ {cautions[0]}" if cautions else "")
+            self.warning.setToolTip(tooltip(text))
+            self.warning.setVisible(bool(cautions))
+            self.tabs.setTabText(list(PAGES).index("warnings"), f"Warnings ({len(cautions)})")
+        applies = {
+            "synthesis": any(row.measures for row in self.shown.rows_at(0)),
+            "differences": len(self.shown.plan.courses) > 1,
+            "warnings": bool(cautions),
+        }
+        if not applies.get(self.page, True) and self.shown.share_done == 1:
+            self.turn_to("results")
         with QSignalBlocker(self.tabs):
-            self.tabs.setTabText(2, f"Warnings ({len(cautions)})")
-            for position, is_visible in ((1, len(self.shown.plan.courses) > 1), (2, bool(cautions))):
+            for position, name in enumerate(PAGES):
+                is_visible = applies.get(name, True) or name == self.page
                 if self.tabs.isTabVisible(position) != is_visible:
                     self.tabs.setTabVisible(position, is_visible)
         self._follow_focus()
+
+    @property
+    def _lists_rows(self) -> bool:
+        return self.table.page.sheet.name == "Results"
 
     def _follow_focus(self) -> None:
         if self._scene is None or self.shown is None:
@@ -234,13 +161,13 @@ class Results(QWidget):
         scene = Scene(self.shown, self._scene.focus)
         self.verdict.setText(verdict(scene))
         position = self.shown.rows.index(scene.row)
-        if position != self.table.currentIndex().row():
+        if self._lists_rows and position != self.table.currentIndex().row():
             self._is_following = True
             self.table.selectRow(position)
-            self.table.scrollTo(self.table.currentIndex())
+            self.table.scrollTo(self.table.currentIndex(), SheetView.ScrollHint.PositionAtCenter)
             self._is_following = False
 
     def _on_row(self, current: QModelIndex) -> None:
-        if not self._is_following and self.shown is not None and current.isValid():
+        if self._lists_rows and not self._is_following and self.shown is not None and current.isValid():
             row = self.shown.rows[current.row()]
             self.row_chosen.emit(row.learner_index, row.sweep_index)

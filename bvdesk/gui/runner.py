@@ -15,7 +15,7 @@ from bvdesk.engine.plan import Plan, make_plan
 from bvdesk.engine.run import Run
 from bvdesk.errors import InputError
 from bvdesk.export.saved_work import Work
-from bvdesk.gui.background import LatestJob, PoolExecutor, pool
+from bvdesk.gui.background import LatestJob, PoolExecutor
 from bvdesk.gui.document import Document
 from bvdesk.problems.arrays import Arrays
 from bvdesk.problems.table_store import TableStore
@@ -55,7 +55,7 @@ class _Shelf:
                 raise InputError("This result comes from a live Python estimator, so it can only be viewed.")
             try:
                 for estimate in estimates(
-                    run, usable_cores(), PoolExecutor(pool()), first_after=FIRST_ESTIMATE_SECONDS
+                    run, usable_cores(), PoolExecutor(usable_cores()), first_after=FIRST_ESTIMATE_SECONDS
                 ):
                     if not run.is_finished:
                         report(estimate)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QByteArray, QSignalBlocker, Qt, QTimer
+from PySide6.QtCore import QByteArray, QSignalBlocker, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter
 
@@ -80,7 +80,8 @@ class Window(QMainWindow):
         self.setStatusBar(self.status)
         self.toolbar = self.addToolBar("Commands")
         self.setAcceptDrops(True)
-        room = self.screen().availableSize()
+        is_offscreen = QApplication.platformName() == "offscreen"  # its pretended screen is tiny
+        room = QSize(1366, 768) if is_offscreen else self.screen().availableSize()
         self.resize(min(room.width(), 1920), min(room.height(), 1080))
         unit = self.fontMetrics().averageCharWidth() * (1.15 if self.width() > 1600 else 1)
         left, right = round(50 * unit), round(46 * unit)
@@ -122,6 +123,7 @@ class Window(QMainWindow):
         place = self.document.state.place
         self.stepping.leave()
         self.stage.prepare(*((place.step.view, place.step.focus) if place else ("overview", Focus())))
+        self.results.turn_to(place.step.page if place else "results")
         self.settings.learners.index = self.stage.focus.learner or 0
         self._sweep = self.document.experiment.sweep
         self.notice.hide()

@@ -121,7 +121,7 @@ def held_first_read(monkeypatch):
     """Keeps the first read waiting until the event is set."""
     release, threads, read = Event(), [], import_dialog.preview_of
 
-    def held(path, choices, earlier):
+    def held(path, choices, earlier, read):
         threads.append(current_thread())
         preview = read(path, choices, earlier)
         if choices.header_row is None:

@@ -92,6 +92,7 @@ class Canvas(pg.GraphicsView):
 
     def _show_axis(self, side: str, axis: Axis, room: int, look: Look) -> None:
         ticks = [(float(axis.position(at)), text) for at, text in ticks_of(axis, room)]
+        ticks = self._uncrowded(ticks, axis, side, QFontMetrics(look.font))
         if self._shown_axes.get(side) == (axis.label, ticks, look):
             return
         self._shown_axes[side] = axis.label, ticks, look
@@ -112,6 +113,20 @@ class Canvas(pg.GraphicsView):
             item.setWidth(title + 12 + max((metrics.horizontalAdvance(text) for _, text in ticks), default=0))
         else:
             item.setHeight(title + 8 + (metrics.height() if ticks else 0))
+
+    def _uncrowded(
+        self, ticks: list[tuple[float, str]], axis: Axis, side: str, metrics: QFontMetrics
+    ) -> list[tuple[float, str]]:
+        """Without the ticks whose text would run into the one before."""
+        length = (self.height() if side == "left" else self.width()) - 4 * metrics.height()
+        pixels = length / float(axis.position(axis.high) - axis.position(axis.low))
+        kept, edge = [], -float("inf")
+        for at, text in sorted(ticks):
+            half = (metrics.ascent() if side == "left" else metrics.horizontalAdvance(text) + 5) / 2
+            if at * pixels - half >= edge:
+                kept.append((at, text))
+                edge = at * pixels + half
+        return kept
 
     def resizeEvent(self, event: Any) -> None:
         super().resizeEvent(event)

@@ -1,0 +1,106 @@
+"""Ways to work the real window, shared by its tests, the benchmarks and the screenshots."""
+
+from time import monotonic
+
+from PySide6.QtCore import QEvent, QEventLoop, Qt, QTimer
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QApplication, QLineEdit
+
+from bvdesk.engine.experiment import Experiment
+from bvdesk.export.opening import find
+from bvdesk.gui.document import Place, State
+from bvdesk.lessons import read_lesson
+from bvdesk.problems.table_store import TableStore
+
+
+def spin(milliseconds):
+    loop = QEventLoop()
+    QTimer.singleShot(milliseconds, loop.quit)
+    loop.exec()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+
+def wait_until(condition, patience=180):
+    """The patience only keeps a broken test from hanging."""
+    deadline = monotonic() + patience
+    while not condition():
+        if monotonic() > deadline:
+            return False
+        spin(5)
+    return True
+
+
+def settle(window):
+    assert wait_until(lambda: window.is_at_rest)
+    spin(1)
+
+
+def load(window, **experiment):
+    window.document.open(State(Experiment.parse(experiment), TableStore()))
+
+
+def open_lesson(window, name, step=0):
+    path = find(name)
+    window.filing.open_lesson(Place(path, read_lesson(path), step))
+
+
+def field(window, *path):
+    rows = [*window.settings.problem.rows, *window.settings.learners.rows, *window.settings.sweep.rows]
+    return next(row for row in rows if row.path == path)
+
+
+def type_into(widget, text):
+    line = widget if isinstance(widget, QLineEdit) else widget.findChild(QLineEdit)
+    line.selectAll()
+    QTest.keyClick(line, Qt.Key.Key_Delete)
+    line.insert(text)
+    line.setModified(True)
+    QTest.keyClick(line, Qt.Key.Key_Return)
+
+
+def choose(box, text):
+    position = box.findText(text, Qt.MatchFlag.MatchStartsWith)
+    assert position >= 0, f"{text} is not offered"
+    box.setCurrentIndex(position)
+    box.activated.emit(position)
+
+
+def command(window, title):
+    action = window.commands.all[title]
+    assert action.isEnabled(), f"{title} is disabled"
+    action.trigger()
+
+
+def shown_terms(window):
+    """The numbers behind what is drawn."""
+    return [
+        {name: term.value for name, term in row.terms.items()}
+        for row in window.stage.drawn_scene.estimate.rows
+    ]
+
+
+def terms_of(result):
+    return [{name: term["value"] for name, term in row["terms"].items()} for row in result.to_dict()["rows"]]
+
+
+def when_dialog_opens(act):
+    """Calls `act(dialog)` from inside the next modal dialog's own event loop, once it is not busy."""
+
+    def look():
+        dialog = QApplication.activeModalWidget()
+        if dialog is None or getattr(dialog, "busy", False):
+            QTimer.singleShot(10, look)
+        else:
+            act(dialog)
+
+    QTimer.singleShot(0, look)
+
+
+def press(parent, text):
+    next(
+        one for one in parent.findChildren(QAbstractButton) if one.text() == text and not one.isHidden()
+    ).click()
+
+
+def answer_next(text):
+    when_dialog_opens(lambda dialog: press(dialog, text))

@@ -1,0 +1,223 @@
+"""A seeded monkey at the real window. `python -m tests.gui.monkey [ACTIONS] [SEED]` gives it a long run."""
+
+import gc
+import os
+import random
+import sys
+import tempfile
+from collections import Counter
+from math import isnan
+from pathlib import Path
+from unittest.mock import patch
+
+import psutil
+from PySide6.QtCore import QPoint, Qt, QTimer
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QApplication,
+    QComboBox,
+    QDialog,
+    QLineEdit,
+    QListWidget,
+    QSlider,
+    QSpinBox,
+    QTabBar,
+    QTableView,
+)
+
+import bvdesk
+from bvdesk.export.opening import find, open_file
+from bvdesk.gui import choosing_files
+from bvdesk.gui.application import prepare
+from bvdesk.gui.plots.canvas import Canvas
+from bvdesk.gui.templates import rough_shape, suited_kinds
+from bvdesk.gui.window import Window
+from tests.gui.driving import shown_terms, spin, terms_of, type_into, wait_until
+
+TABLES = sorted((Path(__file__).parents[1] / "tables" / "inputs").glob("*.csv"))
+TYPED = (
+    "0",
+    "1",
+    "2",
+    "3",
+    "7",
+    "30",
+    "0.5",
+    "-1",
+    "1e9",
+    "",
+    "abc",
+    "auto",
+    "1..5",
+    "2, 4, none",
+    "x^2",
+    "<b>$",
+)
+NOT_PRESSED = ("Quit", "Choose a lesson folder…")
+
+
+class Monkey:
+    def __init__(self, seed, folder):
+        self.rng, self.folder = random.Random(seed), Path(folder)
+        self._answers = random.Random(seed)  # apart, since how often it is asked depends on timing
+        self.done = Counter()
+        self.window = None
+        self._answering = QTimer(interval=40)
+        self._answering.timeout.connect(self._answer_dialog)
+
+    def play(self, actions, after_each=lambda count: None):
+        moves = {
+            self.slide: 22,
+            self.choose: 18,
+            self.press: 8,
+            self.type: 10,
+            self.command: 16,
+            self.click: 10,
+            self.add_learner: 3,
+            self.open_lesson: 4,
+            self.run_or_stop: 4,
+            self.verify: 4,
+            self.close_and_reopen: 0.5,
+        }
+        with patch.multiple(choosing_files, file_to_save=self._file_to_save, file_to_open=self._file_to_open):
+            self._answering.start()
+            self._open_window()
+            for count in range(1, actions + 1):
+                move = self.rng.choices(list(moves), list(moves.values()))[0]
+                move()
+                self.done[move.__name__] += 1
+                spin(self.rng.choice((0, 0, 5, 20, 60)))
+                wait_until(lambda: QApplication.activeModalWidget() is None)
+                self._check_not_stale()
+                after_each(count)
+            self._close_window()
+            self._answering.stop()
+
+    def _open_window(self):
+        self.window = Window(open_file(find("tradeoff")))
+        self.window.show()
+
+    def _close_window(self):
+        while not self.window.close():  # the answer to "Save your changes?" may be Cancel
+            pass
+        self.window.deleteLater()
+        self.window = None
+        spin(0)
+
+    def _file_to_save(self, parent, title, name, kinds):
+        return self.folder / f"{title.replace(' ', '-')}{self.rng.choice(list(kinds))}"
+
+    def _file_to_open(self, parent, title, kinds):
+        return self.rng.choice([*TABLES[:3], *sorted(self.folder.iterdir())] if title == "Open" else TABLES)
+
+    def _answer_dialog(self):
+        dialogs = [
+            one for one in QApplication.topLevelWidgets() if isinstance(one, QDialog) and one.isVisible()
+        ]
+        dialog = QApplication.activeModalWidget() or next(iter(dialogs), None)
+        if dialog is not None and not getattr(dialog, "busy", False):
+            buttons = [one for one in dialog.findChildren(QAbstractButton) if one.isEnabled() and one.text()]
+            # Later, so that this timer is free to answer any dialog that the button opens.
+            QTimer.singleShot(0, dialog, self._answers.choice(buttons).click if buttons else dialog.reject)
+
+    def _any(self, *kinds):
+        found = [one for kind in kinds for one in self.window.findChildren(kind)]
+        usable = [one for one in found if one.isVisible() and one.isEnabled() and one.window() is self.window]
+        return self.rng.choice(usable) if usable else None
+
+    def slide(self):
+        if slider := self._any(QSlider, QSpinBox):
+            for _ in range(self.rng.randint(1, 3)):
+                slider.setValue(int(self.rng.triangular(slider.minimum(), slider.maximum() + 1, 0)))
+
+    def choose(self):
+        box = self._any(QComboBox)
+        if box and box.count():
+            position = self.rng.randrange(box.count())
+            box.setCurrentIndex(position)
+            box.textActivated.emit(box.itemText(position))
+            box.activated.emit(position)
+
+    def press(self):
+        button = self._any(QAbstractButton)
+        if button and not (hasattr(button, "menu") and button.menu()) and not button.objectName():
+            button.click()
+
+    def type(self):
+        if line := self._any(QLineEdit):
+            type_into(line, self.rng.choice(TYPED))
+
+    def command(self):
+        commands = self.window.commands.all
+        title = self.rng.choice([*(one for one in commands if one not in NOT_PRESSED), *["Undo", "Redo"] * 4])
+        commands[title].trigger()
+
+    def click(self):
+        if widget := self._any(Canvas, QTabBar, QTabBar, QTableView, QListWidget):
+            target = widget.viewport() if hasattr(widget, "viewport") else widget
+            place = QPoint(self.rng.randrange(target.width() + 1), self.rng.randrange(target.height() + 1))
+            QTest.mouseClick(target, Qt.MouseButton.LeftButton, pos=place)
+
+    def add_learner(self):
+        shape = rough_shape(self.window.document.experiment.problem)
+        self.window.settings.learners.add(self.rng.choice(suited_kinds(shape)))
+
+    def open_lesson(self):
+        self.window.filing.open_lesson(
+            self.rng.choice([one for some in self.window.library.by_topic().values() for one in some])
+        )
+
+    def run_or_stop(self):
+        self.window.commands.run.trigger()
+
+    def close_and_reopen(self):
+        self._close_window()
+        self._open_window()
+
+    def _check_not_stale(self):
+        window = self.window
+        is_marked = window.is_dimmed or window._dimming.isActive()
+        assert window.runner.estimate is None or window.runner.is_current or is_marked
+
+    def verify(self):
+        """What is on screen at rest has the digits of a fresh run of the document's experiment."""
+        window, runner = self.window, self.window.runner
+        if not wait_until(lambda: window.is_at_rest, patience=0.5) or not runner.is_current:
+            return
+        assert window.stage.drawn_scene.estimate is runner.estimate is window.results.shown
+        is_quick = sum(row.seconds for row in runner.estimate.rows) < 1
+        if runner.estimate.share_done == 1 and runner.step_sets is None and is_quick:
+            fresh = terms_of(bvdesk.run(window.document.experiment.to_data()))
+            shown = [
+                {name: None if isnan(value) else value for name, value in row.items()}
+                for row in shown_terms(window)
+            ]
+            assert shown == fresh
+            self.done["results compared"] += 1
+
+
+def main(actions=5000, seed=0):
+    application = QApplication([])
+    collector = prepare(application)
+    errors, process = [], psutil.Process()
+    sys.excepthook = lambda *error: (errors.append(error), sys.__excepthook__(*error))
+
+    def report(count):
+        if count % max(1, actions // 10) == 0:
+            gc.collect()
+            memory, widgets = process.memory_info().rss / 1e6, len(QApplication.allWidgets())
+            threads = process.num_threads()
+            print(f"{count:6} actions {memory:5.0f} MB {threads:3} threads {widgets:4} widgets", flush=True)
+
+    with tempfile.TemporaryDirectory() as home, tempfile.TemporaryDirectory() as folder:
+        os.environ["BVDESK_HOME"] = home
+        monkey = Monkey(seed, folder)
+        monkey.play(actions, report)
+    collector.timer.stop()
+    print(dict(monkey.done), f"\n{len(errors)} unhandled exceptions")
+    return bool(errors)
+
+
+if __name__ == "__main__":
+    raise SystemExit(main(*map(int, sys.argv[1:])))

@@ -1,0 +1,174 @@
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractSpinBox, QComboBox, QSlider
+
+from bvdesk.errors import InputError
+from bvdesk.gui.templates import rough_shape, suited_kinds
+from bvdesk.gui.typed_values import read_number, read_values
+from bvdesk.learners.catalogue import LEARNERS
+from bvdesk.problems.catalogue import PROBLEMS
+from tests.gui.driving import (
+    choose,
+    command,
+    field,
+    load,
+    settle,
+    shown_terms,
+    type_into,
+    wait_until,
+)
+
+FRIEDMAN = {"problem": {"kind": "friedman1"}, "learning_size": 60, "test_size": 50, "learning_sets": 2}
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("1, 2,5", [1, 2, 5]),
+        ("1 2 5", [1, 2, 5]),
+        ("1..3, None", [1, 2, 3, None]),
+        ("−0.2..0.1 by 0.1", [-0.2, -0.1, 0, 0.1]),
+        ("3..1", [3, 2, 1]),
+        ("best; median", ["best", "median"]),
+    ],
+)
+def test_lists_are_read_as_people_type_them(text, values):
+    assert read_values(text) == values
+
+
+def test_a_huge_range_is_refused_and_an_ambiguous_comma_is_not_guessed():
+    with pytest.raises(InputError, match="at most 1000"):
+        read_values("1..1e12")
+    assert [read_number("1,000", True), read_number("1,000", False), read_number("0,25", False)] == [
+        1000,
+        "1,000",
+        0.25,
+    ]
+
+
+def test_a_wrong_value_is_explained_beside_its_field_and_changes_nothing(window):
+    before, row = window.document.experiment, field(window, "learners", 0, "count")
+    type_into(row.editor, "-3")
+    assert row.fault.isVisible()
+    assert "whole number from 1 to 1,000" in row.fault.text()
+    assert window.document.experiment is before
+    type_into(row.editor, "12")
+    assert not row.fault.isVisible()
+
+
+def test_a_fault_that_only_the_run_finds_is_shown_at_its_field_too(window):
+    choose(window.settings.problem.kind, "Formula")
+    type_into(field(window, "problem", "function").editor, "log(x - 2)")
+    settle(window)
+    assert "undefined" in field(window, "problem", "function").fault.text()
+    assert window.is_dimmed or window.runner.estimate is None
+
+
+def test_every_problem_can_be_chosen_and_runs_with_learners_that_suit_it(window):
+    load(window, **FRIEDMAN, learners=[{"kind": "linear"}])
+    for kind, cls in PROBLEMS.items():
+        if kind != "table":
+            window.settings.problem.kind.activated.emit(list(PROBLEMS).index(kind))
+            settle(window)
+            assert isinstance(window.stage.drawn_scene.row.source.problem, cls), window.refusal.message.text()
+
+
+@pytest.mark.parametrize("problem", ["friedman1", "gaussians", "gaussian", "coin"])
+def test_every_learner_that_is_offered_runs_as_it_comes(window, problem):
+    load(window, **FRIEDMAN | {"problem": {"kind": problem}}, learners=[{"kind": "linear"}])
+    kinds = suited_kinds(rough_shape(window.document.experiment.problem))
+    for kind in kinds:
+        window.settings.learners.add(kind)
+    window.document.edit(("learners",), window.document.experiment.learners[1:])
+    settle(window)
+    assert not window.refusal.isVisible(), window.refusal.message.text()
+    assert [(row.settings.kind, row.failed) for row in window.runner.estimate.rows] == [
+        (kind, 0) for kind in kinds
+    ]
+    assert ("majority" in kinds) == (problem in ("gaussians", "coin"))
+    assert problem != "friedman1" or set(LEARNERS) - set(kinds) == {"majority", "sample_variance"}
+
+
+def test_a_wrapper_wraps_the_learner_and_its_base_can_be_swept(window):
+    load(window, **FRIEDMAN, learners=[{"kind": "knn", "k": 3}])
+    choose(field(window, "learners", 0).findChild(QComboBox), "Bagging")
+    field(window, "learners", 0, "base", "k").sweep.click()
+    type_into(window.settings.sweep.values, "1..4")
+    settle(window)
+    assert [row.settings.base.k for row in window.runner.estimate.rows] == [1, 2, 3, 4]
+    choose(field(window, "learners", 0, "base").findChild(QComboBox), "Linear")
+    assert window.document.experiment.sweep is None
+
+
+def test_a_scikit_learn_estimator_is_found_by_name_and_its_parameters_are_swept(window):
+    load(window, **FRIEDMAN, learners=[{"kind": "linear"}])
+    choose(field(window, "learners", 0).findChild(QComboBox), "scikit-learn")
+    row = field(window, "learners", 0, "estimator")
+    assert wait_until(lambda: row.listed)
+    type_into(row.choice, "Ridge")
+    adding = field(window, "learners", 0, "params")
+    assert wait_until(lambda: "alpha" in adding.listed)
+    type_into(adding.choice, "alpha")
+    field(window, "learners", 0, "params", "alpha").sweep.click()
+    settle(window)
+    rows = window.runner.estimate.rows
+    assert rows[0].settings.estimator == "sklearn.linear_model.Ridge"
+    assert rows[0].terms["train_error"].value < rows[-1].terms["train_error"].value
+
+
+def test_the_cursor_is_shared_by_the_plot_the_slider_and_the_table(window):
+    settle(window)
+    canvas = window.stage.figure_view.panels[1].canvas
+    QTest.mouseClick(canvas.viewport(), Qt.MouseButton.LeftButton, pos=QPoint(canvas.width() - 2, 100))
+    settle(window)
+    assert window.stage.cursor_slider.value() == window.results.table.currentIndex().row() == 49
+    assert "bias²" in window.status.message.text()
+    assert "bias² is clearly the largest" in window.results.verdict.text()
+    window.results.table.selectRow(0)
+    settle(window)
+    assert window.stage.figure_view.figure.panels[0].title.endswith("−4")
+
+
+def test_the_pointwise_histogram_follows_clicks_and_keys(window):
+    window.stage.show_view("pointwise")
+    settle(window)
+    canvas = window.stage.figure_view.panels[0].canvas
+    QTest.mouseClick(canvas.viewport(), Qt.MouseButton.LeftButton, pos=QPoint(0, 100))
+    settle(window)
+    stops = sorted(canvas.panel.stops)
+    assert canvas.panel.cursor == stops[0]
+    QTest.keyClick(canvas, Qt.Key.Key_Right)
+    settle(window)
+    assert canvas.panel.cursor == stops[1]
+
+
+def test_a_pinned_result_stays_on_the_plots(window):
+    settle(window)
+    before = [terms["error"] for terms in shown_terms(window)]
+    command(window, "Pin this result")
+    window.document.edit(("learning_size",), 100)
+    settle(window)
+    pinned = next(mark for mark in window.stage.figure_view.figure.panels[1].marks if mark.label == "pinned")
+    assert pinned.y.tolist() == before
+
+
+def test_every_control_has_a_name_and_the_window_fits_a_small_screen(window):
+    settle(window)
+    controls = [one for kind in (QComboBox, QSlider, QAbstractSpinBox) for one in window.findChildren(kind)]
+    assert len(controls) > 15
+    assert [one for one in controls if not one.accessibleName()] == []
+    assert window.minimumSizeHint().width() <= 1366
+    assert window.minimumSizeHint().height() <= 700
+
+
+def test_the_theme_and_the_layout_are_remembered(open_window):
+    window = open_window()
+    command(window, "Dark")
+    window.columns.setSizes([400, 600, 366])
+    left = window.columns.sizes()[0]
+    window.close()
+    again = open_window()
+    settle(again)
+    assert again.columns.sizes()[0] == pytest.approx(left, abs=10)
+    assert again.stage.figure_view.panels[0].canvas.grab().toImage().pixelColor(1, 1).lightness() < 60

@@ -1,0 +1,185 @@
+import psutil
+import pytest
+from PySide6.QtWidgets import QApplication
+
+import bvdesk
+from bvdesk.engine import task
+from bvdesk.gui.background import pool
+from tests.gui.driving import (
+    answer_next,
+    choose,
+    command,
+    field,
+    load,
+    press,
+    settle,
+    shown_terms,
+    terms_of,
+    type_into,
+    wait_until,
+)
+
+SINE = {"problem": {"kind": "sine"}, "test_size": 300, "learners": [{"kind": "polynomial"}]}
+
+
+@pytest.fixture
+def rounds_played(monkeypatch):
+    played, play = [], task._play
+    monkeypatch.setattr(
+        task, "_play", lambda part, *rest: (played.append(part.variants[0].kind), play(part, *rest))[1]
+    )
+    return played
+
+
+def test_it_opens_running_and_ends_on_the_digits_of_the_command_line(window):
+    assert window.runner.is_running
+    settle(window)
+    assert shown_terms(window) == terms_of(bvdesk.run("tradeoff", workers=1))
+    assert len(window.stage.figure_view.figure.panels) == 2
+    assert len(window.results.table.page.texts) == 50
+    assert window.status.state.text() == "100 learning sets"
+
+
+def test_a_slider_restarts_the_run_and_a_drag_is_one_undo(window):
+    slider = field(window, "problem", "noise").editor.slider
+    for position in (20, 30, 40, 50):
+        slider.setValue(position)
+    settle(window)
+    assert {terms["noise"] for terms in shown_terms(window)} == {1.0}
+    command(window, "Undo")
+    settle(window)
+    assert shown_terms(window)[0]["noise"] == pytest.approx(0.09)
+    command(window, "Redo")
+    assert window.document.experiment.problem.noise == 1
+
+
+def test_stop_keeps_what_is_done_and_run_goes_on_to_the_digits_of_an_unbroken_run(window):
+    load(window, **SINE, learning_sets=1_000_000)
+    assert wait_until(lambda: window.runner.is_current)
+    command(window, "Run or stop")
+    settle(window)
+    done = window.runner.estimate.rows[0].sets
+    assert window.status.state.text() == f"Stopped at {done:,} of 1,000,000 learning sets"
+    window.document.edit(("learning_sets",), done + 7)
+    settle(window)
+    assert shown_terms(window) == terms_of(bvdesk.run({**SINE, "learning_sets": done + 7}))
+
+
+def test_only_what_is_new_is_fitted(window, rounds_played):
+    load(window, **SINE, learning_sets=10)
+    settle(window)
+    rounds_played.clear()
+    command(window, "More sets")
+    settle(window)
+    window.settings.learners.add("linear")
+    settle(window)
+    assert sorted(rounds_played) == ["linear"] * 20 + ["polynomial"] * 10
+    rounds_played.clear()
+    for _ in range(2):
+        command(window, "Undo")
+        settle(window)
+    assert [row.sets for row in window.stage.drawn_scene.estimate.rows] == [10]
+    assert not rounds_played
+
+
+def test_switching_the_decomposition_needs_no_refit(window, rounds_played):
+    load(window, problem={"kind": "gaussians"}, learners=[{"kind": "linear"}], learning_sets=6)
+    settle(window)
+    command(window, "Run after every edit")
+    rounds_played.clear()
+    choose(window.stage.decomposition, "James")
+    settle(window)
+    assert window.stage.drawn_scene.estimate.scheme == "james"
+    assert not rounds_played
+
+
+def test_without_automatic_runs_the_old_picture_is_dimmed_and_cannot_be_exported(window):
+    settle(window)
+    command(window, "Run after every edit")
+    type_into(field(window, "problem", "noise").editor, "0,5")
+    assert wait_until(lambda: window.is_dimmed)
+    assert not window.runner.is_running
+    assert not window.commands.all["Table…"].isEnabled()
+    command(window, "Run or stop")
+    settle(window)
+    assert not window.is_dimmed
+    assert shown_terms(window)[0]["noise"] == 0.25
+
+
+def test_step_mode_adds_one_learning_set_at_a_time(window):
+    for sets in (1, 2, 3):
+        command(window, "Next learning set")
+        settle(window)
+        assert {row.sets for row in window.stage.drawn_scene.estimate.rows} == {sets}
+        assert f"set {sets}" in [mark.label for mark in window.stage.figure_view.figure.panels[0].marks]
+    command(window, "Play")
+    assert wait_until(lambda: window.runner.step_sets >= 5)
+    command(window, "Run or stop")
+    settle(window)
+    assert not window.commands.play.isChecked()
+    assert shown_terms(window) == terms_of(bvdesk.run("tradeoff"))
+
+
+def test_closing_mid_run_leaves_no_thread_at_work(window):
+    load(window, **SINE, learning_sets=1_000_000)
+    assert wait_until(lambda: window.runner.is_current)
+    assert window.close()
+    assert wait_until(lambda: pool().activeThreadCount() == 0)
+
+
+def test_an_experiment_too_large_is_refused_saying_what_to_reduce(window):
+    load(
+        window,
+        **SINE | {"test_size": 10_000_000},
+        sweep={"parameter": "ln_lambda", "values": list(range(-90, 90))},
+    )
+    settle(window)
+    assert "Reduce test_size" in window.refusal.message.text()
+
+
+def load_own(window, name, **params):
+    own = {"kind": "sklearn", "estimator": f"tests.gui.estimators.{name}", "params": params}
+    load(window, **SINE | {"learners": [{"kind": "linear"}, own]}, learning_sets=2)
+    settle(window)
+    assert "not part of scikit-learn" in window.refusal.message.text()
+
+
+def test_a_hanging_estimator_waits_for_consent_and_stop_ends_its_process(window, tmp_path):
+    (folder := tmp_path / "fits").mkdir()
+    load_own(window, "Hanging", folder=str(folder))
+    answer_next("Cancel")
+    press(window.refusal, "Allow…")
+    assert not window.runner.is_running
+    answer_next("Import and run")
+    press(window.refusal, "Allow…")
+    assert wait_until(lambda: any(folder.iterdir()) and window.runner.is_current)
+    command(window, "Run or stop")
+    settle(window)
+    assert [row.sets for row in window.runner.estimate.rows] == [2, 0]
+    assert wait_until(lambda: not any(psutil.pid_exists(int(path.name)) for path in folder.iterdir()))
+
+
+def test_the_window_survives_a_crashing_estimator(window):
+    load_own(window, "Crashing")
+    answer_next("Import and run")
+    press(window.refusal, "Allow…")
+    settle(window)
+    assert [row.failed for row in window.runner.estimate.rows] == [0, 2]
+    assert "crashed" in window.results.warnings.toPlainText()
+
+
+def test_what_would_help_ranks_bagging_first_for_a_full_tree_and_can_try_it(window):
+    load(
+        window,
+        problem={"kind": "friedman1"},
+        learners=[{"kind": "tree"}],
+        learning_size=100,
+        learning_sets=10,
+    )
+    settle(window)
+    command(window, "What would help?")
+    dialog = QApplication.activeModalWidget()
+    assert wait_until(lambda: dialog.advice and dialog.advice.is_complete)
+    assert dialog.conclusion.text().startswith("Bagging")
+    dialog.try_button.click()
+    assert [learner.kind for learner in window.document.experiment.learners] == ["tree", "bagging"]

@@ -1,0 +1,137 @@
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QTextBrowser
+
+import bvdesk
+from bvdesk.figures.views import views_of
+from bvdesk.lessons import read_lesson
+from tests.gui.driving import (
+    command,
+    load,
+    open_lesson,
+    settle,
+    shown_terms,
+    terms_of,
+    wait_until,
+    when_dialog_opens,
+)
+from tests.tables.samples import INPUTS
+
+
+def test_next_walks_through_every_step_of_every_lesson_with_its_controls(window):
+    places = [place for some in window.library.by_topic().values() for place in some]
+    window.filing.open_lesson(places[0])
+    for place in places:
+        for index, step in enumerate(place.lesson.steps):
+            here = window.document.state.place
+            assert (here.path, here.index) == (place.path, index)
+            assert len(window.lesson_panel.fields) == len(step.controls)
+            assert window.stage.wanted_view == step.view
+            window.lesson_panel.next.click()
+    assert window.status.message.text() == "This is the last lesson."
+
+
+def test_the_browser_finds_a_lesson_by_keyboard(window):
+    command(window, "All lessons…")
+    browser = QApplication.activeModalWidget()
+    QTest.keyClicks(browser.search, "double desc")
+    QTest.keyClick(browser.search, Qt.Key.Key_Return)
+    assert window.document.state.place.path.stem == "double-descent"
+
+
+def test_published_figures_stand_beside_ours_only_for_the_published_problem(window):
+    def titles():
+        settle(window)
+        return [heading.title for heading in window.results.table.page.sheet.headings]
+
+    open_lesson(window, "pruning")
+    window.document.edit(("learning_sets",), 2)
+    assert titles()[:5] == ["learner", "published", "error", "bias² + noise", "variance"]
+    window.document.edit(("problem", "noise"), 2)
+    assert "published" not in titles()
+
+
+def test_every_view_of_every_kind_of_problem_draws_from_the_first_set_on(window):
+    table = {"kind": "table", "path": str(INPUTS / "clean.csv"), "target": "price"}
+    select = {"kind": "select", "base": {"kind": "knn"}, "parameter": "k", "values": [1, 3]}
+    seen = set()
+    for problem in ({"kind": "friedman1"}, {"kind": "gaussians"}, {"kind": "sample", "name": "iris"}, table):
+        sweep = {"parameter": "max_tests", "values": [0, 3, "none"]}
+        settings = {"learning_size": 15, "test_size": 40, "variance_sources": True}
+        load(
+            window,
+            problem=problem,
+            learners=[{"kind": "tree"}, {"kind": "linear"}, select],
+            sweep=sweep,
+            **settings,
+        )
+        for _ in range(2):
+            command(window, "Next learning set")
+            settle(window)
+            for view in views_of(window.runner.estimate):
+                window.stage.show_view(view)
+                settle(window)
+                figure = window.stage.figure_view.figure
+                assert figure.panels or figure.note
+                seen.add(view)
+    assert len(seen) == 9
+
+
+def test_presenter_mode_enlarges_hides_and_listens_to_keys(window, qtbot):
+    settle(window)
+    size = window.results.verdict.font().pointSizeF()
+    command(window, "Presenter mode")
+    window.activateWindow()
+    assert wait_until(window.isActiveWindow)
+    assert window.results.verdict.font().pointSizeF() >= 1.19 * size
+    assert not window.settings.isVisible()
+    assert all(row.isVisible() for row in window.lesson_panel.fields)
+    QTest.keyClick(window, Qt.Key.Key_N)
+    assert window.runner.step_sets == 1
+    QTest.keyClick(window, Qt.Key.Key_PageDown)
+    assert window.document.state.place.path.stem != "tradeoff"
+    QTest.keyClick(window, Qt.Key.Key_Escape)
+    assert window.settings.isVisible()
+    assert window.results.verdict.font().pointSizeF() == size
+
+
+def test_a_lecturer_saves_a_lesson_with_its_table_and_a_lab_finds_it(
+    open_window, answer_files, tmp_path, monkeypatch
+):
+    window = open_window()
+    problem = {"kind": "table", "path": str(INPUTS / "clean.csv"), "target": "price"}
+    load(window, problem=problem, learners=[{"kind": "knn"}], learning_sets=4)
+    settle(window)
+    (folder := tmp_path / "lab").mkdir()
+    answer_files(folder / "houses.toml")
+
+    def write_text(dialog):
+        dialog.title.setText("Houses")
+        dialog.text.setPlainText("Look at $σ^2$ and <script>")
+        dialog.accept()
+
+    when_dialog_opens(write_text)
+    command(window, "Save as lesson…")
+    moved = folder.rename(tmp_path / "share")
+    (moved / "broken.toml").write_text("steps = 3")
+    assert read_lesson(moved / "houses.toml").steps[0].experiment.problem.path.startswith(str(moved))
+    monkeypatch.setenv("BVDESK_LESSONS", str(moved))
+    lab = open_window()
+    lab.filing.open_lesson(lab.library.by_topic()["My lessons"][0])
+    settle(lab)
+    assert shown_terms(lab) == shown_terms(window) == terms_of(bvdesk.run(moved / "houses.toml"))
+    assert "<i>σ</i><sup>2</sup> and &lt;script&gt;" in lab.lesson_panel.text.text()
+    assert any(fault.startswith("broken.toml") for fault in lab.library.faults)
+
+
+def test_help_has_the_glossary_the_methods_and_every_shortcut(window):
+    command(window, "Glossary")
+    glossary, methods, shortcuts = (
+        page.toPlainText()
+        for page in sorted(window.findChildren(QTextBrowser), key=lambda page: page.accessibleName())
+    )
+    assert "Bayes model" in glossary
+    assert "disjoint" in methods
+    assert "F11" in shortcuts
+    keys = [key.toString() for action in window.commands.all.values() for key in action.shortcuts()]
+    assert len(keys) == len(set(keys))
