@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import psutil
 import xlsxwriter
-from check_screen import EVIDENCE, comes_true, expect
+from check_screen import EVIDENCE, PATIENCE_SECONDS, comes_true, expect
 from common import WORK, emptied, place, remove, run, say
 
 Command = Sequence[str | Path]
@@ -51,7 +51,7 @@ def _write_workbook(path: Path) -> None:
 
 
 def check_tree_lesson(name: str, bvdesk: Command, reference: Reference) -> None:
-    result = json.loads(run(*bvdesk, "run", "--json", *TREE_LESSON))
+    result = json.loads(run(*bvdesk, "run", "--json", *TREE_LESSON, timeout=PATIENCE_SECONDS))
     _expect_same(result, reference.tree, f"{name}: the tree lesson")
 
 

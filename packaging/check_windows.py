@@ -13,7 +13,7 @@ from common import DIST, WORK, archive_name, emptied, installer_name, place, run
 
 from bvdesk.version import VERSION
 
-TOOLS = {"wine": "wine wine64", "makensis": "nsis"}
+TOOLS = {"wine": "wine wine64"} | build_windows.TOOLS
 SETUP = DIST / installer_name("windows", VERSION)
 ARCHIVE = DIST / archive_name("windows", VERSION)
 SCRATCH = WORK / "check-windows"
@@ -37,6 +37,8 @@ def check(reference: Reference) -> None:
     emptied(SCRATCH)
     os.environ.update(ENVIRONMENT)
     run("wine", "winecfg", "-v", "win10")
+    library = DRIVE / "windows" / "system32" / "bcryptprimitives.dll"
+    run(build_windows.COMPILER, "-shared", build_windows.FILES / "wine_random.c", "-o", library)
     place(reference.files, DOCUMENTS)
     shutil.unpack_archive(ARCHIVE, PORTABLE.parent)
     _check_one_user(reference)

@@ -27,12 +27,10 @@ def say(message: str) -> None:
     print(f"[{time.monotonic() - _STARTED:4.0f} s] {message}", flush=True)
 
 
-def run(*command: str | Path, timeout: float = 1800, **options: Any) -> str:
+def run(*command: str | Path, **options: Any) -> str:
     """Returns what the command printed. If it fails, so does the script, showing why."""
     words = [str(word) for word in command]
-    done = subprocess.run(
-        words, stdin=subprocess.DEVNULL, capture_output=True, errors="replace", timeout=timeout, **options
-    )
+    done = subprocess.run(words, stdin=subprocess.DEVNULL, capture_output=True, errors="replace", **options)
     if done.returncode:
         raise SystemExit(
             f"{' '.join(words)}\nended with status {done.returncode}:\n{done.stdout}{done.stderr}"

@@ -53,5 +53,5 @@ def _wheel_texts(wheel: Distribution, packages: Path) -> dict[Path, Path]:
         # Without the first folder, to keep Windows paths short.
         Path(*file.parts[1:]): packages / file
         for file in wheel.files or ()
-        if LICENCE_FILE.search(str(file)) and (packages / file).is_file()
+        if LICENCE_FILE.search(str(file)) and file.suffix != ".py" and (packages / file).is_file()
     }

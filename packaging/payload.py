@@ -77,6 +77,7 @@ def conda_packages(system: str) -> Path:
         *(("--relocate-prefix", "/usr") if system == "linux" else ()),
         *PINS["runtime"][system],
     )
+    remove(folder, "conda-meta/pip-*")  # micromamba adds pip unasked; no installer holds it
     return folder
 
 
