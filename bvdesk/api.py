@@ -50,7 +50,8 @@ class Result:
         import pandas
 
         keys, rows = results_sheet(self._estimate).flat()
-        return pandas.DataFrame(rows, columns=keys)
+        frame = pandas.DataFrame(rows, columns=keys)
+        return frame.astype({key: float for key in keys if frame[key].isna().all()})
 
     def plot(self, view: str | None = None) -> "matplotlib.figure.Figure":
         """One of the window's views, by default the trade-off or, without a sweep, the comparison."""

@@ -3,6 +3,7 @@
 import argparse
 import io
 import json
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -68,7 +69,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="replace")  # an old console cannot show λ
     try:
         options = _parser().parse_args(words)
-        return {"open": _open, "run": _run, "list": _list}[options.command](options)
+        status = {"open": _open, "run": _run, "list": _list}[options.command](options)
+        if sys.stdout is not None:
+            sys.stdout.flush()
+        return status
     except InputError as error:
         return _fail(str(error), 2)
     except KeyboardInterrupt:
@@ -76,6 +80,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except MemoryError:
         return _fail("The machine ran out of memory. Reduce test_size, learning_size or the sweep.", 1)
     except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains at exit
         return 1
 
 
@@ -126,7 +131,10 @@ def _check_outputs(options: argparse.Namespace) -> None:
         raise InputError(f'unknown view "{options.view}". {suggestion(options.view, VIEWS)}', ("--view",))
     for path in options.out:
         ending_of(path)
-        if not path.absolute().parent.is_dir():
+        # Unlike Path.is_dir, these do not raise for a name that is too long.
+        if os.path.isdir(path):  # noqa: PTH112
+            raise InputError(f"Cannot write {path}: it is a folder.")
+        if not os.path.isdir(path.absolute().parent):  # noqa: PTH112
             raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
 
 

@@ -27,7 +27,10 @@ class InputError(ValueError):
 
 def quoted(value: object, limit: int = 60) -> str:
     """A user's value as a message shows it: never longer than a line."""
+    if isinstance(value, int) and value.bit_length() > 1000:  # Python refuses to print the longest
+        return "a huge number"
     text = f'"{value}"' if isinstance(value, str) else str(value)
+    text = " ".join(text[: 2 * limit].splitlines())
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 

@@ -14,13 +14,24 @@ from bvdesk.errors import InputError
 GUESSED_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
 
 
-def read_bytes(path: Path, limit: int) -> bytes:
-    try:
-        if path.exists() and not path.is_file():
+def open_to_read(path: Path) -> BinaryIO:
+    with _reading(path):
+        if path.exists() and not path.is_file():  # opening a pipe would wait for ever
             raise InputError(f"{path} is not a file.")
-        if path.stat().st_size > limit:
+        return path.open("rb")
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    with _reading(path), open_to_read(path) as file:
+        if os.fstat(file.fileno()).st_size > limit:
             raise InputError(f"{path.name} is larger than the limit of {limit / 1e6:,.0f} MB.")
-        return path.read_bytes()
+        return file.read()
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
     except InputError:
         raise
     except (OSError, ValueError) as error:
@@ -33,6 +44,8 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
     path = Path(os.path.realpath(path))
     draft = path.parent / f".{uuid.uuid4().hex}.part"
     try:
+        if path.exists() and not os.access(path, os.W_OK):  # renaming over it would succeed
+            raise InputError(f"Cannot write {path}: it is read-only.")
         with draft.open("xb") as file:
             yield file
             file.flush()

@@ -67,7 +67,7 @@ class Parameter:
 
 
 def parameter(default: Any, title: str, help: str, **hints: Any) -> Any:
-    """Declares a field of a `Settings` class. `...` as the default makes it required; `hints` are `Parameter`'s."""
+    """Declares a field of `Settings`. A default of `...` makes it required; `hints` go to `Parameter`."""
     field = Field(default)
     field.metadata.append(Parameter(title, help, **hints))
     return field
@@ -120,16 +120,15 @@ class Settings(BaseModel):
         if declared is None:
             return validate(value)
         value = _respelled(value, declared)
-        refusal = InputError(f"must be {declared.allowed()}, not {quoted(value)}.")
         if declared.numeric and isinstance(value, bool):
-            raise refusal
+            raise _refusal(value, declared)
         try:
             checked = validate(value)
         except ValidationError as error:
             explained = any("error" in fault.get("ctx", {}) for fault in error.errors())
-            raise (error if explained else refusal) from None
+            raise (error if explained else _refusal(value, declared)) from None
         if not declared.within_bounds(checked):
-            raise refusal
+            raise _refusal(value, declared)
         return checked
 
 
@@ -162,7 +161,7 @@ def parse_kind(catalogue: Mapping[str, type[AnyKind]], data: object) -> AnyKind:
 def sweep_values(values: object) -> tuple[SweepValue, ...]:
     """Validates a list of values to try. Use it as a `PlainValidator`."""
     limit = 1000
-    if isinstance(values, np.ndarray | range):
+    if isinstance(values, range) or (isinstance(values, np.ndarray) and values.ndim):
         values = np.asarray(values[: limit + 1]).tolist()
     if not isinstance(values, list | tuple) or not 0 < len(values) <= limit:
         raise InputError(f"must be a list of 1 to {limit} values, not {quoted(values)}.")
@@ -216,6 +215,10 @@ def _respelled(value: object, declared: Parameter) -> object:
         if word == ABSENT and declared.optional and not declared.takes_text:
             return None
     return value
+
+
+def _refusal(value: object, declared: Parameter) -> InputError:
+    return InputError(f"must be {declared.allowed()}, not {quoted(value)}.")
 
 
 def _first_fault(cls: type[Settings], error: ValidationError) -> InputError:
@@ -274,4 +277,5 @@ def _value_type(annotation: Any) -> ValueType:
 
 
 def _item_type(annotation: Any) -> ValueType:
-    return _value_type(_options(get_args(annotation)[0])[0])
+    options = _options(get_args(annotation)[0])
+    return _value_type(options[0]) if len(options) == 1 else "choice"

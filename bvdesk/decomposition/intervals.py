@@ -45,6 +45,7 @@ class Uncertain:
     groups: Array  # how many groups of learning sets are behind each value
     sets: Array  # (..., groups)
     table: Array  # (..., groups)
+    table_scatter: Array  # (..., groups × probes): the part of `table` that only reflects few test cases
     cases: Array  # (..., test cases); empty if the test cases play no part
 
     def __getitem__(self, variant: int) -> "Uncertain":
@@ -55,9 +56,13 @@ class Uncertain:
             cases = self.cases - other.cases
         else:
             cases = np.concatenate([self.cases, other.cases], axis=-1)
-        groups = np.minimum(self.groups, other.groups)
         return Uncertain(
-            self.value - other.value, groups, self.sets - other.sets, self.table - other.table, cases
+            self.value - other.value,
+            np.minimum(self.groups, other.groups),
+            self.sets - other.sets,
+            self.table - other.table,
+            self.table_scatter - other.table_scatter,
+            cases,
         )
 
     def sets_half_width(self) -> Array:
@@ -65,7 +70,8 @@ class Uncertain:
         return STUDENT_QUANTILES[self.groups] * np.linalg.norm(self.sets, axis=-1)
 
     def half_width(self) -> Array:
-        resampled = np.vecdot(self.sets, self.sets) + np.vecdot(self.table, self.table)
+        luck = np.vecdot(self.table, self.table) - np.vecdot(self.table_scatter, self.table_scatter)
+        resampled = np.vecdot(self.sets, self.sets) + np.maximum(luck, 0)
         tested = np.vecdot(self.cases, self.cases)
         return np.sqrt(STUDENT_QUANTILES[self.groups] ** 2 * resampled + NORMAL_QUANTILE**2 * tested)
 

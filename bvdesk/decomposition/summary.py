@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -9,6 +10,8 @@ from bvdesk.cancellation import checkpoint
 from bvdesk.decomposition.intervals import Uncertain
 from bvdesk.decomposition.tally import GROUPS, Tally
 from bvdesk.learning_set import Array
+
+PROBES = 8
 
 
 @dataclass(frozen=True)
@@ -42,14 +45,11 @@ class _Jackknife:
         pointwise = self.tally.rule.terms(means, self.tally.truth)
         weights = self._weights(self.totals)
         values = self._overall(pointwise, weights, self.totals)
-        left_out = {name: np.zeros((self.layout.variants, GROUPS)) for name in values}
-        same_cases = {name: np.zeros((self.layout.variants, GROUPS)) for name in values}
-        for group in self.used:
+        shifts = {name: np.zeros((self.layout.variants, GROUPS, 2 + PROBES)) for name in values}
+        for group in self.used.tolist():
             checkpoint()
-            for name, (shift, shift_on_same_cases) in self._leave_out(
-                group, pointwise, weights, values
-            ).items():
-                left_out[name][:, group], same_cases[name][:, group] = shift, shift_on_same_cases
+            for name, shift in self._leave_out(group, pointwise, weights, values).items():
+                shifts[name][:, group] = shift
 
         # With groups of unequal size, each squared shift times (M/m − 1) is unbiased for the variance.
         present = self.group_rounds.T > 0
@@ -57,16 +57,14 @@ class _Jackknife:
         # The spread of one round, in the share that the table's finite size keeps from averaging out.
         luck = np.sqrt(self.layout.table_luck * self.rounds[:, None])
         plane = (self.layout.variants, self.layout.cases)
-        terms = {
-            name: Uncertain(
-                value,
-                self.groups,
-                np.where(present, left_out[name] * scale, 0),
-                np.where(present, same_cases[name] * scale * luck, 0),
-                self._case_pieces(pointwise.get(name), value, weights),
+        terms = {}
+        for name, value in values.items():
+            pieces = np.where(present[..., None], shifts[name] * scale[..., None], 0)
+            scatter = pieces[..., 2:].reshape(len(value), -1)
+            cases = self._case_pieces(pointwise.get(name), value, weights)
+            terms[name] = Uncertain(
+                value, self.groups, pieces[..., 0], luck * pieces[..., 1], luck * scatter, cases
             )
-            for name, value in values.items()
-        }
         return Summary(
             terms,
             {name: np.broadcast_to(points, plane) for name, points in pointwise.items()},
@@ -96,17 +94,32 @@ class _Jackknife:
 
     def _leave_out(
         self, group: int, pointwise: Mapping[str, Array], weights: Array | None, values: Mapping[str, Array]
-    ) -> dict[str, tuple[Array, Array]]:
-        """How far each term moves without one group: as it is, and with the cases' weights held fixed."""
+    ) -> dict[str, Array]:
+        """How far each term moves without one group, as (variants, 2 + PROBES).
+
+        First as it is; then with the cases' weights held fixed; then also with each probe's signs.
+        """
         rest = {name: total - self.tally.sums[name][group] for name, total in self.totals.items()}
         rest_pointwise = self.tally.rule.terms(self.tally.means(rest), self.tally.truth)
         rest_weights = self._weights(rest)
-        rest_values = self._overall(rest_pointwise, rest_weights, rest)
-        fixed = dict(rest_values)
-        if rest_weights is not None:
-            for name, points in rest_pointwise.items():
-                fixed[name] = self._average(np.where(rest_weights > 0, points, pointwise[name]), weights)
-        return {name: (value - rest_values[name], value - fixed[name]) for name, value in values.items()}
+        shifts = {}
+        for name, rest_value in self._overall(rest_pointwise, rest_weights, rest).items():
+            shifts[name] = shift = np.zeros((self.layout.variants, 2 + PROBES))
+            shift[:, :2] = (values[name] - rest_value)[:, None]
+            if self.layout.table_luck and name in pointwise:
+                moved = pointwise[name] - rest_pointwise[name]
+                if weights is None or rest_weights is None:
+                    moved /= self.layout.cases
+                else:
+                    moved = np.where(rest_weights > 0, moved * weights, 0)
+                shift[:, 1:] = moved @ self._probes
+        return shifts
+
+    @cached_property
+    def _probes(self) -> Array:
+        """A column of ones, then random signs. These cancel what all cases share and keep their scatter."""
+        signs = np.random.default_rng(0).choice([-1.0, 1.0], (self.layout.cases, PROBES))
+        return np.column_stack([np.ones(self.layout.cases), signs / np.sqrt(PROBES)])
 
     def _case_pieces(self, points: Array | None, value: Array, weights: Array | None) -> Array:
         cases = self.layout.cases

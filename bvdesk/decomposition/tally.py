@@ -50,7 +50,7 @@ class Layout:
 class Tally:
     def __init__(self, layout: Layout, truth: Truth) -> None:
         self.layout, self.truth, self.rule = layout, truth, RULES[layout.loss]
-        self.sums = {
+        self.sums: dict[str, Array] = {
             name: np.zeros((GROUPS, *shape), kind) for name, (shape, kind) in layout.group_shapes().items()
         }
         # Squares are taken around each variant's first predictions, so that a large bias costs no digits.

@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from math import isfinite, log
 
 from bvdesk.decomposition.intervals import Interval
 from bvdesk.engine.estimate import Estimate, Row
-from bvdesk.engine.plan import make_plan
+from bvdesk.engine.plan import Plan, make_plan
 from bvdesk.engine.run import Run
 from bvdesk.errors import InputError
 from bvdesk.learners.bagging import Bagging
 from bvdesk.learners.base import Learner
 from bvdesk.parameters import Parameter, show_value
+from bvdesk.problems.arrays import Arrays
 from bvdesk.problems.protocols import TableSource
 
 MOST_SETS = 100
@@ -43,19 +45,9 @@ class Advice:
 def advise(estimate: Estimate, row: Row, finish: Callable[[Run], Estimate]) -> Iterator[Advice]:
     """Yields the advice so far after each what-if."""
     plan, size = estimate.plan, row.source.shape.learning_size
-
-    def measure(learner: Learner, learning_size: int, **problem_changes: object) -> Row:
-        experiment = plan.experiment.changed(
-            problem=row.source.problem.changed(**problem_changes),
-            learners=[learner],
-            learning_size=learning_size,
-            learning_sets=min(plan.experiment.learning_sets, MOST_SETS),
-            sweep=None,
-            precision=None,
-            variance_sources=False,
-        )
-        return finish(Run(make_plan(experiment, plan.tables, plan.allowed_imports))).rows[0]
-
+    if isinstance(plan.experiment.problem, Arrays):
+        raise InputError("This result comes from a live Python estimator, so no what-if can be run on it.")
+    measure = partial(_measure, plan, row, finish)
     present = measure(row.settings, size)
     error, findings = present.terms["error"], list[Finding]()
     for what_if in _what_ifs(row):
@@ -70,17 +62,34 @@ def advise(estimate: Estimate, row: Row, finish: Callable[[Run], Estimate]) -> I
     forecast = None
     if isinstance(row.source, TableSource):
         yield Advice(error, tuple(findings), None, is_complete=False)
-        forecast = _forecast(
-            row.source.row_count, lambda rows: measure(row.settings, rows, protocol="subsample")
-        )
+        forecast = forecast_error(plan, row, finish)
     yield Advice(error, tuple(findings), forecast, is_complete=True)
 
 
-def _forecast(rows: int, measure: Callable[[int], Row]) -> Interval | None:
-    """Overlapping sets bias the variance but not the error, so it can be measured close to the full size.
+def _measure(
+    plan: Plan, row: Row, finish: Callable[[Run], Estimate], learner: Learner, size: int, **problem: object
+) -> Row:
+    experiment = plan.experiment.changed(
+        problem=row.source.problem.changed(**problem),
+        learners=[learner],
+        learning_size=size,
+        learning_sets=min(plan.experiment.learning_sets, MOST_SETS),
+        sweep=None,
+        precision=None,
+        variance_sources=False,
+    )
+    return finish(Run(make_plan(experiment, plan.tables, plan.allowed_imports))).rows[0]
 
+
+def forecast_error(plan: Plan, row: Row, finish: Callable[[Run], Estimate]) -> Interval | None:
+    """The error of training on all of a table's rows.
+
+    Overlapping sets bias the variance but not the error, so it can be measured close to the full size.
     A power law through two sizes covers the last tenth.
     """
+    assert isinstance(row.source, TableSource)
+    rows = row.source.row_count
+    measure = partial(_measure, plan, row, finish, row.settings, protocol="subsample")
     small, large = (max(1, int(share * rows)) for share in FORECAST_SHARES)
     try:
         far, near = (measure(size).terms["error"] for size in (small, large))
@@ -121,9 +130,11 @@ def _other_settings(row: Row) -> Iterator[WhatIf]:
     for word, direction in (("simpler", -richer), ("richer", richer)):
         if isinstance(current, int | float):
             value = _stepped(declared, current, direction)
-        elif word == "simpler":  # left out, a limit or a penalty is at its richest
+        elif current is None and word == "simpler":  # left out, a limit or a penalty is at its richest
             ladder = [step for step in declared.sweep if isinstance(step, int | float)]
             value = ladder[2 * len(ladder) // 3]
+            if name == "max_tests" and parts[depth] is learner:  # a limit that the tree never reaches is none
+                value = min(value, round(row.measures.get("tests", value) / 2.5))
         else:
             continue
         if value != current and declared.within_bounds(value):

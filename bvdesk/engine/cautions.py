@@ -18,8 +18,8 @@ def _about_method(estimate: Estimate) -> Iterator[str]:
     on_table = not all(source.knows_bayes_model for source in estimate.plan.sources)
     if on_table and estimate.scheme in ("domingos", "james", "breiman"):
         yield (
-            "This decomposition rests on each row's most voted class, so on a table its bias and variance drift "
-            "as sets are added. Kohavi and Wolpert's does not."
+            "This decomposition rests on each row's most voted class, so on a table its bias and variance "
+            "drift as sets are added. Kohavi and Wolpert's does not."
         )
     if estimate.scheme == "log" and on_table:
         yield "Under the log loss the variance pools rounds that share rows, so it comes out too low."
@@ -31,7 +31,8 @@ def _about_learner(estimate: Estimate, rows: Sequence[Row]) -> Iterator[str]:
     if failing := [row for row in rows if row.failed]:
         failed, tried = sum(row.failed for row in failing), sum(row.sets for row in failing)
         reason = (failing[0].failure or "").rstrip(".")
-        yield f"{_which(estimate, failing)}: {failed} of {tried} fits failed and are left out. The first: {reason}."
+        which = _which(estimate, failing)
+        yield f"{which}: {failed} of {tried} fits failed and are left out. The first: {reason}."
     squared = estimate.plan.loss == "squared"
     if skewed := [row for row in rows if squared and _is_heavy_tailed(row)]:
         yield (

@@ -16,6 +16,9 @@ from bvdesk.problems.tables import SampleName
 FORMAT = 1
 MAX_LEARNERS = 100
 MAX_NESTING = 16
+MAX_ROWS = 5000  # of results
+# These say how a file is read. An experiment has one table, which its saved work carries.
+_NOT_SWEPT = ("path", "sheet", "encoding", "separator", "decimal", "date_order", "header_row")
 
 # A sweep over "problem" takes the problems that need no further settings.
 READY_PROBLEMS: dict[str, dict[str, str]] = {
@@ -41,7 +44,9 @@ class Sweep(Settings):
 
 class Experiment(Settings):
     format: Literal[1] = 1
-    title: str | None = parameter(None, "Title", "Heads reports and the window.", absent="untitled")
+    title: str | None = parameter(
+        None, "Title", "Heads reports and the window.", absent="untitled", advanced=True
+    )
     seed: int = parameter(0, "Seed", "Fixes every random number.", low=0, high=2**63 - 1, advanced=True)
     learning_sets: int = parameter(
         50,
@@ -109,11 +114,23 @@ class Experiment(Settings):
     def _sweep_fits(self) -> Self:
         if self.sweep is None:
             return self
+        self._check_rows(self.sweep)
         # Whether a foreign estimator has a parameter is known only after it may be imported.
         if self.sweep.varies_learners and self.foreign_imports():
             return self
         self.check_sweep()
         return self
+
+    def _check_rows(self, sweep: Sweep) -> None:
+        rows = sum(
+            1 if sweep.varies_learners and learner.locate(sweep.parameter) is None else len(sweep.values)
+            for learner in self.learners
+        )
+        if rows > MAX_ROWS:
+            raise InputError(
+                f"gives {rows:,} rows of results; the limit is {MAX_ROWS:,}. Use fewer values or learners.",
+                ("sweep", "values"),
+            )
 
     def check_sweep(self) -> None:
         assert self.sweep is not None
@@ -143,7 +160,7 @@ class Experiment(Settings):
         }
         names["learning_size"] = self.parameters()["learning_size"]
         for name, declared in self.problem.parameters().items():
-            if declared.type not in ("list", "mapping") and name != "path":
+            if declared.type not in ("list", "mapping") and name not in _NOT_SWEPT:
                 names[f"problem.{name}"] = declared
         return names | {"problem": _PROBLEM_SWEEP}
 
@@ -203,7 +220,8 @@ def check_format(data: Mapping[str, object]) -> None:
     number = data.get("format")
     if isinstance(number, int) and number > FORMAT:
         raise InputError(
-            f"{number} comes from a newer release; this one reads {FORMAT}. Upgrade bvdesk.", ("format",)
+            f"{quoted(number)} comes from a newer release; this one reads {FORMAT}. Upgrade bvdesk.",
+            ("format",),
         )
 
 

@@ -27,6 +27,10 @@ class GallerySizes:
         curve_sets = sets_within(points, 10, 50 if inputs <= 2 else 20) if points else 0
         return cls(curve_sets, points, sets_within(watched, 20, 500 if inputs else 10_000), watched)
 
+    def bytes(self, layout: Layout) -> int:
+        cases = self.curve_sets * self.points + self.watched_sets * self.watched_cases
+        return 8 * cases * layout.variants * layout.outputs
+
 
 @dataclass(frozen=True)
 class Exhibit:

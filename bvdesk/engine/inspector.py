@@ -38,7 +38,10 @@ class Inspector:
         refit = partial(_refit, row.settings, row.source, set_number, plan.experiment.seed)
         is_isolated = any(part.is_isolated() for part in row.settings.parts())
         key = (hash(plan.courses[row.learner_index].key), row.sweep_index, set_number)
-        return self._recall(key, partial(sandbox.call, refit) if is_isolated else refit)
+        try:
+            return self._recall(key, partial(sandbox.call, refit) if is_isolated else refit)
+        except sandbox.Crashed as crash:
+            raise InputError(f"The fit to learning set {set_number + 1} failed: {crash}.") from None
 
     def candidate_errors(self, estimate: Estimate, row: Row) -> list[float]:
         """The expected error of each value that a selection procedure chooses from."""

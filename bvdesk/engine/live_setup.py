@@ -36,8 +36,8 @@ def live_plan(
     labels, codes = _classes(values) if _has_classes(estimator, values) else (None, _numbers(values))
     columns = getattr(x, "columns", None)
     names = tuple(map(str, columns)) if columns is not None else numbered_inputs(int(np.prod(shape[1:])))
-    name, classes = str(getattr(y, "name", None) or "y"), () if labels is None else tuple(map(str, labels))
-    column = Column(name, "text" if classes else "number", codes.astype(float), classes)
+    classes = () if labels is None else tuple(map(str, labels))
+    column = Column(_target_name(y), "text" if classes else "number", codes.astype(float), classes)
     tables = TableStore(Table((column,), _warnings(x, codes, classes)))
     problem = Arrays.parse({"inputs": names, "protocol": protocol})
 
@@ -63,6 +63,11 @@ def _shape(x: Any) -> tuple[int, ...]:
     return tuple(shape)
 
 
+def _target_name(y: Any) -> str:
+    name = y.columns[0] if isinstance(y, pandas.DataFrame) else getattr(y, "name", None)
+    return name if isinstance(name, str) and name else "y"
+
+
 def _target(x: Any, y: Any, rows: int) -> Array:
     try:
         values = np.asarray(y)
@@ -74,21 +79,30 @@ def _target(x: Any, y: Any, rows: int) -> Array:
         raise InputError(f"must be a single column of values; its shape is {values.shape}.", ("y",))
     if len(values) != rows:
         raise InputError(f"has {len(values):,} values, but X has {rows:,} rows.", ("y",))
-    if missing := int(pandas.isna(np.asarray(y, dtype=object)).sum()):
+    given = np.asarray(y, dtype=object).ravel()
+    masked = np.ma.count_masked(y) if np.ma.isMaskedArray(y) else 0
+    if missing := int(masked or pandas.isna(given).sum()):
         raise InputError(f"has {missing:,} missing values. Drop those rows first.", ("y",))
+    if np.ma.isMaskedArray(x) and np.ma.is_masked(x):
+        raise InputError("has masked values, which estimators would use. Pass X.filled(np.nan).", ("X",))
+    if values.dtype.kind == "U" and not all(isinstance(value, str) for value in given):
+        raise InputError("mixes text and numbers. Make them all text, or all numbers.", ("y",))
+    _check_index(x, y)
+    return values
+
+
+def _check_index(x: Any, y: Any) -> None:
+    """Rows are matched by position, which is suspect if the labels that both have come in another order."""
     frames = (pandas.DataFrame, pandas.Series)
-    if (
-        isinstance(x, frames)
-        and isinstance(y, frames)
-        and not x.index.equals(y.index)
-        and x.index.isin(y.index).all()
-    ):
+    if not (isinstance(x, frames) and isinstance(y, frames)):
+        return
+    in_x, in_y = x.index.to_flat_index(), y.index.to_flat_index()
+    if in_x[in_x.isin(in_y)].tolist() != in_y[in_y.isin(in_x)].tolist() and not in_x.equals(in_y):
         raise InputError(
             "has the index of X in another order, so matching rows by position may be wrong. "
             "Pass y.loc[X.index] to match by label, or y.to_numpy() to match by position.",
             ("y",),
         )
-    return values
 
 
 def _has_classes(estimator: Any, values: Array) -> bool:

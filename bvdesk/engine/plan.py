@@ -19,7 +19,6 @@ from bvdesk.problems.base import Sizes, Source
 from bvdesk.problems.table_store import TableStore
 
 MEMORY_SHARE = 0.5
-MAX_ROWS = 5000
 
 
 class ImportNotAllowed(InputError):
@@ -85,7 +84,7 @@ class Plan:
 def make_plan(
     experiment: Experiment, tables: TableStore, allowed_imports: Collection[str] = (), viewing: bool = False
 ) -> Plan:
-    """With `viewing`, nothing will be fitted: no learner is imported or asked whether it suits the problem."""
+    """With `viewing`, nothing will be fitted, so no learner is imported or checked against the problem."""
     if not viewing:
         _check_imports(experiment, allowed_imports)
     sources = open_sources(experiment, tables)
@@ -115,8 +114,8 @@ def _check_imports(experiment: Experiment, allowed: Collection[str]) -> None:
     refused = [path for path in foreign if path not in allowed]
     if refused:
         raise ImportNotAllowed(
-            f"{', '.join(refused)} is not one of scikit-learn's own estimators, and importing it runs its code. "
-            "If you trust it, pass --allow-import (in Python, allow_import=True).",
+            f"{', '.join(refused)} is not one of scikit-learn's own estimators, and importing it runs its "
+            "code. If you trust it, pass --allow-import (in Python, allow_import=True).",
             ("learners",),
         )
     if foreign and experiment.sweep:
@@ -171,7 +170,7 @@ def _part_key(part: Part) -> Hashable:
     source = part.source
     settings = [source.problem.resolved(source).to_data()]
     settings += [variant.to_data() | {"name": None} for variant in part.variants]
-    return json.dumps(settings), source.shape, part.layout, source.table
+    return json.dumps(settings, sort_keys=True), source.shape, part.layout, source.table
 
 
 def _layout(experiment: Experiment, learner: Learner, source: Source, variants: int) -> Layout:
@@ -210,11 +209,8 @@ def _check_suits(course: Course, position: int) -> None:
 
 def _check_size(courses: tuple[Course, ...], viewing: bool) -> None:
     parts = [part for course in courses for part in course.parts]
-    rows = sum(part.layout.variants for part in parts)
-    if rows > MAX_ROWS:
-        raise InputError(f"gives {rows:,} rows of results; the limit is {MAX_ROWS:,}.", ("sweep", "values"))
     # A summary, and the predictions in flight, take about as much again as the sums.
-    sums = 2 * sum(part.layout.bytes() for part in parts)
+    sums = sum(2 * part.layout.bytes() + part.gallery.bytes(part.layout) for part in parts)
     inputs = sum(8 * source.case_count * source.shape.inputs for source in {part.source for part in parts})
     fitting = 0 if viewing else 2 * max(_working_bytes(part) for part in parts)
     limit = MEMORY_SHARE * psutil.virtual_memory().total

@@ -33,7 +33,7 @@ class _Track:
         return self.seconds / self.timed_rounds if self.timed_rounds else None
 
     def time_taken(self) -> float:
-        """Including the tasks in flight. A lane of unknown pace gets one task, then waits its turn."""
+        """Including the tasks in flight. A lane of unknown pace gets one task, then comes last."""
         if self.pace is None:
             return 1e9 * self.in_flight
         return self.seconds + self.pace * (self.issued - self.lane.rounds)
@@ -76,6 +76,9 @@ class Run:
             for track in self._tracks
             if track.remaining and track.issued < track.goal and len(track.waiting) < WAITING_TASKS
         ]
+        # A lane of unknown pace may be very slow, so it must leave the others their share of the workers.
+        share = max(1, workers // len(ready)) if len(ready) > 1 else 2 * workers
+        ready = [track for track in ready if track.pace is not None or track.in_flight < share]
         if not ready:
             return None
         track = min(ready, key=_Track.time_taken)

@@ -5,6 +5,7 @@ Each call has a process to itself, so a crash is blamed on the right task and St
 
 import atexit
 import os
+import pickle
 import sys
 import warnings
 from collections.abc import Callable
@@ -28,8 +29,10 @@ class Crashed(Exception):
 
 def call(function: Callable[[], Value]) -> Value:
     """Blocks until the result is in. Cancelling the calling thread ends the process."""
-    worker = _borrow()
-    future = worker.submit(_with_search_path, list(sys.path), function)
+    from loky.backend.reduction import dumps
+
+    packed, worker = bytes(dumps(function)), _borrow()
+    future = worker.submit(_with_search_path, list(sys.path), packed)
     try:
         while not wait([future], timeout=0.05).done:
             checkpoint()
@@ -68,6 +71,7 @@ def _quieten() -> None:
         os.dup2(2, 1)
 
 
-def _with_search_path(search_path: list[str], function: Callable[[], Value]) -> Value:
+def _with_search_path(search_path: list[str], packed: bytes) -> Any:
+    """Unpacks last, since the function's module may lie in a folder added after this process started."""
     sys.path[:] = search_path
-    return function()
+    return pickle.loads(packed)()

@@ -1,6 +1,8 @@
 """Draws figure descriptions with matplotlib, for files. It needs no display. Import it on first use."""
 
 import io
+import re
+import warnings
 from functools import singledispatch
 from textwrap import fill
 from threading import Lock
@@ -47,6 +49,10 @@ _STYLE: dict[Any, Any] = {
 _MARKERS = {"circle": "o", "square": "s", "triangle": "^", "diamond": "D", "ring": "o"}
 _POINTS_PER_PIXEL = 0.7
 _lock = Lock()  # matplotlib's settings are global
+_NOT_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
+
+# A letter that the font lacks shows as a box; matplotlib would also print a warning for each.
+warnings.filterwarnings("ignore", "Glyph .* missing", module=re.escape(__name__))
 
 
 def draw(figure: Figure) -> Canvas:
@@ -58,7 +64,7 @@ def render(figure: Figure, format: str, dpi: int = 300) -> bytes:
     content = io.BytesIO()
     with _lock, matplotlib.rc_context(_STYLE):
         _draw(figure).savefig(content, format=format, dpi=dpi)
-    return content.getvalue()
+    return _NOT_XML.sub(b" ", content.getvalue()) if format == "svg" else content.getvalue()
 
 
 def _draw(figure: Figure) -> Canvas:
@@ -134,7 +140,7 @@ def _add(mark: Mark, axes: Axes, panel: Panel) -> Any:
 
 @_add.register
 def _add_line(mark: Line, axes: Axes, panel: Panel) -> Any:
-    style = {"linewidth": mark.width * _POINTS_PER_PIXEL, "linestyle": mark.dash}
+    style: dict[str, Any] = {"linewidth": mark.width * _POINTS_PER_PIXEL, "linestyle": mark.dash}
     return axes.plot(_near(panel.x, mark.x), _near(panel.y, mark.y), **style, **_paint(mark))[0]
 
 

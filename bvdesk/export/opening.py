@@ -40,7 +40,7 @@ def open_file(path: Path, allowed_imports: Collection[str] = ()) -> Opened:
     if path.suffix.lower() == ENDING:
         return Opened(path, load_work(path, allowed_imports))
     if is_table(path):
-        return Opened(path, Work(first_look(TableFile(path=str(path.absolute()))), TableStore()))
+        return Opened(path, Work(first_look(TableFile.parse({"path": str(path.absolute())})), TableStore()))
     data = read_toml(path)
     if is_lesson(data):
         lesson = lesson_from(data, path.parent)

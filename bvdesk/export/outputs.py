@@ -1,6 +1,7 @@
 """Writes a result to a file, in the format that the file's ending names."""
 
 import json
+import os
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from bvdesk.figures.focus import Scene
 from bvdesk.figures.views import VIEWS, main_view, views_of
 from bvdesk.files import write_bytes
 from bvdesk.lessons import Published
+from bvdesk.problems.tables import TableFile
 
 TABLE_ENDINGS = (".csv", ".xlsx", ".md", ".tex", ".json")
 FIGURE_ENDINGS = (".png", ".svg", ".pdf")
@@ -48,6 +50,9 @@ def write_table(
     path: Path, scene: Scene, pointwise: bool = False, published: Sequence[Published] = ()
 ) -> None:
     ending, estimate = ending_of(path, TABLE_ENDINGS), scene.estimate
+    problem = estimate.experiment.problem
+    if isinstance(problem, TableFile) and os.path.realpath(problem.path) == os.path.realpath(path):
+        raise InputError(f"Cannot write {path}: it is the table that was learned from. Choose another name.")
     if ending == ".json":
         write_bytes(path, json.dumps(record(estimate, pointwise), indent=None if pointwise else 1).encode())
         return

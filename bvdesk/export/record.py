@@ -49,7 +49,7 @@ def _table(estimate: Estimate) -> dict[str, Any] | None:
 
 
 def _row(row: Row) -> dict[str, Any]:
-    fields = {
+    fields: dict[str, Any] = {
         "learner": row.learner,
         "sweep_value": row.sweep_value,
         "learning_sets": row.sets,
@@ -62,7 +62,7 @@ def _row(row: Row) -> dict[str, Any]:
     }
     if isinstance(row.settings, Select):
         shares = zip(row.settings.values, pick_shares(row).tolist(), strict=True)
-        fields["picks"] = [{"value": value, "share": share} for value, share in shares]
+        fields["picks"] = [{"value": value, "share": _known(share)} for value, share in shares]
     return fields
 
 

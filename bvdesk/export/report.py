@@ -10,16 +10,19 @@ import tomli_w
 
 from bvdesk.cancellation import checkpoint
 from bvdesk.engine.estimate import Estimate
+from bvdesk.errors import InputError
 from bvdesk.export.sheets import differences_sheet, results_sheet
 from bvdesk.export.table_formats import as_html
 from bvdesk.figures.focus import Scene
 from bvdesk.figures.views import VIEWS, views_of
 from bvdesk.figures.wording import verdict
 from bvdesk.lessons import Published
+from bvdesk.problems.arrays import Arrays
 from bvdesk.version import VERSION
 
 _STYLE = """
-body { font: 11pt/1.45 system-ui, sans-serif; color: #1b1f24; max-width: 62em; margin: 2em auto; padding: 0 1em; }
+body { font: 11pt/1.45 system-ui, sans-serif; color: #1b1f24; }
+body { max-width: 62em; margin: 2em auto; padding: 0 1em; }
 h1 { font-size: 1.7em; margin-bottom: 0; } h2 { font-size: 1.2em; margin-top: 1.6em; break-after: avoid; }
 .facts, figcaption { color: #5f6670; } .notes, pre { white-space: pre-wrap; overflow-wrap: anywhere; }
 pre { background: #f4f5f7; padding: 0.8em; font-size: 0.85em; }
@@ -56,7 +59,8 @@ def report(scene: Scene, notes: str = "", published: Sequence[Published] = ()) -
     body.append(f"<h2>Settings</h2><pre>{escape(tomli_w.dumps(_as_run(estimate)))}</pre>")
     head = f'<meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>{title}</title>'
     page = "\n".join(body)
-    return f'<!doctype html>\n<html lang="en"><head>{head}<style>{_STYLE}</style></head><body>\n{page}\n</body></html>\n'
+    head += f"<style>{_STYLE}</style>"
+    return f'<!doctype html>\n<html lang="en"><head>{head}</head><body>\n{page}\n</body></html>\n'
 
 
 def _figure(scene: Scene, name: str) -> str:
@@ -67,11 +71,14 @@ def _figure(scene: Scene, name: str) -> str:
     figure = view.figure(scene)
     if not figure.panels:
         return ""
-    image = f'<img alt="{view.title}" src="data:image/svg+xml;base64,{b64encode(render(figure, "svg", 150)).decode()}">'
+    drawing = b64encode(render(figure, "svg", 150)).decode()
+    image = f'<img alt="{view.title}" src="data:image/svg+xml;base64,{drawing}">'
     return f"<figure>{image}<figcaption>{view.title}</figcaption></figure>"
 
 
 def python_script(estimate: Estimate) -> str:
+    if isinstance(estimate.experiment.problem, Arrays):
+        raise InputError("This result comes from a live Python estimator, which no script can bring back.")
     experiment = pformat(_as_run(estimate), sort_dicts=False, width=100, compact=True)
     consent = ", allow_import=True" if estimate.experiment.foreign_imports() else ""
     return (

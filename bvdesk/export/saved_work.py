@@ -7,6 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from math import prod
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from bvdesk.engine.experiment import Experiment
 from bvdesk.engine.lane import Lane
 from bvdesk.engine.plan import MEMORY_SHARE, Plan, make_plan
 from bvdesk.errors import InputError
-from bvdesk.files import atomic_write
+from bvdesk.files import atomic_write, open_to_read
 from bvdesk.learners.live import LiveEstimator
 from bvdesk.learning_set import Array
 from bvdesk.problems.arrays import Arrays
@@ -32,6 +33,8 @@ FORMAT = 1
 ENDING = ".bvdesk"
 DESCRIPTION = "work.json"
 MAX_DESCRIPTION_BYTES = 200_000_000  # a table's text labels are in it
+# What the readers of zip, JSON and arrays raise on damaged bytes.
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, OSError, RuntimeError, ValueError)
 
 
 @dataclass(frozen=True)
@@ -112,10 +115,7 @@ def _table_of(work: Work) -> Table | None:
 
 
 def load_work(path: Path, allowed_imports: Collection[str] = ()) -> Work:
-    try:
-        file = path.open("rb")
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    file = open_to_read(path)
     try:
         with file, zipfile.ZipFile(file) as archive:
             return _read(archive, allowed_imports)
@@ -123,7 +123,7 @@ def load_work(path: Path, allowed_imports: Collection[str] = ()) -> Work:
         raise InputError(f"Cannot open {path.name}. {error}") from None
     except ValidationError as error:
         reason = f"its description is wrong at {'.'.join(map(str, error.errors()[0]['loc'])) or 'the top'}"
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, OSError, RuntimeError, ValueError) as error:
+    except _DAMAGE as error:
         reason = str(error).strip("\"'.")[:200]
     raise InputError(f"{path.name} is damaged, or is not saved work: {reason}.")
 
@@ -145,12 +145,16 @@ def _read(archive: zipfile.ZipFile, allowed_imports: Collection[str]) -> Work:
     experiment = _experiment(description.experiment)
     problem = experiment.problem
     table = Table.from_stored(description.table, _arrays(archive, "table/")) if description.table else None
-    if table is None and isinstance(problem, TableFile) and description.lanes:
+    uses_file = any(isinstance(one, TableFile) for one, _ in experiment.contexts())
+    if table is None and uses_file and description.lanes:
         raise ValueError("its table is missing")
     tables = TableStore(table, (problem.path, problem) if isinstance(problem, TableFile) else None)
     if not description.lanes:
         return Work(experiment, tables, notes=description.notes)
     plan = make_plan(experiment, tables, allowed_imports, viewing=True)
+    promised = sum(part.layout.bytes() for course in plan.courses for part in course.parts)
+    if promised > sum(member.file_size for member in members):  # before any memory is spent on them
+        raise ValueError("its results are smaller than its experiment's")
     lanes = []
     for number, (course, stored) in enumerate(zip(plan.courses, description.lanes, strict=True)):
         lane = Lane(course)
@@ -158,9 +162,19 @@ def _read(archive: zipfile.ZipFile, allowed_imports: Collection[str]) -> Work:
         for part, (ledger, kept) in enumerate(zip(lane.ledgers, stored.parts, strict=True)):
             if kept.sets != stored.rounds * course.sets_per_round:
                 raise ValueError("its counts of learning sets disagree")
-            ledger.restore(_arrays(archive, f"sums/{number}/{part}/"), kept.sets, kept.reasons, kept.seconds)
+            arrays = _arrays(archive, f"sums/{number}/{part}/")
+            _check_counts(arrays, kept.sets, course.parts[part].source.shape.inputs)
+            ledger.restore(arrays, kept.sets, kept.reasons, kept.seconds)
         lanes.append(lane)
     return Work(experiment, tables, plan, lanes, description.notes)
+
+
+def _check_counts(arrays: Mapping[str, Array], sets: int, inputs: int) -> None:
+    """Other numbers are only shown, but these are counted with or used as positions."""
+    highest = {"rounds": sets, "failed": sets, "measure.root_input": inputs - 1, "measure.chosen": 1000}
+    for name, most in highest.items():
+        if name in arrays and ((arrays[name] < 0) | (arrays[name] > most)).any():
+            raise ValueError(f"the array {name} is out of range")
 
 
 def _experiment(data: Mapping[str, Any]) -> Experiment:
@@ -182,7 +196,10 @@ def _arrays(archive: zipfile.ZipFile, folder: str) -> dict[str, Array]:
             checkpoint()
             with archive.open(name) as member:
                 np.lib.format.read_magic(member)
-                shape, is_transposed, kind = np.lib.format.read_array_header_1_0(member)
+                try:
+                    shape, is_transposed, kind = np.lib.format.read_array_header_1_0(member)
+                except (TokenError, TypeError):
+                    raise ValueError(f"{name} has no readable header") from None
                 content = member.read()  # to the end, where the checksum is verified
             if is_transposed or kind.kind not in "fi" or prod(shape) * kind.itemsize != len(content):
                 raise ValueError(f"{name} is not an array of numbers")

@@ -46,7 +46,8 @@ class Sheet:
 
     def shown(self, row: int, column: int) -> str:
         """A cell as people read it."""
-        cell, key = self.rows[row][column], self.headings[column].key
+        # The pointwise sheet's keys include the user's own column names, which mean nothing here.
+        cell, key = self.rows[row][column], "" if self.name == "Pointwise" else self.headings[column].key
         if isinstance(cell, Interval):
             return with_interval(cell)
         if isinstance(cell, float) and key != "sweep_value":
@@ -167,7 +168,9 @@ def setting_sentence(estimate: Estimate) -> str:
     if isinstance(source, TableSource):
         task = f"classification of {source.target_name} into {source.shape.classes} classes"
         about = task if source.class_names else f"regression of {source.target_name}"
-        about += f" from {len(source.input_names):,} inputs, {source.row_count:,} rows; {source.protocol} protocol, {size}"
+        about += f" from {len(source.input_names):,} inputs, {source.row_count:,} rows; "
+        protocols = {one.protocol if isinstance(one, TableSource) else None for one in sources}
+        about += f"{source.protocol} protocol, {size}" if len(protocols) == 1 else size
     else:
         about = size + (f", {source.case_count:,} test cases" if source.shape.inputs else "")
     return f"{source.problem.describe()}: {about}; seed {experiment.seed}."

@@ -10,33 +10,31 @@ from bvdesk.export.sheets import Sheet
 from bvdesk.figures.palette import colour
 from bvdesk.losses import TERM_TITLES
 
+_LATEX_COMMANDS = {
+    "\\": "textbackslash",
+    "~": "textasciitilde",
+    "^": "textasciicircum",
+    "<": "textless",
+    ">": "textgreater",
+    "|": "textbar",
+    "…": "ldots",
+}
+_LATEX_SYMBOLS = {"±": "pm", "×": "times", "≤": "le", "≥": "ge"}
+_LATEX_GREEK = {"γ": "gamma", "ε": "varepsilon", "λ": "lambda", "μ": "mu", "π": "pi", "σ": "sigma"}
 _LATEX = str.maketrans(
     {mark: f"\\{mark}" for mark in "&%$#_{}"}
-    | {
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "[": "{[}",
-        "*": "{*}",
-    }
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "–": "--", "…": r"\ldots{}"}
-    | {
-        "±": r"$\pm$",
-        "−": "$-$",
-        "²": "$^2$",
-        "³": "$^3$",
-        "×": r"$\times$",
-        "≤": r"$\le$",
-        "λ": r"$\lambda$",
-    }
-    | {"σ": r"$\sigma$", "π": r"$\pi$", "μ": r"$\mu$"}
+    | {mark: f"\\{command}{{}}" for mark, command in _LATEX_COMMANDS.items()}
+    | {mark: f"$\\{command}$" for mark, command in (_LATEX_SYMBOLS | _LATEX_GREEK).items()}
+    | {"[": "{[}", "*": "{*}", "–": "--", "−": "$-$", "²": "$^2$", "³": "$^3$"}
 )
 
 
 def as_csv(sheet: Sheet, separator: str = ",") -> str:
     keys, rows = sheet.flat()
     text = io.StringIO()
-    csv.writer(text, delimiter=separator).writerows([_inert(cell) for cell in row] for row in [keys, *rows])
+    writer = csv.writer(text, delimiter=separator)
+    writer.writerow(map(_inert, keys))
+    writer.writerows(map(_inert, row) for row in rows)
     return text.getvalue()
 
 

@@ -70,7 +70,8 @@ class Source:
 
     def __getstate__(self) -> dict[str, object]:
         """A worker process needs the numbers, but not the table that they were chosen from."""
-        return {name: value for name, value in vars(self).items() if name != "table"}
+        # The copy, because another thread may be filling a cached property.
+        return {name: value for name, value in vars(self).copy().items() if name != "table"}
 
     @property
     def test_inputs(self) -> Array:

@@ -13,8 +13,8 @@ from bvdesk.errors import InputError, quoted, suggestion
 from bvdesk.learning_set import Array
 
 MAX_LENGTH = 2000
-MAX_DEPTH = 150
 MAX_INPUTS = 200
+MAX_DEPTH = MAX_INPUTS + 20  # a sum over all inputs is as deep as it is long
 
 _CONSTANTS = {"pi": np.pi, "e": np.e}
 _FUNCTIONS: dict[str, np.ufunc] = {
@@ -55,6 +55,7 @@ _SPELLINGS = str.maketrans(
         "≤": "<=",
         "≥": ">=",
     }
+    | {chr(ord("₀") + digit): str(digit) for digit in range(10)}
 )
 _ALLOWED = (
     "A formula has numbers, x or x1, x2, …, pi, e, + - * / ^ %, < >, brackets and functions such as sin(x)."
@@ -79,7 +80,9 @@ def parse_expression(text: str) -> Expression:
         raise InputError(f"is longer than the limit of {MAX_LENGTH} characters.")
     spelled = " ".join(text.casefold().translate(_SPELLINGS).split())
     spelled = re.sub(r"^(y|f ?\(x\)) ?= ?", "", spelled)
-    if "#" in spelled or re.search(r"(?<![\w.])[\d.]+(?!e[-+]?\d)[a-z]", spelled):
+    if re.search(r"[#'\"\\]|[²³]{2}", text):
+        raise InputError(f"holds something that is not arithmetic. {_ALLOWED}")
+    if re.search(r"(?<![\w.])[\d.]+(?!e[-+]?\d)[a-z]", spelled):
         raise InputError(f"cannot read {quoted(text)}. Write each product with *, as in 2*x. {_ALLOWED}")
     try:
         tree = ast.parse(spelled, mode="eval")

@@ -21,8 +21,8 @@ PROTOCOL_HELP = (
 _CAUTIONS = {
     "subsample": "Overlapping learning sets resemble each other, so the variance comes out too low. "
     "The disjoint protocol is unbiased.",
-    "bootstrap": "Bootstrap samples repeat rows, so the error comes out too high and the variance may be far off. "
-    "The disjoint protocol is unbiased.",
+    "bootstrap": "Bootstrap samples repeat rows, so the error comes out too high and the variance may be "
+    "far off. The disjoint protocol is unbiased.",
 }
 
 
