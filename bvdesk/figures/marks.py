@@ -171,7 +171,7 @@ def categories(label: str, names: Sequence[str], most: int = 30, downwards: bool
     return Axis(label, ends[0], ends[1], ticks=ticks)
 
 
-def shortened(text: str, most: int = 34) -> str:
+def shortened(text: str, most: int = 30) -> str:
     text = " ".join(text.split())
     return text if len(text) <= most else f"{text[: most // 2]}…{text[-(most // 2 - 1) :]}"
 

@@ -17,9 +17,11 @@ from bvdesk.export.opening import find, is_table, open_file
 from bvdesk.files import write_bytes
 from bvdesk.gui.background import pool
 from bvdesk.gui.mishaps import Mishaps
+from bvdesk.gui.system import return_free_memory
 from bvdesk.gui.window import Window
 from bvdesk.lessons import OPENING_LESSON, built_in_folder
 
+TIDY_MILLISECONDS = 5000
 SWITCH_SECONDS = 0.001  # how long a worker may keep the GIL from the GUI thread
 
 
@@ -30,6 +32,9 @@ def prepare(application: QApplication) -> GarbageCollector:
     application.setStyle("Fusion")
     application.setWindowIcon(QIcon(str(files("bvdesk.resources") / "icons" / "bvdesk.png")))
     sys.setswitchinterval(SWITCH_SECONDS)
+    tidying = QTimer(application, interval=TIDY_MILLISECONDS)
+    tidying.timeout.connect(lambda: pool().start(return_free_memory))
+    tidying.start()
     return GarbageCollector(interval=1.0)
 
 

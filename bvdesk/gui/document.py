@@ -42,8 +42,8 @@ class Document(QObject):
     replaced = Signal()  # before `changed`, when other work takes the place of this one
     unsaved_changed = Signal()
 
-    def __init__(self, state: State) -> None:
-        super().__init__()
+    def __init__(self, state: State, parent: QObject) -> None:
+        super().__init__(parent)
         self.state = state
         self.notes = ""
         self._saved: tuple[Experiment | None, str] = state.experiment, ""

@@ -1,5 +1,6 @@
 """Rows of editors, built from declared parameters and bound to places in the experiment."""
 
+import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -77,10 +78,14 @@ class Row(QWidget):
         self.fault.hide()
 
     def show_fault(self, error: InputError) -> None:
-        starts_sentence = error.reason[:1].isupper() or error.reason.startswith(("unknown", "there", "no "))
-        reason = error.reason if starts_sentence else f"This {error.reason}"
-        self.fault.setText(reason[:1].upper() + reason[1:])
+        self.fault.setText(self.sentence(error))
         self.fault.show()
+
+    def sentence(self, error: InputError) -> str:
+        """A reason that follows a key in a file follows the field's title here."""
+        needs_subject = re.match(r"(must|is|gives|has|holds|leaves|cannot be) ", error.reason)
+        sentence = f"{self.title.text() or 'This'} {error.reason}" if needs_subject else error.reason
+        return sentence[:1].upper() + sentence[1:]
 
     def attempt(self, edit: Callable[[], object]) -> None:
         self.fault.hide()

@@ -1,5 +1,7 @@
 """Asks a lecturer for the text that turns an experiment into a lesson."""
 
+import re
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QDialog,
@@ -32,6 +34,11 @@ def _control_names(experiment: Experiment) -> list[str]:
     return names
 
 
+def _unwrapped(text: str) -> str:
+    """Without the line breaks that only kept the file's lines short."""
+    return re.sub(r"(?<=\S)\n(?!\n|- ) *", " ", text)
+
+
 class LessonDialog(QDialog):
     def __init__(
         self, experiment: Experiment, view: str, focus: Focus, place: Place | None, parent: QWidget
@@ -49,10 +56,10 @@ class LessonDialog(QDialog):
         self.topic = QLineEdit("My lessons")
         self.question = QLineEdit(old.question if old else "")
         self.text, self.tries, self.answer = (QPlainTextEdit(tabChangesFocus=True) for _ in range(3))
-        self.text.setPlainText(place.step.text if place else "")
+        self.text.setPlainText(_unwrapped(place.step.text) if place else "")
         self.tries.setPlainText("\n".join(" ".join(one.split()) for one in old.tries) if old else "")
         self.tries.setPlaceholderText("One on each line")
-        self.answer.setPlainText(old.answer if old else "")
+        self.answer.setPlainText(_unwrapped(old.answer) if old else "")
         self.controls = QListWidget()
         for name in _control_names(experiment):
             control = find_control(experiment, name)

@@ -26,8 +26,8 @@ _FOLDER_KEY = "lessons/folder"
 
 
 class LessonLibrary(QObject):
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
         self.lessons: dict[Path, Lesson] = {}
         self.faults: list[str] = []
         self._job = LatestJob(self)
@@ -49,9 +49,6 @@ class LessonLibrary(QObject):
 
     def reload(self) -> None:
         self._job.submit(partial(read_lessons, self._folders()))
-
-    def rest(self) -> None:
-        self._job.cancel()
 
     def _keep(self, read: tuple[dict[Path, Lesson], list[str]]) -> None:
         self.lessons, self.faults = read

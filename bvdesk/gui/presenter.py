@@ -50,6 +50,7 @@ class Presenter:
             window.results.details,
         ):
             part.setVisible(not is_on)
+        window.results.verdict.setMinimumHeight(2 * window.fontMetrics().lineSpacing() * is_on)
         window.lesson_panel.set_presenting(is_on)
         window.commands.present.setChecked(is_on)
         if is_on:

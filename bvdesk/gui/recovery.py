@@ -102,11 +102,6 @@ class Recovery(QObject):
             self._offered = None
         self.offer()
 
-    def rest(self) -> None:
-        self._timer.stop()
-        self.writing.cancel()
-        self.reading.cancel()
-
     def forget(self) -> None:
         """At a proper close, once nothing is being written."""
         _remove(self.path)

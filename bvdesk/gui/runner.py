@@ -79,7 +79,7 @@ class Runner(QObject):
     ended = Signal()
 
     def __init__(self, document: Document) -> None:
-        super().__init__()
+        super().__init__(document)
         self.document = document
         self.estimate: Estimate | None = None
         self.plan: Plan | None = None  # of the latest run, once it is known

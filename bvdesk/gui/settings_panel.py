@@ -99,7 +99,9 @@ class SettingsPanel(QWidget):
     def show_plan(self, plan: Plan) -> None:
         self.problem.show_plan(plan)
 
-    def show_fault(self, error: InputError) -> None:
+    def show_fault(self, error: InputError) -> str:
+        """Returns the fault in the panel's words."""
         if error.field[:1] == ("learners",) and len(error.field) > 1:
             self.learners.list.setCurrentRow(int(error.field[1]))
-        show_fault_in([*self.problem.rows, *self.learners.rows, *self.sweep.rows], error)
+        row = show_fault_in([*self.problem.rows, *self.learners.rows, *self.sweep.rows], error)
+        return row.sentence(error) if row else str(error)

@@ -1,4 +1,4 @@
-"""Checks, before Qt starts, for what would make it abort with an obscure message."""
+"""What the window needs of the operating system. This is imported before Qt, which may be unable to load."""
 
 import ctypes
 import os
@@ -36,3 +36,10 @@ def missing_requirement(headless_is_fine: bool) -> str | None:
             f"  sudo apt-get install {_BASE_PACKAGES} {_X11_PACKAGES}"
         )
     return None
+
+
+def return_free_memory() -> None:
+    """glibc keeps what each thread has freed, so a long session would only ever grow."""
+    trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
+    if trim is not None:
+        trim(0)

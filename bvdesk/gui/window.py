@@ -43,9 +43,9 @@ class Window(QMainWindow):
     def __init__(self, opened: Opened, allow_import: bool = False) -> None:
         super().__init__()
         self.set_theme(str(preferences().value("view/theme", "system")))
-        self.document = Document(state_of(opened))
+        self.document = Document(state_of(opened), self)
         self.runner = Runner(self.document)
-        self.library = LessonLibrary()
+        self.library = LessonLibrary(self)
         self.is_dimmed = False
         self._sweep = self.document.experiment.sweep
         self._dimming = QTimer(self, singleShot=True, interval=DIM_MILLISECONDS)
@@ -202,8 +202,7 @@ class Window(QMainWindow):
                 ("Allow…", self.ask_to_import),
             )
         else:
-            self.refusal.tell(str(error))
-            self.settings.show_fault(error)
+            self.refusal.tell(self.settings.show_fault(error))
 
     def ask_to_import(self) -> None:
         names = "\n".join(self.document.experiment.foreign_imports())
@@ -325,7 +324,7 @@ class Window(QMainWindow):
         self.runner.abandon()
         for job in self.findChildren(LatestJob):
             job.cancel()
-        self.library.rest()
-        self.recovery.rest()
+        for timer in self.findChildren(QTimer):
+            timer.stop()
         pool().waitForDone(CLOSING_MILLISECONDS)
         self.recovery.forget()

@@ -6,6 +6,7 @@ from functools import cache
 from importlib import import_module
 from itertools import takewhile
 from math import isfinite
+from threading import Lock
 from typing import Any
 
 from sklearn.base import ClassifierMixin, RegressorMixin
@@ -13,6 +14,8 @@ from sklearn.utils import all_estimators, get_tags
 from sklearn.utils.deprecation import _is_deprecated
 
 from bvdesk.errors import InputError, quoted
+
+_discovery = Lock()  # scikit-learn's walk through its modules fails if two threads take it at once
 
 
 def estimator_paths(classes: bool) -> list[str]:
@@ -71,7 +74,9 @@ def _imported(path: str) -> type:
 @cache
 def _own_estimators() -> dict[str, type]:
     paths = {}
-    for name, estimator in all_estimators(type_filter=["classifier", "regressor"]):
+    with _discovery:
+        found = all_estimators(type_filter=["classifier", "regressor"])
+    for name, estimator in found:
         public = takewhile(lambda part: not part.startswith("_"), estimator.__module__.split("."))
         paths[".".join([*public, name])] = estimator
     return dict(sorted(paths.items()))

@@ -121,9 +121,9 @@ def held_first_read(monkeypatch):
     """Keeps the first read waiting until the event is set."""
     release, threads, read = Event(), [], import_dialog.preview_of
 
-    def held(path, choices, earlier, read):
+    def held(path, choices, earlier, reader):
         threads.append(current_thread())
-        preview = read(path, choices, earlier)
+        preview = read(path, choices, earlier, reader)
         if choices.header_row is None:
             release.wait(30)
         return preview

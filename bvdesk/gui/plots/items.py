@@ -31,7 +31,9 @@ class Look:
     def pen(self, mark: Mark, width: float, dash: Dash = "solid") -> QPen:
         # Many curves are drawn one pixel wide, which is twenty times faster than any other width.
         pen = QPen(
-            self.colour(mark.colour, mark.opacity), width * self.scale if width > 1 else 0, _DASHES[dash]
+            self.colour(mark.colour, min(1.0, mark.opacity * self.scale)),
+            width * self.scale if width > 1 else 0,
+            _DASHES[dash],
         )
         pen.setCosmetic(True)
         pen.setCapStyle(Qt.PenCapStyle.FlatCap)

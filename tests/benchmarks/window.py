@@ -1,0 +1,165 @@
+"""The real window: start-up, sliders, pauses and lessons. It needs a display, such as xvfb-run's."""
+
+import gc
+import os
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from statistics import median
+from time import perf_counter
+
+import numpy as np
+from PySide6.QtCore import QEventLoop, Qt, QTimer
+from PySide6.QtWidgets import QApplication
+
+import bvdesk
+from bvdesk.engine.lane import LaneCache
+from bvdesk.export.opening import find, open_file
+from bvdesk.gui.application import prepare
+from bvdesk.gui.document import Place
+from bvdesk.gui.window import Window
+from tests.benchmarks.timing import FRIEDMAN, heading, medians, row, seconds, shown
+from tests.gui.driving import field, load, settle, spin
+
+BARE = """
+import os, pyqtgraph
+application = pyqtgraph.mkQApp()
+plot = pyqtgraph.plot([1, 2, 3])
+application.processEvents()
+plot.repaint()
+os._exit(0)
+"""
+OURS = """
+import os
+from bvdesk import cli
+from bvdesk.gui.plots.figure_view import FigureView
+show = FigureView.show_figure
+def show_then_quit(view, figure):
+    from PySide6.QtWidgets import QApplication
+    show(view, figure)
+    QApplication.sendPostedEvents()
+    view.window().repaint()
+    os._exit(0)
+FigureView.show_figure = show_then_quit
+cli.main([])
+"""
+
+
+def until_on_screen(window, action):
+    """From an action to the first estimate of the new settings, painted."""
+    loop, old = QEventLoop(), window.runner.estimate
+
+    def check():
+        plan = window.stage.drawn_scene.estimate.plan
+        if window.runner.is_current and plan is window.runner.estimate.plan and plan is not old.plan:
+            loop.quit()
+
+    window.stage.drawn.connect(check)
+    start = perf_counter()
+    action()
+    loop.exec()
+    window.stage.figure_view.repaint()
+    window.stage.drawn.disconnect(check)
+    return perf_counter() - start
+
+
+def forget(window):
+    window.runner._shelf.cache = LaneCache()
+
+
+def pauses_during(window, action):
+    """The gaps between the ticks of a 5 ms timer."""
+    ticks = [perf_counter()]
+    timer = QTimer(interval=5, timerType=Qt.TimerType.PreciseTimer)
+    timer.timeout.connect(lambda: ticks.append(perf_counter()))
+    timer.start()
+    action()
+    settle(window)
+    timer.stop()
+    return np.diff(ticks)
+
+
+def time_lessons(window):
+    """Returns the time to the first estimate and to the end of each step, by its name."""
+    places = [
+        Place(place.path, place.lesson, index)
+        for some in window.library.by_topic().values()
+        for place in some
+        for index in range(len(place.lesson.steps))
+    ]
+    for place in places:  # warm: kernels loaded and worker processes started
+        bvdesk.run(place.step.experiment.to_data(), learning_sets=2)
+    times = {}
+    for place in places:
+        forget(window)
+        first = until_on_screen(window, partial(window.filing.open_lesson, place))
+        times[f"{place.path.stem} {place.index + 1}"] = place, first, first + seconds(partial(settle, window))
+    return times
+
+
+def main():
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["BVDESK_HOME"] = home
+        heading("measure", "result", "goal")
+        bare, ours = medians(
+            *(partial(subprocess.check_call, [sys.executable, "-c", script]) for script in (BARE, OURS)),
+            turns=5,
+        )
+        row(
+            "start to first estimate, over a bare pyqtgraph window",
+            f"{shown(ours)} / {shown(bare)} = {ours / bare:.2f}",
+            2,
+        )
+
+        collector = prepare(QApplication([]))
+        window = Window(open_file(find("tradeoff")))
+        window.show()
+        gc.freeze()
+        settle(window)
+        slider, moves = field(window, "problem", "noise").editor.slider, []
+        for position in range(20, 60):
+            moves.append(until_on_screen(window, partial(slider.setValue, position)))
+            settle(window)
+            spin(100)
+        row(
+            "slider's move to new estimate on screen: median, slowest of 40",
+            f"{shown(median(moves))}, {shown(max(moves))}",
+            "50 ms",
+        )
+
+        experiment = FRIEDMAN | {
+            "learners": [{"kind": "mlp"}, {"kind": "bagging", "base": {"kind": "tree"}}],
+            "learning_sets": 200,
+        }
+        bvdesk.run(experiment, learning_sets=2)
+        in_window, alone = medians(
+            lambda: (forget(window), load(window, **experiment), settle(window)),
+            partial(bvdesk.run, experiment),
+        )
+        row(
+            "the window's run, over the same run with no window",
+            f"{shown(in_window)} / {shown(alone)} = {in_window / alone:.2f}",
+            1.2,
+        )
+
+        times = time_lessons(window)
+        for title, column, goal in (("first estimate", 1, 0.5), ("end", 2, 10)):
+            ranked = sorted(times, key=lambda name: -times[name][column])
+            late = sum(times[name][column] > goal for name in times)
+            middle = median(one[column] for one in times.values())
+            slowest = ", ".join(f"{name}: {shown(times[name][column])}" for name in ranked[: max(1, late)])
+            row(
+                f"{len(times)} lesson steps, to the {title}",
+                f"median {shown(middle)}; {late} over the goal; slowest {slowest}",
+                shown(goal),
+            )
+        forget(window)
+        gaps = pauses_during(window, partial(window.filing.open_lesson, times[ranked[0]][0]))
+        row(
+            "event-loop pauses in the heaviest step: 99th percentile, longest",
+            f"{shown(np.percentile(gaps, 99))}, {shown(gaps.max())}",
+            "50 ms",
+        )
+        window.shut_down()
+        collector.timer.stop()
