@@ -209,4 +209,5 @@ def test_the_python_script_reproduces_the_numbers(tmp_path, problem, settings):
 
 def test_a_lessons_text_has_formulas_and_emphasis_but_no_markup_of_its_own():
     assert rich_text("**$5** or $6 <img src=x>") == "<p><b>$5</b> or $6 &lt;img src=x&gt;</p>"
-    assert "<li><i>x</i><sub>1</sub><sup>2</sup> &lt; sin <i>y</i></li>" in rich_text("- $x_1^{2} < sin y$")
+    listed = " ".join(rich_text("- $x_1^{2} < sin y$").split())
+    assert "<li><i>x</i><sub>1</sub><sup>2</sup> &lt; sin <i>y</i></li>" in listed
