@@ -99,9 +99,8 @@ def _check_one_user(reference: Reference) -> None:
 
     (shortcut,) = (DRIVE / "users").rglob("bvdesk.lnk")
     with window([*WINE, "start", _windows_path(shortcut)], f"{name}-menu"):
-        expect(
-            subprocess.call([*WINE, SETUP, "/S", "/CurrentUser"]) == 2, f"{name}: no upgrade while it runs"
-        )
+        refusal = subprocess.run([*WINE, SETUP, "/S", "/CurrentUser"], capture_output=True)
+        expect(refusal.returncode == 2, f"{name}: refuses to upgrade while it runs")
     product.check_tree_lesson(name, bvdesk, reference)
     product.check_table(name, bvdesk, DOCUMENTS, reference)
     product.wait_until_closed()

@@ -48,9 +48,9 @@ Var GivenFolder ; by /D=
 
 ; Windows lets nobody write to a library that is in use.
 !macro RefuseWhileRunning FOLDER
-  ${If} ${FileExists} "${FOLDER}\runtime\vcruntime140.dll"
+  ${If} ${FileExists} "${FOLDER}\runtime\python3.dll"
     ClearErrors
-    FileOpen $0 "${FOLDER}\runtime\vcruntime140.dll" a
+    FileOpen $0 "${FOLDER}\runtime\python3.dll" a
     ${If} ${Errors}
       !insertmacro Fail "bvdesk is running, or you may not change ${FOLDER}. Close it and try again."
     ${EndIf}
