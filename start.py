@@ -67,6 +67,7 @@ def provide_packages(extras: str) -> None:
         raise SystemExit("Python's venv module is missing. Run:\n  sudo apt-get install python3-venv")
     install = ("-m", "pip", "install", "--quiet", "--disable-pip-version-check", "-c", "constraints.txt")
     run(TOOLS / "python", *install, "-e", f".{extras}", cwd=ROOT, stdout=sys.stderr)
+    run(TOOLS / "python", "-m", "compileall", "-q", "bvdesk", cwd=ROOT)  # pip skips this when editable
     stamp.touch()
 
 

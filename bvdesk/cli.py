@@ -1,6 +1,7 @@
 """The command line. Each command imports what it needs, so that `run` needs no display and starts quickly."""
 
 import argparse
+import gc
 import io
 import json
 import os
@@ -94,6 +95,7 @@ def _open(options: argparse.Namespace) -> int:
 
     if reason := missing_requirement(headless_is_fine=options.screenshot is not None):
         return _fail(reason, 1)
+    gc.disable()  # it only slows the imports; the window collects on its own thread
     from bvdesk.gui.application import launch
 
     return launch(options.file, options.screenshot, options.allow_import)

@@ -94,9 +94,16 @@ class Squared(Rule):
         # This equals (mean − h)² − variance / M: the bias², corrected for the number of sets.
         terms = {"error": excess, "bias2": excess - variance, "variance": variance}
         if truth.known:
-            noise = 1 - _dot(truth.values, truth.values) if truth.target_noise is None else truth.target_noise
+            noise = self.noise(truth)
             terms |= {"error": excess + noise, "noise": noise}
         return terms
+
+    @staticmethod
+    def noise(truth: Truth) -> Array:
+        """At each case. Where the Bayes model is unknown, it stays in the bias."""
+        if not truth.known:
+            return np.zeros(1)
+        return 1 - _dot(truth.values, truth.values) if truth.target_noise is None else truth.target_noise
 
     def average_model(self, means: Means, truth: Truth) -> Array:
         return means.first + means.shift + truth.values

@@ -8,6 +8,7 @@ import numpy as np
 
 from bvdesk.cancellation import checkpoint
 from bvdesk.decomposition.intervals import Uncertain
+from bvdesk.decomposition.rules import Squared
 from bvdesk.decomposition.tally import GROUPS, Tally
 from bvdesk.learning_set import Array
 
@@ -35,21 +36,26 @@ class _Jackknife:
         self.tally, self.layout = tally, tally.layout
         self.group_rounds = tally.sums["rounds"]
         self.used = np.flatnonzero(self.group_rounds.any(axis=1))
-        end = self.used[-1] + 1 if self.used.size else 1  # untouched groups occupy no memory yet
-        self.totals = {name: sums[:end].sum(axis=0) for name, sums in tally.sums.items()}
+        self.end = self.used[-1] + 1 if self.used.size else 1
+        self.totals = {name: sums[: self.end].sum(axis=0) for name, sums in tally.sums.items()}
         self.rounds = self.totals["rounds"]
         self.groups = (self.group_rounds > 0).sum(axis=0)
 
     def summary(self) -> Summary:
-        means = self.tally.means(self.totals)
+        pooled = {"second": self.tally.pooled_second} if self.layout.pools_squares else {}
+        means = self.tally.means(self.totals | pooled)
         pointwise = self.tally.rule.terms(means, self.tally.truth)
         weights = self._weights(self.totals)
         values = self._overall(pointwise, weights, self.totals)
         shifts = {name: np.zeros((self.layout.variants, GROUPS, 2 + PROBES)) for name in values}
-        for group in self.used.tolist():
-            checkpoint()
-            for name, shift in self._leave_out(group, pointwise, weights, values).items():
-                shifts[name][:, group] = shift
+        if self.layout.pools_squares:
+            for name, rest_values in self._squared_terms_without_each_group().items():
+                shifts[name][:, : self.end, :2] = (values[name] - rest_values).T[..., None]
+        else:
+            for group in self.used.tolist():
+                checkpoint()
+                for name, shift in self._leave_out(group, pointwise, weights, values).items():
+                    shifts[name][:, group] = shift
 
         # With groups of unequal size, each squared shift times (M/m − 1) is unbiased for the variance.
         present = self.group_rounds.T > 0
@@ -114,6 +120,27 @@ class _Jackknife:
                     moved = np.where(rest_weights > 0, moved * weights, 0)
                 shift[:, 1:] = moved @ self._probes
         return shifts
+
+    def _squared_terms_without_each_group(self) -> dict[str, Array]:
+        """Each (groups, variants). Squared terms are quadratic in the sums, so inner products give them."""
+
+        def mean_product(first: Array, second: Array) -> Array:
+            return np.vecdot(first, second).sum(axis=-2) / self.layout.cases
+
+        sums = {name: sums[: self.end] for name, sums in self.tally.sums.items()}
+        own, total, shift = sums["first"], self.totals["first"], self.tally.shift
+        count = self.rounds - sums["rounds"]
+        second = (self.totals["second"] - sums["second"]) / count
+        square = (
+            mean_product(total, total) - 2 * mean_product(own, total) + mean_product(own, own)
+        ) / count**2
+        cross = (mean_product(total, shift) - mean_product(own, shift)) / count
+        excess = np.where(count > 0, second + 2 * cross + mean_product(shift, shift), np.nan)
+        variance = np.where(count > 1, np.maximum(second - square, 0) * count / (count - 1), np.nan)
+        noise = np.zeros(count.shape) + np.mean(Squared.noise(self.tally.truth))
+        terms = {"error": excess + noise, "bias2": excess - variance, "variance": variance}
+        terms |= {"noise": noise} if self.tally.truth.known else {}
+        return terms | {name: (self.totals[name] - sums[name]) / count for name in self.layout.scalars}
 
     @cached_property
     def _probes(self) -> Array:

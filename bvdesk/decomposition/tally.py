@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from math import prod
+from typing import Any
 
 import numpy as np
 
@@ -25,6 +27,12 @@ class Layout:
     scalars: tuple[str, ...] = ()  # terms that have one value a round, such as the training error
     table_luck: float = 0.0
 
+    @property
+    def pools_squares(self) -> bool:
+        """Whether the jackknife needs only each group's mean square, so that one plane serves all groups."""
+        is_plain = self.tests_every_case and self.sets_per_round == 1 and not self.table_luck
+        return is_plain and RULES[self.loss].centred
+
     def group_shapes(self) -> dict[str, tuple[tuple[int, ...], type]]:
         """The shape and type of each sum, for one group."""
         rule, plane = RULES[self.loss], (self.variants, self.cases)
@@ -33,7 +41,7 @@ class Layout:
             "first": ((self.outputs, *plane), rule.dtype),
         }
         if rule.centred:
-            shapes["second"] = (plane, np.float64)
+            shapes["second"] = ((self.variants,) if self.pools_squares else plane, np.float64)
         if self.sets_per_round == 2 and not isinstance(rule, Log):
             shapes["disagreement"] = (plane, rule.dtype)
         if not self.tests_every_case:
@@ -42,19 +50,25 @@ class Layout:
 
     def bytes(self) -> int:
         shapes = self.group_shapes().values()
-        return GROUPS * sum(
-            int(np.prod(shape, dtype=float)) * np.dtype(kind).itemsize for shape, kind in shapes
-        )
+        return GROUPS * sum(prod(shape) * np.dtype(kind).itemsize for shape, kind in shapes)
+
+    def summary_bytes(self) -> int:
+        """Each term has its value and its share of the interval at each case, and the jackknife's pieces."""
+        terms = 14 if self.loss == "zero_one" else 4
+        at_cases = (2 * terms + 2 * self.outputs + 1) * self.cases
+        return 8 * self.variants * (at_cases + 10 * GROUPS * (terms + len(self.scalars)))
 
 
 class Tally:
     def __init__(self, layout: Layout, truth: Truth) -> None:
         self.layout, self.truth, self.rule = layout, truth, RULES[layout.loss]
+        # np.zeros would map small pages lazily, and adding to each would cost two page faults.
         self.sums: dict[str, Array] = {
-            name: np.zeros((GROUPS, *shape), kind) for name, (shape, kind) in layout.group_shapes().items()
+            name: np.full((GROUPS, *shape), 0, kind) for name, (shape, kind) in layout.group_shapes().items()
         }
         # Squares are taken around each variant's first predictions, so that a large bias costs no digits.
         self.shift = np.zeros(self.sums["first"].shape[1:] if self.rule.centred else 0)
+        self.pooled_second = np.zeros((layout.variants, layout.cases) if layout.pools_squares else 0)
         self.worst_loss = np.zeros(layout.variants)
         self.total_loss = np.zeros(layout.variants)
         self._all_started = False
@@ -64,6 +78,7 @@ class Tally:
         return {
             **self.sums,
             "shift": self.shift,
+            **({"pooled_second": self.pooled_second} if self.layout.pools_squares else {}),
             "worst_loss": self.worst_loss,
             "total_loss": self.total_loss,
         }
@@ -94,7 +109,7 @@ class Tally:
             group["first"][at] += values
             if self.rule.centred:
                 values *= values
-                group["second"][at] += values[0] if len(values) == 1 else values.sum(axis=0)
+                self._add_squares(group["second"], at, values[0] if len(values) == 1 else values.sum(axis=0))
         if "tested" in group:
             group["tested"][at] += succeeded[:, None]
         group["rounds"] += succeeded
@@ -104,6 +119,13 @@ class Tally:
             group[name] += values if failed is None else np.where(failed, 0, values)
         self.total_loss += loss
         np.maximum(self.worst_loss, loss, out=self.worst_loss)
+
+    def _add_squares(self, second: Array, at: Any, squares: Array) -> None:
+        if self.layout.pools_squares:
+            self.pooled_second += squares
+            second += squares.mean(axis=1)
+        else:
+            second[at] += squares
 
     def _start_shift(self, values: Array, cases: Array | None, succeeded: Array) -> None:
         started = self.sums["rounds"].any(axis=0)

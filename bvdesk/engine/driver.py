@@ -42,29 +42,35 @@ def drive(run: Run, workers: int, executor: Executor | None = None, remote: bool
         stack.callback(lambda: [future.cancel() for future in in_flight])
         stack.callback(stop.set)
 
-        def refill() -> None:
+        def refill() -> Ticket | None:
+            """Returns a light ticket, if it meets one, for this thread to perform."""
             while len(in_flight) < 2 * workers and (ticket := run.next_ticket(workers)):
+                if ticket.track.is_light and not remote:
+                    return ticket
                 future = executor.submit(ticket.task) if remote else executor.submit(_perform, ticket, stop)
                 in_flight[future] = ticket
                 future.add_done_callback(done.put)
+            return None
 
+        light = refill()
         while not run.is_finished:
             checkpoint()
-            refill()
+            if light:
+                run.fold(light, light.task())
             try:
-                future = done.get(timeout=POLL_SECONDS)
+                future = done.get(block=light is None, timeout=POLL_SECONDS)
             except Empty:
-                yield
-                continue
-            run.fold(in_flight.pop(future), future.result())
-            refill()
+                pass
+            else:
+                run.fold(in_flight.pop(future), future.result())
+            light = refill()
             yield
 
 
 def estimates(
     run: Run, workers: int, executor: Executor | None = None, remote: bool = False, first_after: float = 0.0
 ) -> Generator[Estimate]:
-    """Partial estimates, about ten a second, and then the final one."""
+    """Partial estimates, and then the final one. They slow from ten a second to two, as they change less."""
     start = perf_counter()
     due, shown = start + first_after, 0
     steps = drive(run, workers, executor, remote)
@@ -75,7 +81,8 @@ def estimates(
             has_enough = min(sets) >= 2 or (max(sets) >= 2 and now > start + PATIENCE_SECONDS)
             if now >= due and has_enough and sum(sets) > shown and not run.is_finished:
                 estimate = run.estimate(workers)
-                due, shown = now + max(0.1, (perf_counter() - now) / ESTIMATING_SHARE), sum(sets)
+                interval = min(max(0.1, (now - start) / 2), 0.5)
+                due, shown = now + max(interval, (perf_counter() - now) / ESTIMATING_SHARE), sum(sets)
                 yield estimate
     finally:
         steps.close()

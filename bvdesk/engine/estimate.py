@@ -61,12 +61,12 @@ class _PartView:
         signed_variance = self.scheme in ("domingos", "james")
         for name, term in self.terms.items():
             half_width = term.half_width()
-            low = term.value - half_width
+            low, high = term.value - half_width, term.value + half_width
+            if name == "bias2":  # its estimate may fall below 0, but its true value cannot
+                high = np.maximum(term.value, 0) + half_width
             if name in _NEVER_NEGATIVE or (name == "variance" and not signed_variance):
                 low = np.minimum(np.maximum(low, 0), term.value)
-            columns[name] = map(
-                Interval, term.value.tolist(), low.tolist(), (term.value + half_width).tolist()
-            )
+            columns[name] = map(Interval, term.value.tolist(), low.tolist(), high.tolist())
         return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 

@@ -22,6 +22,7 @@ from bvdesk.problems.base import Source
 Value = TypeVar("Value")
 KEPT = 32
 CANDIDATE_SETS = 200
+EARLY_CANDIDATE_SETS = 20  # so that a run's first figure need not wait
 
 
 class Inspector:
@@ -37,7 +38,7 @@ class Inspector:
             raise InputError("This needs a refit of a model that may not be imported.")
         refit = partial(_refit, row.settings, row.source, set_number, plan.experiment.seed)
         is_isolated = any(part.is_isolated() for part in row.settings.parts())
-        key = (hash(plan.courses[row.learner_index].key), row.sweep_index, set_number)
+        key = (plan.courses[row.learner_index].key, row.sweep_index, set_number)
         try:
             return self._recall(key, partial(sandbox.call, refit) if is_isolated else refit)
         except sandbox.Crashed as crash:
@@ -47,10 +48,11 @@ class Inspector:
         """The expected error of each value that a selection procedure chooses from."""
         plan, select = estimate.plan, row.settings
         assert isinstance(select, Select)
+        sets = EARLY_CANDIDATE_SETS if estimate.share_done < 0.5 else CANDIDATE_SETS
         experiment = plan.experiment.changed(
             problem=row.source.problem,
             learning_size=row.source.shape.learning_size,
-            learning_sets=min(plan.experiment.learning_sets, CANDIDATE_SETS),
+            learning_sets=min(plan.experiment.learning_sets, sets),
             precision=None,
             variance_sources=False,
             learners=[select.base],
@@ -63,7 +65,7 @@ class Inspector:
 
         if not plan.may_fit(select):
             raise InputError("This needs a refit of a model that may not be imported.")
-        return self._recall((repr(experiment), id(row.source.table)), run)
+        return self._recall((repr(experiment), row.source.table), run)
 
     def _recall(self, key: Hashable, make: Callable[[], Value]) -> Value:
         value = self._memory.get(key)

@@ -123,8 +123,7 @@ class Lane:
         return twin
 
     def bytes(self) -> int:
-        # A snapshot takes about a quarter of the sums' size.
-        return sum(array.nbytes for ledger in self.ledgers for array in ledger.arrays().values()) * 5 // 4
+        return sum(part.bytes() for part in self.course.parts)
 
 
 class LaneCache:

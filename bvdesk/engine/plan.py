@@ -12,13 +12,14 @@ from bvdesk.decomposition.tally import Layout
 from bvdesk.engine.experiment import Experiment
 from bvdesk.engine.gallery import GallerySizes
 from bvdesk.errors import InputError
-from bvdesk.learners.base import Learner
+from bvdesk.learners.base import Learner, shares_work
 from bvdesk.losses import LOSS_TITLES, Loss
 from bvdesk.parameters import SweepValue
 from bvdesk.problems.base import Sizes, Source
 from bvdesk.problems.table_store import TableStore
 
 MEMORY_SHARE = 0.5
+SMALL_FIT_BYTES = 1_500_000
 
 
 class ImportNotAllowed(InputError):
@@ -40,9 +41,17 @@ class Part:
         return Truth(source.truth.T[:, None, :].copy(), source.knows_bayes_model, source.noise)
 
     @cached_property
+    def is_one_path(self) -> bool:
+        return shares_work(self.variants)
+
+    @cached_property
     def gallery(self) -> GallerySizes:
         display = self.source.display
         return GallerySizes.of(self.layout, display.size if display else 0, self.source.shape.inputs)
+
+    def bytes(self) -> int:
+        """The memory that its results take, however many sets there are."""
+        return self.layout.bytes() + self.layout.summary_bytes() + self.gallery.bytes(self.layout)
 
 
 @dataclass(frozen=True)
@@ -59,6 +68,13 @@ class Course:
     @property
     def sets_per_round(self) -> int:
         return max(part.source.sets_per_round for part in self.parts)
+
+    @cached_property
+    def holds_gil(self) -> bool:
+        """Whether its time goes into Python between small array operations."""
+        if self.learner.is_compiled() or self.learner.is_isolated():
+            return False
+        return all(_working_bytes(part) < SMALL_FIT_BYTES for part in self.parts)
 
     def rounds_for(self, sets: int) -> int:
         return -(-sets // self.sets_per_round)
@@ -209,8 +225,8 @@ def _check_suits(course: Course, position: int) -> None:
 
 def _check_size(courses: tuple[Course, ...], viewing: bool) -> None:
     parts = [part for course in courses for part in course.parts]
-    # A summary, and the predictions in flight, take about as much again as the sums.
-    sums = sum(2 * part.layout.bytes() + part.gallery.bytes(part.layout) for part in parts)
+    # Summarising, and the predictions in flight, take about as much again as the sums.
+    sums = sum(part.bytes() + part.layout.bytes() for part in parts)
     inputs = sum(8 * source.case_count * source.shape.inputs for source in {part.source for part in parts})
     fitting = 0 if viewing else 2 * max(_working_bytes(part) for part in parts)
     limit = MEMORY_SHARE * psutil.virtual_memory().total

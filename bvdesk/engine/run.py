@@ -1,6 +1,7 @@
 """Hands out a plan's tasks and folds their results. It knows no thread."""
 
 from dataclasses import dataclass, field
+from math import inf
 
 from bvdesk.engine.estimate import Estimate
 from bvdesk.engine.lane import Lane, LaneCache
@@ -9,6 +10,8 @@ from bvdesk.engine.task import Outcome, Task
 
 BATCH_SECONDS = 0.02
 BATCH_BYTES = 4_000_000
+LIGHT_SECONDS = 0.05  # the most that a round may keep the driver from the other lanes
+LIGHT_BATCH_SECONDS = 0.002
 WAITING_TASKS = 8  # per lane, beyond those in flight: results that wait for an earlier round
 
 
@@ -23,6 +26,7 @@ class _Track:
     waiting: dict[int, list[list[list[Outcome]]]] = field(default_factory=dict)  # by their first round
     timed_rounds: int = 0
     seconds: float = 0.0
+    quickest: float = inf  # round
 
     @property
     def remaining(self) -> int:
@@ -31,6 +35,11 @@ class _Track:
     @property
     def pace(self) -> float | None:
         return self.seconds / self.timed_rounds if self.timed_rounds else None
+
+    @property
+    def is_light(self) -> bool:
+        """Whether the driver should do its rounds: threads that pass the GIL about are slower than one."""
+        return self.quickest < LIGHT_SECONDS and self.lane.course.holds_gil
 
     def time_taken(self) -> float:
         """Including the tasks in flight. A lane of unknown pace gets one task, then comes last."""
@@ -95,13 +104,16 @@ class Run:
         cells = sum(part.layout.variants * part.layout.cases * part.layout.outputs for part in course.parts)
         by_memory = BATCH_BYTES // (8 * cells * course.sets_per_round)
         fair_share = (track.goal - track.issued) // workers
-        return max(1, min(int(BATCH_SECONDS / max(track.pace, 1e-4)), by_memory, fair_share))
+        # Light rounds are folded by the thread that made them, best while they are in its cache.
+        by_time = (LIGHT_BATCH_SECONDS if track.is_light else BATCH_SECONDS) / max(track.pace, 1e-4)
+        return max(1, min(int(by_time), by_memory, fair_share))
 
     def fold(self, ticket: Ticket, results: list[list[list[Outcome]]]) -> None:
         track = ticket.track
         track.in_flight -= 1
         track.timed_rounds += len(results)
-        track.seconds += sum(outcome.seconds for round in results for played in round for outcome in played)
+        times = [sum(outcome.seconds for played in round for outcome in played) for round in results]
+        track.seconds, track.quickest = track.seconds + sum(times), min(track.quickest, *times)
         track.waiting[ticket.task.rounds.start] = results
         while track.remaining and track.lane.rounds in track.waiting:
             for outcomes in track.waiting.pop(track.lane.rounds):

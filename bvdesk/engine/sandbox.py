@@ -14,6 +14,7 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from bvdesk.cancellation import checkpoint
+from bvdesk.importing import one_importer
 
 Value = TypeVar("Value")
 GRACE_SECONDS = 0.3  # a new process costs more than this, so a short task may end first
@@ -29,7 +30,8 @@ class Crashed(Exception):
 
 def call(function: Callable[[], Value]) -> Value:
     """Blocks until the result is in. Cancelling the calling thread ends the process."""
-    from loky.backend.reduction import dumps
+    with one_importer:
+        from loky.backend.reduction import dumps
 
     packed, worker = bytes(dumps(function)), _borrow()
     future = worker.submit(_with_search_path, list(sys.path), packed)
@@ -50,7 +52,8 @@ def close() -> None:
 
 
 def _borrow() -> Any:
-    from loky import ProcessPoolExecutor
+    with one_importer:
+        from loky import ProcessPoolExecutor
 
     with suppress(IndexError):
         return _idle.pop()

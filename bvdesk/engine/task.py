@@ -12,7 +12,7 @@ from bvdesk.engine.blas import single_threaded_blas
 from bvdesk.engine.gallery import MEASURED_SETS, Exhibit
 from bvdesk.engine.plan import Part
 from bvdesk.errors import InputError
-from bvdesk.learners.base import Fit, Learner, fit_variants, shares_work
+from bvdesk.learners.base import Fit, Learner, fit_variants
 from bvdesk.learning_set import Array, LearningSet
 from bvdesk.problems.base import Draw, Stream
 
@@ -106,7 +106,7 @@ class _Scorer:
         self.truth = part.truth.values if cases is None else part.truth.values[..., cases]
 
     def score(self, variants: Sequence[Learner]) -> Scored:
-        if len(variants) == 1 or shares_work(variants):
+        if len(variants) == 1 or self.part.is_one_path:
             try:
                 return self._score_together(variants)
             except (Exception, SystemExit) as error:

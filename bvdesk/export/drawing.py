@@ -12,7 +12,6 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Canvas
-from matplotlib.ticker import FuncFormatter, NullFormatter, ScalarFormatter
 
 from bvdesk.figures.marks import (
     Axis,
@@ -29,7 +28,7 @@ from bvdesk.figures.marks import (
     shortened,
 )
 from bvdesk.figures.palette import blend, colour
-from bvdesk.figures.wording import number
+from bvdesk.figures.ticks import ticks_of
 from bvdesk.learning_set import Array
 
 _STYLE: dict[Any, Any] = {
@@ -115,14 +114,9 @@ def _draw_panel(axes: Axes, panel: Panel, title_length: int) -> dict[str, Any]:
 
 def _label(drawn: Any, axis: Axis) -> None:
     drawn.set_label_text(shortened(axis.label, 70), parse_math=False)
-    drawn.set_minor_formatter(NullFormatter())
-    if axis.ticks is not None:
-        drawn.set_ticks([at for at, _ in axis.ticks], [text for _, text in axis.ticks], parse_math=False)
-        drawn.set_ticks([], minor=True)
-    elif axis.log:
-        drawn.set_major_formatter(FuncFormatter(lambda value, _: number(value)))
-    else:
-        drawn.set_major_formatter(ScalarFormatter(useMathText=False))
+    ticks = ticks_of(axis)
+    drawn.set_ticks([at for at, _ in ticks], [text for _, text in ticks], parse_math=False)
+    drawn.set_ticks([], minor=True)
 
 
 def _near(axis: Axis, values: Array) -> Array:

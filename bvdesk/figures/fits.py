@@ -43,7 +43,7 @@ def fits_panel(scene: Scene, row: Row) -> Panel:
 def in_input_order(row: Row) -> Array:
     """Enough test cases of a problem with one input to draw a smooth curve through."""
     order = np.argsort(row.source.test_inputs[:, 0])
-    return order[np.unique(np.linspace(0, len(order) - 1, CURVE_POINTS).astype(int))]
+    return order[np.linspace(0, len(order) - 1, min(len(order), CURVE_POINTS)).round().astype(int)]
 
 
 def _slice_panel(scene: Scene, row: Row) -> Panel:
@@ -64,9 +64,7 @@ def _slice_panel(scene: Scene, row: Row) -> Panel:
             average_x, average - spread, average + spread, colour="bias2", opacity=0.16, label="± 1 deviation"
         ),
         Line(*many_lines(x, curves[:CURVES]), 1, colour="variance", opacity=0.35, label="individual fits"),
-        Line(
-            x, problem.bayes_curve(display.points()[points])[:, 0], 4.5, colour="bayes", label="Bayes model"
-        ),
+        Line(x, problem.bayes_curve(display.points[points])[:, 0], 4.5, colour="bayes", label="Bayes model"),
         *_pinned_average(scene, row, along),
         Line(average_x, average, 2.3, colour="bias2", label="average model"),
     ]
@@ -122,8 +120,14 @@ def _target_axis(row: Row) -> Axis:
     assert source.noise is not None
     truth, reach = source.truth[:, 0], 2.5 * np.sqrt(source.noise)
     if source.shape.inputs > 1:
-        return span(source.target_name, np.percentile(truth, [1, 99]), margin=0.1)
-    return span(source.target_name, np.percentile([truth - reach, truth + reach], [0.2, 99.8]), margin=0.08)
+        return span(source.target_name, _bulk(truth, 0.01), margin=0.1)
+    return span(source.target_name, _bulk(np.append(truth - reach, truth + reach), 0.002), margin=0.08)
+
+
+def _bulk(values: Array, share: float) -> Array:
+    """Without this share at either end. np.quantile would import numpy.ma, and delay the first figure."""
+    cut = int(share * len(values))
+    return np.sort(values)[[cut, -1 - cut]]
 
 
 def _against_observed(scene: Scene, row: Row) -> Panel:

@@ -50,7 +50,7 @@ def class_points(source: Source, set_number: int) -> Iterator[Mark]:
 
 def bayes_boundary(source: Source) -> Iterator[Mark]:
     if isinstance(source.problem, Generated) and source.display is not None:
-        probabilities = source.problem.bayes_model(source.display.points())
+        probabilities = source.problem.bayes_model(source.display.points)
         yield Line(*boundary(source, probabilities), 2.6, colour="bayes", label="Bayes boundary")
 
 
@@ -77,7 +77,7 @@ def term_maps(scene: Scene, row: Row) -> Figure:
     assert isinstance(source.problem, Generated) and source.display is not None
     if len(curves) < 2:
         return Figure([], "Maps take at least two learning sets.")
-    truth = Truth(source.problem.bayes_model(source.display.points()).T[:, None, :], known=True)
+    truth = Truth(source.problem.bayes_model(source.display.points).T[:, None, :], known=True)
     tally = Tally(Layout(scene.estimate.plan.loss, 1, curves.shape[1], curves.shape[2]), truth)
     for curve in curves:
         tally.add(0, [tally.rule.encode(curve[None].copy(), truth.values)], None, np.zeros(1), {})

@@ -55,7 +55,7 @@ def _positions(scene: Scene, rows: Sequence[Row]) -> tuple[Array, Axis]:
     values, title = [row.sweep_value for row in rows], sweep_title(scene.estimate)
     if all(isinstance(value, int | float) and not isinstance(value, bool) for value in values):
         x = np.array(values, float)
-        steps = np.diff(np.unique(x))
+        steps = np.diff(sorted(set(x)))
         is_stretched = len(steps) > 1 and steps[-1] > 4 * steps[0]
         if x.min() > 0 or not is_stretched or steps[-1] < 30 * steps[0]:
             axis = span(

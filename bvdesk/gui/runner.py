@@ -1,9 +1,10 @@
 """Runs the document's experiment on the thread pool. It owns the one current run."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import closing
+from dataclasses import dataclass, field
 from functools import partial
-from threading import Lock
+from threading import Event, Lock
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -21,6 +22,7 @@ from bvdesk.problems.arrays import Arrays
 from bvdesk.problems.table_store import TableStore
 
 FIRST_ESTIMATE_SECONDS = 0.012  # long enough for a cheap learner's curves to be smooth
+DRAWING_SECONDS = 0.25  # the longest that a run leaves the GIL to the drawing of its first estimate
 DRAG_MILLISECONDS = 90  # during a drag, how long a run may take to show something before it is replaced
 
 
@@ -30,6 +32,7 @@ class _Request:
     tables: TableStore
     sets: int | None  # in step mode
     allowed_imports: frozenset[str]
+    may_go_on: Event = field(default_factory=Event)
 
 
 @dataclass(frozen=True)
@@ -54,11 +57,14 @@ class _Shelf:
             if is_view_only and not run.is_finished:
                 raise InputError("This result comes from a live Python estimator, so it can only be viewed.")
             try:
-                for estimate in estimates(
-                    run, usable_cores(), PoolExecutor(usable_cores()), first_after=FIRST_ESTIMATE_SECONDS
-                ):
-                    if not run.is_finished:
-                        report(estimate)
+                cores = usable_cores()
+                stream = estimates(run, cores, PoolExecutor(cores), first_after=FIRST_ESTIMATE_SECONDS)
+                with closing(stream):
+                    for estimate in stream:
+                        if not run.is_finished:
+                            report(estimate)
+                            request.may_go_on.wait(DRAWING_SECONDS)
+                            request.may_go_on.set()
             finally:
                 self.cache.keep(run.lanes)
         return _Ending(estimate, run.lanes)
@@ -154,9 +160,16 @@ class Runner(QObject):
             self.ended.emit()
         elif not self._is_collecting:
             self._is_collecting = True
+            self.go_on()
             self._job.submit(partial(self._shelf.collect, self.plan, self._request.sets, []))
 
+    def go_on(self) -> None:
+        """Ends the run's pause after its first estimate: that is on screen, or no longer wanted."""
+        if self._request is not None:
+            self._request.may_go_on.set()
+
     def abandon(self) -> None:
+        self.go_on()
         self._job.cancel()
         self._request = self.plan = None
         self._is_deferred = self.awaits_estimate = False
@@ -170,6 +183,7 @@ class Runner(QObject):
         return Work(state.experiment, state.tables, notes=notes)
 
     def _submit(self, job_for: Callable[[_Request], Callable[[Callable[[object], None]], object]]) -> None:
+        self.go_on()
         state = self.document.state
         self._request = _Request(
             state.experiment, state.tables, self.step_sets, frozenset(self.allowed_imports)

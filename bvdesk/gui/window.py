@@ -99,6 +99,7 @@ class Window(QMainWindow):
         runner.refused.connect(self._on_refusal)
         runner.state_changed.connect(self._on_run_state)
         self._dimming.timeout.connect(lambda: self._dim(not runner.is_current))
+        stage.drawn.connect(lambda: QTimer.singleShot(0, runner, runner.go_on) if runner.is_current else None)
         stage.focus_changed.connect(self._on_focus)
         stage.decomposition_chosen.connect(lambda name: document.edit(("decomposition",), name))
         stage.figure_view.hovered.connect(self.status.tell)

@@ -36,10 +36,11 @@ class Ensemble(Fit):
         self._measures: dict[int, list[dict[str, float]]] = {}
 
     def predict(self, x: Array) -> Array:
-        total, averages = np.zeros(()), {}
+        total, averages = self.members[0].predict(x), {}
         for count, member in enumerate(self.members, start=1):
             checkpoint()
-            total = total + member.predict(x)
+            if count > 1:
+                total += member.predict(x)
             if count in self.sizes:
                 averages[count] = total / count
         return np.concatenate([averages[size] for size in self.sizes])

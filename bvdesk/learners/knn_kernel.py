@@ -6,8 +6,7 @@ import numpy as np
 
 from bvdesk.cancellation import checkpoint
 from bvdesk.learners.base import Fit
-from bvdesk.learners.compiled import kernel
-from bvdesk.learners.trees.steps import step
+from bvdesk.learners.compiled import kernel, step
 from bvdesk.learning_set import Array, LearningSet
 
 BLOCK_ROWS = 1024  # their distances stay in the processor's first cache

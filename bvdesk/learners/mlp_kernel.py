@@ -6,19 +6,12 @@ Weights are one flat vector: layer after layer, and for each neuron its inputs' 
 from typing import NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 
-from bvdesk.learners.compiled import kernel
-from bvdesk.learners.trees.steps import step
+from bvdesk.learners.compiled import kernel, step, vector_step
 from bvdesk.learning_set import Array
 
 BLOCK_ROWS = 512
 LANES = 32  # blocks are padded to a multiple of this, which leaves the vector loops no remainder
-
-# As `step`, but sums may be reordered. NaN and infinity keep their meaning.
-vector_step = register_jitable(
-    _nrt=False, no_cfunc_wrapper=True, error_model="numpy", fastmath={"reassoc", "contract"}
-)
 
 
 class Batch(NamedTuple):

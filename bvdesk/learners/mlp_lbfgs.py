@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bvdesk.learners.compiled import kernel
-from bvdesk.learners.mlp_kernel import Batch, Objective, loss_and_gradient, misfit, vector_step
-from bvdesk.learners.trees.steps import step
+from bvdesk.learners.compiled import kernel, step, vector_step
+from bvdesk.learners.mlp_kernel import Batch, Objective, loss_and_gradient, misfit
 from bvdesk.learning_set import Array
 
 MEMORY = 10  # the steps remembered

@@ -7,6 +7,7 @@ from typing import Literal, Self
 
 import numpy as np
 
+from bvdesk.importing import one_importer
 from bvdesk.learners.base import Fit, Learner
 from bvdesk.learning_set import Array, LearningSet, Shape
 from bvdesk.parameters import parameter, show_value
@@ -190,6 +191,7 @@ class Majority(Estimator):
 
     def chance_of_first(self, probability: float, size: int) -> float:
         """The closed form for two classes: a binomial tail in the first one's `probability`."""
-        from scipy.stats import binom
+        with one_importer:
+            from scipy.stats import binom
 
         return float(binom.sf(np.ceil((size + self.strength) / 2) - 1, size, probability))

@@ -1,7 +1,7 @@
 """Least squares with the penalty ½λ‖w‖², for every λ from one singular value decomposition."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import exp
 from typing import Literal
 
@@ -78,23 +78,27 @@ class Spectrum:
         return float(grid[len(grid) // 2])
 
 
+@lru_cache(maxsize=16)
+def _penalties(ln_lambdas: tuple[LnLambda, ...], likeliest: float) -> Array:
+    known = (likeliest if isinstance(ln_lambda, str) else ln_lambda for ln_lambda in ln_lambdas)
+    return np.array([0.0 if ln_lambda is None else exp(ln_lambda) for ln_lambda in known])
+
+
 class RidgeFit(Fit):
     def __init__(self, features: Features, data: LearningSet, ln_lambdas: Sequence[LnLambda]) -> None:
         self.features = features
         self.data = data
         self.ln_lambdas = ln_lambdas
-        self.penalties = np.array([self._penalty(ln_lambda) for ln_lambda in ln_lambdas])
+        is_bayesian = "evidence" in ln_lambdas
+        self.penalties = _penalties(
+            tuple(ln_lambdas), self.stated.likeliest_ln_lambda if is_bayesian else 0.0
+        )
         self.is_free = self.penalties == 0
         self.solutions: list[tuple[Features, Array]] = []
         for members in (self.is_free, ~self.is_free):
             if members.any():
                 spectrum = self.spectrum(int(members.argmax()))
                 self.solutions.append((spectrum.features, spectrum.weights(self.penalties[members])))
-
-    def _penalty(self, ln_lambda: LnLambda) -> float:
-        if ln_lambda is None:
-            return 0.0
-        return exp(self.stated.likeliest_ln_lambda if isinstance(ln_lambda, str) else ln_lambda)
 
     @cached_property
     def stated(self) -> Spectrum:

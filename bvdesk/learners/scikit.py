@@ -8,6 +8,7 @@ from typing import Any, Literal, Self
 from pydantic import field_validator
 
 from bvdesk.errors import InputError, quoted, suggestion
+from bvdesk.importing import one_importer
 from bvdesk.learners.base import Fit, Learner, Refits
 from bvdesk.learners.scikit_arguments import declared_argument, for_scikit, plain_argument
 from bvdesk.learning_set import LearningSet, Shape
@@ -180,10 +181,11 @@ class SupportVectors(Learner):
         return Refits([fit_estimator(variant._built(bool(data.classes)), data, seed) for variant in variants])
 
     def _built(self, classes: bool) -> Any:
-        from sklearn.compose import TransformedTargetRegressor
-        from sklearn.pipeline import make_pipeline
-        from sklearn.preprocessing import StandardScaler
-        from sklearn.svm import SVC, SVR
+        with one_importer:
+            from sklearn.compose import TransformedTargetRegressor
+            from sklearn.pipeline import make_pipeline
+            from sklearn.preprocessing import StandardScaler
+            from sklearn.svm import SVC, SVR
 
         shared = {"C": self.cost, "kernel": self.kernel, "gamma": self.gamma or "auto", "coef0": 1.0}
         if classes:
@@ -248,7 +250,8 @@ class Boosting(Learner):
 
     @classmethod
     def fit_path(cls, variants: Sequence[Self], data: LearningSet, seed: int) -> Fit:
-        from sklearn.ensemble import GradientBoostingClassifier, GradientBoostingRegressor
+        with one_importer:
+            from sklearn.ensemble import GradientBoostingClassifier, GradientBoostingRegressor
 
         from bvdesk.learners.scikit_fit import StagedFit, single_class_fit
 

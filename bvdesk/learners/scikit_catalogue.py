@@ -6,16 +6,16 @@ from functools import cache
 from importlib import import_module
 from itertools import takewhile
 from math import isfinite
-from threading import Lock
 from typing import Any
 
-from sklearn.base import ClassifierMixin, RegressorMixin
-from sklearn.utils import all_estimators, get_tags
-from sklearn.utils.deprecation import _is_deprecated
-
 from bvdesk.errors import InputError, quoted
+from bvdesk.importing import one_importer
 
-_discovery = Lock()  # scikit-learn's walk through its modules fails if two threads take it at once
+with one_importer:
+    from sklearn.base import ClassifierMixin, RegressorMixin
+    from sklearn.cross_decomposition import CCA, PLSCanonical
+    from sklearn.utils import all_estimators, get_tags
+    from sklearn.utils.deprecation import _is_deprecated
 
 
 def estimator_paths(classes: bool) -> list[str]:
@@ -74,7 +74,7 @@ def _imported(path: str) -> type:
 @cache
 def _own_estimators() -> dict[str, type]:
     paths = {}
-    with _discovery:
+    with one_importer:
         found = all_estimators(type_filter=["classifier", "regressor"])
     for name, estimator in found:
         public = takewhile(lambda part: not part.startswith("_"), estimator.__module__.split("."))
@@ -90,7 +90,8 @@ def _is_ready(estimator: type) -> bool:
         built._validate_params()
     except (TypeError, ValueError):
         return False
-    return bool(get_tags(built).target_tags.single_output)
+    needs_two_targets = isinstance(built, CCA | PLSCanonical)  # one for each of their default components
+    return bool(get_tags(built).target_tags.single_output) and not needs_two_targets
 
 
 def _is_plain(value: object) -> bool:

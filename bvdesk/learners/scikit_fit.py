@@ -8,15 +8,18 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import _safe_indexing, get_tags
 from threadpoolctl import ThreadpoolController
 
 from bvdesk.errors import InputError, quoted
+from bvdesk.importing import one_importer
 from bvdesk.learners.base import Fit
 from bvdesk.learners.no_input import Constants
 from bvdesk.learning_set import Array, LearningSet
+
+with one_importer:
+    from sklearn.base import clone
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.utils import _safe_indexing, get_tags
 
 if multiprocessing.parent_process() is not None:
     # A worker would print this for every fit; the "unconverged" measure reports it once.

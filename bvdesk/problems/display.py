@@ -1,6 +1,7 @@
 """The inputs at which models are drawn, as opposed to those at which they are tested."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -30,21 +31,24 @@ class Display:
     def size(self) -> int:
         return PLANE_SIDE**2 if self.is_plane else self.axes.size
 
+    @cached_property
     def points(self) -> Array:
-        """(size, inputs). On a plane the first input varies slowest."""
+        """(size, inputs), read-only. On a plane the first input varies slowest."""
         inputs, steps = self.axes.shape
         if self.is_plane:
-            return np.stack(np.meshgrid(*self.axes, indexing="ij"), axis=-1).reshape(-1, 2)
-        points = np.tile(self.axes.mean(axis=1), (inputs, steps, 1))
-        points[np.arange(inputs), :, np.arange(inputs)] = self.axes
+            points = np.stack(np.meshgrid(*self.axes, indexing="ij"), axis=-1)
+        else:
+            points = np.tile(self.axes.mean(axis=1), (inputs, steps, 1))
+            points[np.arange(inputs), :, np.arange(inputs)] = self.axes
+        points.flags.writeable = False
         return points.reshape(-1, inputs)
 
     def points_for(self, data: LearningSet) -> Array:
         """The points as a model fitted to `data` must be given them."""
         scaling = data.scaling
         if scaling is None:
-            return self.points()
-        return np.ascontiguousarray((self.points()[:, scaling.column] - scaling.offset) / scaling.scale)
+            return self.points
+        return np.ascontiguousarray((self.points[:, scaling.column] - scaling.offset) / scaling.scale)
 
     def span(self, input: int) -> slice:
         """Which of the points lie on the slice along one input."""

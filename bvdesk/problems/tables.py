@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
+from bvdesk.importing import one_importer
 from bvdesk.learning_set import numbered_inputs
 from bvdesk.parameters import parameter
 from bvdesk.problems.base import Problem, Sizes, Source, Stream
@@ -57,7 +58,8 @@ class Sample(Problem):
         return TableSource(self, tables.sample(self.name, self._load), self.protocol, sizes)
 
     def _load(self) -> Dataset:
-        from sklearn import datasets
+        with one_importer:
+            from sklearn import datasets
 
         if self.name == "diabetes":
             bunch = datasets.load_diabetes(scaled=False)

@@ -31,6 +31,14 @@ def compare_workers():
         bvdesk.run(experiment | {"learning_sets": 2})
         one, two = medians(*(partial(bvdesk.run, experiment, workers) for workers in (1, 2)), turns=5)
         row(f"{title}, {sets} sets", shown(one), shown(two), f"{one / two:.2f}", 1.7)
+    # What the machine allows: two processes that share nothing, against the same two in turn.
+    busy = [sys.executable, "-S", "-c", "sum(range(100_000_000))"]
+    one, two = medians(
+        lambda: [subprocess.call(busy) for _ in range(2)],
+        lambda: [process.wait() for process in [subprocess.Popen(busy) for _ in range(2)]],
+        turns=5,
+    )
+    row("two bare Python loops, in separate processes", shown(one), shown(two), f"{one / two:.2f}", "")
 
 
 def grow():

@@ -1,5 +1,6 @@
 """The real window: start-up, sliders, pauses and lessons. It needs a display, such as xvfb-run's."""
 
+import compileall
 import gc
 import os
 import subprocess
@@ -31,17 +32,13 @@ plot.repaint()
 os._exit(0)
 """
 OURS = """
-import os
+import gc, os
 from bvdesk import cli
-from bvdesk.gui.plots.figure_view import FigureView
-show = FigureView.show_figure
-def show_then_quit(view, figure):
+def quit_when_drawn():
     from PySide6.QtWidgets import QApplication
-    show(view, figure)
-    QApplication.sendPostedEvents()
-    view.window().repaint()
-    os._exit(0)
-FigureView.show_figure = show_then_quit
+    window = next(one for one in QApplication.topLevelWidgets() if hasattr(one, "stage"))
+    window.stage.drawn.connect(lambda: (QApplication.sendPostedEvents(), window.repaint(), os._exit(0)))
+gc.freeze = quit_when_drawn  # start-up's last step before the event loop
 cli.main([])
 """
 
@@ -101,6 +98,7 @@ def time_lessons(window):
 def main():
     with tempfile.TemporaryDirectory() as home:
         os.environ["BVDESK_HOME"] = home
+        compileall.compile_dir(bvdesk.__path__[0], quiet=1)  # as any install is
         heading("measure", "result", "goal")
         bare, ours = medians(
             *(partial(subprocess.check_call, [sys.executable, "-c", script]) for script in (BARE, OURS)),
@@ -136,6 +134,7 @@ def main():
         in_window, alone = medians(
             lambda: (forget(window), load(window, **experiment), settle(window)),
             partial(bvdesk.run, experiment),
+            turns=7,
         )
         row(
             "the window's run, over the same run with no window",

@@ -236,3 +236,10 @@ def test_heavy_tails_and_drifting_terms_are_warned_of():
     assert any("one learning set carries most" in sentence for sentence in cautions(wild))
     assert any("drift" in sentence for sentence in cautions(drifting))
     assert not cautions(estimate_of("sine", polynomial(3), learning_sets=50))
+
+
+def test_a_negative_estimate_of_bias2_has_an_interval_that_holds_zero():
+    found = [row_of("gaussian", "mean", seed=seed, learning_sets=40).terms["bias2"] for seed in range(20)]
+    negative = [one for one in found if one.value < 0]
+    assert negative
+    assert not any(one.excludes_zero for one in negative)

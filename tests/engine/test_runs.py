@@ -1,11 +1,18 @@
 """How tasks are handed out, folded and remembered."""
 
+import gc
 import random
+import subprocess
+import sys
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info
 
 import bvdesk
+from bvdesk.engine.blas import single_threaded_blas
 from bvdesk.engine.driver import finish
 from bvdesk.engine.inspector import Inspector
 from bvdesk.engine.lane import LaneCache
@@ -116,9 +123,43 @@ def test_the_cache_forgets_the_oldest_results_to_stay_within_its_bound():
     assert [Run(run.plan, cache).is_finished for run in runs] == [False] * 3 + [True] * 3
 
 
-def test_what_is_kept_stops_growing_with_the_number_of_sets():
-    sizes = [finished(experiment("sine", "mean"), sets=sets).lanes[0].bytes() for sets in (500, 1000)]
-    assert sizes[0] == sizes[1]
+@pytest.mark.parametrize(
+    ("problem", "sets"),
+    [("sine", 5), ("sine", 600), ("waveform", 5), ({"kind": "sample", "name": "wine"}, 6)],
+)
+def test_a_lane_holds_about_what_the_cache_counts_however_many_sets_it_has(problem, sets):
+    data = experiment(problem, "knn", sweep=sweep("k", *range(1, 21)), test_size=500, learning_size=30)
+    run = Run(plan_of(data), sets=2)
+    finish(run, 1)
+    tracemalloc.start()
+    run = Run(run.plan, sets=sets)
+    finish(run, 1)
+    gc.collect()
+    held = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert 0.6 < held / run.lanes[0].bytes() < 1.15
+
+
+def test_blas_has_one_thread_in_every_worker_and_gets_its_own_number_back():
+    def blas_threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["filepath"] in held}
+
+    def in_a_run():
+        with single_threaded_blas():
+            return blas_threads()
+
+    held = {pool["filepath"] for pool in threadpool_info() if "numpy" in pool["filepath"]}
+    before = blas_threads()
+    with ThreadPoolExecutor(1) as other:
+        assert in_a_run() == other.submit(in_a_run).result() == {1}
+    assert blas_threads() == before
+
+
+def test_learners_whose_libraries_load_at_the_same_moment_all_run():
+    learners = "mlp", "tree", "knn", "svm", {"kind": "boosting", "size": 2}
+    data = experiment("friedman1", *learners, learning_sets=2, learning_size=20)
+    script = f"import bvdesk; print(bvdesk.run({data!r}, workers=5).to_frame().failed.sum())"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "0"
 
 
 def test_each_learner_stops_at_the_first_check_that_finds_it_precise():

@@ -134,6 +134,16 @@ def test_the_saved_work_of_format_1_opens_whole_and_can_be_continued():
             assert all(old["terms"][name] == pytest.approx(term) for name, term in new["terms"].items())
 
 
+@pytest.mark.parametrize("sets", [4, 8])
+def test_the_saved_squared_errors_of_format_1_open_whole_and_can_be_continued(sets):
+    continued, fresh = (
+        bvdesk.run(SAMPLES / name, learning_sets=sets).to_dict()["rows"]
+        for name in ("numbers.bvdesk", "experiment.toml")
+    )
+    for old, new in zip(continued, fresh, strict=True):
+        assert all(old["terms"][name] == pytest.approx(term) for name, term in new["terms"].items())
+
+
 def test_a_newer_format_is_refused_with_the_reason(tmp_path):
     with pytest.raises(InputError, match=r"newer release \(format 2\)"):
         bvdesk.load(rewritten(tmp_path, {"work.json": {"format": 2}}))

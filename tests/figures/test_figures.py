@@ -60,7 +60,7 @@ def test_a_histogram_is_a_density():
 
 def test_the_bayes_boundary_of_two_equal_gaussians_is_their_bisector():
     source = scene_of({"kind": "gaussians", "spread": 1}, {"kind": "linear"}).row.source
-    x, y = boundary(source, source.problem.bayes_model(source.display.points()))
+    x, y = boundary(source, source.problem.bayes_model(source.display.points))
     assert np.isfinite(x).sum() > 100
     assert np.nanmax(np.abs(x + y)) < 0.01
 

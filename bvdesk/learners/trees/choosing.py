@@ -4,10 +4,10 @@ from math import log, sqrt
 
 import numpy as np
 
+from bvdesk.learners.compiled import step
 from bvdesk.learners.trees.nodes import Node
 from bvdesk.learners.trees.rule import GAUSSIAN, UNIFORM, Rule
 from bvdesk.learners.trees.sample import NO_CUT, Sample, best_cut, count_left, midpoint
-from bvdesk.learners.trees.steps import step
 from bvdesk.learning_set import Array
 
 

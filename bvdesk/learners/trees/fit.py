@@ -3,13 +3,12 @@
 import numpy as np
 
 from bvdesk.learners.base import Fit
-from bvdesk.learners.compiled import kernel
+from bvdesk.learners.compiled import kernel, kernel_input, step
 from bvdesk.learners.explanations import TreeNodes
 from bvdesk.learners.trees.nodes import GrownTree
-from bvdesk.learners.trees.steps import kernel_input, step
 from bvdesk.learning_set import Array, LearningSet, numbered_inputs
 
-BLOCK = 256  # cases that descend together; their inputs stay in the processor's cache
+BLOCK = 16  # cases that descend together
 WHOLE_TREE = np.empty((0, 0), bool)
 
 
@@ -65,43 +64,53 @@ class TreeFit(Fit):
 
 @kernel
 def _predict(nodes: Array, values: Array, tested: Array, x: Array, predictions: Array) -> None:
-    leaves = np.empty(len(x), np.uint32)
-    moving = np.empty(BLOCK, np.uint32)
-    for first in range(0, len(x), BLOCK):
-        _find_leaves(nodes, x[first : first + BLOCK], leaves[first : first + BLOCK], moving)
-    ends = np.empty(len(nodes), np.uint32)
-    for variant in range(len(predictions)):
-        if len(tested):
-            _find_ends(nodes, tested[variant], ends)
-        for output in range(values.shape[1]):
-            for case in range(len(x)):
-                end = ends[leaves[case]] if len(tested) else leaves[case]
-                predictions[variant, case, output] = values[end, output]
-
-
-@step
-def _find_leaves(nodes: Array, x: Array, leaves: Array, moving: Array) -> None:
-    """All cases go down one level at a time, without a branch, so that their steps overlap."""
-    for case in range(len(x)):
-        leaves[case], moving[case] = 0, case
-    count = len(x) if nodes[0].left else 0
-    while count:
-        remaining = 0
-        for position in range(count):
-            case = moving[position]
-            node = nodes[leaves[case]]
-            child = np.uint32(node.left + np.uint32(x[case, node.input] > node.threshold))
-            leaves[case], moving[remaining] = child, case
-            remaining += nodes[child].left > 0
-        count = remaining
-
-
-@step
-def _find_ends(nodes: Array, tested: Array, ends: Array) -> None:
-    """For each node, where its cases stop in the subtree that keeps only these tests."""
-    ends[0] = 0
+    # A leaf becomes a test that sends every case back to it, so that descending needs no branch.
+    inputs, lefts = np.empty(len(nodes), np.uint32), np.empty(len(nodes), np.uint32)
+    thresholds = np.empty(len(nodes))
     for index in range(len(nodes)):
-        left = nodes[index].left
-        if left:
-            ends[left] = left if tested[index] else ends[index]
-            ends[left + 1] = left + 1 if tested[index] else ends[index]
+        node = nodes[index]
+        inputs[index] = node.input
+        lefts[index] = node.left if node.left else np.uint32(index)
+        thresholds[index] = node.threshold if node.left else np.inf
+    leaves = np.zeros(len(x), np.uint32)
+    for first in range(0, len(x), BLOCK):
+        _descend(inputs, thresholds, lefts, x, leaves, first)
+    parents = np.empty(len(nodes) // 2, np.uint32)
+    for index in range(len(nodes) if len(tested) else 0):
+        if nodes[index].left:
+            parents[nodes[index].left // 2] = index
+    given = np.empty(len(nodes))
+    for variant in range(len(predictions)):
+        for output in range(values.shape[1]):
+            if len(tested):
+                _cut_back(parents, tested[variant], values[:, output], given)
+            else:
+                for index in range(len(nodes)):
+                    given[index] = values[index, output]
+            for case in range(len(x)):
+                predictions[variant, case, output] = given[leaves[case]]
+
+
+@step
+def _descend(inputs: Array, thresholds: Array, lefts: Array, x: Array, reached: Array, first: int) -> None:
+    """A block of cases goes down one level at a time, so that their steps overlap in the processor."""
+    has_moved = True
+    while has_moved:
+        has_moved = False
+        for offset in range(BLOCK):  # a fixed count lets the compiler unroll it
+            case = np.uint64(min(first + offset, len(x) - 1))
+            node = reached[case]
+            child = np.uint32(lefts[node] + np.uint32(x[case, inputs[node]] > thresholds[node]))
+            reached[case] = child
+            has_moved |= child != node
+
+
+@step
+def _cut_back(parents: Array, tested: Array, values: Array, given: Array) -> None:
+    """For each node, the value that its cases are given in the subtree that keeps only these tests."""
+    given[0] = values[0]
+    for test in range(len(parents)):
+        parent, left = parents[test], np.uint64(2 * test + 1)
+        for child in (left, left + np.uint64(1)):
+            own, inherited = values[child], given[parent]
+            given[child] = own if tested[parent] else inherited

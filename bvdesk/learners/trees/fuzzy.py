@@ -9,9 +9,8 @@ from math import erfc, pi, sqrt
 import numpy as np
 
 from bvdesk.cancellation import checkpoint
-from bvdesk.learners.compiled import kernel
+from bvdesk.learners.compiled import kernel, kernel_input, step
 from bvdesk.learners.trees.nodes import GrownTree
-from bvdesk.learners.trees.steps import kernel_input, step
 from bvdesk.learning_set import Array
 
 NEGLIGIBLE = 1e-11  # below a node of less weight, each child's value stands for its whole branch

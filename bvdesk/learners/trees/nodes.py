@@ -32,8 +32,8 @@ class GrownTree(NamedTuple):
     def first_tests(self, counts: Sequence[int | None]) -> Array:
         """(counts, nodes): the nodes that held a test when the tree had so many; None for all."""
         left = self.nodes["left"]
-        ends = np.array([len(left) if count is None else 2 * count for count in counts])
-        return (left > 0) & (left < ends[:, None])
+        ends = np.array([len(left) if count is None else 2 * count for count in counts], np.uint32)
+        return left - np.uint32(1) < ends[:, None]  # a leaf's 0 wraps round to the largest number
 
     def subtree(self, tested: Array) -> "GrownTree":
         """The tree with only the tests of this mask, which holds the ancestors of each."""

@@ -5,11 +5,11 @@ At level α the subtree that minimises impurity / rows + α × tests is kept.
 
 import numpy as np
 
-from bvdesk.learners.compiled import kernel
+from bvdesk.learners.compiled import kernel, step
 from bvdesk.learners.trees.fit import TreeFit
 from bvdesk.learners.trees.growing import Grower
+from bvdesk.learners.trees.heap import Heap, empty_heap, pop, push
 from bvdesk.learners.trees.nodes import GrownTree
-from bvdesk.learners.trees.steps import Heap, empty_heap, pop, push, step
 from bvdesk.learning_set import Array, LearningSet
 
 # Levels or errors that differ by less than this share are equal, so that rounding decides nothing.

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bvdesk.learners.trees.steps import step
+from bvdesk.learners.compiled import step
 from bvdesk.learning_set import Array, LearningSet
 
 # Gains closer than this share of a node's impurity are tied, so that rounding never picks a test.

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bvdesk.learners.compiled import step
+from bvdesk.learners.trees.heap import Heap, empty_heap, pop, push
 from bvdesk.learners.trees.nodes import Node
 from bvdesk.learners.trees.rule import BOOTSTRAP, MEAN_OF_BEST, MEDIAN, Rule
 from bvdesk.learners.trees.sample import (
@@ -16,7 +18,6 @@ from bvdesk.learners.trees.sample import (
     sibling,
     summarise,
 )
-from bvdesk.learners.trees.steps import Heap, empty_heap, pop, push, step
 from bvdesk.learning_set import Array
 
 

@@ -1,27 +1,11 @@
-"""Building blocks of the tree kernels: a decorator for their inner functions, and a priority queue."""
+"""A priority queue for the tree kernels."""
 
 from typing import NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 
-from bvdesk.learners.compiled import Function
+from bvdesk.learners.compiled import step
 from bvdesk.learning_set import Array
-
-
-def step(function: Function) -> Function:
-    """Compiled into the kernels that call it. It may not allocate, and so counts no references to arrays.
-
-    numba does not notice that a step in another file has changed: delete `__pycache__` after editing one.
-    """
-    return register_jitable(_nrt=False, no_cfunc_wrapper=True, error_model="numpy")(function)
-
-
-def kernel_input(x: Array) -> Array:
-    """A read-only view, whatever `x` is: numba would compile again for each kind of array."""
-    view = np.ascontiguousarray(x, dtype=np.float64).view()
-    view.flags.writeable = False
-    return view
 
 
 class Heap(NamedTuple):
