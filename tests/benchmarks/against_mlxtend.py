@@ -13,33 +13,24 @@ from sklearn.neural_network import MLPRegressor
 from sklearn.tree import DecisionTreeRegressor
 
 import bvdesk
+from bvdesk.engine.blas import single_threaded_blas
 from bvdesk.export.opening import find, open_file
 from tests.benchmarks.timing import FRIEDMAN, heading, medians, row, shown
+from tests.engine.running import plan_of
 
 TREE_SIZES = [
-    1,
-    2,
-    3,
-    4,
-    5,
-    6,
+    *range(1, 7),
     8,
     10,
     12,
     15,
     20,
     25,
-    30,
-    40,
-    50,
-    60,
+    *range(30, 70, 10),
     80,
     100,
     120,
-    150,
-    200,
-    250,
-    300,
+    *range(150, 350, 50),
     400,
     499,
 ]
@@ -111,12 +102,27 @@ def cases():
     )
 
 
+def bare_fits(experiment):
+    """Fitting and predicting on one thread, with no drawing of sets, scoring or intervals."""
+    plan = plan_of(experiment)
+    part = plan.courses[0].parts[0]
+    draws = [part.source.round(index).draws[0] for index in range(plan.experiment.learning_sets)]
+
+    def fit_all():
+        with single_threaded_blas():
+            for seed, draw in enumerate(draws):
+                part.variants[0].fit_path(part.variants, draw.data, seed).predict(draw.test_x)
+
+    return fit_all
+
+
 def compare_speed():
-    heading("work", "mlxtend", "bvdesk", "ratio", "goal")
+    heading("work", "mlxtend", "bvdesk", "ratio", "goal", "our fits alone, on one core")
     for title, goal, experiment, theirs in cases():
         bvdesk.run(experiment | {"learning_sets": 4})  # loads kernels and starts processes; nothing is cached
-        their_time, our_time = medians(theirs, partial(bvdesk.run, experiment))
-        row(title, shown(their_time), shown(our_time), f"{their_time / our_time:.3g}", goal)
+        turns = 3 if title.startswith("k =") else 5  # mlxtend's neighbours take a minute a turn
+        times = medians(theirs, partial(bvdesk.run, experiment), bare_fits(experiment), turns=turns)
+        row(title, *map(shown, times[:2]), f"{times[0] / times[1]:.3g}", goal, shown(times[2]))
 
 
 def compare_errors():
