@@ -85,8 +85,8 @@ class Commands:
         self._add(menu, "Save &as…", filing.save_as, "Ctrl+Shift+S")
         self._add(menu, "Save as &lesson…", window.save_lesson)
         self.export = menu.addMenu("&Export")
-        self._add(self.export, "&Table…", exporting.table, "Ctrl+E")
-        self._add(self.export, "&Figure…", exporting.figure, "Ctrl+Shift+E")
+        self._add(self.export, "&Table…", exporting.table, "Ctrl+T")
+        self._add(self.export, "&Figure…", exporting.figure, "Ctrl+G")
         self._add(self.export, "&Pointwise data…", exporting.pointwise)
         self._add(self.export, "&Report…", exporting.report, "Ctrl+P")
         self.export.addSeparator()
@@ -159,7 +159,7 @@ class Commands:
             menu,
             "P&in this result",
             window.stage.pin,
-            "Ctrl+D",
+            "F6",
             "Keep this result on the plots, to compare with the next",
             "Pin",
         )

@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, Signal
 
 from bvdesk.engine.experiment import Experiment
 from bvdesk.errors import InputError
-from bvdesk.lessons import Lesson, Step
+from bvdesk.lessons import Lesson, Published, Step
 from bvdesk.problems.table_store import TableStore
 
 UNDO_STEPS = 200
@@ -131,6 +131,18 @@ class Document(QObject):
     def _announce(self) -> None:
         self.changed.emit()
         self.unsaved_changed.emit()
+
+    def published(self) -> Sequence[Published]:
+        """A source's figures stand beside ours only for the settings that they were measured on."""
+        place, own = self.state.place, self.experiment
+        if place is None:
+            return ()
+        taught = place.step.experiment
+        if (own.problem, own.learning_size) != (taught.problem, taught.learning_size):
+            return ()
+        learners = zip(taught.learner_names(), own.learners, taught.learners, strict=False)
+        kept = {name for name, now, then in learners if now == then}
+        return [entry for entry in place.step.published if entry.learner in kept]
 
 
 def _follows(experiment: Experiment, taught: Experiment) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import QByteArray
 from PySide6.QtGui import QFont, QKeySequence, QShortcut
 
 if TYPE_CHECKING:
@@ -16,7 +17,7 @@ class Presenter:
     def __init__(self, window: "Window") -> None:
         self._window = window
         self.is_on = False
-        self._layout: dict[str, object] = {}
+        self._layout: dict[str, QByteArray] = {}
         keys: dict[str, Callable[[], object]] = {
             "PgDown": lambda: window.turn_lesson(1),
             "PgUp": lambda: window.turn_lesson(-1),
@@ -33,7 +34,7 @@ class Presenter:
             return
         window = self._window
         if is_on:
-            self._layout = window.layout_state()
+            self._layout = window.arrangement.state()
         self.is_on = is_on
         font = QFont()
         if is_on:
@@ -62,5 +63,6 @@ class Presenter:
             window.stage.cursor_slider.setFocus()
             window.status.tell("Page Down: next lesson.  N: next learning set.  Space: play.  Esc: leave.")
         else:
+            window.status.tell("")
             window.showNormal()
-            window.restore_layout(self._layout)
+            window.arrangement.restore(self._layout)

@@ -1,10 +1,8 @@
 """The main window: lays out the panels, and connects the document, the runner and the views."""
 
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-from PySide6.QtCore import QByteArray, QSignalBlocker, QSize, Qt, QTimer
+from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter
 
@@ -16,6 +14,7 @@ from bvdesk.export.opening import Opened, allow_imports_from
 from bvdesk.figures.focus import Focus
 from bvdesk.gui import theme
 from bvdesk.gui.advice_dialog import AdviceDialog
+from bvdesk.gui.arrangement import Arrangement
 from bvdesk.gui.background import LatestJob, pool
 from bvdesk.gui.commands import Commands
 from bvdesk.gui.document import Document, Place
@@ -33,7 +32,6 @@ from bvdesk.gui.status import Status
 from bvdesk.gui.stepping import Stepping
 from bvdesk.gui.storage import preferences
 from bvdesk.gui.widgets import Notice, ask, down, holder, scrolling
-from bvdesk.lessons import Published
 
 DIM_MILLISECONDS = 150  # a picture that is replaced sooner would only flicker
 CLOSING_MILLISECONDS = 1500
@@ -51,7 +49,7 @@ class Window(QMainWindow):
         self._dimming = QTimer(self, singleShot=True, interval=DIM_MILLISECONDS)
         self._lay_out()
         self.filing = Filing(self, self.document, self.runner)
-        self.exporting = Exporting(self.filing, self.stage, self._published)
+        self.exporting = Exporting(self.filing, self.stage, self.document.published)
         self.recovery = Recovery(self.filing, self.offer)
         self.stepping = Stepping(self.runner, self.stage)
         self.presenter = Presenter(self)
@@ -80,15 +78,7 @@ class Window(QMainWindow):
         self.setStatusBar(self.status)
         self.toolbar = self.addToolBar("Commands")
         self.setAcceptDrops(True)
-        is_offscreen = QApplication.platformName() == "offscreen"  # its pretended screen is tiny
-        room = QSize(1366, 768) if is_offscreen else self.screen().availableSize()
-        self.resize(min(room.width(), 1920), min(room.height(), 1080))
-        unit = self.fontMetrics().averageCharWidth() * (1.15 if self.width() > 1600 else 1)
-        left, right = round(50 * unit), round(46 * unit)
-        self.columns.setSizes([left, self.width() - left - right, right])
-        self.rows.setSizes([round(0.62 * self.height()), round(0.27 * self.height())])
-        saved = preferences()
-        self.restore_layout({key: saved.value(key) for key in self.layout_state()})
+        self.arrangement = Arrangement(self, self.columns, self.rows)
 
     def _connect(self) -> None:
         document, runner, stage = self.document, self.runner, self.stage
@@ -167,25 +157,9 @@ class Window(QMainWindow):
     def _on_focus(self) -> None:
         scene = self.stage.scene
         if scene is not None:
-            self.results.show_scene(scene, self._published())
+            self.results.show_scene(scene, self.document.published())
             if self.runner.is_current:
                 self.settings.learners.select(scene.learner_index)
-
-    def _published(self) -> Sequence[Published]:
-        """A source's figures stand beside ours only for the problem that they were measured on."""
-        place, experiment = self.document.state.place, self.document.experiment
-        if place is None:
-            return ()
-        taught = place.step.experiment
-        is_same = (experiment.problem, experiment.learning_size) == (taught.problem, taught.learning_size)
-        kept = {
-            name
-            for name, now, then in zip(
-                taught.learner_names(), experiment.learners, taught.learners, strict=False
-            )
-            if now == then
-        }
-        return [entry for entry in place.step.published if is_same and entry.learner in kept]
 
     def _dim(self, is_dimmed: bool) -> None:
         self.is_dimmed = is_dimmed
@@ -286,20 +260,6 @@ class Window(QMainWindow):
         preferences().setValue("view/theme", name)
         QApplication.setPalette(theme.palette(theme.is_dark(name)))
 
-    def layout_state(self) -> dict[str, Any]:
-        states = {
-            "geometry": self.saveGeometry(),
-            "columns": self.columns.saveState(),
-            "rows": self.rows.saveState(),
-        }
-        return {f"layout/{name}": state for name, state in states.items()}
-
-    def restore_layout(self, state: dict[str, Any]) -> None:
-        restorers = self.restoreGeometry, self.columns.restoreState, self.rows.restoreState
-        for restore, saved in zip(restorers, state.values(), strict=True):
-            if isinstance(saved, QByteArray):
-                restore(saved)
-
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
             event.acceptProposedAction()
@@ -307,17 +267,15 @@ class Window(QMainWindow):
     def dropEvent(self, event: QDropEvent) -> None:
         path = next(Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile())
         event.acceptProposedAction()
-        QTimer.singleShot(
-            0, self, lambda: self.filing.open(path)
-        )  # a dialog must not hold up the file manager
+        # Later, so that a dialog does not hold up the file manager.
+        QTimer.singleShot(0, self, lambda: self.filing.open(path))
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if not self.filing.may_leave():
             event.ignore()
             return
         self.presenter.set_on(False)
-        for key, state in self.layout_state().items():
-            preferences().setValue(key, state)
+        self.arrangement.remember()
         self.shut_down()
 
     def shut_down(self) -> None:

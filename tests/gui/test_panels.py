@@ -162,6 +162,12 @@ def test_every_control_has_a_name_and_the_window_fits_a_small_screen(window):
     assert window.minimumSizeHint().height() <= 700
 
 
+def test_no_shortcut_is_used_twice_or_taken_by_a_text_field_on_x11(window):
+    keys = [key.toString() for action in window.commands.all.values() for key in action.shortcuts()]
+    assert len(set(keys)) == len(keys)
+    assert not {"Ctrl+D", "Ctrl+E", "Ctrl+K", "Ctrl+U"} & set(keys)
+
+
 def test_the_theme_and_the_layout_are_remembered(open_window):
     window = open_window()
     command(window, "Dark")

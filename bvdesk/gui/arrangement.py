@@ -1,0 +1,50 @@
+"""The size of the window and of its panels: at the first start, and as the user left them."""
+
+from typing import Any
+
+from PySide6.QtCore import QByteArray, QSize, Qt
+from PySide6.QtWidgets import QApplication, QSplitter, QWidget
+
+from bvdesk.gui.storage import preferences
+
+LARGEST_AT_FIRST = QSize(1920, 1080)
+OFFSCREEN_SIZE = QSize(1366, 768)  # the pretended screen is tiny
+
+
+class Arrangement:
+    def __init__(self, window: QWidget, columns: QSplitter, rows: QSplitter) -> None:
+        self._window, self._columns, self._rows = window, columns, rows
+        saved = {key: preferences().value(key) for key in self.state()}
+        self._fill_screen()
+        self.restore(saved)
+
+    def _fill_screen(self) -> None:
+        window = self._window
+        if QApplication.platformName() == "offscreen":
+            window.resize(OFFSCREEN_SIZE)
+        else:
+            room = window.screen().availableSize()
+            window.resize(room.boundedTo(LARGEST_AT_FIRST))
+            if window.height() == room.height():  # the title bar would push the status bar off the screen
+                window.setWindowState(Qt.WindowState.WindowMaximized)
+        unit = window.fontMetrics().averageCharWidth() * (1.15 if window.width() > 1600 else 1)
+        left, right = round(50 * unit), round(46 * unit)
+        self._columns.setSizes([left, window.width() - left - right, right])
+        self._rows.setSizes([round(0.62 * window.height()), round(0.27 * window.height())])
+
+    def state(self) -> dict[str, QByteArray]:
+        return {
+            "layout/geometry": self._window.saveGeometry(),
+            "layout/columns": self._columns.saveState(),
+            "layout/rows": self._rows.saveState(),
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        restorers = self._window.restoreGeometry, self._columns.restoreState, self._rows.restoreState
+        for restore, saved in zip(restorers, state.values(), strict=True):
+            if isinstance(saved, QByteArray):
+                restore(saved)
+
+    def remember(self) -> None:
+        for key, state in self.state().items():
+            preferences().setValue(key, state)
