@@ -176,4 +176,5 @@ def _add_text(mark: Text, axes: Axes, panel: Panel) -> Any:
     box = {"boxstyle": "round,pad=0.3", "facecolor": colour("paper"), "edgecolor": colour(mark.colour)}
     across = ("left", "center", "right")[round(2 * mark.anchor[0])]
     style: dict[str, Any] = {"ha": across, "va": "center", "fontsize": 8, "bbox": box if mark.boxed else None}
-    return axes.text(mark.x, mark.y, mark.text, color=colour("ink"), parse_math=False, **style)
+    text = mark.text if mark.boxed else mark.text.replace(" ", "\N{NO-BREAK SPACE}")  # SVG drops padding
+    return axes.text(mark.x, mark.y, text, color=colour("ink"), parse_math=False, **style)

@@ -125,6 +125,7 @@ class Panel:
 class Figure:
     panels: Sequence[Panel]
     note: str = ""  # a caption, or why there is nothing to draw
+    hint: str = ""  # what to do with it on a screen; files leave this out
 
     @property
     def controls(self) -> set[str]:

@@ -28,8 +28,8 @@ def pointwise(scene: Scene) -> Figure:
     rows = scene.rows if len(scene.rows) <= 2 else [row]
     panels = [_terms_panel(scene, one) for one in rows]
     tallest = max((panel.y for panel in panels), key=lambda axis: axis.high)
-    note = "Click a point for the predictions there."
-    return Figure([*(replace(panel, y=tallest) for panel in panels), _predictions_panel(scene, row)], note)
+    panels = [*(replace(panel, y=tallest) for panel in panels), _predictions_panel(scene, row)]
+    return Figure(panels, hint="Click a point for the predictions there.")
 
 
 def _abscissa(scene: Scene, row: Row) -> tuple[Array, str]:

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
     QDialog,
     QDialogButtonBox,
@@ -119,15 +120,21 @@ class LessonBrowser(QDialog):
         )
         self.tree.setCurrentItem(here)
 
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Up and Down go through the lessons while the search field has the focus."""
+        step = {Qt.Key.Key_Up.value: -1, Qt.Key.Key_Down.value: 1}.get(event.key())
+        shown, current = self._shown(), self.tree.currentItem()
+        if step and current in shown:
+            self.tree.setCurrentItem(shown[(shown.index(current) + step) % len(shown)])
+        else:
+            super().keyPressEvent(event)
+
+    def _shown(self) -> list[QTreeWidgetItem]:
+        return [item for item, _ in self._entries if not item.isHidden()]
+
     def _place(self) -> Place | None:
-        return next(
-            (
-                place
-                for item, place in self._entries
-                if item is self.tree.currentItem() and not item.isHidden()
-            ),
-            None,
-        )
+        current = self.tree.currentItem()
+        return next((place for item, place in self._entries if item is current and not item.isHidden()), None)
 
     def _describe(self) -> None:
         place = self._place()
@@ -149,7 +156,7 @@ class LessonBrowser(QDialog):
             lesson = place.lesson
             text = " ".join([place.path.stem, lesson.title, lesson.topic, lesson.question]).casefold()
             item.setHidden(not all(word in text for word in words.casefold().split()))
-        shown = [item for item, _ in self._entries if not item.isHidden()]
+        shown = self._shown()
         for heading in filter(None, {item.parent() for item, _ in self._entries}):
             heading.setHidden(not any(item.parent() is heading for item in shown))
         if shown:

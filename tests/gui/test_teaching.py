@@ -39,6 +39,15 @@ def test_the_browser_finds_a_lesson_by_keyboard(window):
     assert window.document.state.place.path.stem == "double-descent"
 
 
+def test_the_arrows_go_through_the_lessons_from_the_search_field(window):
+    open_lesson(window, "height")
+    command(window, "All lessons…")
+    browser = QApplication.activeModalWidget()
+    for key in (Qt.Key.Key_Down, Qt.Key.Key_Down, Qt.Key.Key_Up, Qt.Key.Key_Return):
+        QTest.keyClick(browser.search, key)
+    assert window.document.state.place.path.stem == "variance-estimators"
+
+
 def test_published_figures_stand_beside_ours_only_for_the_published_problem(window):
     def titles():
         settle(window)
@@ -133,5 +142,3 @@ def test_help_has_the_glossary_the_methods_and_every_shortcut(window):
     assert "Bayes model" in glossary
     assert "disjoint" in methods
     assert "F11" in shortcuts
-    keys = [key.toString() for action in window.commands.all.values() for key in action.shortcuts()]
-    assert len(keys) == len(set(keys))

@@ -62,8 +62,8 @@ class FigureView(QWidget):
             view.canvas.show_panel(panel, look)
             view.legend.set_marks(() if shares_legend else panel.legend, look)
         self._legend.set_marks(figure.panels[0].legend if shares_legend else (), look)
-        self._note.setText(figure.note)
-        self._note.setVisible(bool(figure.note))
+        self._note.setText(figure.note or figure.hint)
+        self._note.setVisible(bool(figure.note or figure.hint))
 
     def _arrange(self, figure: Figure) -> None:
         weights = tuple(panel.weight for panel in figure.panels)
