@@ -82,12 +82,17 @@ def wait_until_closed() -> None:
     expect(comes_true(lambda: not _processes("-m bvdesk") and not _processes("loky")), "no process is left")
 
 
+def _program(command: list[str]) -> str:
+    """Wine's loader stands first while a Windows program starts."""
+    return next((word for word in command if word.endswith(".exe")), command[0])
+
+
 def _workers_of(command: Command) -> set[str]:
     programs = set()
     with ThreadPoolExecutor(1) as pool:
         running = pool.submit(run, *command)
         while not wait([running], timeout=0.1).done:
-            programs |= {worker[0] for worker in _processes("popen_loky")}
+            programs |= {_program(worker) for worker in _processes("popen_loky")}
     running.result()
     return programs
 
