@@ -108,8 +108,7 @@ class Tally:
         for values in encoded:
             group["first"][at] += values
             if self.rule.centred:
-                values *= values
-                self._add_squares(group["second"], at, values[0] if len(values) == 1 else values.sum(axis=0))
+                self._add_squares(group["second"], at, values)
         if "tested" in group:
             group["tested"][at] += succeeded[:, None]
         group["rounds"] += succeeded
@@ -120,10 +119,13 @@ class Tally:
         self.total_loss += loss
         np.maximum(self.worst_loss, loss, out=self.worst_loss)
 
-    def _add_squares(self, second: Array, at: Any, squares: Array) -> None:
+    def _add_squares(self, second: Array, at: Any, values: Array) -> None:
+        if self.layout.pools_squares:
+            second += np.vecdot(values, values).sum(axis=0) / self.layout.cases
+        values *= values
+        squares = values[0] if len(values) == 1 else values.sum(axis=0)
         if self.layout.pools_squares:
             self.pooled_second += squares
-            second += squares.mean(axis=1)
         else:
             second[at] += squares
 

@@ -3,11 +3,13 @@
 from collections.abc import Generator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import cache
 from queue import Empty, SimpleQueue
 from threading import Event
 from time import perf_counter
 from typing import Any
 
+import numpy as np
 import psutil
 
 from bvdesk.cancellation import cancelled_by, checkpoint
@@ -19,6 +21,7 @@ from bvdesk.engine.run import Run, Ticket
 POLL_SECONDS = 0.02
 PATIENCE_SECONDS = 0.25  # how long the first estimate waits for every learner to have one
 ESTIMATING_SHARE = 0.06  # of the time, at most, goes into partial estimates
+REUSED_BYTES = 30_000_000  # glibc ignores blocks above 32 MiB
 
 
 def usable_cores() -> int:
@@ -26,11 +29,18 @@ def usable_cores() -> int:
     return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else psutil.cpu_count() or 1
 
 
+@cache
+def _keep_freed_memory() -> None:
+    """glibc keeps up to twice the largest block that it has seen freed, which spares a run page faults."""
+    np.empty(REUSED_BYTES, np.uint8)
+
+
 def drive(run: Run, workers: int, executor: Executor | None = None, remote: bool = False) -> Generator[None]:
     """Yields after each result, and at least every 20 ms. Closing it abandons the tasks in flight.
 
     A `remote` executor gets the bare tasks; local threads can be cancelled, and isolate risky learners.
     """
+    _keep_freed_memory()
     stop = Event()
     done: SimpleQueue[Future[Any]] = SimpleQueue()
     in_flight: dict[Future[Any], Ticket] = {}

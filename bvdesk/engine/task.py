@@ -51,7 +51,7 @@ class Task:
     def __call__(self) -> list[list[list[Outcome]]]:
         """By round, then by part."""
         for part in self.parts:
-            for variant in part.variants:
+            for variant in part.variants[:1] if part.is_one_path else part.variants:
                 variant.load()
         with single_threaded_blas(), np.errstate(all="ignore"):
             return [
@@ -170,11 +170,8 @@ class _Scorer:
             early = self.cases[self.cases < sizes.watched_cases]
             watched = np.full((len(predictions), sizes.watched_cases, predictions.shape[2]), np.nan)
             watched[:, early] = predictions[:, : len(early)]
-        each = [fit.measures(variant) for variant in range(len(predictions)) if self.number < MEASURED_SETS]
-        names = sorted(set().union(*each))
-        return Exhibit(
-            curves, watched, {name: np.array([one.get(name, np.nan) for one in each]) for name in names}
-        )
+        measures = fit.all_measures(len(predictions)) if self.number < MEASURED_SETS else {}
+        return Exhibit(curves, watched, measures)
 
 
 def _failed(part: Part, variants: int, cases: int, reason: str) -> Scored:

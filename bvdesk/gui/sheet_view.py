@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QColor, QGuiApplication, QKeyEvent, QKeySequence, QPixmap
+from PySide6.QtGui import QColor, QGuiApplication, QKeyEvent, QKeySequence, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QTableView, QWidget
 
 from bvdesk.export.sheets import Sheet
@@ -112,6 +112,12 @@ class SheetView(QTableView):
             if is_new or not width <= self.columnWidth(column) <= width + 16:
                 self.setColumnWidth(column, width)
         self.viewport().update()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """A scroll bar that appears must not cover the chosen row."""
+        super().resizeEvent(event)
+        if event.size().height() < event.oldSize().height() and self.currentIndex().isValid():
+            self.scrollTo(self.currentIndex())
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)

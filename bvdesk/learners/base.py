@@ -27,6 +27,12 @@ class Fit:
         """Facts about one model, named as in `explanations.MEASURES`. Called for every fit: keep it cheap."""
         return {}
 
+    def all_measures(self, variants: int) -> dict[str, Array]:
+        """Each (variants,), NaN where a model lacks it. Very quick fits override it, for speed."""
+        each = [self.measures(variant) for variant in range(variants)]
+        names = sorted(set().union(*each))
+        return {name: np.array([one.get(name, np.nan) for one in each]) for name in names}
+
     def explain(self, variant: int) -> Explanation | None:
         """One model's insides, for the Model view."""
         return None

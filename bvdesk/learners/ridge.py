@@ -89,10 +89,9 @@ class RidgeFit(Fit):
         self.features = features
         self.data = data
         self.ln_lambdas = ln_lambdas
-        is_bayesian = "evidence" in ln_lambdas
-        self.penalties = _penalties(
-            tuple(ln_lambdas), self.stated.likeliest_ln_lambda if is_bayesian else 0.0
-        )
+        self.is_bayesian = "evidence" in ln_lambdas
+        likeliest = self.stated.likeliest_ln_lambda if self.is_bayesian else 0.0
+        self.penalties = _penalties(tuple(ln_lambdas), likeliest)
         self.is_free = self.penalties == 0
         self.solutions: list[tuple[Features, Array]] = []
         for members in (self.is_free, ~self.is_free):
@@ -129,6 +128,9 @@ class RidgeFit(Fit):
     def measures(self, variant: int) -> dict[str, float]:
         is_bayesian = isinstance(self.ln_lambdas[variant], str)
         return {"ln_lambda": self.stated.likeliest_ln_lambda} if is_bayesian else {}
+
+    def all_measures(self, variants: int) -> dict[str, Array]:
+        return super().all_measures(variants) if self.is_bayesian else {}
 
     def explain(self, variant: int) -> Coefficients:
         spectrum = self.spectrum(variant)

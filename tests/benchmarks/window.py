@@ -87,6 +87,7 @@ def time_lessons(window):
     ]
     for place in places:  # warm: kernels loaded and worker processes started
         bvdesk.run(place.step.experiment.to_data(), learning_sets=2)
+    spin(1500)  # the timers that the warm-up held back must not fall on the first lesson
     times = {}
     for place in places:
         forget(window)

@@ -206,6 +206,12 @@ def test_each_path_equals_its_refits(learner, classes):
             alone = variant.fit(data, 5)
             np.testing.assert_allclose(predictions[position], alone.predict(cases)[0], atol=1e-9)
             assert together.measures(position) == pytest.approx(alone.measures(0))
+            at_once = {
+                name: values[position] for name, values in together.all_measures(len(variants)).items()
+            }
+            assert together.measures(position) == {
+                name: one for name, one in at_once.items() if not np.isnan(one)
+            }
 
 
 @every_example

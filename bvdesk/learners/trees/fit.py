@@ -18,7 +18,6 @@ class TreeFit(Fit):
         self.tested = tested  # (variants, nodes): the tests that each keeps. None: one variant with all.
         self.scaling = data.scaling
         self.inputs = data.x.shape[1]
-        self._root_measures: dict[str, float] = {}  # the same for all variants
 
     def tree(self, variant: int) -> GrownTree:
         return self.grown if self.tested is None else self.grown.subtree(self.tested[variant])
@@ -31,9 +30,13 @@ class TreeFit(Fit):
 
     def measures(self, variant: int) -> dict[str, float]:
         tests = len(self.grown.nodes) // 2 if self.tested is None else np.count_nonzero(self.tested[variant])
-        if tests and not self._root_measures:
-            self._root_measures = self._measure_root()
-        return {"tests": float(tests), **self._root_measures} if tests else {"tests": 0.0}
+        return {"tests": float(tests), **self._measure_root()} if tests else {"tests": 0.0}
+
+    def all_measures(self, variants: int) -> dict[str, Array]:
+        if self.tested is None or not self.tested[:, 0].all():
+            return super().all_measures(variants)
+        root = {name: np.full(variants, value) for name, value in self._measure_root().items()}
+        return root | {"tests": np.array([np.count_nonzero(mask) for mask in self.tested], float)}
 
     def _measure_root(self) -> dict[str, float]:
         root = self.grown.nodes[0]
