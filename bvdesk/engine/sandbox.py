@@ -34,15 +34,23 @@ def call(function: Callable[[], Value]) -> Value:
         from loky.backend.reduction import dumps
 
     packed, worker = bytes(dumps(function)), _borrow()
-    future = worker.submit(_with_search_path, list(sys.path), packed)
+    # Killing a process that is not yet reading would leave the thread that sends to it blocked for ever.
+    future = worker.submit(os.getpid)
     try:
-        while not wait([future], timeout=0.05).done:
-            checkpoint()
-        return future.result()
+        _await(future)
+        checkpoint()
+        future = worker.submit(_with_search_path, list(sys.path), packed)
+        return _await(future)
     except BrokenExecutor:
         raise Crashed("it crashed its worker process") from None
     finally:
         _give_back(worker, future)
+
+
+def _await(future: Future[Value]) -> Value:
+    while not wait([future], timeout=0.05).done:
+        checkpoint()
+    return future.result()
 
 
 @atexit.register

@@ -1,9 +1,9 @@
 """Least squares with the penalty ½λ‖w‖², for every λ from one singular value decomposition."""
 
-from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 from math import exp
-from typing import Literal
+from typing import Any, Generic, Literal, TypeVar
 
 import numpy as np
 
@@ -15,6 +15,18 @@ from bvdesk.learning_set import Array, LearningSet
 
 LnLambda = float | Literal["evidence"] | None
 EPSILON = float(np.finfo(float).eps)
+Value = TypeVar("Value")
+
+
+class _lazy(Generic[Value]):
+    """Python 3.11's `cached_property` has one lock for all instances, so that fits would take turns."""
+
+    def __init__(self, compute: Callable[[Any], Value]) -> None:
+        self.compute = compute
+
+    def __get__(self, instance: object, owner: type | None = None) -> Value:
+        value = vars(instance)[self.compute.__name__] = self.compute(instance)
+        return value
 
 
 def decomposed(design: Array) -> tuple[Array, Array, Array]:
@@ -48,7 +60,7 @@ class Spectrum:
         """(penalties, terms): V diag(σ / (σ² + λ)) Uᵀy, which at λ = 0 has the least norm."""
         return (self.sigma * self.projection / (self.sigma**2 + penalties[:, None])) @ self.v.T
 
-    @cached_property
+    @_lazy
     def unreachable(self) -> Array:
         """The part of the target that no weights can fit."""
         return self.centred - (self.ut @ self.centred) @ self.ut
@@ -68,7 +80,7 @@ class Spectrum:
         noise = np.maximum(misfit / rows, rounding_floor(self.y))
         return -0.5 * (rows * (np.log(2 * np.pi * noise) + 1) + np.log1p(stretch).sum(axis=1))
 
-    @cached_property
+    @_lazy
     def likeliest_ln_lambda(self) -> float:
         """Searches a grid, as the evidence may have several peaks, then ever finer ones around the best."""
         grid = 2 * np.log(self.sigma[0]) + np.linspace(-70, 30, 201)
@@ -99,12 +111,12 @@ class RidgeFit(Fit):
                 spectrum = self.spectrum(int(members.argmax()))
                 self.solutions.append((spectrum.features, spectrum.weights(self.penalties[members])))
 
-    @cached_property
+    @_lazy
     def stated(self) -> Spectrum:
         """In the basis whose weights are penalised."""
         return Spectrum(self.features, self.data)
 
-    @cached_property
+    @_lazy
     def unpenalised(self) -> Spectrum:
         """With one solution, any basis gives it. With many, the least norm is that of the stated basis."""
         features = self.features.conditioned(self.data)

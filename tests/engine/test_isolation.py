@@ -2,8 +2,10 @@
 
 import json
 import sys
+import threading
 import time
 import zipfile
+from functools import partial
 from threading import Event
 
 import psutil
@@ -11,6 +13,7 @@ import pytest
 
 import bvdesk
 from bvdesk.cancellation import Cancelled, cancelled_by
+from bvdesk.engine import sandbox
 from bvdesk.engine.advice import advise
 from bvdesk.engine.driver import drive
 from bvdesk.engine.inspector import Inspector
@@ -91,6 +94,19 @@ def test_a_hanging_estimator_holds_back_no_other_and_stop_ends_its_process(tmp_p
         time.sleep(0.02)
     assert workers
     assert not any(map(psutil.pid_exists, workers))
+
+
+def test_stopping_a_worker_that_is_still_starting_leaves_no_thread_behind(monkeypatch):
+    sandbox.close()
+    monkeypatch.setattr(sandbox, "GRACE_SECONDS", 0)
+    before, stop, patience = set(threading.enumerate()), Event(), time.monotonic() + 30
+    stop.set()
+    with pytest.raises(Cancelled), cancelled_by(stop):
+        sandbox.call(partial(len, bytes(1_000_000)))  # more than a pipe holds
+    sandbox.close()
+    while set(threading.enumerate()) - before and time.monotonic() < patience:
+        time.sleep(0.02)
+    assert not set(threading.enumerate()) - before
 
 
 @pytest.mark.parametrize(
