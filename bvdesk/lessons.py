@@ -109,10 +109,6 @@ def lesson_from(data: dict[str, Any], folder: Path) -> Lesson:
     )
 
 
-def read_lesson(path: Path) -> Lesson:
-    return lesson_from(read_toml(path), path.parent)
-
-
 def write_lesson(path: Path, lesson: Lesson) -> None:
     data = lesson.to_data()
     for stored, step in zip(data["steps"], lesson.steps, strict=True):

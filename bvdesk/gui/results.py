@@ -66,6 +66,7 @@ class Results(QWidget):
         super().__init__()
         self.shown: Estimate | None = None
         self._scene: Scene | None = None
+        self._outgoing: Estimate | None = None
         self._published: Sequence[Published] = ()
         self._is_following = False
         self._job = LatestJob(self)
@@ -99,7 +100,13 @@ class Results(QWidget):
     def page(self) -> str:
         return list(PAGES)[self.tabs.currentIndex()]
 
-    def turn_to(self, page: str) -> None:
+    def prepare(self, page: str) -> None:
+        """For the next estimate, even if the page does not apply to the present one."""
+        self._job.cancel()
+        self._outgoing = self._scene.estimate if self._scene else None
+        self._turn_to(page)
+
+    def _turn_to(self, page: str) -> None:
         self.tabs.setTabVisible(list(PAGES).index(page), True)
         self.tabs.setCurrentIndex(list(PAGES).index(page))
 
@@ -142,8 +149,12 @@ class Results(QWidget):
             "differences": len(self.shown.plan.courses) > 1,
             "warnings": bool(cautions),
         }
-        if not applies.get(self.page, True) and self.shown.share_done == 1:
-            self.turn_to("results")
+        if (
+            not applies.get(self.page, True)
+            and self.shown.share_done == 1
+            and self.shown is not self._outgoing
+        ):
+            self._turn_to("results")
         with QSignalBlocker(self.tabs):
             for position, name in enumerate(PAGES):
                 is_visible = applies.get(name, True) or name == self.page

@@ -114,7 +114,7 @@ class Window(QMainWindow):
         place = self.document.state.place
         self.stepping.leave()
         self.stage.prepare(*((place.step.view, place.step.focus) if place else ("overview", Focus())))
-        self.results.turn_to(place.step.page if place else "results")
+        self.results.prepare(place.step.page if place else "results")
         self.settings.learners.index = self.stage.focus.learner or 0
         self._sweep = self.document.experiment.sweep
         self.notice.hide()

@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QLineEdit
 from bvdesk.engine.experiment import Experiment
 from bvdesk.export.opening import find
 from bvdesk.gui.document import Place, State
-from bvdesk.lessons import read_lesson
 from bvdesk.problems.table_store import TableStore
+from tests.lessons.runs import read_lesson
 
 
 def spin(milliseconds):

@@ -4,7 +4,6 @@ from PySide6.QtWidgets import QApplication, QTextBrowser
 
 import bvdesk
 from bvdesk.figures.views import views_of
-from bvdesk.lessons import read_lesson
 from tests.gui.driving import (
     command,
     load,
@@ -15,6 +14,7 @@ from tests.gui.driving import (
     wait_until,
     when_dialog_opens,
 )
+from tests.lessons.runs import read_lesson
 from tests.tables.samples import INPUTS
 
 
@@ -29,6 +29,14 @@ def test_next_walks_through_every_step_of_every_lesson_with_its_controls(window)
             assert window.stage.wanted_view == step.view
             window.lesson_panel.next.click()
     assert window.status.message.text() == "This is the last lesson."
+
+
+def test_a_lesson_opens_on_its_page_after_a_result_that_has_no_such_page(window):
+    settle(window)
+    window.runner.start = lambda: None  # holds the old result on screen, as a slow first fit does
+    open_lesson(window, "tree-synthesis")
+    assert wait_until(lambda: not window.results.is_busy)
+    assert window.results.page == "synthesis"
 
 
 def test_the_browser_finds_a_lesson_by_keyboard(window):

@@ -5,11 +5,17 @@ from functools import cache
 import numpy as np
 
 from bvdesk.engine.driver import finish, usable_cores
+from bvdesk.engine.experiment_file import read_toml
 from bvdesk.engine.plan import make_plan
 from bvdesk.engine.run import Run
 from bvdesk.figures.focus import Scene
-from bvdesk.lessons import built_in_folder, lesson_files, read_lesson
+from bvdesk.lessons import built_in_folder, lesson_files, lesson_from
 from bvdesk.problems.table_store import TableStore
+
+
+def read_lesson(path):
+    return lesson_from(read_toml(path), path.parent)
+
 
 LESSONS = {name: read_lesson(path) for name, path in lesson_files(built_in_folder()).items()}
 

@@ -10,8 +10,8 @@ import pytest
 
 from bvdesk.export.formulas import rich_text
 from bvdesk.figures.views import VIEWS
-from bvdesk.lessons import built_in_folder, lesson_from, read_lesson, read_lessons, write_lesson
-from tests.lessons.runs import LESSONS, scene
+from bvdesk.lessons import built_in_folder, lesson_from, read_lessons, write_lesson
+from tests.lessons.runs import LESSONS, read_lesson, scene
 
 # Lecturers' notes and scripts name these, so they may never go.
 FIXED_IDS = {
