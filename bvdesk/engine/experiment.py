@@ -1,6 +1,7 @@
 """An experiment: a frozen value that says everything about a run."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import PlainValidator, field_validator, model_validator
@@ -177,9 +178,19 @@ class Experiment(Settings):
         if self.sweep is None or not self.sweep.varies_learners:
             return None
         located = learner.locate(self.sweep.parameter)
-        return (
-            tuple(learner.changed_at(located[0], value) for value in self.sweep.values) if located else None
-        )
+        if located is None:
+            return None
+        for base, sweep, variants in self._made_variants:
+            if base is learner and sweep is self.sweep:
+                return variants
+        variants = tuple(learner.changed_at(located[0], value) for value in self.sweep.values)
+        self._made_variants.append((learner, self.sweep, variants))
+        return variants
+
+    @cached_property
+    def _made_variants(self) -> list[tuple[Learner, Sweep, tuple[Learner, ...]]]:
+        """Checking makes them, and planning needs them again. Copies share this, whatever their sweep."""
+        return []
 
     def contexts(self) -> list[tuple[Problem, int | None]]:
         """The problem and learning-set size: one pair, or one for each value of a sweep over either."""

@@ -13,9 +13,12 @@ WHOLE_TREE = np.empty((0, 0), bool)
 
 
 class TreeFit(Fit):
-    def __init__(self, grown: GrownTree, tested: Array | None, data: LearningSet) -> None:
+    def __init__(
+        self, grown: GrownTree, tested: Array | None, data: LearningSet, sizes: Array | None = None
+    ) -> None:
         self.grown = grown
         self.tested = tested  # (variants, nodes): the tests that each keeps. None: one variant with all.
+        self.sizes = sizes  # how many tests each keeps, where that is known without counting
         self.scaling = data.scaling
         self.inputs = data.x.shape[1]
 
@@ -33,10 +36,10 @@ class TreeFit(Fit):
         return {"tests": float(tests), **self._measure_root()} if tests else {"tests": 0.0}
 
     def all_measures(self, variants: int) -> dict[str, Array]:
-        if self.tested is None or not self.tested[:, 0].all():
+        if self.sizes is None or not self.sizes.all():
             return super().all_measures(variants)
         root = {name: np.full(variants, value) for name, value in self._measure_root().items()}
-        return root | {"tests": np.array([np.count_nonzero(mask) for mask in self.tested], float)}
+        return root | {"tests": self.sizes}
 
     def _measure_root(self) -> dict[str, float]:
         root = self.grown.nodes[0]

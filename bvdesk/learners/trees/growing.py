@@ -69,7 +69,9 @@ class Grower:
         tree = self.grow(rows, seed)
         if len(self.limits) == 1:
             return TreeFit(tree, None, self.data)
-        return TreeFit(tree, tree.first_tests(self.limits), self.data)
+        most = len(tree.nodes) // 2
+        sizes = np.array([most if limit is None or limit > most else limit for limit in self.limits], float)
+        return TreeFit(tree, tree.first_tests(self.limits), self.data, sizes)
 
 
 @kernel
