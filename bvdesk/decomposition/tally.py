@@ -1,6 +1,6 @@
 """Running sums over learning sets. Their size does not depend on how many sets there are."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from math import prod
 from typing import Any
@@ -12,6 +12,8 @@ from bvdesk.learning_set import Array
 from bvdesk.losses import Loss
 
 GROUPS = 20  # round i adds to group i mod 20; the jackknife leaves out one group at a time
+# A faster way to add one set where squares are pooled. It takes: values, shift, first, second, pooled second.
+PooledAdder = Callable[[Array, Array, Array, Array, Array], None]
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,7 @@ class Tally:
         cases: Array | None,
         loss: Array,
         scalars: Mapping[str, Array],
+        add_pooled: PooledAdder | None = None,
     ) -> None:
         """Adds one round, using up `encoded`. A variant whose `loss` is NaN failed, and is left out."""
         group = {name: sums[index % GROUPS] for name, sums in self.sums.items()}
@@ -98,6 +101,23 @@ class Tally:
         failed = None if succeeded.all() else ~succeeded
         if self.rule.centred and not self._all_started:
             self._start_shift(encoded[0], cases, succeeded)
+        if add_pooled and self.layout.pools_squares and failed is None:
+            add_pooled(encoded[0], self.shift, group["first"], group["second"], self.pooled_second)
+        else:
+            self._add_predictions(group, at, encoded, failed)
+        if "tested" in group:
+            group["tested"][at] += succeeded[:, None]
+        group["rounds"] += succeeded
+        if failed is not None:
+            loss = np.where(failed, 0, loss)
+        for name, values in scalars.items():
+            group[name] += values if failed is None else np.where(failed, 0, values)
+        self.total_loss += loss
+        np.maximum(self.worst_loss, loss, out=self.worst_loss)
+
+    def _add_predictions(
+        self, group: dict[str, Array], at: Any, encoded: Sequence[Array], failed: Array | None
+    ) -> None:
         for values in encoded:
             if self.rule.centred:
                 values -= self.shift[at]
@@ -109,15 +129,6 @@ class Tally:
             group["first"][at] += values
             if self.rule.centred:
                 self._add_squares(group["second"], at, values)
-        if "tested" in group:
-            group["tested"][at] += succeeded[:, None]
-        group["rounds"] += succeeded
-        if failed is not None:
-            loss = np.where(failed, 0, loss)
-        for name, values in scalars.items():
-            group[name] += values if failed is None else np.where(failed, 0, values)
-        self.total_loss += loss
-        np.maximum(self.worst_loss, loss, out=self.worst_loss)
 
     def _add_squares(self, second: Array, at: Any, values: Array) -> None:
         if self.layout.pools_squares:

@@ -9,7 +9,7 @@ import numpy as np
 
 from bvdesk.cancellation import cancelled_by
 from bvdesk.decomposition.summary import Summary, summarise
-from bvdesk.decomposition.tally import Tally
+from bvdesk.decomposition.tally import PooledAdder, Tally
 from bvdesk.engine.gallery import Gallery
 from bvdesk.engine.plan import Course, Part
 from bvdesk.engine.task import Outcome
@@ -40,6 +40,7 @@ class Ledger:
         self.failed = np.zeros(part.layout.variants, np.int64)
         self.reasons: dict[int, str] = {}
         self.seconds = 0.0
+        self._is_compiled = part.layout.pools_squares and part.variants[0].is_compiled()
 
     def add(self, outcome: Outcome) -> None:
         first, last = outcome.sets[0], outcome.sets[-1]
@@ -48,15 +49,21 @@ class Ledger:
             loss = (loss + last.loss) / 2
             scalars = {name: (values + last.scalars[name]) / 2 for name, values in scalars.items()}
         if not np.isnan(loss).all():
-            self.tally.add(
-                outcome.index, [scored.encoded for scored in outcome.sets], outcome.cases, loss, scalars
-            )
+            encoded = [scored.encoded for scored in outcome.sets]
+            self.tally.add(outcome.index, encoded, outcome.cases, loss, scalars, self._pooled_adder())
         for scored in outcome.sets:
             self.gallery.add(scored.exhibit)
             for variant, reason in scored.failures.items():
                 self.failed[variant] += 1
                 self.reasons.setdefault(variant, reason)
         self.seconds += outcome.seconds
+
+    def _pooled_adder(self) -> PooledAdder | None:
+        if not self._is_compiled:
+            return None
+        from bvdesk.engine.fused_sums import add_pooled
+
+        return add_pooled
 
     def snapshot(self) -> Snapshot:
         gallery = self.gallery

@@ -102,7 +102,12 @@ class Run:
             return 1
         course = track.lane.course
         cells = sum(part.layout.variants * part.layout.cases * part.layout.outputs for part in course.parts)
-        by_memory = BATCH_BYTES // (8 * cells * course.sets_per_round)
+        # A task draws all its sets first, and each set from a table has its own test inputs.
+        drawn = max(
+            part.source.shape.inputs * (part.source.shape.learning_size + part.layout.cases)
+            for part in course.parts
+        )
+        by_memory = BATCH_BYTES // (8 * max(cells, drawn) * course.sets_per_round)
         fair_share = (track.goal - track.issued) // workers
         # Light rounds are folded by the thread that made them, best while they are in its cache.
         by_time = (LIGHT_BATCH_SECONDS if track.is_light else BATCH_SECONDS) / max(track.pace, 1e-4)

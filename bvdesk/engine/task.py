@@ -14,7 +14,7 @@ from bvdesk.engine.plan import Part
 from bvdesk.errors import InputError
 from bvdesk.learners.base import Fit, Learner, fit_variants
 from bvdesk.learning_set import Array, LearningSet
-from bvdesk.problems.base import Draw, Stream
+from bvdesk.problems.base import Draw, Round, Stream
 
 TRAINING_CASES = 2000  # of a larger learning set, so many rows give the training error
 LARGEST_LOSS = 1e140  # beyond this, the intervals' squares would overflow
@@ -54,13 +54,7 @@ class Task:
             for variant in part.variants[:1] if part.is_one_path else part.variants:
                 variant.load()
         with single_threaded_blas(), np.errstate(all="ignore"):
-            return [
-                [
-                    [_play(part, self.seed, index) for index in self._indices(part, round)]
-                    for part in self.parts
-                ]
-                for round in self.rounds
-            ]
+            return [list(played) for played in zip(*map(self._play_all, self.parts), strict=True)]
 
     def crashed(self, reason: str) -> list[list[list[Outcome]]]:
         """What the task gives if it takes its process down."""
@@ -77,6 +71,13 @@ class Task:
     def one_by_one(self) -> list["Task"]:
         return [replace(self, rounds=range(round, round + 1)) for round in self.rounds]
 
+    def _play_all(self, part: Part) -> list[list[Outcome]]:
+        """Drawing every set first keeps each stage's code in the processor's cache."""
+        drawn = [
+            [(index, _draw(part, index)) for index in self._indices(part, round)] for round in self.rounds
+        ]
+        return [[_play(part, self.seed, *one) for one in rounds] for rounds in drawn]
+
     def _indices(self, part: Part, round: int) -> range:
         repeats = self.sets_per_round // part.source.sets_per_round
         return range(round * repeats, (round + 1) * repeats)
@@ -88,9 +89,12 @@ def learner_seed(seed: int, set_number: int, again: bool = False) -> int:
     )
 
 
-def _play(part: Part, seed: int, index: int) -> Outcome:
+def _draw(part: Part, index: int) -> Round:
     checkpoint()
-    round = part.source.round(index)
+    return part.source.round(index)
+
+
+def _play(part: Part, seed: int, index: int, round: Round) -> Outcome:
     start = perf_counter()
     sets = [
         _Scorer(part, seed, index * len(round.draws) + position, draw, round.cases).score(part.variants)

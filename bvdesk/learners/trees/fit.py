@@ -117,6 +117,7 @@ def _cut_back(parents: Array, tested: Array, values: Array, given: Array) -> Non
     given[0] = values[0]
     for test in range(len(parents)):
         parent, left = parents[test], np.uint64(2 * test + 1)
-        for child in (left, left + np.uint64(1)):
-            own, inherited = values[child], given[parent]
-            given[child] = own if tested[parent] else inherited
+        right, inherited = left + np.uint64(1), given[parent]
+        given[left], given[right] = (
+            (values[left], values[right]) if tested[parent] else (inherited, inherited)
+        )

@@ -136,7 +136,7 @@ def _weigh_rows(sample: Sample, sorted_rows: Array, rows: Array) -> int:
 def _split(sample: Sample, nodes: Array, index: int, first_child: int) -> None:
     parent, left, right = nodes[index], nodes[first_child], nodes[first_child + 1]
     start, end = parent.start, parent.end
-    middle = partition(sample, start, end, sample.columns[parent.input], parent.threshold)
+    middle = partition(sample, start, end, parent.input, parent.threshold)
     parent.left = first_child
     left.start, left.end, left.place = start, middle, (2 * parent.place + 1) % PLACE_MODULUS
     right.start, right.end, right.place = middle, end, (2 * parent.place + 2) % PLACE_MODULUS

@@ -47,7 +47,7 @@ def _refit(
             take_best_test(sample, node, impurity, sample.inputs[:1])
             if work is not None:
                 steady_threshold(work, sample, rule, node, impurity)
-        middle = partition(sample, start, end, sample.columns[node.input], node.threshold)
+        middle = partition(sample, start, end, node.input, node.threshold)
         left, right = nodes[node.left], nodes[node.left + 1]
         left.start, left.end, right.start, right.end = start, middle, middle, end
         for output in range(values.shape[1]):

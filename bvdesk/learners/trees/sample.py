@@ -27,6 +27,7 @@ class Sample(NamedTuple):
     counts: Array  # (3, classes): in the node, and to the left and right of a moving cut
     gains: Array  # of the cut at each position, for the input that was scanned last
     inputs: Array  # those that a node may test
+    goes_left: Array  # for each row of the node that is being split
     spare: Array  # room for every row
 
 
@@ -57,6 +58,7 @@ def _working_arrays(size: int, inputs: int, outputs: int) -> dict[str, Any]:
         "counts": np.empty((3, outputs), np.uint32),
         "gains": np.empty(size),
         "inputs": np.empty(inputs, np.int64),
+        "goes_left": np.empty(size, np.uint8),
         "spare": np.empty(size, np.uint32),
     }
 
@@ -112,13 +114,16 @@ def _variance_gains(
     """gain = (Σ left residuals)² × total / (left × right). Returns the largest."""
     left = left_sum = 0.0
     best = NO_CUT
-    for position in range(len(rows) - 1):
-        row = rows[position]
+    row, later = rows[0], rows[1:]
+    value = x[row]
+    for position in range(len(later)):
         left += weight[row]
         left_sum += residual[row]
-        gain = left_sum * left_sum * total / (left * (total - left))
-        gains[position] = gain if x[row] < x[rows[position + 1]] else NO_CUT
-        best = max(best, gains[position])
+        row = later[position]
+        gain = left_sum * left_sum * total / (left * (total - left)) if value < x[row] else NO_CUT
+        value = x[row]
+        gains[position] = gain
+        best = max(best, gain)
     return best
 
 
@@ -182,19 +187,30 @@ def count_left(x: Array, rows: Array, threshold: float) -> int:
 
 
 @step
-def partition(sample: Sample, start: int, end: int, x: Array, threshold: float) -> int:
+def partition(sample: Sample, start: int, end: int, tested: int, threshold: float) -> int:
     """Moves the rows that go left to the front, keeping each order. Returns where the others start."""
-    spare, lefts = sample.spare, np.uint64(0)
-    for column in range(len(sample.order)):
-        rows = sample.order[column, start:end]
-        lefts = rights = np.uint64(0)
-        # Writing to both sides spares a branch that no processor could predict.
-        for position in range(len(rows)):
+    order, spare, goes_left, x = sample.order, sample.spare, sample.goes_left, sample.columns[tested]
+    first, last, one = np.uint64(start), np.uint64(end), np.uint64(1)  # unsigned: no check for wrapping
+    middle = first
+    for position in range(first, last):
+        row = order[tested, position]
+        goes_left[row] = x[row] <= threshold
+        middle += goes_left[row]
+    for column in range(len(order)):
+        if column == tested:
+            continue
+        rows = order[column]
+        if middle - first == last - middle == one:  # a third of a full tree's tests part two rows
+            rows[first], rows[middle] = order[tested, first], order[tested, middle]
+            continue
+        left, right = first, np.uint64(0)
+        for position in range(first, last):
             row = rows[position]
-            rows[lefts] = spare[rights] = row
-            goes_left = x[row] <= threshold
-            lefts += np.uint64(goes_left)
-            rights += np.uint64(not goes_left)
-        for moved in range(rights):
-            rows[lefts + np.uint64(moved)] = spare[moved]
-    return start + int(np.int64(lefts))
+            side = np.uint64(goes_left[row])
+            # Writing to both sides spares a branch that no processor could predict.
+            rows[left] = spare[right] = row
+            left += side
+            right += one - side
+        for moved in range(right):
+            rows[middle + moved] = spare[moved]
+    return int(np.int64(middle))
