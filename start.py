@@ -80,7 +80,8 @@ def main(arguments: list[str]) -> None:
     provide_packages("[dev]" if command in ("test", "lint") else "")
     if command == "test":
         offscreen = os.environ | {"QT_QPA_PLATFORM": "offscreen"}
-        run(TOOLS / "python", "-m", "pytest", *arguments[1:], cwd=ROOT, env=offscreen)
+        in_parallel = ("-n", "2", "--dist", "loadfile")  # a later -n 0 turns this off
+        run(TOOLS / "python", "-m", "pytest", *in_parallel, *arguments[1:], cwd=ROOT, env=offscreen)
     elif command == "lint":
         for tool, *options in (
             ("ruff", "check"),
