@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+import uuid
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -20,15 +21,24 @@ _STEP = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
 def _ensure_cache_folder() -> None:
     """numba refuses to load a cached kernel when it finds no folder that it can write."""
     config: Any = numba.config
-    if config.CACHE_DIR or os.access(Path(__file__).parent, os.W_OK):
+    if config.CACHE_DIR or _is_writable(Path(__file__).parent / "__pycache__"):
         return
     folder = platformdirs.user_cache_path("bvdesk", appauthor=False) / "kernels"
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError:
+    if not _is_writable(folder):
         folder = Path(tempfile.mkdtemp(prefix="bvdesk-kernels-"))
     os.environ["NUMBA_CACHE_DIR"] = config.CACHE_DIR = str(folder)
+
+
+def _is_writable(folder: Path) -> bool:
+    """By trying. On Windows, `os.access` passes every folder, and `tempfile` then retries without end."""
+    probe = folder / uuid.uuid4().hex
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        probe.touch()
+        probe.unlink()
+    except OSError:
+        return False
+    return True
 
 
 def kernel(function: Function) -> Function:
