@@ -1,7 +1,9 @@
 """A task fits one learner to some learning sets. What it returns depends on nothing else."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from time import perf_counter
 
 import numpy as np
@@ -14,7 +16,7 @@ from bvdesk.engine.plan import Part
 from bvdesk.errors import InputError
 from bvdesk.learners.base import Fit, Learner, fit_variants
 from bvdesk.learning_set import Array, LearningSet
-from bvdesk.problems.base import Draw, Round, Stream
+from bvdesk.problems.base import Draw, Stream
 
 TRAINING_CASES = 2000  # of a larger learning set, so many rows give the training error
 LARGEST_LOSS = 1e140  # beyond this, the intervals' squares would overflow
@@ -72,11 +74,13 @@ class Task:
         return [replace(self, rounds=range(round, round + 1)) for round in self.rounds]
 
     def _play_all(self, part: Part) -> list[list[Outcome]]:
-        """Drawing every set first keeps each stage's code in the processor's cache."""
-        drawn = [
-            [(index, _draw(part, index)) for index in self._indices(part, round)] for round in self.rounds
+        """Every set is drawn, then fitted, then scored: each stage's code stays in the processor's cache."""
+        plays = [
+            [_Play(part, self.seed, index) for index in self._indices(part, round)] for round in self.rounds
         ]
-        return [[_play(part, self.seed, *one) for one in rounds] for rounds in drawn]
+        for play in chain.from_iterable(plays):
+            play.fit()
+        return [[play.score() for play in in_round] for in_round in plays]
 
     def _indices(self, part: Part, round: int) -> range:
         repeats = self.sets_per_round // part.source.sets_per_round
@@ -89,18 +93,28 @@ def learner_seed(seed: int, set_number: int, again: bool = False) -> int:
     )
 
 
-def _draw(part: Part, index: int) -> Round:
-    checkpoint()
-    return part.source.round(index)
+class _Play:
+    """One round of one part, on its way to an `Outcome`."""
 
+    def __init__(self, part: Part, seed: int, index: int) -> None:
+        checkpoint()
+        round = part.source.round(index)
+        self.variants, self.index, self.cases, self.seconds = part.variants, index, round.cases, 0.0
+        self.scorers = [
+            _Scorer(part, seed, index * len(round.draws) + position, draw, round.cases)
+            for position, draw in enumerate(round.draws)
+        ]
 
-def _play(part: Part, seed: int, index: int, round: Round) -> Outcome:
-    start = perf_counter()
-    sets = [
-        _Scorer(part, seed, index * len(round.draws) + position, draw, round.cases).score(part.variants)
-        for position, draw in enumerate(round.draws)
-    ]
-    return Outcome(index, sets, round.cases, perf_counter() - start)
+    def fit(self) -> None:
+        start = perf_counter()
+        for scorer in self.scorers:
+            scorer.fit_ahead()
+        self.seconds = perf_counter() - start
+
+    def score(self) -> Outcome:
+        start = perf_counter()
+        sets = [scorer.score(self.variants) for scorer in self.scorers]
+        return Outcome(self.index, sets, self.cases, self.seconds + perf_counter() - start)
 
 
 class _Scorer:
@@ -108,6 +122,17 @@ class _Scorer:
         self.part, self.seed, self.number, self.draw, self.cases = part, seed, number, draw, cases
         self.rule = RULES[part.layout.loss]
         self.truth = part.truth.values if cases is None else part.truth.values[..., cases]
+        self._ahead: Fit | None = None
+
+    def fit_ahead(self) -> None:
+        """Only compiled fits are quick enough to gain. `score` repeats one that fails, and says why."""
+        if self.part.is_one_path and self.part.variants[0].is_compiled():
+            with suppress(Exception):
+                self._ahead = self._fit(self.part.variants)
+
+    def _fit(self, variants: Sequence[Learner]) -> Fit:
+        checkpoint()
+        return variants[0].fit_path(variants, self.draw.data, learner_seed(self.seed, self.number))
 
     def score(self, variants: Sequence[Learner]) -> Scored:
         if len(variants) == 1 or self.part.is_one_path:
@@ -125,7 +150,7 @@ class _Scorer:
     def _score_together(self, variants: Sequence[Learner]) -> Scored:
         checkpoint()
         data = self.draw.data
-        fit = variants[0].fit_path(variants, data, learner_seed(self.seed, self.number))
+        fit, self._ahead = self._ahead or self._fit(variants), None
         predictions = fit.predict(self.draw.test_x)
         is_number = np.isfinite(predictions.sum(axis=(1, 2))) if data.classes else True
         exhibit = self._exhibit(fit, predictions)

@@ -24,9 +24,9 @@ SINE = {"problem": {"kind": "sine"}, "test_size": 300, "learners": [{"kind": "po
 
 @pytest.fixture
 def rounds_played(monkeypatch):
-    played, play = [], task._play
+    played, play = [], task._Play
     monkeypatch.setattr(
-        task, "_play", lambda part, *rest: (played.append(part.variants[0].kind), play(part, *rest))[1]
+        task, "_Play", lambda part, *rest: (played.append(part.variants[0].kind), play(part, *rest))[1]
     )
     return played
 
