@@ -40,7 +40,7 @@ class Ledger:
         self.failed = np.zeros(part.layout.variants, np.int64)
         self.reasons: dict[int, str] = {}
         self.seconds = 0.0
-        self._is_compiled = part.layout.pools_squares and part.variants[0].is_compiled()
+        self._is_compiled = part.variants[0].is_compiled()
 
     def add(self, outcome: Outcome) -> None:
         first, last = outcome.sets[0], outcome.sets[-1]
