@@ -98,7 +98,8 @@ class Settings(BaseModel):
             raise _first_fault(cls, error) from None
 
     def changed(self, **changes: object) -> Self:
-        return self.parse({**dict(self), **changes})
+        # Defaults need no check, and a sweep makes many copies.
+        return self.parse({name: value for name, value in self if name in self.model_fields_set} | changes)
 
     def changed_at(self, path: Sequence[str | int], value: object) -> Self:
         """A validated copy with one value replaced, however deep."""

@@ -1,22 +1,19 @@
-"""Feeds a run's tasks to an executor. The window, the command line and Python all go through here."""
+"""Drives a run to its end, with estimates on the way. The window, command line and Python all use it."""
 
 from collections.abc import Generator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import ExitStack
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import ExitStack, closing
 from functools import cache
-from queue import Empty, SimpleQueue
-from threading import Event
 from time import perf_counter
-from typing import Any
 
 import numpy as np
 import psutil
 
-from bvdesk.cancellation import cancelled_by, checkpoint
-from bvdesk.engine import sandbox
+from bvdesk.cancellation import checkpoint
 from bvdesk.engine.blas import single_threaded_blas
+from bvdesk.engine.dispatcher import Dispatcher
 from bvdesk.engine.estimate import Estimate
-from bvdesk.engine.run import Run, Ticket
+from bvdesk.engine.run import Run
 
 POLL_SECONDS = 0.02
 PATIENCE_SECONDS = 0.25  # how long the first estimate waits for every learner to have one
@@ -41,39 +38,15 @@ def drive(run: Run, workers: int, executor: Executor | None = None, remote: bool
     A `remote` executor gets the bare tasks; local threads can be cancelled, and isolate risky learners.
     """
     _keep_freed_memory()
-    stop = Event()
-    done: SimpleQueue[Future[Any]] = SimpleQueue()
-    in_flight: dict[Future[Any], Ticket] = {}
     with ExitStack() as stack:
         stack.enter_context(single_threaded_blas())
         if executor is None:
             threads = executor = ThreadPoolExecutor(workers, thread_name_prefix="bvdesk")
             stack.callback(lambda: threads.shutdown(wait=False, cancel_futures=True))
-        stack.callback(lambda: [future.cancel() for future in in_flight])
-        stack.callback(stop.set)
-
-        def refill() -> Ticket | None:
-            """Returns a light ticket, if it meets one, for this thread to perform."""
-            while len(in_flight) < 2 * workers and (ticket := run.next_ticket(workers)):
-                if ticket.track.is_light and not remote:
-                    return ticket
-                future = executor.submit(ticket.task) if remote else executor.submit(_perform, ticket, stop)
-                in_flight[future] = ticket
-                future.add_done_callback(done.put)
-            return None
-
-        light = refill()
+        dispatcher = stack.enter_context(closing(Dispatcher(run, workers, executor, remote)))
         while not run.is_finished:
             checkpoint()
-            if light:
-                run.fold(light, light.task())
-            try:
-                future = done.get(block=light is None, timeout=POLL_SECONDS)
-            except Empty:
-                pass
-            else:
-                run.fold(in_flight.pop(future), future.result())
-            light = refill()
+            dispatcher.step(POLL_SECONDS)
             yield
 
 
@@ -103,18 +76,3 @@ def finish(run: Run, workers: int, executor: Executor | None = None, remote: boo
     for _ in drive(run, workers, executor, remote):
         pass
     return run.estimate(workers)
-
-
-def _perform(ticket: Ticket, stop: Event) -> Any:
-    with cancelled_by(stop):
-        checkpoint()
-        if not ticket.is_isolated:
-            return ticket.task()
-        try:
-            return sandbox.call(ticket.task)
-        except sandbox.Crashed as crash:
-            if len(ticket.task.rounds) == 1:
-                return ticket.task.crashed(str(crash))
-        # Which rounds count as failed must not depend on how they were batched.
-        singles = (Ticket(task, True, ticket.track) for task in ticket.task.one_by_one())
-        return [outcomes for single in singles for outcomes in _perform(single, stop)]

@@ -11,7 +11,7 @@ from bvdesk.engine.estimate import Estimate, Row
 from bvdesk.engine.experiment import Sweep
 from bvdesk.engine.plan import make_plan
 from bvdesk.engine.run import Run
-from bvdesk.engine.task import learner_seed
+from bvdesk.engine.scoring import learner_seed
 from bvdesk.errors import InputError
 from bvdesk.learners.base import Learner
 from bvdesk.learners.explanations import Explanation

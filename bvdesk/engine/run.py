@@ -9,6 +9,7 @@ from bvdesk.engine.plan import Plan
 from bvdesk.engine.task import Outcome, Task
 
 BATCH_SECONDS = 0.02
+SHORTEST_BATCH_SECONDS = 0.004  # sharing out less costs more than it saves
 BATCH_BYTES = 4_000_000
 LIGHT_SECONDS = 0.05  # the most that a round may keep the driver from the other lanes
 LIGHT_BATCH_SECONDS = 0.002
@@ -86,7 +87,7 @@ class Run:
             if track.remaining and track.issued < track.goal and len(track.waiting) < WAITING_TASKS
         ]
         # A lane of unknown pace may be very slow, so it must leave the others their share of the workers.
-        share = max(1, workers // len(ready)) if len(ready) > 1 else 2 * workers
+        share = max(1, workers // max(1, len(ready)))
         ready = [track for track in ready if track.pace is not None or track.in_flight < share]
         if not ready:
             return None
@@ -108,10 +109,11 @@ class Run:
             for part in course.parts
         )
         by_memory = BATCH_BYTES // (8 * max(cells, drawn) * course.sets_per_round)
-        fair_share = (track.goal - track.issued) // workers
+        left = track.goal - track.issued
+        fair_share = max(left // workers, int(SHORTEST_BATCH_SECONDS / max(track.quickest, 1e-4)))
         # Light rounds are folded by the thread that made them, best while they are in its cache.
         by_time = (LIGHT_BATCH_SECONDS if track.is_light else BATCH_SECONDS) / max(track.pace, 1e-4)
-        return max(1, min(int(by_time), by_memory, fair_share))
+        return max(1, min(int(by_time), by_memory, fair_share, left))
 
     def fold(self, ticket: Ticket, results: list[list[list[Outcome]]]) -> None:
         track = ticket.track

@@ -1,17 +1,19 @@
 """Perturb and combine: the average of many models of one learner."""
 
 from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
 from bvdesk.cancellation import checkpoint
-from bvdesk.learners.base import AnyLearner, Fit, Learner, fit_variants, shares_work
+from bvdesk.learners.base import AnyLearner, Fit, Fits, Learner, fit_variants, shares_work
 from bvdesk.learning_set import Array, LearningSet, Shape
 from bvdesk.parameters import parameter
 
-# Fits one member of an ensemble, given its rows (repeats included) and its seed.
-MemberFitter = Callable[[Array, int], Fit]
+# Fits some members of an ensemble, given a line of rows (repeats included) and a seed for each.
+MemberFitter = Callable[[Array, Sequence[int]], Fits]
+ROWS_AT_ONCE = 50_000  # in the samples of members that are fitted together
 
 
 class SharesResamples(Learner):
@@ -19,7 +21,7 @@ class SharesResamples(Learner):
 
     @classmethod
     def resample_fitter(cls, variants: Sequence[Self], data: LearningSet) -> MemberFitter | None:
-        """Stands in for `fit_path` on `data.take(rows)`; None if these settings have nothing to share."""
+        """Stands in for `fit_path` on each `data.take(rows)`; None if there is nothing to share."""
         raise NotImplementedError
 
     def kept_bytes(self, shape: Shape) -> int:
@@ -30,17 +32,18 @@ class SharesResamples(Learner):
 class Ensemble(Fit):
     """Averages of the first so many members. Either the sizes or the members' variants are many, not both."""
 
-    def __init__(self, members: Sequence[Fit], sizes: Sequence[int]) -> None:
-        self.members = members
+    def __init__(self, groups: Sequence[Fits], sizes: Sequence[int]) -> None:
+        self.groups = groups
+        self.members = [member for group in groups for member in group.fits]
         self.sizes = sizes
         self._measures: dict[int, list[dict[str, float]]] = {}
 
     def predict(self, x: Array) -> Array:
-        total, averages = self.members[0].predict(x), {}
-        for count, member in enumerate(self.members, start=1):
-            checkpoint()
+        each = chain.from_iterable(group.predict([x] * len(group.fits)) for group in self.groups)
+        total, averages = next(each), {}
+        for count in range(1, len(self.members) + 1):
             if count > 1:
-                total += member.predict(x)
+                total += next(each)
             if count in self.sizes:
                 averages[count] = total / count
         return np.concatenate([averages[size] for size in self.sizes])
@@ -59,17 +62,20 @@ class Ensemble(Fit):
 
 
 def fit_ensemble(
-    fit_member: MemberFitter, sizes: Sequence[int], rows: int, bootstrap: bool, seed: int
+    fit_members: MemberFitter, sizes: Sequence[int], rows: int, bootstrap: bool, seed: int
 ) -> Fit:
     """Members draw their rows and seeds from one stream, so a smaller ensemble starts a larger one."""
     rng = np.random.default_rng(seed)
-    all_rows = np.arange(rows)
-    members = []
-    for _ in range(max(sizes)):
+    count, at_once = max(sizes), max(1, ROWS_AT_ONCE // rows)
+    groups = []
+    for first in range(0, count, at_once):
         checkpoint()
-        member_rows = rng.integers(rows, size=rows) if bootstrap else all_rows
-        members.append(fit_member(member_rows, int(rng.integers(2**32))))
-    return Ensemble(members, sizes)
+        samples, seeds = np.empty((min(at_once, count - first), rows), np.int64), []
+        for sample in samples:
+            sample[:] = rng.integers(rows, size=rows) if bootstrap else np.arange(rows)
+            seeds.append(int(rng.integers(2**32)))
+        groups.append(fit_members(samples, seeds))
+    return Ensemble(groups, sizes)
 
 
 def size_parameter() -> Any:
@@ -137,8 +143,12 @@ class Committee(Wrapper):
 
     @classmethod
     def _member_fitter(cls, bases: Sequence[Any], data: LearningSet) -> MemberFitter:
-        def refit(rows: Array, seed: int) -> Fit:
-            return fit_variants(bases, data.take(rows) if cls.bootstrap else data, seed)
+        def refit(samples: Array, seeds: Sequence[int]) -> Fits:
+            members = []
+            for rows, seed in zip(samples, seeds, strict=True):
+                checkpoint()
+                members.append(fit_variants(bases, data.take(rows) if cls.bootstrap else data, seed))
+            return Fits(members)
 
         if isinstance(bases[0], SharesResamples) and shares_work(bases):
             return bases[0].resample_fitter(bases, data) or refit

@@ -38,6 +38,19 @@ class Fit:
         return None
 
 
+class Fits:
+    """The fits of the same variants to several learning sets, or to several samples of one."""
+
+    def __init__(self, fits: Sequence[Fit]) -> None:
+        self.fits = fits
+
+    def predict(self, inputs: Sequence[Array]) -> Iterator[Array]:
+        """Each fit's predictions for its own inputs. With fewer inputs, only the first fits predict."""
+        for fit, x in zip(self.fits, inputs, strict=False):
+            checkpoint()
+            yield fit.predict(x)
+
+
 class Learner(Kind):
     """A learning algorithm and its settings. Its module imports only numpy and pydantic."""
 
@@ -52,6 +65,15 @@ class Learner(Kind):
     def fit_path(cls, variants: Sequence[Self], data: LearningSet, seed: int) -> Fit:
         """Fits variants that differ at most in one of `path_parameters`; each equals its own refit."""
         raise NotImplementedError
+
+    @classmethod
+    def fit_each(cls, variants: Sequence[Self], sets: Sequence[LearningSet], seeds: Sequence[int]) -> Fits:
+        """`fit_path` on each set. Very quick learners override it, to leave the GIL once for all the sets."""
+        fits = []
+        for data, seed in zip(sets, seeds, strict=True):
+            checkpoint()
+            fits.append(cls.fit_path(variants, data, seed))
+        return Fits(fits)
 
     def fit(self, data: LearningSet, seed: int) -> Fit:
         return self.fit_path([self], data, seed)

@@ -31,8 +31,8 @@ class Forest(Learner):
             limits = limits[:1]
         else:
             sizes = sizes[:1]
-        grower = Grower(data, variants[0].rule(data), limits)
-        return fit_ensemble(grower.fit, sizes, len(data), cls.bootstrap, seed)
+        grower = Grower([data], variants[0].rule(data), limits)
+        return fit_ensemble(grower.fit_each, sizes, len(data), cls.bootstrap, seed)
 
     def describe(self, hidden: str = "") -> str:
         words = [self.title]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 import numpy as np
 
 from bvdesk.learners.bagging import MemberFitter, SharesResamples
-from bvdesk.learners.base import VarianceStages
+from bvdesk.learners.base import Fits, VarianceStages
 from bvdesk.learners.trees.rule import BEST, BOOTSTRAP, MEAN_OF_BEST, MEDIAN, Rule
 from bvdesk.learning_set import Array, LearningSet, Shape
 from bvdesk.parameters import parameter
@@ -15,6 +15,7 @@ from bvdesk.parameters import parameter
 if TYPE_CHECKING:
     from bvdesk.learners.trees.fit import TreeFit
 
+JOINT_VALUES = 500_000  # the most input values in sets that grow together, which all take room at once
 THRESHOLDS = {
     "best": BEST,
     "mean_of_best": MEAN_OF_BEST,
@@ -132,13 +133,23 @@ class Tree(SharesResamples):
         from bvdesk.learners.trees.pruning import prune_by_folds, prune_on_held_out
 
         first = variants[0]
-        grower = Grower(data, first.rule, [variant.max_tests for variant in variants])
+        grower = Grower([data], first.rule, [variant.max_tests for variant in variants])
         held_out = first.held_out(data, seed)
         if held_out is not None:
             return prune_on_held_out(grower, held_out, seed)
         if first.pruning == "cv":
             return prune_by_folds(grower, data.folds(first.folds, np.random.default_rng(seed)), seed)
-        return grower.fit(np.arange(len(data)), seed)
+        return grower.fit_each(np.arange(len(data))[None], [seed]).fits[0]
+
+    @classmethod
+    def fit_each(cls, variants: Sequence[Self], sets: Sequence[LearningSet], seeds: Sequence[int]) -> Fits:
+        from bvdesk.learners.trees.growing import Grower
+
+        is_alike = len({data.x.shape for data in sets}) == 1
+        if variants[0].pruning != "none" or not is_alike or len(sets) * sets[0].x.size > JOINT_VALUES:
+            return super().fit_each(variants, sets, seeds)
+        grower = Grower(sets, variants[0].rule, [variant.max_tests for variant in variants])
+        return grower.fit_each(np.arange(len(sets[0]))[None], seeds)
 
     @classmethod
     def resample_fitter(cls, variants: Sequence[Self], data: LearningSet) -> MemberFitter | None:
@@ -146,7 +157,7 @@ class Tree(SharesResamples):
 
         if variants[0].pruning != "none":
             return None
-        return Grower(data, variants[0].rule, [variant.max_tests for variant in variants]).fit
+        return Grower([data], variants[0].rule, [variant.max_tests for variant in variants]).fit_each
 
     def held_out(self, data: LearningSet, seed: int) -> Array | None:
         """A mask over the rows that hold-out pruning keeps from the growth."""

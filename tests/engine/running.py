@@ -8,7 +8,7 @@ from bvdesk.engine.driver import finish
 from bvdesk.engine.experiment import Experiment
 from bvdesk.engine.plan import make_plan
 from bvdesk.engine.run import Run
-from bvdesk.engine.task import learner_seed
+from bvdesk.engine.scoring import learner_seed
 from bvdesk.export.record import record
 from bvdesk.problems.table_store import TableStore
 

@@ -17,6 +17,9 @@ from bvdesk.engine.driver import finish
 from bvdesk.engine.inspector import Inspector
 from bvdesk.engine.lane import LaneCache
 from bvdesk.engine.run import Run
+from bvdesk.engine.scoring import learner_seed
+from bvdesk.engine.task import Task
+from bvdesk.learners.tree import Tree
 from tests.engine.running import digits, estimate_of, experiment, plan_of, sweep, values
 
 BAGGED = {"kind": "bagging", "size": 3, "base": {"kind": "knn"}}
@@ -47,6 +50,23 @@ def test_the_digits_depend_neither_on_the_workers_nor_on_the_order_of_results(da
         for ticket in random.Random(0).sample(tickets, len(tickets)):
             run.fold(ticket, ticket.task())
     assert digits(run.estimate()) == expected
+
+
+def test_a_fit_that_fails_costs_the_other_sets_of_its_task_nothing(monkeypatch):
+    course = plan_of(experiment("friedman1", "tree", learning_size=20)).courses[0]
+    task = Task(course.parts, course.seed, range(4), 1)
+    expected = [outcomes[0][0].sets[0].loss[0] for outcomes in task()]
+    expected[2], fit_each = np.nan, Tree.fit_each
+
+    def fail_on_the_third(variants, sets, seeds):
+        if learner_seed(course.seed, 2) in seeds:
+            raise ValueError("unlucky")
+        return fit_each(variants, sets, seeds)
+
+    monkeypatch.setattr(Tree, "fit_each", staticmethod(fail_on_the_third))
+    scored = [outcomes[0][0].sets[0] for outcomes in task()]
+    np.testing.assert_array_equal([one.loss[0] for one in scored], expected)
+    assert [one.failures for one in scored] == [{}, {}, {0: "ValueError: unlucky"}, {}]
 
 
 def test_dask_gives_the_same_digits():

@@ -76,6 +76,16 @@ def test_paths_equal_their_refits(data, wrapper):
         assert_path_equals_refits([wrapper(base=bases[1], size=size) for size in (5, 1, 2, 5)], data)
 
 
+@BOTH_TASKS
+@pytest.mark.parametrize("base", [Tree(threshold="bootstrap"), Tree(pruning="holdout")], ids=Tree.describe)
+def test_how_many_members_are_fitted_at_once_changes_no_digit(data, base, monkeypatch):
+    variants = [Bagging(base=base, size=size) for size in (7, 1, 4)]
+    whole = Bagging.fit_path(variants, data, 0).predict(data.x)
+    for rows in (1, 3 * len(data)):
+        monkeypatch.setattr("bvdesk.learners.bagging.ROWS_AT_ONCE", rows)
+        np.testing.assert_array_equal(Bagging.fit_path(variants, data, 0).predict(data.x), whole)
+
+
 def test_bagging_passes_on_the_path_of_any_base():
     assert_path_equals_refits([Bagging(base=ShrunkMean(strength=k), size=3) for k in (0, 9)], friedman(50))
 

@@ -111,6 +111,16 @@ def test_the_seed_fixes_the_model_and_matters_only_if_randomised(learner, classe
 
 
 @every_task
+@pytest.mark.parametrize("sizes", [(30, 30), (30, 24)], ids=["alike", "unlike"])
+def test_fitting_several_sets_equals_fitting_each(learner, classes, sizes):
+    sets = [sample(classes, sizes[0]), sample(classes, 40).take(np.arange(sizes[1]))]
+    cases = cases_for(sets[0])
+    together = learner.fit_each([learner], sets, [0, 1]).predict([cases, cases])
+    alone = [learner.fit(data, seed).predict(cases) for seed, data in enumerate(sets)]
+    np.testing.assert_array_equal(list(together), alone)
+
+
+@every_task
 def test_inputs_are_left_untouched(learner, classes):
     data = sample(classes)
     cases = cases_for(data)

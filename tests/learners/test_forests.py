@@ -14,8 +14,8 @@ from tests.learners.tree_samples import assert_path_equals_refits, error, friedm
 
 def roots(forest, data, count):
     """The input and threshold at the root of so many of the forest's trees."""
-    grower = Grower(data, forest.rule(data), [1])
-    measures = [grower.fit(np.arange(len(data)), seed).measures(0) for seed in range(count)]
+    grower = Grower([data], forest.rule(data), [1])
+    measures = [fit.measures(0) for fit in grower.fit_each(np.arange(len(data))[None], range(count)).fits]
     return np.array([[each["root_input"], each["root_threshold"]] for each in measures]).T
 
 

@@ -9,8 +9,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from bvdesk.cancellation import Cancelled, cancelled_by
+from bvdesk.learners.base import Fit
 from bvdesk.learners.tree import Tree
-from bvdesk.learners.trees import fit, growing
+from bvdesk.learners.trees import fit, growing, predicting
 from bvdesk.learning_set import LearningSet, Scaling
 from tests.learners.tree_samples import assert_path_equals_refits, friedman, waveform
 
@@ -37,7 +38,7 @@ def test_classification_tree_agrees_with_scikit_learn(tests):
 @pytest.mark.parametrize("data", [friedman(600), waveform(1000)], ids=["numbers", "classes"])
 def test_repeated_rows_act_as_scikit_learns_weights(data):
     rows = np.random.default_rng(0).integers(len(data), size=len(data))
-    ours = Tree.resample_fitter([Tree(max_tests=10)], data)(rows, 0).predict(data.x)[0]
+    ours = Tree.resample_fitter([Tree(max_tests=10)], data)(rows[None], [0]).fits[0].predict(data.x)[0]
     weights = np.bincount(rows, minlength=len(data))
     if data.classes:
         theirs = DecisionTreeClassifier(criterion="entropy", max_leaf_nodes=11, random_state=0)
@@ -98,11 +99,32 @@ def test_growth_that_pauses_gives_the_same_tree(monkeypatch):
     assert_array_equal(Tree().fit(data, 0).predict(cases), unbroken)
 
 
+@pytest.mark.parametrize("draw", [friedman, waveform])
+@pytest.mark.parametrize("options", [{}, *STEADIED], ids=str)
+@pytest.mark.parametrize("limits", [(None,), (4, None, 0, 30)], ids=["one", "path"])
+def test_trees_that_grow_together_equal_those_grown_alone(monkeypatch, draw, options, limits):
+    monkeypatch.setattr(growing, "VALUES_PER_CALL", 3000)  # pauses within trees, and between them
+    monkeypatch.setattr(fit, "CELLS_PER_CALL", 1500)
+    variants, seeds = [Tree(max_tests=limit, **options) for limit in limits], [7, 2**40, 7, 3, 0]
+    sets = [draw(60, seed) for seed in range(5)]
+    sets[1] = replace(sets[1], x=sets[1].x.round(1))
+    sets[2] = replace(sets[2], y=np.zeros_like(sets[2].y))
+    together = Tree.fit_each(variants, sets, seeds)
+    alone = [Tree.fit_path(variants, data, seed) for data, seed in zip(sets, seeds, strict=True)]
+    own, uneven = [draw(20, seed).x for seed in range(5, 10)], [draw(count).x for count in range(1, 6)]
+    for inputs in (own, own[:1] * 5, own[:3], uneven, []):
+        for predictions, one, x in zip(together.predict(inputs), alone[: len(inputs)], inputs, strict=True):
+            assert_array_equal(predictions, one.predict(x))
+    for joint, one in zip(together.fits, alone, strict=True):
+        assert_array_equal(joint.predict(own[0]), one.predict(own[0]))
+        np.testing.assert_equal(joint.all_measures(len(limits)), Fit.all_measures(one, len(limits)))
+
+
 def test_growth_can_be_cancelled():
     fit_rows, stop = Tree.resample_fitter([Tree()], friedman(50)), Event()
     stop.set()
     with cancelled_by(stop), pytest.raises(Cancelled):
-        fit_rows(np.arange(50), 0)
+        fit_rows(np.arange(50)[None], [0])
 
 
 @pytest.mark.parametrize("data", [friedman(120), waveform(120)], ids=["numbers", "classes"])
@@ -128,12 +150,12 @@ def test_explanation_holds_one_variant_in_the_tables_own_units():
 
 def test_no_kind_of_array_compiles_again_after_load():
     Tree().load()
-    before = len(growing._grow.signatures), len(fit._predict.signatures)
+    before = len(growing._grow.signatures), len(predicting._predict.signatures)
     for data in (friedman(30), waveform(30), LearningSet(np.zeros((1, 1)), np.zeros(1))):
         data.x.flags.writeable = data.y.flags.writeable = False
         for cases in (data.x, data.x[::2], data.x.copy(order="F"), data.x[:0]):
             Tree.fit_path([Tree(), Tree(max_tests=1)], data, 2**70).predict(cases)
-    assert (len(growing._grow.signatures), len(fit._predict.signatures)) == before
+    assert (len(growing._grow.signatures), len(predicting._predict.signatures)) == before
 
 
 @pytest.mark.parametrize(

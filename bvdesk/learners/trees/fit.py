@@ -1,15 +1,17 @@
-"""Predicts with a grown tree, or with several of its subtrees at once."""
+"""Grown trees as models: each with the subtrees that its variants keep."""
+
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from bvdesk.learners.base import Fit
-from bvdesk.learners.compiled import kernel, kernel_input, step
+from bvdesk.cancellation import checkpoint
+from bvdesk.learners.base import Fit, Fits
 from bvdesk.learners.explanations import TreeNodes
-from bvdesk.learners.trees.nodes import GrownTree
+from bvdesk.learners.trees.nodes import Grove, GrownTree, count_tests, first_tests
+from bvdesk.learners.trees.predicting import predict_each
 from bvdesk.learning_set import Array, LearningSet, numbered_inputs
 
-BLOCK = 16  # cases that descend together
-WHOLE_TREE = np.empty((0, 0), bool)
+CELLS_PER_CALL = 1_000_000  # bounds the memory of predictions, and the time between checkpoints
 
 
 class TreeFit(Fit):
@@ -26,10 +28,10 @@ class TreeFit(Fit):
         return self.grown if self.tested is None else self.grown.subtree(self.tested[variant])
 
     def predict(self, x: Array) -> Array:
-        tested = WHOLE_TREE if self.tested is None else self.tested
-        predictions = np.empty((max(1, len(tested)), len(x), self.grown.values.shape[1]))
-        _predict(*self.grown, tested, kernel_input(x), predictions)
-        return predictions
+        nodes, values = self.grown
+        grove = Grove(nodes[None], values[None], np.array([len(nodes)]))
+        tested = None if self.tested is None else np.ascontiguousarray(self.tested)[None]
+        return predict_each(grove, tested, x[None])[0]
 
     def measures(self, variant: int) -> dict[str, float]:
         tests = len(self.grown.nodes) // 2 if self.tested is None else np.count_nonzero(self.tested[variant])
@@ -68,56 +70,33 @@ class TreeFit(Fit):
         return threshold * scaling.scale[column] + scaling.offset[column] if scaling else threshold
 
 
-@kernel
-def _predict(nodes: Array, values: Array, tested: Array, x: Array, predictions: Array) -> None:
-    # A leaf becomes a test that sends every case back to it, so that descending needs no branch.
-    inputs, lefts = np.empty(len(nodes), np.uint32), np.empty(len(nodes), np.uint32)
-    thresholds = np.empty(len(nodes))
-    for index in range(len(nodes)):
-        node = nodes[index]
-        inputs[index] = node.input
-        lefts[index] = node.left if node.left else np.uint32(index)
-        thresholds[index] = node.threshold if node.left else np.inf
-    leaves = np.zeros(len(x), np.uint32)
-    for first in range(0, len(x), BLOCK):
-        _descend(inputs, thresholds, lefts, x, leaves, first)
-    parents = np.empty(len(nodes) // 2, np.uint32)
-    for index in range(len(nodes) if len(tested) else 0):
-        if nodes[index].left:
-            parents[nodes[index].left // 2] = index
-    given = np.empty(len(nodes))
-    for variant in range(len(predictions)):
-        for output in range(values.shape[1]):
-            if len(tested):
-                _cut_back(parents, tested[variant], values[:, output], given)
-            else:
-                for index in range(len(nodes)):
-                    given[index] = values[index, output]
-            for case in range(len(x)):
-                predictions[variant, case, output] = given[leaves[case]]
+class TreeFits(Fits):
+    """Trees that grew together, and that predict together."""
 
+    fits: Sequence[TreeFit]
 
-@step
-def _descend(inputs: Array, thresholds: Array, lefts: Array, x: Array, reached: Array, first: int) -> None:
-    """A block of cases goes down one level at a time, so that their steps overlap in the processor."""
-    has_moved = True
-    while has_moved:
-        has_moved = False
-        for offset in range(BLOCK):  # a fixed count lets the compiler unroll it
-            case = np.uint64(min(first + offset, len(x) - 1))
-            node = reached[case]
-            child = np.uint32(lefts[node] + np.uint32(x[case, inputs[node]] > thresholds[node]))
-            reached[case] = child
-            has_moved |= child != node
+    def __init__(self, grove: Grove, limits: Sequence[int | None], sets: Sequence[LearningSet]) -> None:
+        self.grove, self.variants = grove, len(limits)
+        self.tested = None if len(limits) == 1 else first_tests(grove.nodes, limits)
+        sizes = count_tests(grove.counts, limits)
+        fits = []
+        for index, count in enumerate(grove.counts.tolist()):
+            tested = None if self.tested is None else self.tested[index, :, :count]
+            fits.append(TreeFit(grove.tree(index), tested, sets[index % len(sets)], sizes[index]))
+        super().__init__(fits)
 
-
-@step
-def _cut_back(parents: Array, tested: Array, values: Array, given: Array) -> None:
-    """For each node, the value that its cases are given in the subtree that keeps only these tests."""
-    given[0] = values[0]
-    for test in range(len(parents)):
-        parent, left = parents[test], np.uint64(2 * test + 1)
-        right, inherited = left + np.uint64(1), given[parent]
-        given[left], given[right] = (
-            (values[left], values[right]) if tested[parent] else (inherited, inherited)
-        )
+    def predict(self, inputs: Sequence[Array]) -> Iterator[Array]:
+        if len({x.shape for x in inputs}) != 1:
+            yield from super().predict(inputs)
+            return
+        _, room, outputs = self.grove.values.shape
+        at_once = max(1, CELLS_PER_CALL // (self.variants * outputs * (room + len(inputs[0]))))
+        for first in range(0, len(inputs), at_once):
+            checkpoint()
+            these = slice(first, min(first + at_once, len(inputs)))
+            is_shared = all(x is inputs[first] for x in inputs[these])
+            yield from predict_each(
+                Grove(*(array[these] for array in self.grove)),
+                None if self.tested is None else self.tested[these],
+                inputs[first][None] if is_shared else np.stack(inputs[these]),
+            )

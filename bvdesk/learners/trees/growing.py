@@ -7,9 +7,9 @@ import numpy as np
 from bvdesk.cancellation import checkpoint
 from bvdesk.learners.compiled import kernel, step
 from bvdesk.learners.trees.choosing import draw_test, list_inputs, take_best_test
-from bvdesk.learners.trees.fit import TreeFit
+from bvdesk.learners.trees.fit import TreeFits
 from bvdesk.learners.trees.heap import Heap, empty_heap, pop, push
-from bvdesk.learners.trees.nodes import NODE, GrownTree, Node
+from bvdesk.learners.trees.nodes import NODE, Grove, GrownTree, Node
 from bvdesk.learners.trees.rule import BOOTSTRAP, UNIFORM, Rule
 from bvdesk.learners.trees.sample import NO_CUT, Sample, empty_sample, keep_present, partition, summarise
 from bvdesk.learners.trees.steadying import Workspace, elect_input, steady_threshold, workspace
@@ -20,87 +20,119 @@ VALUES_PER_CALL = 5_000_000
 PLACE_MODULUS = 1_000_003
 
 
-def sort_rows(sample: Sample) -> Array:
-    """(inputs, rows): the rows in the order of each input."""
+def sort_rows(sample: Sample, sets: int = 1) -> Array:
+    """(inputs, rows): each set's rows in the order of each input."""
     order = np.empty(sample.columns.shape, np.uint32)
-    batch = max(1, VALUES_PER_CALL // (10 * len(sample.target)))
-    for first in range(0, len(order), batch):
+    size = len(sample.target) // sets
+    columns, each = sample.columns.reshape(-1, size), order.reshape(-1, size)
+    batch = max(1, VALUES_PER_CALL // (10 * size))
+    for first in range(0, len(each), batch):
         checkpoint()
-        order[first : first + batch] = sample.columns[first : first + batch].argsort(axis=1)
+        each[first : first + batch] = columns[first : first + batch].argsort(axis=1)
+    if sets > 1:
+        order += np.repeat(np.arange(sets, dtype=np.uint32) * size, size)
     return order
 
 
 class Grower:
-    """Sorts a learning set once, then grows trees on any samples of its rows, one at a time."""
+    """Sorts learning sets of one shape once, then grows trees on any samples of their rows."""
 
-    def __init__(self, data: LearningSet, rule: Rule, limits: Sequence[int | None]) -> None:
-        self.data = data
+    def __init__(self, sets: Sequence[LearningSet], rule: Rule, limits: Sequence[int | None]) -> None:
+        self.sets, self.data = sets, sets[0]
         self.limits = limits  # the most tests of each variant
         self._rule = rule
-        self._sample = empty_sample(data)
-        self._sorted = sort_rows(self._sample)
+        self._sample = empty_sample(*sets)
+        self._sorted = sort_rows(self._sample, len(sets))
         self._work = workspace(self._sample, rule)
-        tests = min(len(data) - 1, max(len(data) if limit is None else limit for limit in limits))
-        self._room = GrownTree(np.empty(2 * tests + 1, NODE), np.empty((2 * tests + 1, data.outputs)))
-        self._frontier = empty_heap(tests + 1)
+        size = len(self.data)
+        self._most_tests = min(size - 1, max(size if limit is None else limit for limit in limits))
+        self._frontier = empty_heap(self._most_tests + 1)
 
     def grow(self, rows: Array, seed: int) -> GrownTree:
         """The largest variant's tree for these rows: repeats count, up to the learning set's size in all."""
-        count, finished = 0, False
-        while not finished:
+        return self._grow_each(rows[None], [seed]).tree(0)
+
+    def fit_each(self, rows: Array, seeds: Sequence[int]) -> TreeFits:
+        """A tree for each seed. The trees take the sets, and the lines of `rows`, in turn."""
+        return TreeFits(self._grow_each(rows, seeds), self.limits, self.sets)
+
+    def _grow_each(self, rows: Array, seeds: Sequence[int]) -> Grove:
+        room, outputs = (len(seeds), 2 * self._most_tests + 1), self.data.outputs
+        grove = Grove(np.empty(room, NODE), np.empty((*room, outputs)), np.zeros(len(seeds), np.int64))
+        finished = 0
+        while finished < len(seeds):
             checkpoint()
-            count, finished = _grow(
+            finished = _grow(
                 self._sample,
                 self._sorted,
+                len(self.data),
                 rows,
+                np.array([seed % 2**32 for seed in seeds]),
                 self._work,
                 self._rule,
-                self._room,
+                grove,
                 self._frontier,
-                count,
-                (seed + count) % 2**32,
+                finished,
                 VALUES_PER_CALL,
             )
-        # Copying records as bytes is many times faster than field by field.
-        nodes = self._room.nodes[:count].view(np.uint8).copy().view(NODE)
-        return GrownTree(nodes, self._room.values[:count].copy())
-
-    def fit(self, rows: Array, seed: int) -> TreeFit:
-        tree = self.grow(rows, seed)
-        if len(self.limits) == 1:
-            return TreeFit(tree, None, self.data)
-        most = len(tree.nodes) // 2
-        sizes = np.array([most if limit is None or limit > most else limit for limit in self.limits], float)
-        return TreeFit(tree, tree.first_tests(self.limits), self.data, sizes)
+        return grove
 
 
 @kernel
 def _grow(
     sample: Sample,
     sorted_rows: Array,
+    size: int,
     rows: Array,
+    seeds: Array,
     work: Workspace | None,
     rule: Rule,
-    tree: GrownTree,
+    grove: Grove,
+    frontier: Heap,
+    finished: int,
+    budget: int,
+) -> int:
+    """Goes on with the unfinished trees for a while. Returns how many are finished.
+
+    Each tree has the whole budget, so where it pauses and seeds anew does not depend on the other trees.
+    """
+    scanned = 0
+    while finished < len(seeds) and scanned < budget:
+        nodes, values, count = grove.nodes[finished], grove.values[finished], grove.counts[finished]
+        np.random.seed((seeds[finished] + count) % 2**32)
+        if count == 0:
+            root, start = nodes[0], finished * size % len(sample.target)
+            root.start, root.place = start, 0
+            root.end = _weigh_rows(sample, sorted_rows, rows[finished % len(rows)], start, size)
+        count, is_finished, unspent = _extend(sample, work, rule, nodes, values, frontier, count, budget)
+        grove.counts[finished] = count
+        finished += is_finished
+        scanned += budget - unspent
+    return finished
+
+
+@step
+def _extend(
+    sample: Sample,
+    work: Workspace | None,
+    rule: Rule,
+    nodes: Array,
+    values: Array,
     frontier: Heap,
     count: int,
-    seed: int,
     budget: int,
-) -> tuple[int, bool]:
-    """Continues a tree of `count` nodes for a while. Returns its new count, and whether it is finished."""
-    np.random.seed(seed)
+) -> tuple[int, bool, int]:
+    """Continues a tree of `count` nodes. Returns its count, whether it is finished, and the budget left."""
     scans = len(sample.order) * (1 + rule.resamples * (rule.vote or rule.threshold == BOOTSTRAP))
-    nodes = tree.nodes
     while budget > 0:
         if count == 0:
             frontier.size[0], added = 0, 1
-            nodes[0].start, nodes[0].end, nodes[0].place = 0, _weigh_rows(sample, sorted_rows, rows), 0
         else:
             added = 2
             _split(sample, nodes, pop(frontier), count)
         for index in range(count, count + added):
             node = nodes[index]
-            impurity = _make_leaf(sample, node, tree.values[index])
+            impurity = _make_leaf(sample, node, values[index])
             may_split = impurity > 0 and count + added < len(nodes)
             inputs = sample.inputs[: list_inputs(sample, rule, node) if may_split else 0]
             if len(inputs) == 0:
@@ -118,18 +150,19 @@ def _grow(
             budget -= (node.end - node.start) * scans
         count += added
         if frontier.size[0] == 0 or count == len(nodes):
-            return count, True
-    return count, False
+            return count, True, budget
+    return count, False, budget
 
 
 @step
-def _weigh_rows(sample: Sample, sorted_rows: Array, rows: Array) -> int:
-    """Makes these rows the sample, with their counts as weights. Returns how many are distinct."""
-    for row in range(len(sample.weight)):
-        sample.weight[row] = 0
+def _weigh_rows(sample: Sample, sorted_rows: Array, rows: Array, start: int, size: int) -> int:
+    """Makes these rows of the set at `start` its sample, with their counts as weights. Returns their end."""
+    weight = sample.weight[start : start + size]
+    for row in range(size):
+        weight[row] = 0
     for row in rows:
-        sample.weight[row] += 1
-    return keep_present(sample, sorted_rows, 0, len(sample.weight))
+        weight[row] += 1
+    return keep_present(sample, sorted_rows, start, start + size)
 
 
 @step

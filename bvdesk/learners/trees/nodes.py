@@ -31,9 +31,7 @@ class GrownTree(NamedTuple):
 
     def first_tests(self, counts: Sequence[int | None]) -> Array:
         """(counts, nodes): the nodes that held a test when the tree had so many; None for all."""
-        left = self.nodes["left"]
-        ends = np.array([len(left) if count is None else 2 * count for count in counts], np.uint32)
-        return left - np.uint32(1) < ends[:, None]  # a leaf's 0 wraps round to the largest number
+        return first_tests(self.nodes, counts)
 
     def subtree(self, tested: Array) -> "GrownTree":
         """The tree with only the tests of this mask, which holds the ancestors of each."""
@@ -44,3 +42,27 @@ class GrownTree(NamedTuple):
         nodes = self.nodes[kept]
         nodes["left"] = np.where(tested[kept], number[nodes["left"]], 0)
         return GrownTree(nodes, self.values[kept])
+
+
+class Grove(NamedTuple):
+    """Several trees in the same arrays, so that one call of a kernel serves them all."""
+
+    nodes: Array  # (trees, room)
+    values: Array  # (trees, room, outputs)
+    counts: Array  # of each tree's nodes; the rest of its room holds nothing of meaning
+
+    def tree(self, index: int) -> GrownTree:
+        count = self.counts[index]
+        return GrownTree(self.nodes[index, :count], self.values[index, :count])
+
+
+def first_tests(nodes: Array, counts: Sequence[int | None]) -> Array:
+    """(..., counts, nodes): the nodes that held a test when each tree had so many; None for all."""
+    ends = np.array([nodes.shape[-1] if count is None else 2 * count for count in counts], np.uint32)
+    # A leaf's 0 wraps round to the largest number.
+    return nodes["left"][..., None, :] - np.uint32(1) < ends[:, None]
+
+
+def count_tests(nodes: int | Array, limits: Sequence[int | None]) -> Array:
+    """(..., limits): how many tests a tree of so many nodes has, under each limit."""
+    return np.minimum.outer(nodes // 2, [np.inf if limit is None else float(limit) for limit in limits])

@@ -31,12 +31,13 @@ class Sample(NamedTuple):
     spare: Array  # room for every row
 
 
-def empty_sample(data: LearningSet) -> Sample:
-    size = len(data)
-    counts = np.arange(size + 1.0 if data.classes else 1.0)
+def empty_sample(*sets: LearningSet) -> Sample:
+    """Several sets of one shape lie end to end, and each is then the root of its own tree."""
+    data, size = sets[0], len(sets) * len(sets[0])
+    counts = np.arange(len(data) + 1.0 if data.classes else 1.0)
     return Sample(
-        columns=np.array(data.x.T, dtype=np.float64, order="C"),
-        target=np.array(data.y, dtype=np.float64),
+        columns=np.concatenate([one.x.T for one in sets], axis=1, out=np.empty((data.x.shape[1], size))),
+        target=np.concatenate([one.y for one in sets], dtype=np.float64),
         classes=int(data.classes),
         n_log_n=counts * np.log(np.maximum(counts, 1)),
         **_working_arrays(size, data.x.shape[1], data.outputs),
