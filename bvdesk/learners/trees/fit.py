@@ -7,7 +7,7 @@ import numpy as np
 from bvdesk.cancellation import checkpoint
 from bvdesk.learners.base import Fit, Fits
 from bvdesk.learners.explanations import TreeNodes
-from bvdesk.learners.trees.nodes import Grove, GrownTree, count_tests, first_tests
+from bvdesk.learners.trees.nodes import Grove, GrownTree, first_tests, sizes_under
 from bvdesk.learners.trees.predicting import predict_each
 from bvdesk.learning_set import Array, LearningSet, numbered_inputs
 
@@ -78,7 +78,7 @@ class TreeFits(Fits):
     def __init__(self, grove: Grove, limits: Sequence[int | None], sets: Sequence[LearningSet]) -> None:
         self.grove, self.variants = grove, len(limits)
         self.tested = None if len(limits) == 1 else first_tests(grove.nodes, limits)
-        sizes = count_tests(grove.counts, limits)
+        sizes = sizes_under(grove.counts, limits)
         fits = []
         for index, count in enumerate(grove.counts.tolist()):
             tested = None if self.tested is None else self.tested[index, :, :count]

@@ -63,6 +63,6 @@ def first_tests(nodes: Array, counts: Sequence[int | None]) -> Array:
     return nodes["left"][..., None, :] - np.uint32(1) < ends[:, None]
 
 
-def count_tests(nodes: int | Array, limits: Sequence[int | None]) -> Array:
+def sizes_under(nodes: int | Array, limits: Sequence[int | None]) -> Array:
     """(..., limits): how many tests a tree of so many nodes has, under each limit."""
     return np.minimum.outer(nodes // 2, [np.inf if limit is None else float(limit) for limit in limits])
