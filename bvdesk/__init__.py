@@ -1,13 +1,14 @@
 """See, live, how a learner's error splits into noise, bias and variance."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING
 
-from bvdesk.errors import InputError
 from bvdesk.version import VERSION as __version__
 
+# Nothing else is imported here: under `python -m`, the current folder is still searched first.
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from bvdesk.api import Result, decompose, load, run, stream
+    from bvdesk.errors import InputError
 
 __all__ = ["InputError", "Result", "__version__", "decompose", "load", "run", "stream"]
 
@@ -15,7 +16,7 @@ __all__ = ["InputError", "Result", "__version__", "decompose", "load", "run", "s
 def __getattr__(name: str) -> object:
     # On first use, so that worker processes and `bvdesk --help` start quickly.
     if name in __all__:
-        return getattr(import_module("bvdesk.api"), name)
+        return getattr(import_module("bvdesk.errors" if name == "InputError" else "bvdesk.api"), name)
     raise AttributeError(f"module 'bvdesk' has no attribute {name!r}")
 
 

@@ -1,6 +1,7 @@
 """The error that bad input raises, and the wording that such errors share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 FieldPath = tuple[str | int, ...]
@@ -25,6 +26,15 @@ class InputError(ValueError):
         return f"{place}: {self.reason}" if place else self.reason
 
 
+@contextmanager
+def foreign_code() -> Iterator[None]:
+    """Around a call of someone else's estimator, which may fail in any way. Our own errors must surface."""
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        raise InputError(f"{type(error).__name__}: {error}") from error
+
+
 def quoted(value: object, limit: int = 60) -> str:
     """A user's value as a message shows it: never longer than a line."""
     if isinstance(value, int) and value.bit_length() > 1000:  # Python refuses to print the longest
@@ -32,6 +42,11 @@ def quoted(value: object, limit: int = 60) -> str:
     text = f'"{value}"' if isinstance(value, str) else str(value)
     text = " ".join(text[: 2 * limit].splitlines())
     return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def as_sentence(reason: str) -> str:
+    """With a full stop, unless it ends in lines of code."""
+    return reason if "\n" in reason else reason.rstrip(".") + "."
 
 
 def suggestion(word: object, known: Iterable[str], limit: int = 30) -> str:

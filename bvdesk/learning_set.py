@@ -10,6 +10,18 @@ Array = NDArray[Any]
 
 
 @dataclass(frozen=True)
+class ClassLabels:
+    """By class number: what people call each class, and the label that a user's estimator is given."""
+
+    names: tuple[str, ...] = ()
+    values: tuple[str | int, ...] = ()
+
+    @classmethod
+    def numbered(cls, names: tuple[str, ...]) -> "ClassLabels":
+        return cls(names, tuple(range(len(names))))
+
+
+@dataclass(frozen=True)
 class Shape:
     """What a learner must know of a problem to say whether it suits it."""
 
@@ -17,6 +29,7 @@ class Shape:
     classes: int  # 0 for a numeric target
     learning_size: int
     estimand: Literal["mean", "variance"] = "mean"
+    labels: ClassLabels | None = None
 
 
 @dataclass(frozen=True)
@@ -39,6 +52,7 @@ class LearningSet:
     row_ids: Array | None = None  # equal for copies of one row; None when all rows are distinct
     scaling: Scaling | None = None
     input_range: tuple[float, float] | None = None  # where a generated problem's inputs lie, if bounded
+    labels: ClassLabels | None = None  # None: the classes are known by their numbers alone
 
     def __len__(self) -> int:
         return len(self.y)
@@ -47,6 +61,10 @@ class LearningSet:
     def outputs(self) -> int:
         """The length of one prediction: a number, or a probability for each class."""
         return max(1, self.classes)
+
+    @property
+    def class_values(self) -> tuple[str | int, ...]:
+        return self.labels.values if self.labels else tuple(range(self.classes))
 
     @property
     def identities(self) -> Array:

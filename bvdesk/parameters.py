@@ -159,6 +159,18 @@ def parse_kind(catalogue: Mapping[str, type[AnyKind]], data: object) -> AnyKind:
     return catalogue[kind].parse({**data, "kind": kind})
 
 
+class ExactValues(tuple[SweepValue, ...]):
+    """Values among which 1, 1.0 and true all differ, as they do to scikit-learn."""
+
+    def __eq__(self, other: object) -> bool:
+        return super().__eq__(other) is True and list(map(type, self)) == list(map(type, other))  # type: ignore[call-overload]
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    __hash__ = tuple.__hash__
+
+
 def sweep_values(values: object) -> tuple[SweepValue, ...]:
     """Validates a list of values to try. Use it as a `PlainValidator`."""
     limit = 1000
@@ -170,11 +182,15 @@ def sweep_values(values: object) -> tuple[SweepValue, ...]:
     for value in plain:
         if not isinstance(value, SweepValue) or (isinstance(value, float) and not np.isfinite(value)):
             raise InputError(f"must hold numbers or words, not {quoted(value)}.")
-    return tuple(None if isinstance(value, str) and value.casefold() == ABSENT else value for value in plain)
+    return ExactValues(
+        None if isinstance(value, str) and value.casefold() == ABSENT else value for value in plain
+    )
 
 
-def show_value(value: object) -> str:
-    """A setting's value as labels show it."""
+def show_value(value: object, exactly: bool = False) -> str:
+    """A setting's value as labels show it. `exactly` tells the share 1.0 from the count 1."""
+    if exactly and isinstance(value, float) and value.is_integer() and abs(value) < 1e6:
+        return f"{value:.1f}"
     if value is None:
         return ABSENT
     if isinstance(value, bool):

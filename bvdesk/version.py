@@ -1,3 +1,3 @@
 """The release number, which the package, the installers and every saved file take from here."""
 
-VERSION = "1.0.0"
+VERSION = "1.1.0"

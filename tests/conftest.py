@@ -14,6 +14,11 @@ settings.load_profile("seeded")
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 
+@pytest.fixture(autouse=True)
+def own_home(tmp_path, monkeypatch):
+    monkeypatch.setenv("BVDESK_HOME", str(tmp_path.with_name(f"{tmp_path.name}-home")))
+
+
 @pytest.fixture
 def public_table():
     """Finds a public table that is not ours to ship, or skips the test."""

@@ -208,10 +208,9 @@ def test_data_that_could_give_a_wrong_number_is_refused(estimator, x, y, message
         decomposed(estimator, x, y)
 
 
-def test_an_estimator_that_cannot_fit_gives_its_reason_and_no_number():
-    found = decomposed(Ridge(), np.where(X > 0, X, np.nan), Y).to_dict()
-    assert found["rows"][0]["terms"]["error"]["value"] is None
-    assert "contains NaN" in found["warnings"][-1]
+def test_when_every_fit_fails_the_first_cause_is_raised():
+    with pytest.raises(bvdesk.InputError, match=r"every fit of Ridge failed.*contains NaN"):
+        decomposed(Ridge(), np.where(X > 0, X, np.nan), Y)
 
 
 def test_the_result_of_a_live_estimator_opens_for_viewing_only(tmp_path):

@@ -115,7 +115,7 @@ def test_a_run_that_cannot_end_gives_status_1_and_one_line(interruption, capsys,
     def interrupt(*_, **__):
         raise interruption
 
-    monkeypatch.setattr("bvdesk.api.finish", interrupt)
+    monkeypatch.setattr("bvdesk.cli.running.drive", interrupt)
     assert main(["run", "tradeoff"]) == 1
     assert len(capsys.readouterr().err.splitlines()) == 1
 

@@ -33,6 +33,10 @@ class Interval:
         return self.low > 0 or self.high < 0
 
 
+class RoundingError(Interval):
+    """An estimate so small, beside the target, that it is zero but for rounding."""
+
+
 @dataclass(frozen=True)
 class Uncertain:
     """Estimates, with each source of their error kept as signed pieces whose squares sum to its variance.

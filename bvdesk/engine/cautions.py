@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from bvdesk.engine.estimate import Estimate, Row
-from bvdesk.parameters import show_value
 
 
 def cautions(estimate: Estimate) -> list[str]:
     sentences = [sentence for source in estimate.plan.sources for sentence in source.warnings]
     sentences += _about_method(estimate)
-    for index in range(len(estimate.plan.courses)):
+    for index, snapshots in enumerate(estimate.snapshots):
+        sentences += [sentence for snapshot in snapshots for sentence in snapshot.warnings]
         sentences += _about_learner(estimate, estimate.rows_of(index))
     return list(dict.fromkeys(sentences))
 
@@ -46,7 +46,7 @@ def _about_learner(estimate: Estimate, rows: Sequence[Row]) -> Iterator[str]:
 def _is_heavy_tailed(row: Row) -> bool:
     if not (row.worst_share > 0.5 and row.sets - row.failed >= 10):
         return False
-    rounding_noise = 1e-24 * float((row.source.truth**2).mean())
+    rounding_noise = 1e-24 * float((row.source.truth**2).mean())  # ill-conditioned fits magnify it
     return row.terms["variance"].value > rounding_noise
 
 
@@ -54,6 +54,6 @@ def _which(estimate: Estimate, rows: Sequence[Row]) -> str:
     sweep = estimate.experiment.sweep
     if sweep is None or rows[0].sweep_index is None:
         return rows[0].learner
-    values = [show_value(row.sweep_value) for row in rows]
+    values = [sweep.label(row.sweep_value) for row in rows]
     listed = ", ".join(values if len(values) <= 4 else [*values[:2], "…", values[-1]])
     return f"{rows[0].learner} at {sweep.parameter} = {listed}"

@@ -80,8 +80,13 @@ class Dispatcher:
             self._run.fold(self._in_flight.pop(future), future.result())
         self._refill()
 
+    @property
+    def _most_tasks(self) -> float:
+        busy = TASKS_PER_WORKER * self._workers
+        return busy if self._remote else min(busy, self._run.plan.most_tasks)
+
     def _refill(self) -> None:
-        while self._light is None and len(self._in_flight) < TASKS_PER_WORKER * self._workers:
+        while self._light is None and len(self._in_flight) < self._most_tasks:
             ticket = self._run.next_ticket(self._workers)
             if ticket is None:
                 return

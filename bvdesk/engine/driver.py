@@ -14,7 +14,10 @@ from bvdesk.engine.blas import single_threaded_blas
 from bvdesk.engine.dispatcher import Dispatcher
 from bvdesk.engine.estimate import Estimate
 from bvdesk.engine.run import Run
+from bvdesk.errors import InputError, quoted
 
+MAX_WORKERS = 1024
+REMOTE_WORKERS = 32  # assumed of an executor whose size is not given
 POLL_SECONDS = 0.02
 PATIENCE_SECONDS = 0.25  # how long the first estimate waits for every learner to have one
 ESTIMATING_SHARE = 0.06  # of the time, at most, goes into partial estimates
@@ -24,6 +27,18 @@ REUSED_BYTES = 30_000_000  # glibc ignores blocks above 32 MiB
 def usable_cores() -> int:
     process = psutil.Process()
     return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else psutil.cpu_count() or 1
+
+
+def worker_count(workers: int | None, executor: Executor | None = None) -> int:
+    if executor is not None and not callable(getattr(executor, "submit", None)):
+        raise InputError(f"must be a concurrent.futures.Executor, not {quoted(executor)}.", ("executor",))
+    if workers is None:
+        return REMOTE_WORKERS if executor else usable_cores()
+    if isinstance(workers, bool) or not hasattr(workers, "__index__") or not 1 <= workers <= MAX_WORKERS:
+        raise InputError(
+            f"must be a whole number from 1 to {MAX_WORKERS}, not {quoted(workers)}.", ("workers",)
+        )
+    return int(workers)
 
 
 @cache

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from bvdesk.decomposition.intervals import Interval
+from bvdesk.decomposition.intervals import Interval, RoundingError
 from bvdesk.engine.experiment import Experiment
 from bvdesk.engine.lane import Snapshot
 from bvdesk.engine.plan import Part, Plan
@@ -55,6 +55,10 @@ class _PartView:
             return "bias2_plus_noise", "variance"
         return "noise_part" if "noise_part" in self.terms else "noise", "bias2", "variance"
 
+    def interval(self, value: float, low: float, high: float) -> Interval:
+        is_rounding = abs(value) <= self.part.rounding_error and not high - low > 2 * self.part.rounding_error
+        return (RoundingError if is_rounding else Interval)(value, low, high)
+
     @cached_property
     def intervals(self) -> list[dict[str, Interval]]:
         columns = {}
@@ -66,7 +70,7 @@ class _PartView:
                 high = np.maximum(term.value, 0) + half_width
             if name in _NEVER_NEGATIVE or (name == "variance" and not signed_variance):
                 low = np.minimum(np.maximum(low, 0), term.value)
-            columns[name] = map(Interval, term.value.tolist(), low.tolist(), high.tolist())
+            columns[name] = map(self.interval, term.value.tolist(), low.tolist(), high.tolist())
         return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
@@ -165,7 +169,7 @@ class Row:
     def minus(self, other: "Row", term: str, other_term: str | None = None) -> Interval:
         """The paired difference between a term of this row and the same, or another, of the other row."""
         theirs = other._view.terms[other_term or term][other.variant]
-        return (self._view.terms[term][self.variant] - theirs).interval()
+        return self._view.interval(**vars((self._view.terms[term][self.variant] - theirs).interval()))
 
 
 @dataclass(frozen=True, eq=False)

@@ -42,6 +42,14 @@ class Sweep(Settings):
     def varies_learners(self) -> bool:
         return self.parameter != "learning_size" and self.parameter.partition(".")[0] != "problem"
 
+    @property
+    def is_exact(self) -> bool:
+        """Whether 1 and 1.0 are different values, as they are to an estimator."""
+        return "params." in self.parameter
+
+    def label(self, value: SweepValue) -> str:
+        return show_value(value, self.is_exact)
+
 
 class Experiment(Settings):
     format: Literal[1] = 1

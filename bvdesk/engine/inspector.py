@@ -9,9 +9,9 @@ from bvdesk.engine.blas import single_threaded_blas
 from bvdesk.engine.driver import finish, usable_cores
 from bvdesk.engine.estimate import Estimate, Row
 from bvdesk.engine.experiment import Sweep
-from bvdesk.engine.plan import make_plan
+from bvdesk.engine.plan import make_plan, needs_process
 from bvdesk.engine.run import Run
-from bvdesk.engine.scoring import learner_seed
+from bvdesk.engine.scoring import FIT_FAILURES, learner_seed
 from bvdesk.errors import InputError
 from bvdesk.learners.base import Learner
 from bvdesk.learners.explanations import Explanation
@@ -37,7 +37,7 @@ class Inspector:
         if not plan.may_fit(row.settings):
             raise InputError("This needs a refit of a model that may not be imported.")
         refit = partial(_refit, row.settings, row.source, set_number, plan.experiment.seed)
-        is_isolated = any(part.is_isolated() for part in row.settings.parts())
+        is_isolated = needs_process(row.settings, row.source)
         key = (plan.courses[row.learner_index].key, row.sweep_index, set_number)
         try:
             return self._recall(key, partial(sandbox.call, refit) if is_isolated else refit)
@@ -84,6 +84,6 @@ def _refit(
         with single_threaded_blas():
             fit = learner.fit(data, learner_seed(seed, number))
             curve = fit.predict(source.display.points_for(data))[0] if source.display else None
-    except Exception as error:
+    except FIT_FAILURES as error:
         raise InputError(f"The fit to learning set {number + 1} failed: {error}") from error
     return fit.explain(0), curve

@@ -3,7 +3,8 @@
 from collections import OrderedDict
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
-from threading import Event
+from threading import Event, RLock
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,6 +30,7 @@ class Snapshot:
     failed: Array
     reasons: Mapping[int, str]  # why each variant first failed
     seconds: float
+    warnings: tuple[str, ...]
 
 
 class Ledger:
@@ -39,6 +41,7 @@ class Ledger:
         self.gallery = Gallery(part.layout, part.gallery)
         self.failed = np.zeros(part.layout.variants, np.int64)
         self.reasons: dict[int, str] = {}
+        self.warnings: tuple[str, ...] = ()
         self.seconds = 0.0
         self._is_compiled = part.variants[0].is_compiled()
 
@@ -53,6 +56,7 @@ class Ledger:
             self.tally.add(outcome.index, encoded, outcome.cases, loss, scalars, self._pooled_adder())
         for scored in outcome.sets:
             self.gallery.add(scored.exhibit)
+            self.warnings += tuple(scored.warnings)
             for variant, reason in scored.failures.items():
                 self.failed[variant] += 1
                 self.reasons.setdefault(variant, reason)
@@ -74,6 +78,7 @@ class Ledger:
             self.failed.copy(),
             dict(self.reasons),
             self.seconds,
+            self.warnings,
         )
 
     def arrays(self) -> dict[str, Array]:
@@ -127,10 +132,23 @@ class Lane:
         twin.rounds, twin.is_precise = self.rounds, self.is_precise
         for own, other in zip(self.ledgers, twin.ledgers, strict=True):
             other.restore(own.arrays(), own.gallery.count, own.reasons, own.seconds)
+            other.warnings = own.warnings
         return twin
 
     def bytes(self) -> int:
         return sum(part.bytes() for part in self.course.parts)
+
+    def inputs(self) -> dict[int, int]:
+        """The bytes of the tables and test cases that it keeps alive, by array: lanes may share them."""
+        arrays = (array for part in self.course.parts for array in part.source.arrays())
+        owners = (array.base if isinstance(array.base, np.ndarray) else array for array in arrays)
+        return {id(array): array.nbytes for array in owners}
+
+
+class _Entry(NamedTuple):
+    lane: Lane
+    bytes: int
+    inputs: Mapping[int, int]
 
 
 class LaneCache:
@@ -138,24 +156,35 @@ class LaneCache:
 
     def __init__(self, limit: int = CACHE_BYTES) -> None:
         self.limit = limit
-        self._lanes: OrderedDict[tuple[Hashable, int], tuple[Lane, int]] = OrderedDict()
+        self._entries: OrderedDict[tuple[Hashable, int], _Entry] = OrderedDict()
+        self._in_use: set[int] = set()  # the newest run's inputs, which forgetting would not free
+        self._lock = RLock()
 
     def furthest(self, course: Course, rounds: int) -> Lane | None:
         """The lane of this course that came closest to `rounds` without passing it."""
-        fitting = [
-            lane
-            for (key, done), (lane, _) in list(self._lanes.items())
-            if done <= rounds and key == course.key
-        ]
+        with self._lock:
+            entries = list(self._entries.items())
+        fitting = [entry.lane for (key, done), entry in entries if done <= rounds and key == course.key]
         return max(fitting, key=lambda lane: lane.rounds, default=None)
 
     def keep(self, lanes: list[Lane]) -> None:
-        fresh = {(lane.course.key, lane.rounds): (lane, lane.bytes()) for lane in lanes if lane.rounds}
-        for key, entry in fresh.items():
-            self._lanes[key] = entry
-            self._lanes.move_to_end(key)
-        while len(self._lanes) > len(fresh) and (self.bytes() > self.limit or len(self._lanes) > 200):
-            self._lanes.popitem(last=False)
+        fresh = {
+            (lane.course.key, lane.rounds): _Entry(lane, lane.bytes(), lane.inputs())
+            for lane in lanes
+            if lane.rounds
+        }
+        if not fresh:
+            return
+        with self._lock:
+            self._in_use = {array for entry in fresh.values() for array in entry.inputs}
+            for key, entry in fresh.items():
+                self._entries[key] = entry
+                self._entries.move_to_end(key)
+            while len(self._entries) > len(fresh) and (len(self._entries) > 200 or self.bytes() > self.limit):
+                self._entries.popitem(last=False)
 
     def bytes(self) -> int:
-        return sum(size for _, size in self._lanes.values())
+        with self._lock:
+            inputs = {array: size for one in self._entries.values() for array, size in one.inputs.items()}
+            own = sum(entry.bytes for entry in self._entries.values())
+            return own + sum(size for array, size in inputs.items() if array not in self._in_use)

@@ -1,9 +1,11 @@
 """Checks that an experiment can run, and works out what each learner has to do."""
 
 import json
-from collections.abc import Collection, Hashable
+import sys
+from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import psutil
 
@@ -11,7 +13,8 @@ from bvdesk.decomposition.rules import Truth
 from bvdesk.decomposition.tally import Layout
 from bvdesk.engine.experiment import Experiment
 from bvdesk.engine.gallery import GallerySizes
-from bvdesk.errors import InputError
+from bvdesk.engine.scikit_settings import scikit_settings
+from bvdesk.errors import InputError, as_sentence
 from bvdesk.learners.base import Learner, shares_work
 from bvdesk.losses import LOSS_TITLES, Loss
 from bvdesk.parameters import SweepValue
@@ -20,10 +23,19 @@ from bvdesk.problems.table_store import TableStore
 
 MEMORY_SHARE = 0.5
 SMALL_FIT_BYTES = 1_500_000
+PROCESS_BYTES = 200_000_000
+LONGEST_STEP_SECONDS = 0.3
 
 
 class ImportNotAllowed(InputError):
     """The experiment would run another package's code, and the user has not agreed."""
+
+
+def needs_process(learner: Learner, source: Source) -> bool:
+    """Whether Stop could not reach a fit in time, except by ending the process that it runs in."""
+    if any(part.is_isolated() for part in learner.parts()):
+        return True
+    return learner.longest_step(source.shape, source.case_count) > LONGEST_STEP_SECONDS
 
 
 @dataclass(frozen=True)
@@ -39,6 +51,11 @@ class Part:
     def truth(self) -> Truth:
         source = self.source
         return Truth(source.truth.T[:, None, :].copy(), source.knows_bayes_model, source.noise)
+
+    @cached_property
+    def rounding_error(self) -> float:
+        """The loss that a perfect fit may still show, from losing its predictions' last few bits."""
+        return float((64 * sys.float_info.epsilon) ** 2 * (self.source.truth**2).mean())
 
     @cached_property
     def is_one_path(self) -> bool:
@@ -64,15 +81,29 @@ class Course:
     seed: int
     precision: float | None
     key: Hashable  # equal for courses that give equal digits
+    scikit_settings: Mapping[str, Any] | None
 
     @property
     def sets_per_round(self) -> int:
         return max(part.source.sets_per_round for part in self.parts)
 
     @cached_property
+    def is_isolated(self) -> bool:
+        return any(needs_process(variant, part.source) for part in self.parts for variant in part.variants)
+
+    @cached_property
+    def task_bytes(self) -> int:
+        """Roughly the memory of one task in flight: a fit, its predictions, and maybe a process."""
+        predictions = sum(
+            part.layout.variants * part.layout.cases * part.layout.outputs for part in self.parts
+        )
+        fitting = max(map(_working_bytes, self.parts)) + 16 * self.sets_per_round * predictions
+        return fitting + PROCESS_BYTES * self.is_isolated
+
+    @cached_property
     def holds_gil(self) -> bool:
         """Whether its time goes into Python between small array operations."""
-        if self.learner.is_compiled() or self.learner.is_isolated():
+        if self.learner.is_compiled() or self.learner.is_users_estimator() or self.is_isolated:
             return False
         return all(_working_bytes(part) < SMALL_FIT_BYTES for part in self.parts)
 
@@ -92,6 +123,12 @@ class Plan:
     def loss(self) -> Loss:
         assert self.experiment.loss is not None
         return self.experiment.loss
+
+    @cached_property
+    def most_tasks(self) -> int:
+        """How many tasks the machine's memory can hold at once."""
+        spare = _memory_limit() - _resting_bytes(self.courses)
+        return max(1, int(spare // max(course.task_bytes for course in self.courses)))
 
     def may_fit(self, learner: Learner) -> bool:
         return all(part.foreign_import() in {None, *self.allowed_imports} for part in learner.parts())
@@ -179,14 +216,20 @@ def _course(experiment: Experiment, learner: Learner, sources: tuple[Source, ...
         parts = (Part(sources[0], variants or (learner,), values, layout),)
     key = (experiment.seed, experiment.precision, *map(_part_key, parts))
     follows_sweep = sweep is not None and (variants is not None or not sweep.varies_learners)
-    return Course(learner, parts, follows_sweep, experiment.seed, experiment.precision, key)
+    settings = scikit_settings() if any(part.is_users_estimator() for part in learner.parts()) else None
+    return Course(learner, parts, follows_sweep, experiment.seed, experiment.precision, key, settings)
 
 
 def _part_key(part: Part) -> Hashable:
     source = part.source
-    settings = [source.problem.resolved(source).to_data()]
+    settings = [source.problem.resolved(source).to_data() | {"path": None}]  # its content is what counts
     settings += [variant.to_data() | {"name": None} for variant in part.variants]
-    return json.dumps(settings, sort_keys=True), source.shape, part.layout, source.table
+    return (
+        json.dumps(settings, sort_keys=True),
+        source.shape,
+        part.layout,
+        source.table and source.table.fingerprint,
+    )
 
 
 def _layout(experiment: Experiment, learner: Learner, source: Source, variants: int) -> Layout:
@@ -217,27 +260,35 @@ def _check_suits(course: Course, position: int) -> None:
                 refusal = f"gives no probabilities, which the {LOSS_TITLES[loss]} needs"
             if refusal:
                 raise InputError(
-                    f"{variant.title} ({variant.kind}) {refusal.rstrip('.')}.", ("learners", position)
+                    f"{variant.title} ({variant.kind}) {as_sentence(refusal)}", ("learners", position)
                 )
         if "variance_leaves" in part.layout.scalars:
             part.source.check_companions()
 
 
-def _check_size(courses: tuple[Course, ...], viewing: bool) -> None:
+def _memory_limit() -> float:
+    return MEMORY_SHARE * psutil.virtual_memory().total
+
+
+def _resting_bytes(courses: tuple[Course, ...]) -> int:
+    """The results and the test cases. Summarising and saving take about as much again as the sums."""
     parts = [part for course in courses for part in course.parts]
-    # Summarising, and the predictions in flight, take about as much again as the sums.
-    sums = sum(part.bytes() + part.layout.bytes() for part in parts)
     inputs = sum(8 * source.case_count * source.shape.inputs for source in {part.source for part in parts})
-    fitting = 0 if viewing else 2 * max(_working_bytes(part) for part in parts)
-    limit = MEMORY_SHARE * psutil.virtual_memory().total
-    if sums + inputs + fitting > limit:
+    return inputs + sum(part.bytes() + part.layout.bytes() for part in parts)
+
+
+def _check_size(courses: tuple[Course, ...], viewing: bool) -> None:
+    """There must be room for two fits. Beyond that, `Plan.most_tasks` keeps the workers within the limit."""
+    resting, limit = _resting_bytes(courses), _memory_limit()
+    fitting = 0 if viewing else 2 * max(_working_bytes(part) for course in courses for part in course.parts)
+    if resting + fitting > limit:
         cure = (
             "learning_size, test_size or the size of the models"
-            if fitting > sums + inputs
+            if fitting > resting
             else "test_size, the number of sweep values or the number of learners"
         )
         raise InputError(
-            f"This experiment needs about {(sums + inputs + fitting) / 1e9:,.1f} GB of memory, and "
+            f"This experiment needs about {(resting + fitting) / 1e9:,.1f} GB of memory, and "
             f"{limit / 1e9:.1f} GB is the most that it may use here. Reduce {cure}."
         )
 

@@ -1,7 +1,8 @@
-"""Hands out a plan's tasks and folds their results. It knows no thread."""
+"""Hands out a plan's tasks and folds their results. It starts no thread."""
 
 from dataclasses import dataclass, field
 from math import inf
+from threading import Lock
 
 from bvdesk.engine.estimate import Estimate
 from bvdesk.engine.lane import Lane, LaneCache
@@ -62,6 +63,7 @@ class Run:
         self.plan = plan
         self.sets = plan.experiment.learning_sets if sets is None else sets
         self._tracks = []
+        self._folding = Lock()
         for course in plan.courses:
             goal = course.rounds_for(self.sets)
             lane = cache.furthest(course, goal) if cache else None
@@ -75,9 +77,18 @@ class Run:
     def lanes(self) -> list[Lane]:
         return [track.lane for track in self._tracks]
 
+    def lanes_so_far(self) -> list[Lane]:
+        """Lanes that will not change as the run goes on. Any thread may ask for them."""
+        with self._folding:
+            return [track.lane.copy() if track.remaining else track.lane for track in self._tracks]
+
     @property
     def is_finished(self) -> bool:
         return not any(track.remaining for track in self._tracks)
+
+    @property
+    def share_done(self) -> float:
+        return 1 - sum(track.remaining for track in self._tracks) / sum(track.goal for track in self._tracks)
 
     def next_ticket(self, workers: int) -> Ticket | None:
         """For the lane that has had the least time, so that a slow learner does not hold back a fast one."""
@@ -95,8 +106,8 @@ class Run:
         rounds = range(track.issued, track.issued + self._batch_size(track, workers))
         track.issued, track.in_flight = rounds.stop, track.in_flight + 1
         course = track.lane.course
-        task = Task(course.parts, course.seed, rounds, course.sets_per_round)
-        return Ticket(task, any(part.is_isolated() for part in course.learner.parts()), track)
+        task = Task(course.parts, course.seed, rounds, course.sets_per_round, course.scikit_settings)
+        return Ticket(task, course.is_isolated, track)
 
     def _batch_size(self, track: _Track, workers: int) -> int:
         if track.pace is None:
@@ -125,7 +136,8 @@ class Run:
         while track.remaining and track.lane.rounds in track.waiting:
             for outcomes in track.waiting.pop(track.lane.rounds):
                 if track.remaining:
-                    track.lane.add(outcomes)
+                    with self._folding:
+                        track.lane.add(outcomes)
 
     def seconds_left(self, workers: int) -> float | None:
         unfinished = [track for track in self._tracks if track.remaining]
@@ -135,6 +147,4 @@ class Run:
 
     def estimate(self, workers: int = 1) -> Estimate:
         snapshots = tuple(track.lane.snapshots() for track in self._tracks)
-        remaining = sum(track.remaining for track in self._tracks)
-        share_done = 1 - remaining / sum(track.goal for track in self._tracks)
-        return Estimate(self.plan, snapshots, share_done, self.seconds_left(workers))
+        return Estimate(self.plan, snapshots, self.share_done, self.seconds_left(workers))

@@ -1,6 +1,7 @@
 """Fits a learner's variants to a learning set, and scores what they predict."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import NamedTuple
@@ -17,6 +18,8 @@ from bvdesk.learning_set import Array, LearningSet
 from bvdesk.problems.base import Draw, Stream
 
 TRAINING_CASES = 2000  # of a larger learning set, so many rows give the training error
+# What a fit may raise on unlucky data. A user's estimator raises only the first, through `foreign_code`.
+FIT_FAILURES = (InputError, np.linalg.LinAlgError)
 LARGEST_LOSS = 1e140  # beyond this, the intervals' squares would overflow
 
 
@@ -29,6 +32,7 @@ class Scored:
     scalars: dict[str, Array]
     exhibit: Exhibit
     failures: dict[int, str] = field(default_factory=dict)
+    warnings: Sequence[str] = ()
 
 
 class Fitted(NamedTuple):
@@ -49,11 +53,12 @@ def learner_seed(seed: int, set_number: int, again: bool = False) -> int:
 def fit_together(variants: Sequence[Learner], scorers: Sequence["Scorer"]) -> list[Fitted]:
     part, sets = scorers[0].part, [scorer.draw.data for scorer in scorers]
     fits = variants[0].fit_each(variants, sets, [learner_seed(one.seed, one.number) for one in scorers])
-    tested = fits.predict([scorer.draw.test_x for scorer in scorers])
-    trained = fits.predict([scorer.training.x for scorer in scorers if scorer.training is not None])
+    answer = fits.decide if part.layout.loss == "zero_one" else fits.predict
+    tested = answer([scorer.draw.test_x for scorer in scorers])
+    trained = answer([scorer.training.x for scorer in scorers if scorer.training is not None])
     display = part.source.display
     drawn = [scorer.draw.data for scorer in scorers if scorer.number < part.gallery.curve_sets]
-    curves = fits.predict([display.points_for(data) for data in drawn]) if display else []
+    curves = answer([display.points_for(data) for data in drawn]) if display else []
     return [Fitted(*own) for own in zip_longest(fits.fits, tested, trained, curves)]
 
 
@@ -65,16 +70,23 @@ class Scorer:
         self.training = _training_rows(part, draw.data)
         self.ahead: Fitted | None = None
 
+    def audit(self) -> list[str]:
+        """The learner's warnings about itself, which the first learning set brings."""
+        if self.number:
+            return []
+        seed, warnings = learner_seed(self.seed, 0), []
+        for part in self.part.variants[0].parts():
+            with suppress(InputError):  # an estimator that cannot be made: its fits say why
+                warnings += part.audit(self.draw.data, seed)
+        return warnings
+
     def score(self, variants: Sequence[Learner]) -> Scored:
         if len(variants) == 1 or self.part.is_one_path:
             try:
                 return self._score_together(variants)
-            except (Exception, SystemExit) as error:
+            except FIT_FAILURES as error:
                 if len(variants) == 1:
-                    reason = (
-                        str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-                    )
-                    return failed(self.part, 1, len(self.draw.test_x), reason)
+                    return failed(self.part, 1, len(self.draw.test_x), str(error))
         # One at a time, which also keeps one bad value from spoiling a whole path.
         return _joined([self.score([variant]) for variant in variants])
 
@@ -91,7 +103,8 @@ class Scorer:
         scalars = {"train_error": self._training_error(fitted)}
         if "variance_own" in self.part.layout.scalars:
             again = fit_variants(variants, data, learner_seed(self.seed, self.number, again=True))
-            other = self.rule.encode(again.predict(self.draw.test_x), self.truth)
+            answer = again.decide if self.part.layout.loss == "zero_one" else again.predict
+            other = self.rule.encode(answer(self.draw.test_x), self.truth)
             scalars["variance_own"] = self.rule.disagreement(encoded, other).mean(axis=1)
         if "variance_leaves" in self.part.layout.scalars:
             stages = np.array([self._stage_variances(variant) for variant in variants])

@@ -1,17 +1,19 @@
 """A task fits one learner to some learning sets. What it returns depends on nothing else."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain
 from time import perf_counter
+from typing import Any
 
 import numpy as np
 
 from bvdesk.cancellation import checkpoint
 from bvdesk.engine.blas import single_threaded_blas
 from bvdesk.engine.plan import Part
-from bvdesk.engine.scoring import Scored, Scorer, failed, fit_together
+from bvdesk.engine.scikit_settings import scikit_configured
+from bvdesk.engine.scoring import FIT_FAILURES, Scored, Scorer, failed, fit_together
 from bvdesk.learning_set import Array
 
 
@@ -31,13 +33,14 @@ class Task:
     seed: int
     rounds: range
     sets_per_round: int  # the most of any part; parts with fewer run more rounds
+    scikit_settings: Mapping[str, Any] | None = None
 
     def __call__(self) -> list[list[list[Outcome]]]:
         """By round, then by part."""
         for part in self.parts:
             for variant in part.variants[:1] if part.is_one_path else part.variants:
                 variant.load()
-        with single_threaded_blas(), np.errstate(all="ignore"):
+        with single_threaded_blas(), scikit_configured(self.scikit_settings), np.errstate(all="ignore"):
             return [list(played) for played in zip(*map(self._play_all, self.parts), strict=True)]
 
     def crashed(self, reason: str) -> list[list[list[Outcome]]]:
@@ -84,14 +87,16 @@ class _Play:
     def score(self) -> Outcome:
         start = perf_counter()
         sets = [scorer.score(self.variants) for scorer in self.scorers]
-        return Outcome(self.index, sets, self.cases, self.seconds + perf_counter() - start)
+        seconds = self.seconds + perf_counter() - start
+        sets[0].warnings = self.scorers[0].audit()
+        return Outcome(self.index, sets, self.cases, seconds)
 
 
 def _fit_ahead(part: Part, plays: Sequence[_Play]) -> None:
     """Only compiled fits are quick enough to gain. If any fails, `score` repeats each, and says why."""
     start = perf_counter()
     scorers = [scorer for play in plays for scorer in play.scorers]
-    with suppress(Exception):
+    with suppress(*FIT_FAILURES):
         for scorer, fitted in zip(scorers, fit_together(part.variants, scorers), strict=True):
             scorer.ahead = fitted
     for play in plays:

@@ -1,19 +1,20 @@
 """Writes a result to a file, in the format that the file's ending names."""
 
-import json
 import os
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
+from bvdesk.engine.experiment import Experiment
 from bvdesk.errors import InputError
-from bvdesk.export.record import record
+from bvdesk.export.record import json_pieces
+from bvdesk.export.replacing import save_keeping_more
 from bvdesk.export.report import report
-from bvdesk.export.saved_work import ENDING, Work, save_work
-from bvdesk.export.sheets import Sheet, differences_sheet, pointwise_sheet, results_sheet
-from bvdesk.export.table_formats import as_csv, as_latex, as_markdown, as_xlsx
+from bvdesk.export.saved_work import ENDING, Work
+from bvdesk.export.sheets import differences_sheet, pointwise_sheet, results_sheet
+from bvdesk.export.table_formats import csv_lines, latex_lines, markdown_lines, write_xlsx
 from bvdesk.figures.focus import Scene
 from bvdesk.figures.views import VIEWS, main_view, views_of
-from bvdesk.files import write_bytes
+from bvdesk.files import atomic_write, write_bytes, write_text
 from bvdesk.lessons import Published
 from bvdesk.problems.tables import TableFile
 
@@ -32,48 +33,51 @@ def ending_of(path: Path, allowed: Collection[str] = ALL_ENDINGS) -> str:
     return ending
 
 
+def check_output(path: Path, experiment: Experiment) -> None:
+    problem = experiment.problem
+    if isinstance(problem, TableFile) and os.path.realpath(problem.path) == os.path.realpath(path):
+        raise InputError(f"Cannot write {path}: it is the table that was learned from. Choose another name.")
+
+
 def write_output(
     path: Path, work: Work, scene: Scene, view: str | None = None, pointwise: bool = False
-) -> None:
+) -> str | None:
+    """Returns what the user should be told, if anything."""
     ending = ending_of(path)
     if ending == ENDING:
-        save_work(path, work)
-    elif ending == ".html":
+        return save_keeping_more(path, work)
+    if ending == ".html":
         write_report(path, scene, work.notes)
     elif ending in FIGURE_ENDINGS:
         write_figure(path, scene, view)
     else:
         write_table(path, scene, pointwise)
+    return None
 
 
 def write_table(
     path: Path, scene: Scene, pointwise: bool = False, published: Sequence[Published] = ()
 ) -> None:
     ending, estimate = ending_of(path, TABLE_ENDINGS), scene.estimate
-    problem = estimate.experiment.problem
-    if isinstance(problem, TableFile) and os.path.realpath(problem.path) == os.path.realpath(path):
-        raise InputError(f"Cannot write {path}: it is the table that was learned from. Choose another name.")
+    check_output(path, estimate.experiment)
     if ending == ".json":
-        write_bytes(path, json.dumps(record(estimate, pointwise), indent=None if pointwise else 1).encode())
+        write_text(path, json_pieces(estimate, pointwise))
         return
-    sheet = _all_pointwise(scene) if pointwise else results_sheet(estimate, published)
+    sheet = pointwise_sheet(estimate, scene.row) if pointwise else results_sheet(estimate, published)
     if ending == ".xlsx":
         if len(sheet.rows) > 1_000_000 or len(sheet.rows) * len(sheet.headings) > MAX_WORKBOOK_CELLS:
             raise InputError(f"{len(sheet.rows):,} rows are too many for a workbook. Export them as CSV.")
         more = [differences_sheet(estimate)] if estimate.differences() and not pointwise else []
-        write_bytes(path, as_xlsx([sheet, *more]))
-    else:
-        text = {".csv": as_csv, ".md": as_markdown, ".tex": as_latex}[ending](sheet)
+        with atomic_write(path) as file:
+            write_xlsx(file, [sheet, *more])
+    elif ending == ".csv":
         # Only the mark at its start makes spreadsheets read a CSV as UTF-8; plain ASCII needs none.
-        write_bytes(path, text.encode("utf-8-sig" if ending == ".csv" and not text.isascii() else "utf-8"))
-
-
-def _all_pointwise(scene: Scene) -> Sheet:
-    """Every row whose test cases have the same columns as the focused one's."""
-    first = pointwise_sheet(scene.estimate, scene.row)
-    sheets = (pointwise_sheet(scene.estimate, row) for row in scene.estimate.rows)
-    rows = [cells for sheet in sheets if sheet.headings == first.headings for cells in sheet.rows]
-    return Sheet(first.name, first.headings, rows)
+        try:
+            write_text(path, csv_lines(sheet), "ascii")
+        except UnicodeEncodeError:
+            write_text(path, csv_lines(sheet), "utf-8-sig")
+    else:
+        write_text(path, (markdown_lines if ending == ".md" else latex_lines)(sheet))
 
 
 def chosen_view(scene: Scene, view: str | None) -> str:

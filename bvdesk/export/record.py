@@ -1,9 +1,14 @@
 """An estimate as plain values: the JSON result."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Callable, Iterator, Mapping
+from itertools import islice
 from math import isfinite
 from typing import Any
 
+import numpy as np
+
+from bvdesk.cancellation import checkpoint
 from bvdesk.decomposition.intervals import Interval
 from bvdesk.engine.cautions import cautions
 from bvdesk.engine.estimate import Estimate, Row
@@ -16,13 +21,29 @@ FORMAT = 1
 
 
 def record(estimate: Estimate, pointwise: bool = False) -> dict[str, Any]:
+    return _record(estimate, _listed if pointwise else None)
+
+
+def json_pieces(estimate: Estimate, pointwise: bool = False) -> Iterator[str]:
+    """The record as JSON text. A list over the test cases exists only while it is being written."""
+    encoder = json.JSONEncoder(indent=None if pointwise else 1, default=_listed)
+    pieces = encoder.iterencode(_record(estimate, np.asarray if pointwise else None))
+    while text := "".join(islice(pieces, 10_000)):
+        checkpoint()
+        yield text
+
+
+def _record(estimate: Estimate, over_cases: Callable[[Array], Any] | None) -> dict[str, Any]:
     return {
         "format": FORMAT,
         "experiment": estimate.experiment.to_data(),
         "loss": estimate.plan.loss,
         "warnings": cautions(estimate),
         "table": _table(estimate),
-        "rows": [_row(row) | ({"pointwise": _pointwise(row)} if pointwise else {}) for row in estimate.rows],
+        "rows": [
+            _row(row) | ({"pointwise": _pointwise(row, over_cases)} if over_cases else {})
+            for row in estimate.rows
+        ],
         "differences": [
             {
                 "learner": row.learner,
@@ -70,15 +91,15 @@ def _terms(terms: Mapping[str, Interval]) -> dict[str, dict[str, float | None]]:
     return {name: {end: _known(value) for end, value in vars(term).items()} for name, term in terms.items()}
 
 
-def _pointwise(row: Row) -> dict[str, Any]:
+def _pointwise(row: Row, listed: Callable[[Array], Any]) -> dict[str, Any]:
     """One list for each quantity, over the test cases."""
     source = row.source
     names = source.class_names or (source.target_name,)
     return {
-        "inputs": dict(zip(source.input_names, map(_listed, source.test_inputs.T), strict=False)),
-        "truth": dict(zip(names, map(_listed, source.truth.T), strict=True)),
-        "average_model": dict(zip(names, map(_listed, row.average_model.T), strict=True)),
-        "terms": {name: _listed(values) for name, values in row.pointwise.items()},
+        "inputs": dict(zip(source.input_names, map(listed, source.test_inputs.T), strict=False)),
+        "truth": dict(zip(names, map(listed, source.truth.T), strict=True)),
+        "average_model": dict(zip(names, map(listed, row.average_model.T), strict=True)),
+        "terms": {name: listed(values) for name, values in row.pointwise.items()},
     }
 
 

@@ -18,6 +18,7 @@ from bvdesk.figures.views import VIEWS, views_of
 from bvdesk.figures.wording import verdict
 from bvdesk.lessons import Published
 from bvdesk.problems.arrays import Arrays
+from bvdesk.problems.tables import TableFile
 from bvdesk.version import VERSION
 
 _STYLE = """
@@ -41,12 +42,12 @@ def report(scene: Scene, notes: str = "", published: Sequence[Published] = ()) -
     estimate = scene.estimate
     title = escape(estimate.experiment.title or estimate.experiment.problem.describe())
     results = results_sheet(estimate, published)
-    setting, *cautions = map(escape, results.notes)
+    setting = escape(results.notes[0])
     body = [
         f"<h1>{title}</h1>",
         f'<p class="facts">{setting} Made with bvdesk {VERSION} on {date.today().isoformat()}.</p>',
         f"<p>{escape(verdict(scene))}</p>",
-        *(f"<p><b>Warning.</b> {caution}</p>" for caution in cautions),
+        *(f"<p><b>Warning.</b> {escape(warning)}</p>" for warning in results.warnings),
     ]
     if notes.strip():
         body.append(f'<h2>Notes</h2><p class="notes">{escape(notes)}</p>')
@@ -56,7 +57,7 @@ def report(scene: Scene, notes: str = "", published: Sequence[Published] = ()) -
         body.append(
             f'<h2>Paired differences</h2><div class="scroll">{as_html(differences_sheet(estimate))}</div>'
         )
-    body.append(f"<h2>Settings</h2><pre>{escape(tomli_w.dumps(_as_run(estimate)))}</pre>")
+    body.append(f"<h2>Settings</h2><pre>{escape(_settings(estimate))}</pre>")
     head = f'<meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>{title}</title>'
     page = "\n".join(body)
     head += f"<style>{_STYLE}</style>"
@@ -79,7 +80,9 @@ def _figure(scene: Scene, name: str) -> str:
 def python_script(estimate: Estimate) -> str:
     if isinstance(estimate.experiment.problem, Arrays):
         raise InputError("This result comes from a live Python estimator, which no script can bring back.")
-    experiment = pformat(_as_run(estimate), sort_dicts=False, width=100, compact=True)
+    experiment = pformat(
+        _as_run(estimate, estimate.experiment.to_data()), sort_dicts=False, width=100, compact=True
+    )
     consent = ", allow_import=True" if estimate.experiment.foreign_imports() else ""
     return (
         f"# Made with bvdesk {VERSION}\nimport bvdesk\n\nexperiment = {experiment}\n\n"
@@ -87,8 +90,15 @@ def python_script(estimate: Estimate) -> str:
     )
 
 
-def _as_run(estimate: Estimate) -> dict[str, object]:
+def _settings(estimate: Estimate) -> str:
+    """A report is handed in, so it names the table's file but not its folder."""
+    data, problem = estimate.experiment.to_data(), estimate.experiment.problem
+    if isinstance(problem, TableFile):
+        data["problem"]["path"] = problem.describe()
+    return tomli_w.dumps(_as_run(estimate, data))
+
+
+def _as_run(estimate: Estimate, data: dict[str, object]) -> dict[str, object]:
     """The experiment, with the number of sets that a stopped run reached."""
     reached = max(2, *(row.sets for row in estimate.rows))
-    data = estimate.experiment.to_data()
     return data if estimate.experiment.precision else data | {"learning_sets": reached}

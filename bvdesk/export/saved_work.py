@@ -4,7 +4,7 @@ import json
 import zipfile
 import zlib
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import prod
 from pathlib import Path
 from tokenize import TokenError
@@ -17,9 +17,11 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationErr
 from bvdesk.cancellation import checkpoint
 from bvdesk.engine.estimate import Estimate
 from bvdesk.engine.experiment import Experiment
+from bvdesk.engine.experiment_file import located, shareable_data
 from bvdesk.engine.lane import Lane
 from bvdesk.engine.plan import MEMORY_SHARE, Plan, make_plan
 from bvdesk.errors import InputError
+from bvdesk.export.outdated_results import outdated_warnings
 from bvdesk.files import atomic_write, open_to_read
 from bvdesk.learners.live import LiveEstimator
 from bvdesk.learning_set import Array
@@ -37,6 +39,10 @@ MAX_DESCRIPTION_BYTES = 200_000_000  # a table's text labels are in it
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, OSError, RuntimeError, ValueError)
 
 
+class NewerFormat(InputError):
+    """The file is sound, but comes from a later release."""
+
+
 @dataclass(frozen=True)
 class Work:
     experiment: Experiment
@@ -44,6 +50,14 @@ class Work:
     plan: Plan | None = None  # absent, like the lanes, if nothing was run yet
     lanes: Sequence[Lane] = ()
     notes: str = ""
+    version: str = VERSION  # of the release that saved it
+
+    @property
+    def is_finished(self) -> bool:
+        sets = self.experiment.learning_sets
+        return bool(self.lanes) and all(
+            lane.is_precise or lane.rounds >= lane.course.rounds_for(sets) for lane in self.lanes
+        )
 
     def estimate(self) -> Estimate:
         if self.plan is None:
@@ -59,6 +73,7 @@ class _StoredLedger(_Stored):
     sets: NonNegativeInt
     seconds: float = Field(ge=0)
     reasons: dict[int, str]
+    warnings: list[str] = []
 
 
 class _StoredLane(_Stored):
@@ -73,17 +88,25 @@ class _Description(_Stored):
     experiment: dict[str, Any]
     notes: str
     table: dict[str, Any] | None
+    table_digest: str | None = None
     lanes: list[_StoredLane]
 
 
-def save_work(path: Path, work: Work) -> None:
+def save_work(path: Path, work: Work, keeps_full_path: bool = False) -> None:
+    """`keeps_full_path` is for copies that never leave this machine."""
+    experiment = work.plan.experiment if work.plan else work.experiment
     table = _table_of(work)
     table_description, table_arrays = table.to_stored() if table else (None, {})
     arrays = {f"table/{name}": array for name, array in table_arrays.items()}
     lanes = []
     for number, lane in enumerate(work.lanes):
         parts = [
-            {"sets": ledger.gallery.count, "seconds": ledger.seconds, "reasons": ledger.reasons}
+            {
+                "sets": ledger.gallery.count,
+                "seconds": ledger.seconds,
+                "reasons": ledger.reasons,
+                "warnings": ledger.warnings,
+            }
             for ledger in lane.ledgers
         ]
         lanes.append({"rounds": lane.rounds, "is_precise": lane.is_precise, "parts": parts})
@@ -92,9 +115,10 @@ def save_work(path: Path, work: Work) -> None:
     description = {
         "format": FORMAT,
         "version": VERSION,
-        "experiment": (work.plan.experiment if work.plan else work.experiment).to_data(),
+        "experiment": experiment.to_data() if keeps_full_path else shareable_data(experiment, path.parent),
         "notes": work.notes,
         "table": table_description,
+        "table_digest": table and table.file_digest,
         "lanes": lanes,
     }
     with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
@@ -118,9 +142,9 @@ def load_work(path: Path, allowed_imports: Collection[str] = ()) -> Work:
     file = open_to_read(path)
     try:
         with file, zipfile.ZipFile(file) as archive:
-            return _read(archive, allowed_imports)
+            return _read(archive, path.parent, allowed_imports)
     except InputError as error:
-        raise InputError(f"Cannot open {path.name}. {error}") from None
+        raise type(error)(f"Cannot open {path.name}. {error}") from None
     except ValidationError as error:
         reason = f"its description is wrong at {'.'.join(map(str, error.errors()[0]['loc'])) or 'the top'}"
     except _DAMAGE as error:
@@ -128,7 +152,7 @@ def load_work(path: Path, allowed_imports: Collection[str] = ()) -> Work:
     raise InputError(f"{path.name} is damaged, or is not saved work: {reason}.")
 
 
-def _read(archive: zipfile.ZipFile, allowed_imports: Collection[str]) -> Work:
+def _read(archive: zipfile.ZipFile, folder: Path, allowed_imports: Collection[str]) -> Work:
     members = archive.infolist()
     if sum(member.file_size for member in members) > MEMORY_SHARE * psutil.virtual_memory().total:
         raise InputError("It needs more memory than this machine can spare.")
@@ -138,13 +162,14 @@ def _read(archive: zipfile.ZipFile, allowed_imports: Collection[str]) -> Work:
         raise ValueError("its description is too large")
     data = json.loads(archive.read(DESCRIPTION))
     if isinstance(data, dict) and isinstance(data.get("format"), int) and data["format"] > FORMAT:
-        raise InputError(
+        raise NewerFormat(
             f"It was saved by a newer release (format {data['format']}). Upgrade bvdesk to open it."
         )
     description = _Description.model_validate(data)
-    experiment = _experiment(description.experiment)
+    experiment = located(_experiment(description.experiment), folder)
     problem = experiment.problem
     table = Table.from_stored(description.table, _arrays(archive, "table/")) if description.table else None
+    table = table and replace(table, file_digest=description.table_digest)
     uses_file = any(isinstance(one, TableFile) for one, _ in experiment.contexts())
     if table is None and uses_file and description.lanes:
         raise ValueError("its table is missing")
@@ -165,8 +190,9 @@ def _read(archive: zipfile.ZipFile, allowed_imports: Collection[str]) -> Work:
             arrays = _arrays(archive, f"sums/{number}/{part}/")
             _check_counts(arrays, kept.sets, course.parts[part].source.shape.inputs)
             ledger.restore(arrays, kept.sets, kept.reasons, kept.seconds)
+            ledger.warnings = (*kept.warnings, *outdated_warnings(description.version, course.parts[part]))
         lanes.append(lane)
-    return Work(experiment, tables, plan, lanes, description.notes)
+    return Work(experiment, tables, plan, lanes, description.notes, description.version)
 
 
 def _check_counts(arrays: Mapping[str, Array], sets: int, inputs: int) -> None:

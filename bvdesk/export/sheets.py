@@ -1,20 +1,25 @@
 """An estimate as tables, in no format's terms."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import isfinite
+from typing import Protocol
 
+from bvdesk.cancellation import checkpoint
 from bvdesk.decomposition.intervals import Interval
 from bvdesk.engine.cautions import cautions
 from bvdesk.engine.estimate import Estimate, Row
 from bvdesk.figures.focus import sweep_title
 from bvdesk.figures.wording import UNKNOWN, duration, number, with_interval
+from bvdesk.learning_set import Array
 from bvdesk.lessons import Published
 from bvdesk.losses import TERM_TITLES, term_meaning, term_title
 from bvdesk.parameters import show_value
 from bvdesk.problems.protocols import TableSource
+from bvdesk.tables.wording import counted
 
 Cell = str | int | float | Interval | None
+CELLS_AT_ONCE = 100_000
 
 _MEASURES = {
     "tests": ("tests", "The mean number of test nodes, over all the model's trees."),
@@ -35,33 +40,42 @@ class Heading:
     title: str  # for people
     help: str = ""
     is_text: bool = False
+    is_exact: bool = False  # 1.0 is not 1
+
+
+class Lines(Protocol):
+    """A sheet's rows, which may be made only as they are read."""
+
+    def __len__(self) -> int: ...
+
+    def __iter__(self) -> Iterator[Sequence[Cell]]: ...
 
 
 @dataclass(frozen=True)
 class Sheet:
     name: str
     headings: Sequence[Heading]
-    rows: Sequence[Sequence[Cell]]
-    notes: Sequence[str] = ()
+    rows: Lines
+    notes: Sequence[str] = ()  # what was measured, and how
+    warnings: Sequence[str] = ()
 
-    def shown(self, row: int, column: int) -> str:
+    def shown(self, cell: Cell, column: int) -> str:
         """A cell as people read it."""
         # The pointwise sheet's keys include the user's own column names, which mean nothing here.
-        cell, key = self.rows[row][column], "" if self.name == "Pointwise" else self.headings[column].key
+        heading = self.headings[column]
+        key = "" if self.name == "Pointwise" else heading.key
         if isinstance(cell, Interval):
             return with_interval(cell)
         if isinstance(cell, float) and key != "sweep_value":
             if key == "root_input_share":
                 return f"{cell:.0%}"
             return duration(cell) if key == "seconds" else number(cell)
-        return UNKNOWN if cell is None else show_value(cell)
+        return UNKNOWN if cell is None else show_value(cell, heading.is_exact)
 
-    def shown_rows(self) -> list[list[str]]:
-        return [
-            [self.shown(row, column) for column in range(len(self.headings))] for row in range(len(self.rows))
-        ]
+    def shown_rows(self) -> Iterator[list[str]]:
+        return ([self.shown(cell, column) for column, cell in enumerate(row)] for row in self.rows)
 
-    def flat(self) -> tuple[list[str], list[list[str | int | float | None]]]:
+    def flat(self) -> tuple[list[str], Iterator[list[str | int | float | None]]]:
         """For programs: an interval becomes three columns of full precision, and an unknown number None."""
         has_interval = [heading.key in TERM_TITLES and self.name != "Pointwise" for heading in self.headings]
         keys = [
@@ -69,7 +83,7 @@ class Sheet:
             for heading, wide in zip(self.headings, has_interval, strict=True)
             for ending in (("", "_low", "_high") if wide else ("",))
         ]
-        rows = [
+        rows = (
             [
                 None if isinstance(value, float) and not isfinite(value) else value
                 for cell, wide in zip(row, has_interval, strict=True)
@@ -78,7 +92,7 @@ class Sheet:
                 )
             ]
             for row in self.rows
-        ]
+        )
         return keys, rows
 
 
@@ -111,7 +125,7 @@ def results_sheet(estimate: Estimate, published: Sequence[Published] = ()) -> Sh
     ]
     for row, own in zip(rows, cells, strict=True):
         own += [*map(row.measures.get, measures), row.sets, row.failed, row.seconds]
-    return Sheet("Results", headings, cells, [setting_sentence(estimate), *cautions(estimate)])
+    return Sheet("Results", headings, cells, [setting_sentence(estimate)], cautions(estimate))
 
 
 def differences_sheet(estimate: Estimate) -> Sheet:
@@ -135,26 +149,58 @@ def differences_sheet(estimate: Estimate) -> Sheet:
     )
 
 
-def pointwise_sheet(estimate: Estimate, row: Row) -> Sheet:
+def pointwise_sheet(estimate: Estimate, focused: Row) -> Sheet:
+    """Every row whose test cases have the same columns as the focused one's."""
+
+    def keys(row: Row) -> list[str]:
+        return [*(name for name, _, _ in _case_columns(row)), *row.pointwise]
+
+    wanted = keys(focused)
+    rows = [row for row in estimate.rows if keys(row) == wanted]
+    headings = [*_row_headings(estimate), *(Heading(name, name) for name, _, _ in _case_columns(focused))]
+    headings += [_term_heading(estimate, term) for term in focused.pointwise]
+    warnings = cautions(estimate)
+    if left_out := len(estimate.rows) - len(rows):
+        warnings.append(f"Left out, for having other columns: {counted(left_out, 'row')} of results.")
+    return Sheet("Pointwise", headings, _CaseRows(estimate, rows), [setting_sentence(estimate)], warnings)
+
+
+def _case_columns(row: Row) -> Iterator[tuple[str, Array, Sequence[str] | None]]:
+    """Each column's name, its value at each test case and, for text, the labels that the values stand for."""
     source = row.source
-    columns: list[tuple[str, Sequence[Cell]]] = []
     for position, values in enumerate(source.test_inputs.T):
         labels = source.dataset.categories[position] if isinstance(source, TableSource) else None
-        cells = (
-            [labels[int(code)] if isfinite(code) else None for code in values] if labels else values.tolist()
-        )
-        columns.append((source.input_names[position], cells))
+        yield source.input_names[position], values, labels
     kind = "Bayes model" if source.knows_bayes_model else "observed"
     for title, outputs in ((kind, source.truth), ("average model", row.average_model)):
-        names = source.class_names or (source.target_name,)
-        columns += [
-            (f"{title}: {name}", values.tolist()) for name, values in zip(names, outputs.T, strict=True)
-        ]
-    headings = [*_row_headings(estimate), *(Heading(name, name) for name, _ in columns)]
-    headings += [_term_heading(estimate, term) for term in row.pointwise]
-    lists = [*(cells for _, cells in columns), *(values.tolist() for values in row.pointwise.values())]
-    lead = _row_cells(estimate, row)
-    return Sheet("Pointwise", headings, [[*lead, *cells] for cells in zip(*lists, strict=True)])
+        for name, values in zip(source.class_names or (source.target_name,), outputs.T, strict=True):
+            yield f"{title}: {name}", values, None
+
+
+@dataclass(frozen=True)
+class _CaseRows:
+    """A line for each test case of each row, made as it is read: there may be many millions."""
+
+    estimate: Estimate
+    rows: Sequence[Row]
+
+    def __len__(self) -> int:
+        return sum(row.source.case_count for row in self.rows)
+
+    def __iter__(self) -> Iterator[Sequence[Cell]]:
+        for row in self.rows:
+            lead = _row_cells(self.estimate, row)
+            columns = [(values, labels) for _, values, labels in _case_columns(row)]
+            columns += [(values, None) for values in row.pointwise.values()]
+            at_once = max(1, CELLS_AT_ONCE // len(columns))
+            for start in range(0, row.source.case_count, at_once):
+                checkpoint()
+                cells = (_cells(values[start : start + at_once], labels) for values, labels in columns)
+                yield from ([*lead, *line] for line in zip(*cells, strict=True))
+
+
+def _cells(values: Array, labels: Sequence[str] | None) -> Sequence[Cell]:
+    return [labels[int(code)] if isfinite(code) else None for code in values] if labels else values.tolist()
 
 
 def setting_sentence(estimate: Estimate) -> str:
@@ -168,7 +214,7 @@ def setting_sentence(estimate: Estimate) -> str:
     if isinstance(source, TableSource):
         task = f"classification of {source.target_name} into {source.shape.classes} classes"
         about = task if source.class_names else f"regression of {source.target_name}"
-        about += f" from {len(source.input_names):,} inputs, {source.row_count:,} rows; "
+        about += f" from {counted(len(source.input_names), 'input')}, {source.row_count:,} rows; "
         protocols = {one.protocol if isinstance(one, TableSource) else None for one in sources}
         about += f"{source.protocol} protocol, {size}" if len(protocols) == 1 else size
     else:
@@ -177,7 +223,8 @@ def setting_sentence(estimate: Estimate) -> str:
 
 
 def _row_headings(estimate: Estimate) -> list[Heading]:
-    swept = [Heading("sweep_value", sweep_title(estimate))] if estimate.experiment.sweep else []
+    sweep = estimate.experiment.sweep
+    swept = [Heading("sweep_value", sweep_title(estimate), is_exact=sweep.is_exact)] if sweep else []
     return [Heading("learner", "learner", is_text=True), *swept]
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from bvdesk.engine.estimate import Estimate, Row, least_error
+from bvdesk.engine.experiment import Sweep
 from bvdesk.engine.inspector import Inspector
 from bvdesk.losses import term_title
 from bvdesk.parameters import Settings, parameter, show_value
@@ -86,11 +87,10 @@ class Scene:
         return row_name(self.estimate, row)
 
 
-def value_text(value: object) -> str:
+def value_text(value: object, sweep: Sweep | None = None) -> str:
     """A sweep value as figures show it."""
-    return (
-        show_value(value).replace("_", " ") if isinstance(value, str) else show_value(value).replace("-", "−")
-    )
+    text = show_value(value, exactly=sweep is not None and sweep.is_exact)
+    return text.replace("_", " ") if isinstance(value, str) else text.replace("-", "−")
 
 
 def sweep_title(estimate: Estimate) -> str:
@@ -108,7 +108,7 @@ def row_name(estimate: Estimate, row: Row) -> str:
     title = sweep_title(estimate)
     if len(title) > 2 and title[1].islower():
         title = title[0].lower() + title[1:]
-    value = value_text(row.sweep_value)
+    value = value_text(row.sweep_value, estimate.experiment.sweep)
     return (
         f"{row.learner}, {value}" if isinstance(row.sweep_value, str) else f"{row.learner}, {title} = {value}"
     )

@@ -53,7 +53,9 @@ def tradeoff_panel(scene: Scene) -> Panel:
 
 def _positions(scene: Scene, rows: Sequence[Row]) -> tuple[Array, Axis]:
     values, title = [row.sweep_value for row in rows], sweep_title(scene.estimate)
-    if all(isinstance(value, int | float) and not isinstance(value, bool) for value in values):
+    sweep = scene.estimate.experiment.sweep
+    is_numeric = all(isinstance(value, int | float) and not isinstance(value, bool) for value in values)
+    if is_numeric and len(set(values)) >= len({value_text(value, sweep) for value in values}):
         x = np.array(values, float)
         steps = np.diff(sorted(set(x)))
         is_stretched = len(steps) > 1 and steps[-1] > 4 * steps[0]
@@ -69,7 +71,7 @@ def _positions(scene: Scene, rows: Sequence[Row]) -> tuple[Array, Axis]:
                 axis = replace(axis, ticks=[(float(value), number(value)) for value in x])
             return x, axis
     return np.arange(len(values), dtype=float), categories(
-        title, [value_text(value) for value in values], most=12
+        title, [value_text(value, sweep) for value in values], most=12
     )
 
 
@@ -183,7 +185,7 @@ class _Curves:
         # The least noise or the most data is nobody's choice.
         if best is not None and len(self.rows) > 1 and sweep is not None and sweep.varies_learners:
             place = [self.rows.index(best)]
-            label = f"least error, at {value_text(best.sweep_value)}"
+            label = f"least error, at {value_text(best.sweep_value, self.scene.estimate.experiment.sweep)}"
             yield Points(self.x[place], self._values([best], "error")[0], "ring", 15, label=label)
 
     def y_axis(self, marks: Sequence[Mark]) -> Axis:

@@ -2,7 +2,7 @@
 
 from math import floor, isfinite, log10
 
-from bvdesk.decomposition.intervals import Interval
+from bvdesk.decomposition.intervals import Interval, RoundingError
 from bvdesk.engine.estimate import Row, least_error
 from bvdesk.figures.focus import Scene
 
@@ -19,10 +19,12 @@ def number(value: float, digits: int = 3) -> str:
 def with_interval(estimate: Interval) -> str:
     """The half-width keeps two digits if it starts with 1 or 2, and otherwise one."""
     value, half_width = estimate.value, estimate.half_width
+    if isinstance(estimate, RoundingError):
+        return "0"
     if not isfinite(value) or not isfinite(half_width):
         return number(value, 2)
-    if half_width <= 1e-9 * abs(value) or half_width < 1e-20:
-        return number(value if abs(value) >= 1e-20 else 0.0, 4)
+    if half_width <= 1e-9 * abs(value):
+        return number(value, 4)
     last_digit = floor(log10(half_width / 3))
     size = floor(log10(max(abs(value), half_width)))
     exponent = size if size >= 6 or size < -6 else 0
@@ -59,7 +61,7 @@ def _dominant_term(scene: Scene, row: Row) -> str:
         return f"{name}: every fit failed."
     if not all(isfinite(row.terms[part].value) for part in row.parts):
         return f"{name}: a variance takes at least two learning sets."
-    if error < 1e-20:
+    if isinstance(row.terms["error"], RoundingError):
         return f"{name} makes no error."
     first, second, *_ = sorted(row.parts, key=lambda part: -row.terms[part].value)
     titles = scene.title_of(first), scene.title_of(second)

@@ -14,6 +14,8 @@ from PySide6.QtCore import QObject, Qt, QThreadPool, Signal
 from bvdesk.cancellation import Cancelled, cancelled_by, checkpoint
 from bvdesk.errors import InputError
 
+STACK_BYTES = 16 * 2**20  # macOS gives a thread 512 kB, which LLVM and OpenBLAS overrun
+
 
 class _Courier(QObject):
     """The one long-lived receiver: signals that belong to a runnable lose results when it is deleted."""
@@ -38,6 +40,7 @@ def pool() -> QThreadPool:
     threads = QThreadPool()
     # Callers bound their own work. A fit that cannot be interrupted must not keep the next run waiting.
     threads.setMaxThreadCount(4 * threads.maxThreadCount() + 16)
+    threads.setStackSize(STACK_BYTES)
     return threads
 
 

@@ -8,9 +8,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 
+from bvdesk.files import own_folder
 from bvdesk.gui import choosing_files
 from bvdesk.gui.help_dialog import PAGES, HelpDialog
-from bvdesk.gui.storage import folder, preferences
+from bvdesk.gui.storage import preferences
 from bvdesk.gui.theme import THEMES
 from bvdesk.gui.widgets import ask, tool_button, tooltip
 from bvdesk.problems.arrays import Arrays
@@ -182,7 +183,7 @@ class Commands:
         about = (
             f"bvdesk {VERSION} shows how a learner's error splits into noise, bias and variance.\n\n"
             "It uses Qt through PySide6, under the LGPL. It makes no use of the network.\n\n"
-            f"Preferences and the log are in {folder()}"
+            f"Preferences and the log are in {own_folder()}"
         )
         self._add(menu, "&About", partial(ask, self._window, "About bvdesk", about, ("Close",)))
 

@@ -1,7 +1,7 @@
 """What the window is working on, and its history. Undo is a stack of frozen values."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from time import monotonic
 
@@ -9,10 +9,15 @@ from PySide6.QtCore import QObject, Signal
 
 from bvdesk.engine.experiment import Experiment
 from bvdesk.errors import InputError
+from bvdesk.export.replacing import NOTICEABLE_SECONDS, Efforts, beyond
+from bvdesk.gui.templates import rough_shape, with_problem
+from bvdesk.learning_set import Shape
 from bvdesk.lessons import Lesson, Published, Step
+from bvdesk.problems.base import Problem
 from bvdesk.problems.table_store import TableStore
 
 UNDO_STEPS = 200
+LESSON_SECONDS = 60.0  # of fitting: less is what leafing through lessons takes
 GESTURE_SECONDS = 0.8  # edits of one field this close together, such as a drag, are undone as one
 
 
@@ -37,6 +42,17 @@ class State:
     place: Place | None = None
 
 
+@dataclass(frozen=True)
+class Saved:
+    """What the work's file holds, or what it was when it was opened."""
+
+    experiment: Experiment | None = None
+    tables: TableStore | None = None
+    notes: str = ""
+    results: Efforts = field(default_factory=dict)
+    digest: str | None = None  # of the file, to tell whether someone else has written to it
+
+
 class Document(QObject):
     changed = Signal()
     replaced = Signal()  # before `changed`, when other work takes the place of this one
@@ -46,7 +62,8 @@ class Document(QObject):
         super().__init__(parent)
         self.state = state
         self.notes = ""
-        self._saved: tuple[Experiment | None, str] = state.experiment, ""
+        self.results: Efforts = {}  # behind the estimate on screen
+        self.saved = Saved(state.experiment, state.tables)
         self._past: list[State] = []
         self._future: list[State] = []
         self._gesture: tuple[object, float] = None, 0.0
@@ -56,13 +73,30 @@ class Document(QObject):
         return self.state.experiment
 
     @property
+    def shape(self) -> Shape:
+        return rough_shape(self.experiment.problem, self.state.tables)
+
+    @property
+    def has_unsaved_notes(self) -> bool:
+        return self.notes != self.saved.notes
+
+    @property
+    def has_unsaved_results(self) -> bool:
+        """Results that would take a while to get back, or that add to those in the file."""
+        unsaved = beyond(self.results, self.saved.results)
+        if self.saved.results:
+            return unsaved.sets > 0
+        return unsaved.seconds > (LESSON_SECONDS if self.state.place else NOTICEABLE_SECONDS)
+
+    @property
     def is_unsaved(self) -> bool:
-        return (self.experiment, self.notes) != self._saved
+        is_edited = (self.experiment, self.state.tables) != (self.saved.experiment, self.saved.tables)
+        return is_edited or self.has_unsaved_notes or self.has_unsaved_results
 
     @property
     def is_worth_saving(self) -> bool:
         """Moving a lesson's sliders is not work that anybody wants to be asked about."""
-        return self.is_unsaved and (self.state.place is None or self.notes != self._saved[1])
+        return self.has_unsaved_notes or self.has_unsaved_results if self.state.place else self.is_unsaved
 
     @property
     def can_undo(self) -> bool:
@@ -72,17 +106,22 @@ class Document(QObject):
     def can_redo(self) -> bool:
         return bool(self._future)
 
-    def open(self, state: State, notes: str = "", is_saved: bool = True) -> None:
-        self.state, self.notes = state, notes
-        self._saved = (state.experiment, notes) if is_saved else (None, "")
+    def open(self, state: State, notes: str = "", saved: Saved | None = None) -> None:
+        """Without `saved`, there is nothing to lose yet."""
+        self.state, self.notes, self.results = state, notes, {}
+        self.saved = saved or Saved(state.experiment, state.tables, notes)
         self._past, self._future, self._gesture = [], [], (None, 0.0)
         self.replaced.emit()
         self._announce()
 
-    def mark_saved(self, path: Path, experiment: Experiment, notes: str) -> None:
-        self.state = replace(self.state, path=path)
-        self._saved = experiment, notes
+    def mark_saved(self, path: Path, saved: Saved) -> None:
+        self.state, self.saved = replace(self.state, path=path), saved
         self.unsaved_changed.emit()
+
+    def set_results(self, results: Efforts) -> None:
+        before, self.results = self.has_unsaved_results, results
+        if self.has_unsaved_results != before:
+            self.unsaved_changed.emit()
 
     def set_notes(self, notes: str) -> None:
         self.notes = notes
@@ -115,6 +154,9 @@ class Document(QObject):
             experiment, place = experiment.model_copy(update={"title": title}), None
         self.state = State(experiment, tables or self.state.tables, self.state.path, place)
         self._announce()
+
+    def set_problem(self, problem: Problem, tables: TableStore | None = None) -> None:
+        self.set_experiment(with_problem(self.experiment, problem, self.state.tables), tables=tables)
 
     def undo(self) -> None:
         self._travel(self._past, self._future)

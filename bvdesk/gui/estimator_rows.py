@@ -1,5 +1,7 @@
 """The rows of a scikit-learn learner: a searchable list of estimators, and the parameters that are set."""
 
+import json
+import tomllib
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -7,12 +9,11 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCompleter
 
-from bvdesk.errors import FieldPath
+from bvdesk.errors import FieldPath, InputError
 from bvdesk.gui.background import LatestJob
 from bvdesk.gui.document import Document
 from bvdesk.gui.editors import TextEditor
 from bvdesk.gui.form import Field, Row, value_at
-from bvdesk.gui.templates import rough_shape
 from bvdesk.gui.typed_values import read_value, read_values, written_list
 from bvdesk.gui.widgets import Choice, tool_button
 from bvdesk.learners.scikit import ScikitLearn
@@ -88,7 +89,7 @@ class EstimatorRow(_SearchRow):
     def __init__(self, document: Document, owner: FieldPath) -> None:
         help = "Type to search scikit-learn's estimators, or give another package's by its import path."
         super().__init__(document, owner, "estimator", "Estimator", help, "search, or an import path")
-        self.job.submit(partial(_estimators, bool(rough_shape(document.experiment.problem).classes)))
+        self.job.submit(partial(_estimators, bool(document.shape.classes)))
 
     def use(self, text: str) -> None:
         path = self.listed.get(text, text)
@@ -122,6 +123,11 @@ class _AnyValueEditor(TextEditor):
     """scikit-learn tells the count 1 from the share 1.0, so the text decides the type."""
 
     def _read(self, text: str) -> object:
+        if text.startswith("{"):
+            try:
+                return tomllib.loads(f"value = {text}")["value"]
+            except ValueError:
+                raise InputError("must be written like {yes = 5, no = 1}.") from None
         return (
             read_values(text.strip("[]()"))
             if "," in text or text.startswith(("[", "("))
@@ -129,6 +135,11 @@ class _AnyValueEditor(TextEditor):
         )
 
     def _written(self, value: Any) -> str:
+        if isinstance(value, dict):
+            pairs = (
+                f"{json.dumps(key, ensure_ascii=False)} = {json.dumps(item)}" for key, item in value.items()
+            )
+            return f"{{{', '.join(pairs)}}}"
         return (
             f"[{written_list(value)}]"
             if isinstance(value, list | tuple)

@@ -1,7 +1,7 @@
 """The Export commands. They write what is on screen."""
 
 import shutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from bvdesk.errors import InputError
 from bvdesk.export.outputs import write_figure, write_report, write_table
 from bvdesk.export.report import python_script
 from bvdesk.export.sheets import Sheet, results_sheet
-from bvdesk.export.table_formats import as_csv, as_latex, as_markdown
+from bvdesk.export.table_formats import csv_lines, latex_lines, markdown_lines
 from bvdesk.figures.focus import Scene
 from bvdesk.figures.views import VIEWS
 from bvdesk.files import atomic_write
@@ -61,12 +61,12 @@ class Exporting:
 
     def copy_table(self, form: str = "cells") -> None:
         sheet = results_sheet(self._scene.estimate, self._published())
-        writers: dict[str, Callable[[Sheet], str]] = {
-            "cells": partial(as_csv, separator="\t"),
-            "markdown": as_markdown,
-            "latex": as_latex,
+        writers: dict[str, Callable[[Sheet], Iterable[str]]] = {
+            "cells": partial(csv_lines, separator="\t"),
+            "markdown": markdown_lines,
+            "latex": latex_lines,
         }
-        QGuiApplication.clipboard().setText(writers[form](sheet))
+        QGuiApplication.clipboard().setText("".join(writers[form](sheet)))
         self.filing.told.emit("Copied the table.")
 
     def copy_figure(self) -> None:

@@ -4,27 +4,29 @@ from collections.abc import Callable
 from functools import partial
 from hashlib import sha256
 from pathlib import Path
+from typing import TypeVar
 
 from PySide6.QtCore import QEventLoop, QObject, Signal, SignalInstance
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
 from bvdesk.engine.experiment import Experiment
-from bvdesk.engine.experiment_file import experiment_data, write_toml
+from bvdesk.engine.experiment_file import experiment_data, rewrite_experiment, write_toml
 from bvdesk.errors import InputError
 from bvdesk.export.opening import Opened, first_look, is_table, open_file, titled
+from bvdesk.export.replacing import Contents, beyond, efforts_of
 from bvdesk.export.saved_work import ENDING, Work, save_work
-from bvdesk.files import write_bytes
-from bvdesk.gui import choosing_files, storage
+from bvdesk.files import digest_of, own_folder, shown_name, write_bytes
+from bvdesk.gui import choosing_files
 from bvdesk.gui.background import LatestJob
-from bvdesk.gui.document import Document, Place, State
+from bvdesk.gui.document import Document, Place, Saved, State
 from bvdesk.gui.runner import Runner
-from bvdesk.gui.templates import with_problem
 from bvdesk.gui.widgets import ask
 from bvdesk.problems.table_store import TableStore
 from bvdesk.problems.tables import TableFile
 from bvdesk.tables.reading import TABLE_ENDINGS
 
+Value = TypeVar("Value")
 _SAVED_KINDS = {ENDING: "Saved work, with its table and results", ".toml": "Experiment only"}
 
 
@@ -36,11 +38,23 @@ def state_of(opened: Opened) -> State:
     )
 
 
-def _write(path: Path, work: Work) -> None:
+def _write(path: Path, work: Work, is_own_file: bool) -> Saved:
     if path.suffix.lower() == ENDING:
         save_work(path, work)
+        return Saved(work.experiment, work.tables, work.notes, efforts_of(work), digest_of(path))
+    if is_own_file:
+        rewrite_experiment(path, work.experiment)
     else:
         write_toml(path, experiment_data(work.plan.experiment if work.plan else work.experiment, path.parent))
+    return Saved(work.experiment, work.tables, digest=digest_of(path))
+
+
+def _objection(path: Path, work: Work, known: Saved | None) -> str | None:
+    """Why the user should be asked before the file is written. `known` is what this window left in it."""
+    if known and known.digest and digest_of(path) not in (None, known.digest):
+        return "has been changed by another window or program since you opened or saved it"
+    loss = Contents.of(path).lost_by(work, counts_notes=not known) if path.suffix.lower() == ENDING else None
+    return loss and f"holds {loss}"
 
 
 class Filing(QObject):
@@ -69,10 +83,11 @@ class Filing(QObject):
     def _on_read(self, opened: Opened) -> None:
         choosing_files.note_recent(opened.path)
         self.told.emit(f"Opened {opened.path.name}.")
-        self.adopt(state_of(opened), opened.work)
+        self.adopt(state_of(opened), opened.work, opened.digest)
 
-    def adopt(self, state: State, work: Work, is_saved: bool = True) -> None:
-        self.document.open(state, work.notes, is_saved)
+    def adopt(self, state: State, work: Work, digest: str | None = None, is_saved: bool = True) -> None:
+        saved = Saved(work.experiment, work.tables, work.notes, efforts_of(work), digest)
+        self.document.open(state, work.notes, saved if is_saved else Saved())
         if work.plan is not None:
             self.runner.show_saved(work)
 
@@ -100,7 +115,7 @@ class Filing(QObject):
                 "The clipboard holds no table. Copy the cells, with their header, and paste again."
             )
             return
-        path = storage.folder("pasted") / f"pasted-{sha256(content).hexdigest()[:8]}.txt"
+        path = own_folder("pasted") / f"pasted-{sha256(content).hexdigest()[:8]}.txt"
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             write_bytes(path, content)
@@ -112,36 +127,45 @@ class Filing(QObject):
     def revise_table(self) -> None:
         problem = self.document.experiment.problem
         if isinstance(problem, TableFile):
-            self.import_table(problem, as_new=False)
+            self.import_table(problem, as_new=False, tables=self.document.state.tables)
 
-    def import_table(self, problem: TableFile, as_new: bool) -> None:
+    def import_table(self, problem: TableFile, as_new: bool, tables: TableStore | None = None) -> None:
+        """Without `tables`, the file is read as it now is."""
         from bvdesk.gui.import_dialog import ImportDialog
 
-        tables = TableStore() if as_new else self.document.state.tables
+        tables = tables or TableStore()
         dialog = ImportDialog(Path(problem.path), problem, self.window, tables.read)
         is_accepted, chosen = dialog.exec(), dialog.choices
         dialog.deleteLater()
         if not is_accepted or not isinstance(chosen, TableFile):
             return
         if not as_new:
-            self.document.set_experiment(with_problem(self.document.experiment, chosen))
+            self.document.set_problem(chosen, None if tables is self.document.state.tables else tables)
         elif self.may_leave():
             choosing_files.note_recent(Path(chosen.path))
             self.document.open(State(first_look(chosen), tables))
 
     def may_leave(self) -> bool:
-        if not self.document.is_worth_saving:
+        document = self.document
+        if not document.is_worth_saving:
             return True
-        answer = ask(self.window, "Unsaved work", "Save your changes first?", ("Save", "Discard", "Cancel"))
-        return answer == "Discard" or (answer == "Save" and self.save())
-
-    def save(self) -> bool:
-        path = self.document.state.path
-        # An experiment file has no room for notes.
-        is_fit = path is not None and (
-            path.suffix.lower() == ENDING or (path.suffix.lower() == ".toml" and not self.document.notes)
+        question = "Save your changes first?"
+        if document.has_unsaved_results:
+            unsaved = beyond(document.results, document.saved.results)
+            question = f"Save your work first? It has unsaved results: {unsaved}."
+        answer = ask(self.window, "Unsaved work", question, ("Save", "Discard", "Cancel"))
+        if answer != "Save":
+            return answer == "Discard"
+        # The user may still choose an experiment file, and then is asked about the notes again.
+        return self.save(with_results=document.has_unsaved_results) and (
+            not document.has_unsaved_notes or self.may_leave()
         )
-        return self.save_to(path) if path and is_fit else self.save_as()
+
+    def save(self, with_results: bool = False) -> bool:
+        path = self.document.state.path
+        # An experiment file has no room for notes or results.
+        endings = (ENDING,) if self.document.notes or with_results else (ENDING, ".toml")
+        return self.save_to(path) if path and path.suffix.lower() in endings else self.save_as()
 
     def save_as(self) -> bool:
         state = self.document.state
@@ -152,34 +176,46 @@ class Filing(QObject):
         return path is not None and self.save_to(path)
 
     def save_to(self, path: Path) -> bool:
-        """A run pauses for it, so that the sums that are saved stand still."""
-        was_running = self.runner.is_running
-        self.runner.stop()
-        if self.runner.is_running:
-            _wait_for(self.runner.ended)
-        work = self.runner.work()
-        is_written = self.write(partial(_write, path, work), f"Saved {path.name}.")
-        if is_written:
-            self.document.mark_saved(
-                path, work.experiment, work.notes if path.suffix.lower() == ENDING else ""
-            )
-            choosing_files.note_recent(path)
-        if was_running:
-            self.runner.start()
-        return is_written
+        """A run goes on meanwhile."""
+        document, gather = self.document, self.runner.gatherer()
+        known = document.saved if path.absolute() == document.state.path else None
+
+        def examine() -> tuple[Work, str | None]:
+            work = gather()
+            return work, _objection(path, work, known)
+
+        if (examined := self.perform(examine)) is None:
+            return False
+        work, objection = examined
+        if objection:
+            answers = ("Save as…", "Replace", "Cancel")
+            answer = ask(self.window, "Replace the file?", f"{shown_name(path)} {objection}.", answers)
+            if answer != "Replace":
+                return answer == "Save as…" and self.save_as()
+        if (saved := self.perform(partial(_write, path, work, known is not None))) is None:
+            return False
+        document.mark_saved(path.absolute(), saved)
+        choosing_files.note_recent(path)
+        left_out = path.suffix.lower() != ENDING and document.has_unsaved_results
+        self.told.emit(f"Saved {shown_name(path)}." + " An experiment file holds no results." * left_out)
+        return True
 
     def write(self, action: Callable[[], object], done: str) -> bool:
-        """Waits for the writing, while the window goes on painting."""
-        job, errors = LatestJob(self), list[InputError]()
-        job.refused.connect(errors.append)
+        is_written = self.perform(lambda: (action(),)) is not None
+        self.told.emit(done if is_written else "")
+        return is_written
+
+    def perform(self, action: Callable[[], Value]) -> Value | None:
+        """Waits for it, while the window goes on painting. None if it fails, which the user is told."""
+        job, values = LatestJob(self), list[Value]()
+        job.finished.connect(values.append)
+        job.refused.connect(lambda error: self.failed.emit(str(error)))
         self.told.emit("Writing…")
         job.submit(action)
         _wait_for(job.finished, job.refused)
         job.deleteLater()
-        self.told.emit("" if errors else done)
-        if errors:
-            self.failed.emit(str(errors[0]))
-        return not errors
+        self.told.emit("")
+        return next(iter(values), None)
 
 
 def _wait_for(*signals: SignalInstance) -> None:

@@ -10,7 +10,7 @@ from bvdesk.errors import FieldPath
 from bvdesk.gui.document import Document
 from bvdesk.gui.estimator_rows import estimator_rows
 from bvdesk.gui.form import Field, Row, value_at, with_folded
-from bvdesk.gui.templates import new_learner, rough_shape, starting_values, suited_kinds, with_learner
+from bvdesk.gui.templates import new_learner, starting_values, suited_kinds, with_learner
 from bvdesk.gui.widgets import Choice, across, clear, down, label, tool_button, tooltip
 from bvdesk.learners.base import Learner
 from bvdesk.learners.catalogue import LEARNERS
@@ -51,7 +51,7 @@ class LearnerPanel(QWidget):
 
     @property
     def _shape(self) -> Shape:
-        return rough_shape(self.document.experiment.problem)
+        return self.document.shape
 
     def select(self, index: int) -> None:
         if index != self.index:

@@ -9,7 +9,7 @@ from types import TracebackType
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from bvdesk.gui import storage
+from bvdesk.files import own_folder
 from bvdesk.gui.widgets import ask
 from bvdesk.gui.window import Window
 from bvdesk.version import VERSION
@@ -24,7 +24,7 @@ class Mishaps(QObject):
         super().__init__(window)
         self._window = window
         self._is_showing = False
-        self.log_path = storage.folder() / "errors.log"
+        self.log_path = own_folder() / "errors.log"
         self._handler: logging.Handler | None = None
         with suppress(OSError):  # a read-only home: the log goes to standard error
             self.log_path.parent.mkdir(parents=True, exist_ok=True)

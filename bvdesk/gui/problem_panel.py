@@ -10,11 +10,12 @@ from bvdesk.engine.plan import Plan
 from bvdesk.gui.document import Document
 from bvdesk.gui.editors import ChoiceEditor, NumberEditor
 from bvdesk.gui.form import Field, Row, with_folded
-from bvdesk.gui.templates import new_problem, rough_shape, with_problem
+from bvdesk.gui.templates import new_problem
 from bvdesk.gui.widgets import MUTED, Choice, button, clear, down, label
 from bvdesk.problems.catalogue import PROBLEMS
 from bvdesk.problems.protocols import TableSource
 from bvdesk.problems.tables import TableFile
+from bvdesk.tables.wording import counted
 
 _RUN_FIELDS = (
     "learning_size",
@@ -52,7 +53,7 @@ class ProblemPanel(QWidget):
             [(cls.title + "…" * (cls is TableFile), kind) for kind, cls in kinds.items()], problem.kind
         )
         self._about.setText(problem.describe() if isinstance(problem, TableFile) else problem.summary)
-        structure = problem.kind, bool(rough_shape(problem).classes)
+        structure = problem.kind, bool(self.document.shape.classes)
         if structure != self._built_for:
             self._built_for = structure
             self._build(has_classes=structure[1])
@@ -66,7 +67,7 @@ class ProblemPanel(QWidget):
             task = f"{source.shape.classes} classes" if source.class_names else "regression"
             self._about.setText(
                 f"{source.problem.describe()}: {source.row_count:,} rows, "
-                f"{len(source.input_names):,} inputs. Target: {source.target_name} ({task})."
+                f"{counted(len(source.input_names), 'input')}. Target: {source.target_name} ({task})."
             )
         if self.document.experiment.learning_size is None:
             self._size.show_default(source.shape.learning_size)
@@ -106,9 +107,8 @@ class ProblemPanel(QWidget):
             self.refresh()
             self.table_wanted.emit()
         elif kind != experiment.problem.kind:
-            self.document.set_experiment(with_problem(experiment, new_problem(kind)))
+            self.document.set_problem(new_problem(kind))
 
     def _choose_option(self, name: str, value: object) -> None:
         """Another sample or estimand may need other learners."""
-        experiment = self.document.experiment
-        self.document.set_experiment(with_problem(experiment, experiment.problem.changed(**{name: value})))
+        self.document.set_problem(self.document.experiment.problem.changed(**{name: value}))

@@ -56,7 +56,7 @@ def _written_out(
         if page == "differences"
         else Page.of(results, _columns(results, page))
     )
-    return estimate, table, results.notes
+    return estimate, table, [*results.notes, *results.warnings]
 
 
 class Results(QWidget):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from threading import Event, Lock
 
@@ -15,11 +15,13 @@ from bvdesk.engine.lane import Lane, LaneCache
 from bvdesk.engine.plan import Plan, make_plan
 from bvdesk.engine.run import Run
 from bvdesk.errors import InputError
+from bvdesk.export.replacing import efforts_behind
 from bvdesk.export.saved_work import Work
 from bvdesk.gui.background import LatestJob, PoolExecutor
 from bvdesk.gui.document import Document
 from bvdesk.problems.arrays import Arrays
 from bvdesk.problems.table_store import TableStore
+from bvdesk.problems.tables import TableFile
 
 FIRST_ESTIMATE_SECONDS = 0.012  # long enough for a cheap learner's curves to be smooth
 DRAWING_SECONDS = 0.25  # the longest that a run leaves the GIL to the drawing of its first estimate
@@ -47,15 +49,18 @@ class _Shelf:
     def __init__(self) -> None:
         self.cache = LaneCache()
         self._turn = Lock()
+        self._current: Run | None = None
 
     def run(self, request: _Request, report: Callable[[object], None]) -> _Ending:
         is_view_only = isinstance(request.experiment.problem, Arrays)
+        request.tables.look_for_changes()
         plan = make_plan(request.experiment, request.tables, request.allowed_imports, viewing=is_view_only)
         report(plan)
         with self._turn:
             run = Run(plan, self.cache, request.sets)
             if is_view_only and not run.is_finished:
                 raise InputError("This result comes from a live Python estimator, so it can only be viewed.")
+            self._current = run
             try:
                 cores = usable_cores()
                 stream = estimates(run, cores, PoolExecutor(cores), first_after=FIRST_ESTIMATE_SECONDS)
@@ -67,13 +72,31 @@ class _Shelf:
                             request.may_go_on.set()
             finally:
                 self.cache.keep(run.lanes)
+                self._current = None
         return _Ending(estimate, run.lanes)
 
-    def collect(self, plan: Plan, sets: int | None, saved: list[Lane]) -> _Ending:
+    def gather(self, work: Work, allowed_imports: frozenset[str]) -> Work:
+        """The work with all the results that its settings have. A run goes on undisturbed."""
+        problem, current = work.experiment.problem, self._current
+        if isinstance(problem, TableFile) and not work.tables.known_table(problem.path, problem):
+            return work
+        try:
+            plan = work.plan or make_plan(work.experiment, work.tables, allowed_imports, viewing=True)
+        except InputError:  # settings that cannot run have no results
+            return work
+        running = LaneCache()
+        running.keep(current.lanes_so_far() if current else [])
+        lanes = []
+        for course in plan.courses:
+            goal = course.rounds_for(plan.experiment.learning_sets)
+            found = filter(None, (cache.furthest(course, goal) for cache in (running, self.cache)))
+            lanes.append(max(found, key=lambda lane: lane.rounds, default=None) or Lane(course))
+        has_results = any(lane.rounds for lane in lanes)
+        return replace(work, plan=plan, lanes=lanes) if has_results else replace(work, plan=None)
+
+    def collect(self, plan: Plan, sets: int | None) -> _Ending:
         """What has been done, without doing more."""
         with self._turn:
-            if saved:
-                self.cache.keep(saved)
             run = Run(plan, self.cache, sets)
             return _Ending(run.estimate(), run.lanes)
 
@@ -95,7 +118,6 @@ class Runner(QObject):
         self._shelf = _Shelf()
         self._request: _Request | None = None
         self._estimated_for: _Request | None = None
-        self._lanes: list[Lane] | None = None  # behind the estimate, once they no longer change
         self._is_deferred = False
         self._is_collecting = False
         self._job = LatestJob(self)
@@ -124,7 +146,9 @@ class Runner(QObject):
         """Whether the document differs from the estimate's in nothing that takes a fit."""
         made_for, experiment = self._estimated_for, self.document.experiment
         labels = {"decomposition": experiment.decomposition, "title": experiment.title}
-        return made_for is not None and made_for.experiment.model_copy(update=labels) == experiment
+        if made_for is None or made_for.tables is not self.document.state.tables:
+            return False
+        return made_for.experiment.model_copy(update=labels) == experiment
 
     def _is_for_document(self, request: _Request | None) -> bool:
         state = self.document.state
@@ -146,9 +170,10 @@ class Runner(QObject):
             self.start()
 
     def show_saved(self, work: Work) -> None:
-        plan, lanes = work.plan, list(work.lanes)
+        plan = work.plan
         assert plan is not None
-        self._submit(lambda _request: lambda _report: self._shelf.collect(plan, None, lanes))
+        self._shelf.cache.keep(list(work.lanes))
+        self._submit(lambda _request: lambda _report: self._shelf.collect(plan, None))
         self.plan, self._is_collecting = plan, True
 
     def stop(self) -> None:
@@ -161,7 +186,7 @@ class Runner(QObject):
         elif not self._is_collecting:
             self._is_collecting = True
             self.go_on()
-            self._job.submit(partial(self._shelf.collect, self.plan, self._request.sets, []))
+            self._job.submit(partial(self._shelf.collect, self.plan, self._request.sets))
 
     def go_on(self) -> None:
         """Ends the run's pause after its first estimate: that is on screen, or no longer wanted."""
@@ -175,12 +200,11 @@ class Runner(QObject):
         self._is_deferred = self.awaits_estimate = False
         self.state_changed.emit()
 
-    def work(self) -> Work:
-        """The document, with its results if they are its own and at rest."""
-        state, notes = self.document.state, self.document.notes
-        if self.is_current and self.estimate is not None and self._lanes is not None:
-            return Work(state.experiment, state.tables, self.estimate.plan, self._lanes, notes)
-        return Work(state.experiment, state.tables, notes=notes)
+    def gatherer(self) -> Callable[[], Work]:
+        """A function, for any thread, that gives the document as it now is, with its results."""
+        state, plan = self.document.state, self.plan if self.was_started else None
+        work = Work(state.experiment, state.tables, plan, notes=self.document.notes)
+        return partial(self._shelf.gather, work, frozenset(self.allowed_imports))
 
     def _submit(self, job_for: Callable[[_Request], Callable[[Callable[[object], None]], object]]) -> None:
         self.go_on()
@@ -202,18 +226,19 @@ class Runner(QObject):
             self.plan = report
             self.state_changed.emit()
         else:
-            self._publish(report, None)
+            self._publish(report)
 
     def _on_ending(self, ending: _Ending) -> None:
         if any(lane.rounds for lane in ending.lanes):
-            self._publish(ending.estimate, ending.lanes)
+            self._publish(ending.estimate)
         else:
             self.abandon()
         if not self.is_running:
             self.ended.emit()
 
-    def _publish(self, estimate: Estimate, lanes: list[Lane] | None) -> None:
-        self.estimate, self._lanes, self._estimated_for = estimate, lanes, self._request
+    def _publish(self, estimate: Estimate) -> None:
+        self.estimate, self._estimated_for = estimate, self._request
+        self.document.set_results(efforts_behind(estimate))
         self.awaits_estimate = False
         self.estimated.emit()
         self.state_changed.emit()

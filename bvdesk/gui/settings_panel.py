@@ -84,6 +84,7 @@ class SettingsPanel(QWidget):
     def __init__(self, document: Document) -> None:
         super().__init__()
         self.document = document
+        self._shape = document.shape
         self.problem, self.learners, self.sweep = (
             ProblemPanel(document),
             LearnerPanel(document),
@@ -92,11 +93,14 @@ class SettingsPanel(QWidget):
         self.setLayout(down(self.problem, self.learners, self.sweep, None, margin=8, spacing=12))
 
     def refresh(self) -> None:
+        self._shape = self.document.shape
         self.setEnabled(not isinstance(self.document.experiment.problem, Arrays))
         for panel in (self.problem, self.learners, self.sweep):
             panel.refresh()
 
     def show_plan(self, plan: Plan) -> None:
+        if self.document.shape != self._shape:  # the table has only now been read
+            self.refresh()
         self.problem.show_plan(plan)
 
     def show_fault(self, error: InputError) -> str:

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QGuiApplication, QKeyEvent, QKeySequence, QPix
 from PySide6.QtWidgets import QAbstractItemView, QTableView, QWidget
 
 from bvdesk.export.sheets import Sheet
-from bvdesk.export.table_formats import as_csv
+from bvdesk.export.table_formats import csv_lines
 from bvdesk.figures.palette import colour
 from bvdesk.gui.theme import shows_dark
 from bvdesk.gui.widgets import tooltip
@@ -35,8 +35,8 @@ class Page:
             places = {heading.key: at for at, heading in enumerate(sheet.headings)}
             shown = [places[key] for key in keys if key in places]
             rows = [[row[at] for at in shown] for row in sheet.rows]
-            sheet = Sheet(sheet.name, [sheet.headings[at] for at in shown], rows, sheet.notes)
-        return cls(sheet, sheet.shown_rows())
+            sheet = Sheet(sheet.name, [sheet.headings[at] for at in shown], rows, sheet.notes, sheet.warnings)
+        return cls(sheet, list(sheet.shown_rows()))
 
 
 class _PageModel(QAbstractTableModel):
@@ -126,6 +126,6 @@ class SheetView(QTableView):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy):
-            QGuiApplication.clipboard().setText(as_csv(self.page.sheet, "\t"))
+            QGuiApplication.clipboard().setText("".join(csv_lines(self.page.sheet, "\t")))
         else:
             super().keyPressEvent(event)

@@ -188,7 +188,7 @@ class Stage(QWidget):
         sweep, position = scene.estimate.experiment.sweep, scene.sweep_index
         self._cursor_row.setVisible(sweep is not None)
         if sweep is not None and position is not None:
-            texts = [value_text(value)[:24] for value in sweep.values]
+            texts = [value_text(value, sweep)[:24] for value in sweep.values]
             self._cursor_title.setText(sweep_title(scene.estimate))
             self._cursor_value.setText(texts[position])
             self._cursor_value.setMinimumWidth(

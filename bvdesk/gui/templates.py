@@ -1,6 +1,7 @@
 """What a choice in a panel turns into: kinds with workable settings, and sweeps with useful values."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 
@@ -11,10 +12,13 @@ from bvdesk.learners.catalogue import LEARNERS
 from bvdesk.learners.selection import Select
 from bvdesk.learning_set import Shape
 from bvdesk.parameters import Parameter, SweepValue
+from bvdesk.problems.arrays import Arrays
 from bvdesk.problems.base import Problem
 from bvdesk.problems.catalogue import parse_problem
 from bvdesk.problems.generated import Generated
+from bvdesk.problems.table_store import TableStore
 from bvdesk.problems.tables import Sample, TableFile
+from bvdesk.tables.dataset import task_of
 
 _REQUIRED = {"formula": {"function": "sin(2*pi*x) + x"}, "sample": {"name": "diabetes"}}
 AMPLE = 10**6  # a learning set so large that only the kind of problem can rule a learner out
@@ -24,13 +28,18 @@ def new_problem(kind: str) -> Problem:
     return parse_problem({"kind": kind, **_REQUIRED.get(kind, {})})
 
 
-def rough_shape(problem: Problem) -> Shape:
-    """Enough to tell which learners suit, without reading a table."""
+def rough_shape(problem: Problem, tables: TableStore) -> Shape:
+    """Enough to tell which learners suit, without reading a file. An unread table counts as regression."""
     if isinstance(problem, Generated):
         return problem.shape(AMPLE)
-    has_classes = (isinstance(problem, Sample) and problem.name != "diabetes") or (
-        isinstance(problem, TableFile) and problem.task == "classification"
-    )
+    has_classes = isinstance(problem, Sample) and problem.name != "diabetes"
+    if isinstance(problem, Arrays):
+        has_classes = tables.held is not None and bool(tables.held.columns[0].labels)
+    if isinstance(problem, TableFile):
+        table, task = tables.known_table(problem.path, problem), problem.task
+        with suppress(InputError):  # the run says what is wrong
+            task = task_of(table, problem) if table else task
+        has_classes = task == "classification"
     return Shape(2, 2 * has_classes, AMPLE)
 
 
@@ -73,14 +82,14 @@ def suited_kinds(shape: Shape) -> list[str]:
     return [kind for kind in LEARNERS if suits(new_learner(kind, shape), shape)]
 
 
-def with_problem(experiment: Experiment, problem: Problem) -> Experiment:
+def with_problem(experiment: Experiment, problem: Problem, tables: TableStore) -> Experiment:
     """Keeps the learners and the sweep as far as they suit the new problem."""
-    shape = rough_shape(problem)
+    shape = rough_shape(problem, tables)
     learners = [learner for learner in experiment.learners if suits(learner, shape)]
     changes = {"problem": problem, "learners": learners or [new_learner(_first_suited(shape), shape)]}
     if problem.kind != experiment.problem.kind:
         changes["learning_size"] = None
-    if bool(shape.classes) != bool(rough_shape(experiment.problem).classes):
+    if bool(shape.classes) != bool(rough_shape(experiment.problem, tables).classes):
         changes |= {"loss": None, "decomposition": None}
     try:
         return experiment.changed(**changes)

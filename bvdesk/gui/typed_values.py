@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from math import floor, inf, log10
 
 from bvdesk.errors import InputError
 from bvdesk.parameters import ABSENT, SweepValue
@@ -39,23 +40,32 @@ def read_values(text: str) -> list[SweepValue]:
         match = _RANGE.fullmatch(item.strip())
         words = [read_value(word) for word in item.split()]
         if match:
-            values += _expanded(*(float(end or 1) for end in match.groups()))
+            values += _expanded(*(_number(end or "1") for end in match.groups()))
         else:
             values += [item.strip()] if any(isinstance(word, str) for word in words) else words
     return values
 
 
+def _number(text: str) -> float:
+    """A range is of whole numbers only if all of it is written so: to an estimator, 1.0 is not 1."""
+    return int(text) if re.fullmatch(r"[-+]?\d{1,18}", text) else float(text)
+
+
 def _expanded(start: float, stop: float, step: float) -> list[SweepValue]:
-    if not step or not abs((stop - start) / step) < MOST_VALUES:
+    if not 0 < abs(step) < inf or not abs((stop - start) / step) < MOST_VALUES:
         raise InputError(f"must hold at most {MOST_VALUES} values. Take a larger step, as in 1..500 by 10.")
     count, stride = int(abs((stop - start) / step) + 1e-9), abs(step) if stop >= start else -abs(step)
-    return [read_value(f"{round(start + position * stride, 12):.12g}") for position in range(count + 1)]
+    values = [start + position * stride for position in range(count + 1)]
+    if all(isinstance(one, int) for one in (start, stop, step)):
+        return list(values)
+    decimals = 12 - floor(log10(abs(step)))  # relative to the step, so that tiny values keep their digits
+    return [round(float(value), decimals) + 0.0 for value in values]
 
 
 def written(value: object) -> str:
     if isinstance(value, bool) or value is None:
         return ABSENT if value is None else str(value).lower()
-    return f"{value:.10g}" if isinstance(value, float) else str(value)
+    return str(value)
 
 
 def written_list(values: Iterable[object]) -> str:

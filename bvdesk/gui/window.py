@@ -12,6 +12,7 @@ from bvdesk.engine.plan import ImportNotAllowed
 from bvdesk.errors import InputError
 from bvdesk.export.opening import Opened, allow_imports_from
 from bvdesk.figures.focus import Focus
+from bvdesk.files import shown_name
 from bvdesk.gui import theme
 from bvdesk.gui.advice_dialog import AdviceDialog
 from bvdesk.gui.arrangement import Arrangement
@@ -31,6 +32,7 @@ from bvdesk.gui.stage import Stage
 from bvdesk.gui.status import Status
 from bvdesk.gui.stepping import Stepping
 from bvdesk.gui.storage import preferences
+from bvdesk.gui.table_watch import TableWatch
 from bvdesk.gui.widgets import Notice, ask, down, holder, scrolling
 
 DIM_MILLISECONDS = 150  # a picture that is replaced sooner would only flicker
@@ -51,26 +53,27 @@ class Window(QMainWindow):
         self.filing = Filing(self, self.document, self.runner)
         self.exporting = Exporting(self.filing, self.stage, self.document.published)
         self.recovery = Recovery(self.filing, self.offer)
+        self.table_watch = TableWatch(self.document, self.table_notice)
         self.stepping = Stepping(self.runner, self.stage)
         self.presenter = Presenter(self)
         self.commands = Commands(self)
         self._connect()
         if allow_import and self.document.experiment.foreign_imports():
             self._allow_imports()
-        self.filing.adopt(state_of(opened), opened.work)
+        self.filing.adopt(state_of(opened), opened.work, opened.digest)
 
     def _lay_out(self) -> None:
         self.settings, self.lesson_panel = SettingsPanel(self.document), LessonPanel(self.document)
         self.stage, self.results, self.status = Stage(), Results(), Status()
-        self.refusal, self.notice, self.offer = Notice(), Notice(), Notice()
+        self.refusal, self.notice, self.offer, self.table_notice = (Notice() for _ in range(4))
         self.settings_area = scrolling(self.settings)
         self.rows = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         self.rows.addWidget(self.stage)
         self.rows.addWidget(self.results)
         self.rows.setStretchFactor(0, 1)
         self.columns = QSplitter(childrenCollapsible=False)
-        middle = down(self.offer, self.notice, self.refusal, self.rows, spacing=1)
-        middle.setStretch(3, 1)
+        middle = down(self.offer, self.notice, self.table_notice, self.refusal, self.rows, spacing=1)
+        middle.setStretch(4, 1)
         for part in (self.settings_area, holder(middle), self.lesson_panel):
             self.columns.addWidget(part)
         self.columns.setStretchFactor(1, 1)
@@ -141,6 +144,7 @@ class Window(QMainWindow):
 
     def _on_run_state(self) -> None:
         self.status.show_run(self.runner)
+        self.table_watch.refresh()
         self.commands.refresh()
         if self.runner.plan is not None and self.runner.was_started:
             self.settings.show_plan(self.runner.plan)
@@ -197,7 +201,9 @@ class Window(QMainWindow):
     def _show_title(self) -> None:
         state = self.document.state
         name = (
-            state.path.name if state.path else state.experiment.title or state.experiment.problem.describe()
+            shown_name(state.path)
+            if state.path
+            else state.experiment.title or state.experiment.problem.describe()
         )
         self.setWindowTitle(f"{name.replace('[*]', '[*][*]')}{' *' * self.document.is_worth_saving} – bvdesk")
 

@@ -108,14 +108,14 @@ class Wrapper(Learner):
         reason = self.base.refusal(shape)
         return f"has a base learner that {reason}" if reason else None
 
+    def longest_step(self, shape: Shape, cases: int) -> float:
+        return self.base.longest_step(shape, cases)
+
     def load(self) -> None:
         self.base.load()
 
     def gives_probabilities(self) -> bool:
         return self.base.gives_probabilities()
-
-    def is_randomised(self) -> bool:
-        return self.base.is_randomised()
 
     def is_compiled(self) -> bool:
         return self.base.is_compiled()
@@ -170,9 +170,6 @@ class Bagging(Committee):
     bootstrap = True
     participle = "bagged"
     kind: Literal["bagging"] = "bagging"
-
-    def is_randomised(self) -> bool:
-        return True
 
 
 class Average(Committee):

@@ -23,6 +23,10 @@ class Fit:
         """
         raise NotImplementedError
 
+    def decide(self, x: Array) -> Array:
+        """As `predict`, but each case's largest output is the class picked, even if another is likelier."""
+        return self.predict(x)
+
     def measures(self, variant: int) -> dict[str, float]:
         """Facts about one model, named as in `explanations.MEASURES`. Called for every fit: keep it cheap."""
         return {}
@@ -49,6 +53,11 @@ class Fits:
         for fit, x in zip(self.fits, inputs, strict=False):
             checkpoint()
             yield fit.predict(x)
+
+    def decide(self, inputs: Sequence[Array]) -> Iterator[Array]:
+        for fit, x in zip(self.fits, inputs, strict=False):
+            checkpoint()
+            yield fit.decide(x)
 
 
 class Learner(Kind):
@@ -90,15 +99,19 @@ class Learner(Kind):
         """Roughly the most memory that one fit, and its predictions for so many cases, take."""
         return 32 * (shape.learning_size + cases) * (shape.inputs + shape.classes + 1)
 
+    def longest_step(self, shape: Shape, cases: int) -> float:
+        """Roughly the most seconds that a fit goes without a `checkpoint`, on an ordinary processor."""
+        return 2e-8 * (shape.learning_size + cases) * (shape.inputs + shape.classes + 1)
+
+    def audit(self, data: LearningSet, seed: int) -> list[str]:
+        """Warnings about the learner itself. It is asked once in a run, with the first learning set."""
+        return []
+
     def load(self) -> None:
         """Imports and compiles what fitting needs, so that it is not timed as a fit. Cheap to repeat."""
 
     def gives_probabilities(self) -> bool:
         return True
-
-    def is_randomised(self) -> bool:
-        """Whether another seed gives another model."""
-        return False
 
     def is_explainable(self) -> bool:
         """Whether its fits have something to `explain`."""
@@ -110,6 +123,10 @@ class Learner(Kind):
 
     def is_isolated(self) -> bool:
         """Whether fitting may hold the GIL, hang or crash, and so belongs in a worker process."""
+        return False
+
+    def is_users_estimator(self) -> bool:
+        """Whether the user chose the code that fits it, so that their scikit-learn settings apply."""
         return False
 
     def foreign_import(self) -> str | None:
@@ -168,6 +185,9 @@ class Refits(Fit):
 
     def predict(self, x: Array) -> Array:
         return np.concatenate([fit.predict(x) for fit in self.fits])
+
+    def decide(self, x: Array) -> Array:
+        return np.concatenate([fit.decide(x) for fit in self.fits])
 
     def measures(self, variant: int) -> dict[str, float]:
         return self.fits[variant].measures(0)

@@ -66,6 +66,11 @@ class BasisModel(Learner):
         terms, rows = self.terms(shape.inputs), shape.learning_size
         return 8 * (terms + shape.classes) * (6 * rows + 3 * cases + 6 * min(terms, rows))
 
+    def longest_step(self, shape: Shape, cases: int) -> float:
+        terms, rows = self.terms(shape.inputs), shape.learning_size
+        decomposing = 5e-10 * terms * rows * min(terms, rows)
+        return decomposing + 2e-8 * (terms + shape.classes) * (rows + cases)
+
     def _excess_terms(self, inputs: int) -> str | None:
         terms = self.terms(inputs)
         if terms <= max(MAX_TERMS, inputs + 1):

@@ -119,7 +119,7 @@ def _summed_loss(
     losses = np.full(len(candidates), inf)
     if eligible := suitable(candidates, rest):
         fit = fit_variants([candidates[position] for position in eligible], rest, seed)
-        predictions, y = fit.predict(data.x[tested]), data.y[tested]
+        predictions, y = fit.decide(data.x[tested]), data.y[tested]
         each = predictions.argmax(axis=2) != y if data.classes else (predictions[:, :, 0] - y) ** 2
         losses[eligible] = each.sum(axis=1)
     return np.where(np.isnan(losses), inf, losses)

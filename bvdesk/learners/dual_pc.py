@@ -189,9 +189,6 @@ class DualPerturbCombine(Wrapper):
     def is_explainable(self) -> bool:
         return self.base.is_explainable()
 
-    def is_randomised(self) -> bool:
-        return not self.has_closed_form or self.noise == "auto" or super().is_randomised()
-
 
 def _deviations(x: Array) -> Array:
     """Each input's standard deviation, also where its squares would overflow."""

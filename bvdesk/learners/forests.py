@@ -48,9 +48,6 @@ class Forest(Learner):
     def load(self) -> None:
         load_kernels()
 
-    def is_randomised(self) -> bool:
-        return True
-
     def is_compiled(self) -> bool:
         return True
 

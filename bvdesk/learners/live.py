@@ -1,10 +1,12 @@
 """An estimator object from the user's own Python session, with the inputs exactly as they gave them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 from importlib import import_module
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
+import numpy as np
 from pydantic import PrivateAttr
 
 from bvdesk.errors import InputError
@@ -12,13 +14,37 @@ from bvdesk.learners.base import Fit, Learner, Refits
 from bvdesk.learning_set import Array, LearningSet, Shape
 from bvdesk.parameters import Parameter, parameter
 
+if TYPE_CHECKING:
+    from bvdesk.learners.scikit_fit import Recipe
+
 
 @dataclass(frozen=True, eq=False)
-class _Objects:
-    estimator: Any
+class LiveObjects:
+    """What `decompose` was given, and what it has found out about the estimator."""
+
+    make: Callable[[], Any]
     x: Any
-    labels: Array | None
-    isolated: bool
+    labels: tuple[Any, ...] = ()  # by class number
+    is_copied: bool = True  # from an estimator; otherwise the user's own function makes it
+    takes_kernel: bool = False
+    gives_probabilities: bool = True
+    is_isolated: bool = False
+    fit_params: Mapping[str, Any] = field(default_factory=dict)
+    row_params: Mapping[str, Any] = field(default_factory=dict)  # arguments of fit with a value for each row
+
+
+def rows_of(values: Any, rows: Array) -> Any:
+    """These rows, by position, of an array, a sparse matrix, a list or any library's data frame."""
+    if hasattr(values, "iloc"):
+        return values.take(rows)
+    if isinstance(values, list | tuple):
+        return [values[row] for row in rows]
+    return values.take(rows) if type(values).__module__.startswith("pyarrow") else values[rows]
+
+
+def _inputs(objects: LiveObjects, learning_rows: Array, x: Array) -> Any:
+    cases = rows_of(objects.x, x[:, 0].astype(np.intp))
+    return cases[:, learning_rows] if objects.takes_kernel else cases
 
 
 class LiveEstimator(Learner):
@@ -28,36 +54,40 @@ class LiveEstimator(Learner):
     summary = "An estimator that was handed to bvdesk.decompose."
     kind: Literal["python"] = "python"
     estimator: str = parameter(..., "Estimator", "How the estimator printed itself.")
-    _objects: _Objects | None = PrivateAttr(None)
+    _objects: LiveObjects | None = PrivateAttr(None)
 
     @classmethod
-    def around(cls, estimator: Any, x: Any, labels: Array | None, isolated: bool) -> Self:
-        """`labels` has the user's label for each class number, or is None for a numeric target."""
-        from scipy.sparse import issparse
-
+    def around(cls, estimator: Any, objects: LiveObjects) -> Self:
         name, printed = type(estimator).__name__, " ".join(repr(estimator).split())
         # The default repr holds an address, which differs from run to run.
         text = printed if printed.startswith(f"{name}(") and " at 0x" not in printed else f"{name}(…)"
         live = cls(estimator=text if len(text) <= 200 else text[:198] + "…)")
-        # Not every sparse format can give its rows.
-        rows = x.tocsr() if issparse(x) and x.format not in ("csr", "csc") else x
-        live._objects = _Objects(estimator, rows, labels, isolated)
+        live._objects = objects
         return live
 
     @classmethod
     def fit_path(cls, variants: Sequence[Self], data: LearningSet, seed: int) -> Fit:
-        return Refits([variant._fit(data, seed) for variant in variants])
+        return Refits([variant._recipe(data).fit(data, seed) for variant in variants])
 
-    def _fit(self, data: LearningSet, seed: int) -> Fit:
+    def _recipe(self, data: LearningSet) -> "Recipe":
         objects = self._objects
         if objects is None:
             raise InputError(
                 f"{self.describe()} lived in a Python session, so its result can be viewed but not "
                 "continued. Call bvdesk.decompose again."
             )
-        from bvdesk.learners.scikit_fit import IndexedFit, single_class_fit
+        from bvdesk.learners.scikit_fit import Recipe
 
-        return single_class_fit(data) or IndexedFit(objects.estimator, objects.x, data, objects.labels, seed)
+        rows = data.x[:, 0].astype(np.intp)
+        of_rows = {name: rows_of(values, rows) for name, values in objects.row_params.items()}
+        inputs = partial(_inputs, objects, rows)
+        return Recipe(objects.make, objects.labels, inputs, {**objects.fit_params, **of_rows})
+
+    def audit(self, data: LearningSet, seed: int) -> list[str]:
+        from bvdesk.learners.scikit_checks import memory_warnings
+
+        assert self._objects is not None
+        return memory_warnings(self._recipe(data).unfitted(data, seed), data, self._objects.is_copied)
 
     def describe(self, hidden: str = "") -> str:
         return self.estimator.partition("(")[0]
@@ -69,17 +99,13 @@ class LiveEstimator(Learner):
         return None
 
     def load(self) -> None:
-        import_module("bvdesk.learners.scikit_fit")
+        import_module("bvdesk.learners.scikit_checks")
 
     def gives_probabilities(self) -> bool:
-        return self._objects is None or hasattr(self._objects.estimator, "predict_proba")
+        return self._objects is None or self._objects.gives_probabilities
 
-    def is_randomised(self) -> bool:
-        if self._objects is None:
-            return False
-        from bvdesk.learners.scikit_fit import unset_seeds
-
-        return bool(unset_seeds(self._objects.estimator))
+    def is_users_estimator(self) -> bool:
+        return True
 
     def is_isolated(self) -> bool:
-        return self._objects is not None and self._objects.isolated
+        return self._objects is not None and self._objects.is_isolated

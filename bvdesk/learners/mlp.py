@@ -96,14 +96,17 @@ class Network(Learner):
         return ", ".join(words)
 
     def working_bytes(self, shape: Shape, cases: int) -> int:
-        weights = self.neurons * (shape.inputs + (self.layers - 1) * self.neurons + shape.classes + 3)
-        return super().working_bytes(shape, cases) + 8 * 40 * weights + 8 * 2000 * self.neurons
+        return super().working_bytes(shape, cases) + 8 * 40 * self._weights(shape) + 8 * 2000 * self.neurons
+
+    def longest_step(self, shape: Shape, cases: int) -> float:
+        """One iteration, whose line search looks at every row a few times."""
+        return super().longest_step(shape, cases) + 2e-9 * shape.learning_size * self._weights(shape)
+
+    def _weights(self, shape: Shape) -> int:
+        return self.neurons * (shape.inputs + (self.layers - 1) * self.neurons + shape.classes + 3)
 
     def load(self) -> None:
         _compile()
-
-    def is_randomised(self) -> bool:
-        return True
 
     def is_compiled(self) -> bool:
         return True

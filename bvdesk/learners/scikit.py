@@ -2,22 +2,30 @@
 
 import json
 from collections.abc import Sequence
+from functools import partial
 from importlib import import_module
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
+import numpy as np
 from pydantic import field_validator
 
 from bvdesk.errors import InputError, quoted, suggestion
 from bvdesk.importing import one_importer
 from bvdesk.learners.base import Fit, Learner, Refits
 from bvdesk.learners.scikit_arguments import declared_argument, for_scikit, plain_argument
-from bvdesk.learning_set import LearningSet, Shape
+from bvdesk.learning_set import ClassLabels, LearningSet, Shape
 from bvdesk.parameters import Parameter, parameter, show_value
+
+if TYPE_CHECKING:
+    from bvdesk.learners.scikit_fit import Recipe
 
 
 class ScikitLearn(Learner):
     title = "scikit-learn"
-    summary = "Any regressor or classifier of scikit-learn or, if you agree to import it, of another package."
+    summary = (
+        "Any regressor or classifier of scikit-learn or, if you agree to import it, of another package. "
+        "A table's inputs reach it standardised."
+    )
     kind: Literal["sklearn"] = "sklearn"
     estimator: str = parameter(..., "Estimator", 'The import path of a class, such as "sklearn.svm.SVR".')
     params: dict[str, Any] = parameter(
@@ -49,23 +57,34 @@ class ScikitLearn(Learner):
 
     @classmethod
     def fit_path(cls, variants: Sequence[Self], data: LearningSet, seed: int) -> Fit:
-        from bvdesk.learners.scikit_fit import fit_estimator
+        return Refits([variant._recipe(data).fit(data, seed) for variant in variants])
 
-        return Refits([fit_estimator(variant._built(), data, seed) for variant in variants])
+    def _recipe(self, data: LearningSet) -> "Recipe":
+        from bvdesk.learners.scikit_fit import Recipe
+
+        return Recipe(partial(self._built, data.labels), data.class_values)
+
+    def audit(self, data: LearningSet, seed: int) -> list[str]:
+        from bvdesk.learners.scikit_checks import memory_warnings
+
+        if not self.foreign_import():
+            return []
+        return memory_warnings(self._recipe(data).unfitted(data, seed), data, is_copy=False)
 
     def _class(self) -> type:
         from bvdesk.learners.scikit_catalogue import estimator_class
 
         return estimator_class(self.estimator, own_only=not self.foreign_import())
 
-    def _built(self) -> Any:
+    def _built(self, labels: ClassLabels | None = None) -> Any:
         """The unfitted estimator. An `InputError`'s reason is worded to follow the title."""
         from bvdesk.learners.scikit_catalogue import defaults
 
         estimator = self._class()
         known = defaults(estimator)
+        arguments = {name: for_scikit(name, value, labels) for name, value in self.params.items()}
         try:
-            built = estimator(**{name: for_scikit(value) for name, value in self.params.items()})
+            built = estimator(**arguments)
             if hasattr(built, "_parameter_constraints"):
                 built._validate_params()
         except Exception as error:  # another package's constructor can fail in any way
@@ -82,7 +101,11 @@ class ScikitLearn(Learner):
             return None  # `refusal` tells why
 
     def describe(self, hidden: str = "") -> str:
-        shown = [f"{name} = {show_value(value)}" for name, value in self.params.items() if name != hidden]
+        shown = [
+            f"{name} = {show_value(value, exactly=True)}"
+            for name, value in self.params.items()
+            if name != hidden
+        ]
         if len(shown) > 2:
             shown[2:] = ["…"]
         return ", ".join([self.estimator.rpartition(".")[2], *shown])
@@ -103,31 +126,31 @@ class ScikitLearn(Learner):
         return declared_argument(key, known[key]) if key in known else None
 
     def refusal(self, shape: Shape) -> str | None:
-        from bvdesk.learners.scikit_fit import estimator_type
+        from bvdesk.learners.scikit_checks import estimator_type, takes_kernel, unsuitability
 
         try:
-            built = self._built()
+            built = self._built(shape.labels)
         except InputError as error:
             return error.reason
+        if takes_kernel(built):
+            return "cannot take a precomputed kernel from a problem's inputs. Pass one to bvdesk.decompose"
         family = estimator_type(built)
         if family == ("regressor" if shape.classes else "classifier"):
             target = "a class" if shape.classes else "a number"
             return f"cannot predict {target} with {type(built).__name__}, which is a {family}"
-        return super().refusal(shape)
+        return unsuitability(built) or super().refusal(shape)
 
     def load(self) -> None:
-        import_module("bvdesk.learners.scikit_fit")
+        import_module("bvdesk.learners.scikit_checks")
         self._built_if_valid()
 
     def gives_probabilities(self) -> bool:
         return hasattr(self._built_if_valid(), "predict_proba")
 
-    def is_randomised(self) -> bool:
-        from bvdesk.learners.scikit_fit import unset_seeds
-
-        return bool(unset_seeds(self._built_if_valid()))
-
     def is_isolated(self) -> bool:
+        return True
+
+    def is_users_estimator(self) -> bool:
         return True
 
     def foreign_import(self) -> str | None:
@@ -176,9 +199,10 @@ class SupportVectors(Learner):
 
     @classmethod
     def fit_path(cls, variants: Sequence[Self], data: LearningSet, seed: int) -> Fit:
-        from bvdesk.learners.scikit_fit import fit_estimator
+        from bvdesk.learners.scikit_fit import Recipe
 
-        return Refits([fit_estimator(variant._built(bool(data.classes)), data, seed) for variant in variants])
+        makers = [partial(variant._built, bool(data.classes)) for variant in variants]
+        return Refits([Recipe(make, range(data.classes)).fit(data, seed) for make in makers])
 
     def _built(self, classes: bool) -> Any:
         with one_importer:
@@ -253,12 +277,15 @@ class Boosting(Learner):
         with one_importer:
             from sklearn.ensemble import GradientBoostingClassifier, GradientBoostingRegressor
 
-        from bvdesk.learners.scikit_fit import StagedFit, single_class_fit
+        from bvdesk.learners.boosting_fit import StagedFit
+        from bvdesk.learners.scikit_fit import single_class_fit
 
         first, sizes = variants[0], [variant.size for variant in variants]
         family = GradientBoostingClassifier if data.classes else GradientBoostingRegressor
         estimator = family(n_estimators=max(sizes), max_depth=first.depth, learning_rate=first.learning_rate)
-        return single_class_fit(data, len(sizes)) or StagedFit(estimator, data, sizes, seed)
+        if data.classes and not np.ptp(data.y):
+            return single_class_fit(data, len(sizes))
+        return StagedFit(estimator, data, sizes, seed)
 
     def describe(self, hidden: str = "") -> str:
         return self.title if hidden == "size" else f"{self.title} × {self.size}"
@@ -270,10 +297,6 @@ class Boosting(Learner):
     def load(self) -> None:
         import_module("bvdesk.learners.scikit_fit")
         import_module("sklearn.ensemble")
-
-    def is_randomised(self) -> bool:
-        """The seed decides between equally good tests."""
-        return True
 
     def is_isolated(self) -> bool:
         return True

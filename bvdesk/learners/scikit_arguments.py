@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from bvdesk.errors import InputError, quoted
+from bvdesk.errors import InputError, quoted, suggestion
+from bvdesk.learning_set import ClassLabels
 from bvdesk.parameters import ABSENT, Parameter
+from bvdesk.tables.settings import folded
 
 
 def plain_argument(value: object, name: str, depth: int = 0) -> Any:
@@ -24,11 +26,22 @@ def plain_argument(value: object, name: str, depth: int = 0) -> Any:
     raise InputError(f"must be a number, text, true, false or a list of them, not {quoted(value)}.", (name,))
 
 
-def for_scikit(value: object) -> object:
-    """A file's keys are always text, but `class_weight` wants class numbers."""
+def for_scikit(name: str, value: object, labels: ClassLabels | None) -> object:
+    """A file's keys are always text, but an estimator wants numbers, or the labels of the classes."""
     if not isinstance(value, dict):
         return value
-    return {int(key) if key.isdecimal() else key: item for key, item in value.items()}
+    if labels is not None and name in ("class_weight", "class_weights"):
+        return {_label(key, name, labels): item for key, item in value.items()}
+    return {int(key) if key.removeprefix("-").isdecimal() else key: item for key, item in value.items()}
+
+
+def _label(key: str, name: str, labels: ClassLabels) -> str | int:
+    for spell in (str, folded):
+        for known in (labels.values, labels.names):
+            alike = [at for at, one in enumerate(known) if spell(str(one)) == spell(key)]
+            if len(alike) == 1:
+                return labels.values[alike[0]]
+    raise InputError(f"has no class {quoted(key)} for {name}. {suggestion(key, labels.names)}")
 
 
 def declared_argument(key: str, value: object) -> Parameter:

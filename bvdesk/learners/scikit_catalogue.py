@@ -10,6 +10,7 @@ from typing import Any
 
 from bvdesk.errors import InputError, quoted
 from bvdesk.importing import one_importer
+from bvdesk.learners.scikit_checks import needs_adapter
 
 with one_importer:
     from sklearn.base import ClassifierMixin, RegressorMixin
@@ -66,6 +67,8 @@ def _imported(path: str) -> type:
         raise InputError(
             f"cannot be imported from {quoted(path, 100)} ({type(error).__name__}: {error})"
         ) from error
+    if isinstance(found, type) and (reason := needs_adapter(found)):
+        raise InputError(reason)
     if not isinstance(found, type) or not all(hasattr(found, method) for method in ("fit", "predict")):
         raise InputError(f"must be a class with fit and predict methods, and {quoted(path, 100)} is not")
     return found

@@ -2,57 +2,88 @@
 
 import multiprocessing
 import warnings
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from bvdesk.errors import InputError, quoted
+from bvdesk.errors import InputError, foreign_code, quoted
 from bvdesk.importing import one_importer
 from bvdesk.learners.base import Fit
 from bvdesk.learners.no_input import Constants
+from bvdesk.learners.scikit_copies import global_generators_seeded, parameters_of, seed_estimator
 from bvdesk.learning_set import Array, LearningSet
 
 with one_importer:
-    from sklearn.base import clone
     from sklearn.exceptions import ConvergenceWarning
-    from sklearn.utils import _safe_indexing, get_tags
 
 if multiprocessing.parent_process() is not None:
     # A worker would print this for every fit; the "unconverged" measure reports it once.
     warnings.filterwarnings("ignore", category=ConvergenceWarning)
 
-
-def estimator_type(estimator: Any) -> str | None:
-    """What the estimator declares itself to be, such as "classifier" or "regressor"."""
-    try:
-        return get_tags(estimator).estimator_type
-    except AttributeError:  # it does not derive from scikit-learn's base class
-        return getattr(estimator, "_estimator_type", None)
+_NAMING_CLASSES = ("class_weight", "class_weights", "class_names", "classes", "constant", "pos_label")
 
 
-def unset_seeds(estimator: Any) -> list[str]:
-    """The names of the `random_state` parameters, however nested, that the user left open."""
-    params = estimator.get_params(deep=True) if hasattr(estimator, "get_params") else {}
-    return sorted(
-        name for name, value in params.items() if name.split("__")[-1] == "random_state" and value is None
+@dataclass(frozen=True)
+class Recipe:
+    """How to fit an estimator to one learning set."""
+
+    make: Callable[[], Any]  # a new, unfitted estimator
+    labels: Sequence[Any]  # by class number; empty for a numeric target
+    inputs: Callable[[Array], Any] = np.copy  # cases as it takes them; some estimators work in place
+    fit_params: Mapping[str, Any] = field(default_factory=dict)
+
+    def fit(self, data: LearningSet, seed: int) -> Fit:
+        if not data.classes or np.ptp(data.y):
+            return self._fit_as_labelled_or_numbered(data, seed)
+        try:
+            fit = self._fit_as_labelled_or_numbered(data, seed)
+            fit.decide(data.x), fit.predict(data.x)
+        except InputError:  # most classifiers refuse a learning set with one class
+            return single_class_fit(data)
+        return fit
+
+    def unfitted(
+        self, data: LearningSet, seed: int, labels: Mapping[int, Any] | None = None
+    ) -> "EstimatorFit":
+        with foreign_code():
+            estimator = self.make()
+            seed_estimator(estimator, seed)
+        labels = dict(enumerate(self.labels)) if labels is None else labels
+        return EstimatorFit(estimator, self.inputs, labels, data, seed)
+
+    def _fit_as_labelled_or_numbered(self, data: LearningSet, seed: int) -> "EstimatorFit":
+        """Some estimators, such as XGBoost's, take only the classes 0, 1, … with none left out."""
+        fit = self.unfitted(data, seed)
+        try:
+            return fit.learn(data, self.fit_params)
+        except InputError as refusal:
+            numbers = {number: place for place, number in enumerate(fit.present)}
+            is_numbered = all(fit.labels[number] == place for number, place in numbers.items())
+            if is_numbered or _names_classes(parameters_of(fit.estimator) | dict(self.fit_params)):
+                raise
+            try:
+                return self.unfitted(data, seed, numbers).learn(data, self.fit_params)
+            except InputError:
+                raise refusal from refusal.__cause__
+
+
+def _names_classes(parameters: Mapping[str, Any]) -> bool:
+    """Whether some parameter would come to mean another class, if the classes were numbered anew."""
+    return any(
+        name.split("__")[-1] in (*_NAMING_CLASSES, "eval_set")
+        and value is not None
+        and not (isinstance(value, str) and value.startswith("balanced"))
+        for name, value in parameters.items()
     )
 
 
-def seeded_clone(estimator: Any, seed: int) -> Any:
-    copy = clone(estimator, safe=False)
-    if names := unset_seeds(copy):
-        states = np.random.default_rng(seed).integers(2**31 - 1, size=len(names)).tolist()
-        copy.set_params(**dict(zip(names, states, strict=True)))
-    return copy
-
-
-def one_thread(estimator: Any) -> AbstractContextManager[Any]:
-    """Limits OpenMP in the calling thread alone: the other cores are busy with other fits."""
-    return _openmp(type(estimator).__module__).limit(limits=1)
+def single_class_fit(data: LearningSet, variants: int = 1) -> Fit:
+    return Constants(np.eye(data.classes)[[data.y[0]] * variants])
 
 
 @cache
@@ -61,55 +92,95 @@ def _openmp(module: str) -> ThreadpoolController:
     return ThreadpoolController().select(user_api="openmp")
 
 
-def single_class_fit(data: LearningSet, variants: int = 1) -> Fit | None:
-    """Most classifiers refuse a learning set with one class, where the answer is plain."""
-    if not data.classes or np.ptp(data.y):
-        return None
-    return Constants(np.eye(data.classes)[[data.y[0]] * variants])
-
-
 class EstimatorFit(Fit):
-    """`labels` has, for each class number, the label that the estimator knows it by; None for numbers."""
+    """`labels` has, by class number, the label that the estimator knows. It is empty for a numeric target."""
 
-    def __init__(self, estimator: Any, x: Any, y: Array, labels: Array | None, seed: int) -> None:
-        self.labels = labels
-        self.estimator = seeded_clone(estimator, seed)
-        with one_thread(self.estimator):
-            self.estimator.fit(x, y.copy() if labels is None else labels[y])
+    def __init__(
+        self,
+        estimator: Any,
+        inputs: Callable[[Array], Any],
+        labels: Mapping[int, Any],
+        data: LearningSet,
+        seed: int,
+    ) -> None:
+        self.estimator, self.inputs, self.labels, self.seed = estimator, inputs, labels, seed
+        self.classes = data.classes
+        # In the order of their labels, as estimators list them.
+        self.present = sorted(np.unique(data.y).tolist(), key=labels.__getitem__) if labels else []
+        # CatBoost answers with the text of a label.
+        self._numbers = {key: number for number, label in labels.items() for key in (str(label), label)}
 
-    def inputs(self, x: Array) -> Any:
-        # Some estimators work in place.
-        return x.copy()
+    @contextmanager
+    def _calling(self) -> Iterator[None]:
+        """OpenMP gets one thread, as the other cores are busy with other fits."""
+        with _openmp(type(self.estimator).__module__).limit(limits=1):  # noqa: SIM117
+            with global_generators_seeded(self.seed), foreign_code():
+                yield
+
+    def learn(self, data: LearningSet, fit_params: Mapping[str, Any]) -> "EstimatorFit":
+        x = self.inputs(data.x)
+        y = np.array([self.labels[number] for number in data.y.tolist()]) if self.classes else data.y.copy()
+        with self._calling():
+            self.estimator.fit(x, y, **fit_params)
+        return self
+
+    def _answer(self, method: str, x: Array) -> Array:
+        cases = self.inputs(x)
+        with self._calling():
+            answer = np.asarray(getattr(self.estimator, method)(cases))
+        if answer.ndim not in (1, 2) or len(answer) != len(x):
+            raise self._fault(f"gave an array of shape {answer.shape} for {len(x)} cases")
+        return answer.reshape(len(x), -1)
 
     def predict(self, x: Array) -> Array:
-        if not len(x):
-            return np.zeros((1, 0, 1 if self.labels is None else len(self.labels)))
-        with one_thread(self.estimator):
-            predicted = np.asarray(self.estimator.predict(self.inputs(x)))
-            if predicted.shape not in ((len(x),), (len(x), 1)):
-                raise self._fault(f"predicted an array of shape {predicted.shape} for {len(x)} cases")
-            if self.labels is None:
-                return predicted.astype(float).reshape(1, -1, 1)
-            picked = self._class_numbers(predicted.ravel(), self.labels)
-            if not hasattr(self.estimator, "predict_proba"):
-                return np.eye(len(self.labels))[picked][None]
-            return _favouring(picked, self._probabilities(x, self.labels))[None]
+        if len(x) and self.classes and hasattr(self.estimator, "predict_proba"):
+            return self._probabilities(self._answer("predict_proba", x))[None]
+        return self.decide(x)
 
-    def _probabilities(self, x: Array, labels: Array) -> Array:
-        given = np.asarray(self.estimator.predict_proba(self.inputs(x)), dtype=float)
-        columns = self._class_numbers(np.asarray(getattr(self.estimator, "classes_", labels)), labels)
-        if given.shape != (len(x), len(columns)):
-            raise self._fault(f"gave probabilities of shape {given.shape}, not {(len(x), len(columns))}")
-        probabilities = np.zeros((len(x), len(labels)))
-        probabilities[:, columns] = given / given.sum(axis=1, keepdims=True)
+    def decide(self, x: Array) -> Array:
+        if not len(x):
+            return np.zeros((1, 0, max(1, self.classes)))
+        answer = self._answer("predict", x)
+        if not self.classes:
+            return self._as_numbers(answer, 1)[None]
+        # A network answers with one sigmoid output, or with one output for each class.
+        is_share = answer.dtype.kind == "f" and not ((answer < 0) | (answer > 1)).any()
+        is_labels = answer.shape[1] == 1 and all(label in self._numbers for label in answer[:, 0].tolist())
+        if is_share and not is_labels:
+            return self._probabilities(answer)[None]
+        if answer.shape[1] != 1:
+            raise self._fault(f"predicted an array of shape {answer.shape}, and not one class for each case")
+        return np.eye(self.classes)[self._class_numbers(answer[:, 0])][None]
+
+    def _as_numbers(self, answer: Array, width: int) -> Array:
+        if answer.shape[1] != width:
+            raise self._fault(f"gave an array of shape {answer.shape}, not {(len(answer), width)}")
+        with foreign_code():
+            return answer.astype(float)
+
+    def _probabilities(self, answer: Array) -> Array:
+        if (named := getattr(self.estimator, "classes_", None)) is not None:
+            columns = self._class_numbers(np.asarray(named))
+        elif max(2, answer.shape[1]) == len(self.labels):
+            columns = sorted(self.labels, key=self.labels.__getitem__)
+        else:
+            columns = self.present
+        if answer.shape[1] == 1 and len(columns) == 2:
+            second = self._as_numbers(answer, 1)
+            answer = np.hstack([1 - second, second])
+        probabilities = np.zeros((len(answer), self.classes))
+        probabilities[:, columns] = given = self._as_numbers(answer, len(columns))
+        if ((given < -1e-6) | (given > 1 + 1e-6)).any():
+            raise self._fault("gave probabilities outside 0 to 1")
         return probabilities
 
-    def _class_numbers(self, found: Array, labels: Array) -> Array:
-        numbers = {label: number for number, label in enumerate(labels.tolist())}
+    def _class_numbers(self, found: Array) -> list[int]:
         try:
-            return np.array([numbers[label] for label in found.tolist()])
+            return [self._numbers[label] for label in found.tolist()]
         except KeyError as error:
-            raise self._fault(f"predicted {quoted(error.args[0])}, which is not one of the classes") from None
+            (label,) = error.args
+            cure = '. If the target is a quantity, use loss = "squared"' * isinstance(label, float)
+            raise self._fault(f"predicted {quoted(label)}, which is not one of the classes{cure}") from None
 
     def _fault(self, what: str) -> InputError:
         return InputError(f"{type(self.estimator).__name__} {what}.")
@@ -123,69 +194,3 @@ class EstimatorFit(Fit):
         if done is None or not isinstance(limit, int) or limit <= 0 or hasattr(final, "staged_predict"):
             return {}
         return {"unconverged": float(np.max(done) >= limit)}
-
-
-class NumberedFit(EstimatorFit):
-    """Shows the estimator the classes that are present as 0, 1, …, since some accept no gaps."""
-
-    def __init__(self, estimator: Any, data: LearningSet, seed: int) -> None:
-        labels = None
-        if data.classes:
-            present = np.unique(data.y)
-            labels = -1 - np.arange(data.classes)
-            labels[present] = np.arange(len(present))
-        super().__init__(estimator, data.x.copy(), data.y, labels, seed)
-
-
-class IndexedFit(EstimatorFit):
-    """Cases are positions of rows in `table`, which is anything that scikit-learn can index."""
-
-    def __init__(
-        self, estimator: Any, table: Any, data: LearningSet, labels: Array | None, seed: int
-    ) -> None:
-        self.table = table
-        super().__init__(estimator, self.inputs(data.x), data.y, labels, seed)
-
-    def inputs(self, x: Array) -> Any:
-        return _safe_indexing(self.table, x[:, 0].astype(np.intp))
-
-
-def fit_estimator(estimator: Any, data: LearningSet, seed: int) -> Fit:
-    return single_class_fit(data) or NumberedFit(estimator, data, seed)
-
-
-class StagedFit(Fit):
-    """A boosted ensemble, cut off at each of `sizes`."""
-
-    def __init__(self, estimator: Any, data: LearningSet, sizes: Sequence[int], seed: int) -> None:
-        self.sizes = np.array(sizes)
-        self.classes = data.classes
-        # scikit-learn's trees round inputs to single precision, where a large offset would erase them.
-        self.centre = data.x.mean(axis=0)
-        self.estimator = seeded_clone(estimator, seed).fit(data.x - self.centre, data.y)
-
-    def predict(self, x: Array) -> Array:
-        predictions = np.zeros((len(self.sizes), len(x), max(1, self.classes)))
-        if not len(x):
-            return predictions
-        model = self.estimator
-        stages = model.staged_predict_proba if self.classes else model.staged_predict
-        columns = model.classes_ if self.classes else [0]
-        for size, stage in enumerate(stages(x - self.centre), start=1):
-            for variant in np.flatnonzero(self.sizes == size):
-                predictions[variant][:, columns] = stage.reshape(len(x), -1)
-        return predictions
-
-    def measures(self, variant: int) -> dict[str, float]:
-        trees = self.estimator.estimators_[: self.sizes[variant]].ravel()
-        return {"tests": float(sum(tree.tree_.node_count // 2 for tree in trees))}
-
-
-def _favouring(picked: Array, probabilities: Array) -> Array:
-    """Where the estimator picks a class that is not its most probable, raises that class just enough."""
-    cases = np.arange(len(picked))
-    rivals = probabilities.copy()
-    rivals[cases, picked] = -1.0
-    shortfall = np.maximum(rivals.max(axis=1) - probabilities[cases, picked] + 1e-9, 0.0)
-    probabilities[cases, picked] += shortfall
-    return probabilities / (1 + shortfall[:, None])

@@ -39,6 +39,9 @@ class Selected(Fit):
     def predict(self, x: Array) -> Array:
         return self.model.predict(x)
 
+    def decide(self, x: Array) -> Array:
+        return self.model.decide(x)
+
     def measures(self, variant: int) -> dict[str, float]:
         return {**self.model.measures(0), "chosen": float(self.criterion.chosen)}
 
@@ -220,14 +223,15 @@ class Select(Learner):
         one_fit = max((candidate.working_bytes(shape, cases) for candidate in usable), default=0)
         return 2 * one_fit + 16 * len(usable) * shape.learning_size * max(1, shape.classes)
 
+    def longest_step(self, shape: Shape, cases: int) -> float:
+        usable = [candidate for candidate in self.candidates() if not candidate.refusal(shape)]
+        return max((candidate.longest_step(shape, cases) for candidate in usable), default=0)
+
     def load(self) -> None:
         self.base.load()
 
     def gives_probabilities(self) -> bool:
         return all(candidate.gives_probabilities() for candidate in self.candidates())
-
-    def is_randomised(self) -> bool:
-        return self.by in ("holdout", "kfold") or any(one.is_randomised() for one in self.candidates())
 
     def is_compiled(self) -> bool:
         return self.base.is_compiled()

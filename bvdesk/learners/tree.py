@@ -184,14 +184,16 @@ class Tree(SharesResamples):
     def working_bytes(self, shape: Shape, cases: int) -> int:
         return growing_bytes(shape, cases) + 4 * tree_bytes(shape, self.max_tests)
 
+    def longest_step(self, shape: Shape, cases: int) -> float:
+        """Choosing the root's test."""
+        scans = 1 + self.resamples * (self.input_choice == "vote" or self.threshold == "bootstrap")
+        return super().longest_step(shape, cases) + 5e-9 * scans * shape.learning_size * shape.inputs
+
     def kept_bytes(self, shape: Shape) -> int:
         return tree_bytes(shape, self.max_tests)
 
     def load(self) -> None:
         load_kernels(pruned=self.pruning != "none", steadied=self.rule.is_steadied)
-
-    def is_randomised(self) -> bool:
-        return self.pruning != "none" or self.threshold == "bootstrap" or self.input_choice == "vote"
 
     def is_explainable(self) -> bool:
         return True

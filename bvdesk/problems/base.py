@@ -1,5 +1,6 @@
 """What every problem is: a declaration that opens into a source of learning sets and test cases."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import ClassVar, Self
@@ -91,6 +92,12 @@ class Source:
     @property
     def display(self) -> Display | None:
         return None
+
+    def arrays(self) -> Iterator[Array]:
+        """Those that it keeps alive, for counting memory."""
+        holders = [self, *vars(self).copy().values(), *(self.table.columns if self.table else ())]
+        values = (value for holder in holders for value in getattr(holder, "__dict__", {}).copy().values())
+        return (value for value in values if isinstance(value, np.ndarray))
 
     def round(self, index: int) -> Round:
         raise NotImplementedError

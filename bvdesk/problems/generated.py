@@ -1,12 +1,13 @@
 """Problems whose Bayes model is known, so that learning sets can be drawn without end."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
 from bvdesk.errors import InputError
-from bvdesk.learning_set import Array, LearningSet, Shape, numbered_inputs
+from bvdesk.learning_set import Array, ClassLabels, LearningSet, Shape, numbered_inputs
 from bvdesk.problems.base import Draw, Problem, Round, Sizes, Source, Stream, frozen, generator
 from bvdesk.problems.display import Display
 from bvdesk.problems.table_store import TableStore
@@ -78,10 +79,11 @@ class GeneratedSource(Source):
     def __init__(self, problem: Generated, sizes: Sizes) -> None:
         self.problem = problem
         self.seed = sizes.seed
-        self.shape = problem.shape(sizes.learning_size or problem.usual_learning_size)
+        self.class_names = tuple(f"class {number + 1}" for number in range(problem.class_count))
+        labels = ClassLabels.numbered(self.class_names) if self.class_names else None
+        self.shape = replace(problem.shape(sizes.learning_size or problem.usual_learning_size), labels=labels)
         self.case_count = sizes.test_size if self.shape.inputs else 1
         self.input_names = numbered_inputs(self.shape.inputs)
-        self.class_names = tuple(f"class {number + 1}" for number in range(self.shape.classes))
 
     @cached_property
     def test_inputs(self) -> Array:
@@ -114,4 +116,4 @@ class GeneratedSource(Source):
     def _learning_set(self, *key: int) -> LearningSet:
         x, y = self.problem.draw(self.seed, key, self.shape.learning_size)
         extent = self.problem.extent if self.problem.bounded else None
-        return LearningSet(x, y, self.shape.classes, input_range=extent)
+        return LearningSet(x, y, self.shape.classes, input_range=extent, labels=self.shape.labels)

@@ -40,7 +40,7 @@ class TableSource(Source):
         self.row_count = rows = len(dataset.y)
         size = sizes.learning_size or max(1, int(USUAL_SHARE * rows))
         self._require_rows(self.sets_per_round, size, f"The {protocol} protocol")
-        self.shape = Shape(dataset.prepared_inputs, len(self.class_names), size)
+        self.shape = Shape(dataset.prepared_inputs, len(self.class_names), size, labels=dataset.labels)
 
         used = self.sets_per_round * size
         is_large = rows > 5 * sizes.test_size
@@ -120,8 +120,8 @@ class TableSource(Source):
         return Draw(self._prepared(preparation, rows), preparation.transform(test_rows))
 
     def _prepared(self, preparation: Preparation, rows: Array) -> LearningSet:
-        y = self.dataset.y[rows]
-        return LearningSet(preparation.transform(rows), y, self.shape.classes, rows, preparation.scaling)
+        x, y, shape = preparation.transform(rows), self.dataset.y[rows], self.shape
+        return LearningSet(x, y, shape.classes, rows, preparation.scaling, labels=shape.labels)
 
 
 class PositionSource(TableSource):

@@ -1,75 +1,129 @@
-"""Keeps tables that were read, so that an edit of an experiment does not read its file again."""
+"""Keeps the tables of one piece of work. Once used, a table stays as it was, whatever becomes of its file."""
 
 from collections.abc import Callable, Hashable
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from threading import Lock
 from typing import Any, TypeVar
 
+from cachetools import LRUCache
+
 from bvdesk.errors import InputError
+from bvdesk.files import digest_of, shown_name
 from bvdesk.tables.dataset import Dataset, choose
+from bvdesk.tables.limits import MAX_BYTES
 from bvdesk.tables.reading import read_table
 from bvdesk.tables.settings import TableChoices
 from bvdesk.tables.table import Table
 
 Value = TypeVar("Value")
-KEPT = 8  # enough for a sweep over all the bundled samples
+Version = tuple[int, int]  # of a file: when it was written, and its size
+
+
+@dataclass
+class _Original:
+    """The first table that was taken from a file, and how the file compared with it when last looked at."""
+
+    table: Table
+    choices: TableChoices
+    version: Version | None = None
+    has_changed: bool = False
 
 
 class TableStore:
     def __init__(self, held: Table | None = None, held_for: tuple[str, TableChoices] | None = None) -> None:
         """A `held` table, from saved work, stands in for its file, which may be gone or changed."""
         self.held = held
-        self._held_key = held_for and (held_for[0], held_for[1].reading_key())
-        self._tables: dict[Hashable, Table] = {}
-        self._datasets: dict[Hashable, Dataset] = {}
-        self._samples: dict[Hashable, Dataset] = {}
+        self._in_use: dict[Hashable, Table] = {}
+        self._originals: dict[str, _Original] = {}
+        self._previews: LRUCache[Hashable, Table] = LRUCache(2)
+        self._datasets: LRUCache[Hashable, Dataset] = LRUCache(2)
+        self._samples: LRUCache[Hashable, Dataset] = LRUCache(
+            100_000_000, lambda one: min(one.x.nbytes, 10**8)
+        )
         self._lock = Lock()
+        if held and held_for:
+            self._use(*held_for, held, None)
 
     def known_table(self, path: str, choices: TableChoices) -> Table | None:
         """The table, if having it takes no reading."""
-        key = (path, choices.reading_key())
-        return self.held if key == self._held_key else self._tables.get((key, _version(path)))
+        return self._in_use.get((path, choices.reading_key()))
 
     def table(self, path: str, choices: TableChoices) -> Table:
-        key = ((path, choices.reading_key()), _version(path))
-        return self.known_table(path, choices) or self._recall(
-            self._tables, key, lambda: read_table(Path(path), choices), 2
-        )
+        if known := self.known_table(path, choices):
+            return known
+        version = _version(path)
+        return self._use(path, choices, self._from_file(path, choices, version), version)
 
     def read(self, path: Path, choices: TableChoices) -> Table:
         """A stand-in for `read_table`, whose errors name a choice and not a place in an experiment."""
         try:
-            return self.table(str(path), choices)
+            return self.known_table(str(path), choices) or self._from_file(
+                str(path), choices, _version(str(path))
+            )
         except InputError as error:
             raise InputError(error.reason, () if error.field[-1] == "path" else error.field[1:]) from None
 
+    def look_for_changes(self) -> None:
+        """Compares each table with its file. One that is only gone, or saved again, has not changed."""
+        for path, original in list(self._originals.items()):
+            if (version := _version(path)) != original.version:
+                original.has_changed = version is not None and _differs(Path(path), original)
+                original.version = version
+
+    def change_of(self, path: str) -> Version | None:
+        """The version of the file, if the last look found it changed."""
+        original = self._originals.get(path)
+        return original.version if original and original.has_changed else None
+
     def dataset(self, table: Table, choices: TableChoices) -> Dataset:
         key = (table, choices.target, choices.task, choices.ignore, choices.keep)
-        return self._recall(self._datasets, key, lambda: choose(table, choices), 2)
+        return self._recall(self._datasets, key, lambda: choose(table, choices))
 
     def sample(self, key: Hashable, make: Callable[[], Dataset]) -> Dataset:
-        return self._recall(self._samples, key, make, KEPT)
+        return self._recall(self._samples, key, make)
 
-    def _recall(
-        self, memory: dict[Hashable, Any], key: Hashable, make: Callable[[], Value], kept: int
-    ) -> Value:
-        value = memory.get(key)
+    def _use(self, path: str, choices: TableChoices, table: Table, version: Version | None) -> Table:
+        self._originals.setdefault(path, _Original(table, choices, version))
+        return self._in_use.setdefault((path, choices.reading_key()), table)
+
+    def _from_file(self, path: str, choices: TableChoices, version: Version | None) -> Table:
+        self.look_for_changes()
+        if self.change_of(path):
+            raise InputError(
+                f"{shown_name(path)} has changed since it was read. To read it in another way, first take "
+                "the new table.",
+                ("problem", "path"),
+            )
+        key = (path, choices.reading_key(), version)
+        return self._recall(self._previews, key, lambda: read_table(Path(path), choices))
+
+    def _recall(self, memory: LRUCache[Hashable, Any], key: Hashable, make: Callable[[], Value]) -> Value:
+        with self._lock:
+            value = memory.get(key)
         if value is None:
             try:
                 value = make()
             except InputError as error:
                 raise (error.inside("problem") if error.field else error.inside("problem", "path")) from None
-        with self._lock:
-            memory.pop(key, None)
-            memory[key] = value
-            while len(memory) > kept:
-                del memory[next(iter(memory))]
+            with self._lock:
+                memory[key] = value
         return value
 
 
-def _version(path: str) -> tuple[int, int] | None:
+def _version(path: str) -> Version | None:
     with suppress(OSError, ValueError):  # the reader explains what is wrong
         status = Path(path).stat()
         return status.st_mtime_ns, status.st_size
     return None
+
+
+def _differs(path: Path, original: _Original) -> bool:
+    digest = digest_of(path, MAX_BYTES)
+    if digest is None or digest == original.table.file_digest:
+        return False
+    try:
+        return read_table(path, original.choices).fingerprint != original.table.fingerprint
+    except InputError:  # it can no longer be read as it was
+        return True

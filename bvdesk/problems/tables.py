@@ -1,10 +1,10 @@
 """Problems that are one finite table."""
 
-from pathlib import Path
 from typing import Any, Literal, Self
 
 import numpy as np
 
+from bvdesk.files import shown_name
 from bvdesk.importing import one_importer
 from bvdesk.learning_set import numbered_inputs
 from bvdesk.parameters import parameter
@@ -30,12 +30,17 @@ class TableFile(Problem, TableChoices):
     protocol: Protocol = _protocol()
 
     def describe(self) -> str:
-        return Path(self.path).name
+        return shown_name(self.path)
 
     def open(self, sizes: Sizes, tables: TableStore) -> Source:
         table = tables.table(self.path, self)
         source = TableSource(self, tables.dataset(table, self), self.protocol, sizes)
         source.table = table
+        if tables.change_of(self.path):
+            changed = (
+                f"{self.describe()} has changed since it was read. These results are for the table as it was."
+            )
+            source.warnings = (changed, *source.warnings)
         return source
 
     def resolved(self, source: Source) -> Self:

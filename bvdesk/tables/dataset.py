@@ -1,5 +1,6 @@
 """A table with its roles settled: inputs, a target, and what the user should know about them."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from bvdesk.cancellation import checkpoint
 from bvdesk.errors import InputError, quoted
-from bvdesk.learning_set import Array
+from bvdesk.learning_set import Array, ClassLabels
 from bvdesk.tables.roles import MAX_CATEGORIES, cautions, reason_to_set_aside
 from bvdesk.tables.settings import TableChoices, Task, position_of
 from bvdesk.tables.table import Column, Table
@@ -16,7 +17,7 @@ from bvdesk.tables.wording import counted, listed
 MAX_CLASSES = 200
 MAX_NUMBERED_CLASSES = 10  # with more distinct whole numbers, a target is taken to be a quantity
 RARE_CLASS_ROWS = 5
-LARGEST_TARGET = 1e75  # intervals need its fourth power
+SMALLEST_TARGET, LARGEST_TARGET = 1e-60, 1e75  # intervals need its fourth power
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +29,7 @@ class Dataset:
     target_name: str
     classes: tuple[str, ...] | None
     warnings: tuple[str, ...] = ()
+    is_numbered: bool = False  # whether its classes came as 0, 1, …, with names beside them
 
     def __len__(self) -> int:
         return len(self.y)
@@ -35,6 +37,15 @@ class Dataset:
     @property
     def task(self) -> Task:
         return "regression" if self.classes is None else "classification"
+
+    @property
+    def labels(self) -> ClassLabels | None:
+        if self.classes is None:
+            return None
+        if self.is_numbered:
+            return ClassLabels.numbered(self.classes)
+        is_whole = all(re.fullmatch(r"0|-?[1-9]\d{0,17}", name, re.ASCII) for name in self.classes)
+        return ClassLabels(self.classes, tuple(map(int, self.classes)) if is_whole else self.classes)
 
     @property
     def prepared_inputs(self) -> int:
@@ -52,16 +63,25 @@ class Roles:
     rows: Array  # a mask over the rows that have a target
 
 
-def assign_roles(table: Table, choices: TableChoices) -> Roles:
-    names = table.names
-    ignored = {position_of(name, names, "ignore") for name in choices.ignore}
-    kept = {position_of(name, names, "keep") for name in choices.keep}
-    others = [position for position in range(len(names)) if position not in ignored]
+def _not_ignored(table: Table, choices: TableChoices) -> list[int]:
+    ignored = {position_of(name, table.names, "ignore") for name in choices.ignore}
+    others = [position for position in range(len(table.columns)) if position not in ignored]
     if not others:
         raise InputError("leaves no column.", ("ignore",))
-    target = others[-1] if choices.target is None else position_of(choices.target, names, "target")
-    if target in ignored:
-        raise InputError(f"holds the target, {quoted(names[target])}. Take it out.", ("ignore",))
+    return others
+
+
+def _target_position(table: Table, choices: TableChoices) -> int:
+    others = _not_ignored(table, choices)
+    target = others[-1] if choices.target is None else position_of(choices.target, table.names, "target")
+    if target not in others:
+        raise InputError(f"holds the target, {quoted(table.names[target])}. Take it out.", ("ignore",))
+    return target
+
+
+def assign_roles(table: Table, choices: TableChoices) -> Roles:
+    others, target = _not_ignored(table, choices), _target_position(table, choices)
+    kept = {position_of(name, table.names, "keep") for name in choices.keep}
     rows = ~np.isnan(table.columns[target].values)
     set_aside = {}
     for position in others:
@@ -108,7 +128,36 @@ def dataset_of_arrays(
     names = tuple(map(str, input_names))
     labels = None if classes is None else tuple(map(str, classes))
     warnings = tuple(_row_warnings(x, y, names, labels))
-    return Dataset(x, y, names, (None,) * len(names), target_name, labels, warnings)
+    return Dataset(x, y, names, (None,) * len(names), target_name, labels, warnings, is_numbered=True)
+
+
+def task_of(table: Table, choices: TableChoices) -> Task:
+    """The task that `choose` settles on, at the cost of looking at one column."""
+    target = table.columns[_target_position(table, choices)]
+    return choices.task or _likely_task(target)
+
+
+def _likely_task(column: Column) -> Task:
+    has_classes = column.type == "text" or (column.type == "number" and looks_like_classes(column.values))
+    return "classification" if has_classes else "regression"
+
+
+def looks_like_classes(values: Array) -> bool:
+    """Whether they are a few distinct whole numbers, gaps aside."""
+    present = values[~np.isnan(values)]
+    return bool(np.all(present == np.floor(present))) and len(np.unique(present)) <= MAX_NUMBERED_CLASSES
+
+
+def scale_fault(targets: Array) -> str | None:
+    """Why the squares of these numbers' errors could not be summed, to follow the target's name."""
+    largest = np.abs(targets).max()
+    if largest > LARGEST_TARGET:
+        return f"holds numbers beyond {LARGEST_TARGET:g}. Rescale it, or treat them as missing."
+    return (
+        f"holds only numbers below {SMALLEST_TARGET:g}. Rescale it."
+        if 0 < largest < SMALLEST_TARGET
+        else None
+    )
 
 
 def _target_values(column: Column, values: Array, task: Task | None) -> tuple[Array, tuple[str, ...] | None]:
@@ -124,14 +173,9 @@ def _target_values(column: Column, values: Array, task: Task | None) -> tuple[Ar
             "Choose classification, or another target.",
             ("task",),
         )
-    whole = column.type == "number" and np.all(distinct == np.floor(distinct))
-    looks_like_classes = column.type == "text" or (whole and len(distinct) <= MAX_NUMBERED_CLASSES)
-    if task == "regression" or (task is None and not looks_like_classes):
-        if np.abs(distinct).max() > LARGEST_TARGET:
-            raise InputError(
-                f"{name} holds numbers beyond {LARGEST_TARGET:g}. Rescale it, or list them in missing.",
-                ("target",),
-            )
+    if (task or _likely_task(column)) == "regression":
+        if reason := scale_fault(distinct):
+            raise InputError(f"{name} {reason}", ("target",))
         return values, None
     if len(distinct) > min(MAX_CLASSES, max(MAX_CATEGORIES, len(values) / 2)):
         cure = " ".join(["Choose another target.", *column.warnings])

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bvdesk.cancellation import checkpoint
 from bvdesk.errors import InputError
-from bvdesk.files import read_bytes
+from bvdesk.files import digest_of, read_bytes
 from bvdesk.tables.cells import Grid, Source
 from bvdesk.tables.limits import MAX_BYTES
 from bvdesk.tables.numerals import Markers
@@ -21,6 +21,7 @@ def read_table(path: Path, choices: TableChoices) -> Table:
     from bvdesk.tables.assembly import assemble
 
     try:
+        digest = digest_of(path, MAX_BYTES)
         grid, source = _read_grid(path, choices)
         checkpoint()
         table = assemble(grid, choices, source.understood.get("separator"))
@@ -33,6 +34,7 @@ def read_table(path: Path, choices: TableChoices) -> Table:
         warnings=(*source.warnings, *table.warnings),
         understood=source.understood | table.understood,
         sheets=source.sheets,
+        file_digest=digest,
     )
 
 

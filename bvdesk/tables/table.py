@@ -1,7 +1,10 @@
 """A file as it was understood: named, typed columns of numbers."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
+from hashlib import sha256
 from typing import Any
 
 import numpy as np
@@ -28,6 +31,15 @@ class Table:
     warnings: tuple[str, ...] = ()
     understood: dict[str, str | int] = field(default_factory=dict)  # the reading choices that apply, resolved
     sheets: tuple[str, ...] = ()
+    file_digest: str | None = None  # of the bytes that it was read from
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Equal for tables with equal columns."""
+        digest = sha256(json.dumps([(one.name, one.type, one.labels) for one in self.columns]).encode())
+        for column in self.columns:
+            digest.update(np.where(np.isnan(column.values), np.nan, column.values).data)  # one NaN for all
+        return digest.hexdigest()
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -19,6 +19,7 @@ from bvdesk.engine.lane import LaneCache
 from bvdesk.engine.run import Run
 from bvdesk.engine.scoring import learner_seed
 from bvdesk.engine.task import Task
+from bvdesk.errors import InputError
 from bvdesk.learners.tree import Tree
 from tests.engine.running import digits, estimate_of, experiment, plan_of, sweep, values
 
@@ -60,13 +61,13 @@ def test_a_fit_that_fails_costs_the_other_sets_of_its_task_nothing(monkeypatch):
 
     def fail_on_the_third(variants, sets, seeds):
         if learner_seed(course.seed, 2) in seeds:
-            raise ValueError("unlucky")
+            raise InputError("unlucky")
         return fit_each(variants, sets, seeds)
 
     monkeypatch.setattr(Tree, "fit_each", staticmethod(fail_on_the_third))
     scored = [outcomes[0][0].sets[0] for outcomes in task()]
     np.testing.assert_array_equal([one.loss[0] for one in scored], expected)
-    assert [one.failures for one in scored] == [{}, {}, {0: "ValueError: unlucky"}, {}]
+    assert [one.failures for one in scored] == [{}, {}, {0: "unlucky"}, {}]
 
 
 def test_dask_gives_the_same_digits():
@@ -136,7 +137,7 @@ def test_the_cache_never_serves_other_settings(change):
 
 def test_the_cache_forgets_the_oldest_results_to_stay_within_its_bound():
     runs = [finished(experiment("sine", "mean", seed=seed)) for seed in range(6)]
-    cache = LaneCache(limit=3 * runs[0].lanes[0].bytes())
+    cache = LaneCache(limit=3.5 * runs[0].lanes[0].bytes())
     for run in runs:
         cache.keep(run.lanes)
     assert cache.bytes() <= cache.limit

@@ -72,7 +72,8 @@ def assert_opens_or_is_refused(path):
         ),
     ],
 )
-def test_saved_work_opens_equal_and_continues_to_the_digits_of_an_unbroken_run(tmp_path, data):
+def test_saved_work_opens_equal_and_continues_to_the_digits_of_an_unbroken_run(tmp_path, data, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     first, path = bvdesk.run(data), tmp_path / "work.bvdesk"
     first.save(path)
     assert bvdesk.load(path).to_dict(pointwise=True) == first.to_dict(pointwise=True)
@@ -91,7 +92,10 @@ def test_saved_work_carries_its_table(tmp_path, fate):
     bvdesk.load(tmp_path / "work.bvdesk").save(tmp_path / "again.bvdesk")
     continued = bvdesk.run(tmp_path / "again.bvdesk", learning_sets=10)
     assert digits(continued) == digits(unbroken)
-    assert continued.to_dict()["warnings"] == unbroken.to_dict()["warnings"]
+    warnings = continued.to_dict()["warnings"]
+    if fate == "changed":
+        assert "question_marks.csv has changed" in warnings.pop(0)
+    assert warnings == unbroken.to_dict()["warnings"]
 
 
 def test_a_result_saved_in_mid_run_goes_on_to_the_end(tmp_path):

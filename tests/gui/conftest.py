@@ -12,8 +12,7 @@ from tests.gui.driving import spin, wait_until
 
 
 @pytest.fixture(autouse=True)
-def own_home(tmp_path, monkeypatch):
-    monkeypatch.setenv("BVDESK_HOME", str(tmp_path / "home"))
+def no_lesson_folder(monkeypatch):
     monkeypatch.delenv("BVDESK_LESSONS", raising=False)
 
 

@@ -31,7 +31,7 @@ from bvdesk.export.opening import find, open_file
 from bvdesk.gui import choosing_files
 from bvdesk.gui.application import prepare
 from bvdesk.gui.plots.canvas import Canvas
-from bvdesk.gui.templates import rough_shape, suited_kinds
+from bvdesk.gui.templates import suited_kinds
 from bvdesk.gui.window import Window
 from tests.gui.driving import shown_terms, spin, terms_of, type_into, wait_until
 
@@ -160,7 +160,7 @@ class Monkey:
             QTest.mouseClick(target, Qt.MouseButton.LeftButton, pos=place)
 
     def add_learner(self):
-        shape = rough_shape(self.window.document.experiment.problem)
+        shape = self.window.document.shape
         self.window.settings.learners.add(self.rng.choice(suited_kinds(shape)))
 
     def open_lesson(self):

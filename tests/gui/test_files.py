@@ -10,7 +10,8 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QApplication
 
 import bvdesk
-from bvdesk.gui import choosing_files, storage
+from bvdesk.files import own_folder
+from bvdesk.gui import choosing_files
 from bvdesk.gui.mishaps import Mishaps
 from tests.gui.driving import (
     answer_next,
@@ -151,7 +152,7 @@ def test_an_unexpected_error_is_logged_and_the_work_can_be_saved(window, answer_
     QTimer.singleShot(0, lambda: 1 / 0)
     assert wait_until(lambda: window.document.state.path == saved)
     mishaps.close()
-    assert "ZeroDivisionError" in (storage.folder() / "errors.log").read_text()
+    assert "ZeroDivisionError" in (own_folder() / "errors.log").read_text()
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractSpinBox, QComboBox, QSlider
 
 from bvdesk.errors import InputError
-from bvdesk.gui.templates import rough_shape, suited_kinds
+from bvdesk.gui.templates import suited_kinds
 from bvdesk.gui.typed_values import read_number, read_values
 from bvdesk.learners.catalogue import LEARNERS
 from bvdesk.problems.catalogue import PROBLEMS
@@ -18,6 +18,7 @@ from tests.gui.driving import (
     type_into,
     wait_until,
 )
+from tests.tables.samples import INPUTS
 
 FRIEDMAN = {"problem": {"kind": "friedman1"}, "learning_size": 60, "test_size": 50, "learning_sets": 2}
 
@@ -77,7 +78,7 @@ def test_every_problem_can_be_chosen_and_runs_with_learners_that_suit_it(window)
 @pytest.mark.parametrize("problem", ["friedman1", "gaussians", "gaussian", "coin"])
 def test_every_learner_that_is_offered_runs_as_it_comes(window, problem):
     load(window, **FRIEDMAN | {"problem": {"kind": problem}}, learners=[{"kind": "linear"}])
-    kinds = suited_kinds(rough_shape(window.document.experiment.problem))
+    kinds = suited_kinds(window.document.shape)
     for kind in kinds:
         window.settings.learners.add(kind)
     window.document.edit(("learners",), window.document.experiment.learners[1:])
@@ -178,3 +179,29 @@ def test_the_theme_and_the_layout_are_remembered(open_window):
     settle(again)
     assert again.columns.sizes()[0] == pytest.approx(left, abs=10)
     assert again.stage.figure_view.panels[0].canvas.grab().toImage().pixelColor(1, 1).lightness() < 60
+
+
+def test_editing_a_sweep_value_from_1_to_1_point_0_is_an_edit(window):
+    learner = {"kind": "sklearn", "estimator": "sklearn.tree.DecisionTreeRegressor"}
+    swept = {"parameter": "params.max_features", "values": [1]}
+    load(window, problem={"kind": "friedman1"}, learners=[learner], learning_sets=2, sweep=swept)
+    settle(window)
+    one_input, values = shown_terms(window)[0]["error"], field(window, "sweep", "values")
+    type_into(values, "1.0")
+    settle(window)
+    assert shown_terms(window)[0]["error"] < one_input
+    assert window.settings.sweep.values.line.text() == "1.0"
+    type_into(values, "0.5..1 by 0.5")
+    assert repr(list(window.document.experiment.sweep.values)) == "[0.5, 1.0]"
+
+
+def test_the_panels_take_a_tables_task_from_the_engine(window):
+    load(
+        window,
+        problem={"kind": "table", "path": str(INPUTS / "signed_labels.csv")},
+        learners=[{"kind": "knn"}],
+    )
+    settle(window)
+    assert field(window, "loss").isVisible()
+    kinds = field(window, "learners", 0).title.buddy()
+    assert kinds.findText("Majority") >= 0 > kinds.findText("Mean")

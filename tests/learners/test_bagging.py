@@ -108,7 +108,6 @@ def test_wrapper_takes_on_what_its_base_needs():
     assert Bagging(base=Mean()).refusal(Shape(0, 0, 10)) is None
     assert "predicts a number" in Bagging(base=Average(base=Mean())).refusal(Shape(3, 2, 10))
     assert Bagging(base=Tree()).is_compiled() and not Bagging(base=Mean()).is_compiled()
-    assert Bagging(base=Tree()).is_randomised() and not Average(base=Tree()).is_randomised()
 
 
 def test_fault_in_the_base_is_named_by_its_path():

@@ -12,7 +12,7 @@ from bvdesk.errors import InputError
 from bvdesk.learners.base import fit_variants
 from bvdesk.learners.scikit import Boosting, ScikitLearn, SupportVectors
 from bvdesk.learners.scikit_catalogue import default_params, estimator_paths
-from bvdesk.learners.scikit_fit import fit_estimator
+from bvdesk.learners.scikit_fit import Recipe
 from bvdesk.learning_set import LearningSet, Shape
 
 X = np.random.default_rng(0).normal(size=(60, 3))
@@ -41,18 +41,6 @@ def test_probabilities_land_in_their_classes_columns():
     assert not found[:, 1].any()
 
 
-class Contrary(LogisticRegression):
-    def predict(self, x):
-        return self.predict_proba(x).argmin(axis=1)
-
-
-def test_the_most_probable_class_is_the_one_that_the_estimator_predicts():
-    found = fit_estimator(Contrary(), CLASSES, 0).predict(X)[0]
-    expected = np.array([0, 2, 3])[Contrary().fit(X, CLASSES.y).predict(X)]
-    np.testing.assert_array_equal(found.argmax(axis=1), expected)
-    np.testing.assert_allclose(found.sum(axis=1), 1)
-
-
 class CountsThreads(BaseEstimator):
     def fit(self, x, y):
         self.threads_ = max(pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "openmp")
@@ -62,7 +50,7 @@ class CountsThreads(BaseEstimator):
 
 
 def test_openmp_has_one_thread_while_fitting():
-    assert (fit_estimator(CountsThreads(), NUMBERS, 0).predict(X) == 1).all()
+    assert (Recipe(CountsThreads, ()).fit(NUMBERS, 0).predict(X) == 1).all()
 
 
 def test_an_open_seed_follows_the_fit_and_a_given_one_is_kept():
@@ -73,8 +61,8 @@ def test_an_open_seed_follows_the_fit_and_a_given_one_is_kept():
         scikit("sklearn.tree.ExtraTreeRegressor"),
         scikit("sklearn.tree.ExtraTreeRegressor", random_state=4),
     )
-    assert free.is_randomised() and differs(free)
-    assert not fixed.is_randomised() and not differs(fixed)
+    assert differs(free)
+    assert not differs(fixed)
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

@@ -70,22 +70,3 @@ def test_each_sample_opens_and_is_standardised_within_a_set(name, rows, classes)
     source = parse_problem({"kind": "sample", "name": name}).open(Sizes(0, None, 2000), TableStore())
     assert (source.row_count, source.shape.classes) == (rows, classes)
     assert source.learning_set(1).x.mean(axis=0) == pytest.approx(0, abs=1e-9)
-
-
-def test_a_table_is_read_again_only_once_its_file_has_changed(tmp_path):
-    path, tables = tmp_path / "table.csv", TableStore()
-    problem = parse_problem({"kind": "table", "path": str(path)})
-
-    def write(rows):
-        path.write_text("x,y\n" + "".join(f"{row * row % 7}.5,{row}.25\n" for row in range(rows)))
-
-    def opened():
-        return problem.open(Sizes(0, None, 2000), tables)
-
-    write(20)
-    assert opened().table is opened().table
-    write(30)
-    assert opened().row_count == 30
-    path.unlink()
-    with pytest.raises(InputError, match=r"problem\.path: Cannot read"):
-        opened()

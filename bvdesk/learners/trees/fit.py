@@ -100,3 +100,6 @@ class TreeFits(Fits):
                 None if self.tested is None else self.tested[these],
                 inputs[first][None] if is_shared else np.stack(inputs[these]),
             )
+
+    def decide(self, inputs: Sequence[Array]) -> Iterator[Array]:
+        return self.predict(inputs)

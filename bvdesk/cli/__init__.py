@@ -2,7 +2,6 @@
 
 import argparse
 import gc
-import io
 import json
 import os
 import sys
@@ -10,6 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
+from bvdesk.cli.terminal import spell_out_missing_letters, tell
 from bvdesk.errors import InputError
 from bvdesk.version import VERSION
 
@@ -47,6 +47,9 @@ def _parser() -> _Parser:
     run.add_argument(
         "--learning-sets", type=int, metavar="M", help="replace the budget; saved work goes on to it"
     )
+    run.add_argument(
+        "--reread-table", action="store_true", help="saved work takes its table's file, not its own copy"
+    )
     endings = (
         ".csv .xlsx .md .tex .json (table), .png .svg .pdf (figure), .html (report), .bvdesk (saved work)"
     )
@@ -66,8 +69,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
     if not words or words[0] not in (*COMMANDS, "-h", "--help", "--version"):
         words.insert(0, "open")
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # an old console cannot show λ
+    spell_out_missing_letters()
     try:
         options = _parser().parse_args(words)
         status = {"open": _open, "run": _run, "list": _list}[options.command](options)
@@ -86,7 +88,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _fail(message: str, status: int) -> int:
-    print(f"bvdesk: {message}", file=sys.stderr)
+    tell(message)
     return status
 
 
@@ -102,42 +104,9 @@ def _open(options: argparse.Namespace) -> int:
 
 
 def _run(options: argparse.Namespace) -> int:
-    from bvdesk import api
+    from bvdesk.cli.running import run
 
-    _check_outputs(options)
-    settings = {"learning_sets": options.learning_sets, "allow_import": options.allow_import}
-    if sys.stderr is not None and sys.stderr.isatty():
-        for result in api.stream(options.file, options.workers, **settings):
-            done = result._estimate.share_done
-            print(f"\r[{'#' * round(30 * done):30}] {done:4.0%}", end="", file=sys.stderr, flush=True)
-        print(f"\r{'':40}\r", end="", file=sys.stderr, flush=True)
-    else:
-        result = api.run(options.file, options.workers, **settings)
-    print(
-        json.dumps(result.to_dict(pointwise=options.pointwise), indent=1)
-        if options.json
-        else repr(result).rstrip()
-    )
-    for path in options.out:
-        result.save(path, view=options.view, pointwise=options.pointwise)
-    return 0
-
-
-def _check_outputs(options: argparse.Namespace) -> None:
-    """Before the run, so that a slip of the keyboard does not cost it."""
-    from bvdesk.errors import suggestion
-    from bvdesk.export.outputs import ending_of
-    from bvdesk.figures.views import VIEWS
-
-    if options.view not in (None, *VIEWS):
-        raise InputError(f'unknown view "{options.view}". {suggestion(options.view, VIEWS)}', ("--view",))
-    for path in options.out:
-        ending_of(path)
-        # Unlike Path.is_dir, these do not raise for a name that is too long.
-        if os.path.isdir(path):  # noqa: PTH112
-            raise InputError(f"Cannot write {path}: it is a folder.")
-        if not os.path.isdir(path.absolute().parent):  # noqa: PTH112
-            raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
+    return run(options)
 
 
 def _list(options: argparse.Namespace) -> int:
