@@ -1,56 +1,91 @@
 """Compiles kernels with numba. Importing this module is slow: only kernel modules do it."""
 
-import os
-import tempfile
-import uuid
+import inspect
+import pickle
+import sys
 from collections.abc import Callable
+from contextlib import suppress
+from hashlib import sha256
+from os.path import getmtime
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 import platformdirs
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
+from numba.core.serialize import dumps
 from numba.extending import register_jitable
 
 from bvdesk.learning_set import Array
+from bvdesk.version import VERSION
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+MOST_CACHED_FILES = 100  # a release has about 20
 _STEP = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
+_LEARNERS = Path(__file__).parent
+# A kernel may inline steps and constants from any of these files.
+_SOURCES = sha256(b"".join(path.read_bytes() for path in sorted(_LEARNERS.rglob("[!.]*.py")))).digest()
 
 
-def _ensure_cache_folder() -> None:
-    """numba refuses to load a cached kernel when it finds no folder that it can write."""
+def _cache_folders() -> list[Path]:
+    """In order of preference."""
     config: Any = numba.config
-    if config.CACHE_DIR or _is_writable(Path(__file__).parent / "__pycache__"):
-        return
-    folder = platformdirs.user_cache_path("bvdesk", appauthor=False) / "kernels"
-    if not _is_writable(folder):
-        folder = Path(tempfile.mkdtemp(prefix="bvdesk-kernels-"))
-    os.environ["NUMBA_CACHE_DIR"] = config.CACHE_DIR = str(folder)
+    if config.CACHE_DIR:
+        return [Path(config.CACHE_DIR, "bvdesk")]
+    return [_LEARNERS / "__pycache__", platformdirs.user_cache_path("bvdesk", appauthor=False) / "kernels"]
 
 
-def _is_writable(folder: Path) -> bool:
-    """By trying. On Windows, `os.access` passes every folder, and `tempfile` then retries without end."""
-    probe = folder / uuid.uuid4().hex
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        probe.touch()
-        probe.unlink()
-    except OSError:
-        return False
-    return True
+class _KernelCache(NullCache):
+    """A kernel's machine code on disk: a file for each signature, named by all that the code depends on.
+
+    numba's own cache watches only the kernel's file, and loads a damaged file unchecked.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        own_source = sha256(Path(inspect.getfile(function)).read_bytes()).digest()
+        self._origin = function.__qualname__, own_source, _SOURCES, VERSION, numba.__version__, sys.version
+
+    def _paths(self, signature: Any, codegen: Any) -> list[Path]:
+        key = repr((self._origin, signature, codegen.magic_tuple()))  # the last names the processor
+        return [folder / f"{sha256(key.encode()).hexdigest()[:32]}.nbc" for folder in _cache_folders()]
+
+    def load_overload(self, signature: Any, context: Any) -> CompileResult | None:
+        """None makes numba compile."""
+        context.refresh()
+        for path in self._paths(signature, context.codegen()):
+            try:
+                content = path.read_bytes()
+            except OSError:
+                continue
+            checksum, code = content[:32], content[32:]
+            if checksum == sha256(code).digest():
+                return CompileResult._rebuild(context, *pickle.loads(code))
+        return None
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        """Into the first folder that takes it. With none, the kernel is compiled at each start."""
+        code = dumps(result._reduce())
+        for path in self._paths(signature, result.codegen):
+            # By trying. On Windows, `os.access` passes every folder, and `tempfile` then retries without end.
+            with suppress(OSError):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(sha256(code).digest() + code)
+                for old in sorted(path.parent.glob("*.nbc"), key=getmtime)[:-MOST_CACHED_FILES]:
+                    old.unlink()
+                return
 
 
 def kernel(function: Function) -> Function:
     """Compiled once, cached on disk, and run without the GIL."""
-    return cast(Function, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
+    dispatcher: Any = numba.njit(nogil=True, error_model="numpy")(function)
+    dispatcher._cache = _KernelCache(function)
+    return cast(Function, dispatcher)
 
 
 def step(function: Function) -> Function:
-    """Compiled into the kernels that call it. It may not allocate, and so counts no references to arrays.
-
-    numba does not notice that a step in another file has changed: delete `__pycache__` after editing one.
-    """
+    """Compiled into the kernels that call it. It may not allocate, and so counts no references to arrays."""
     return register_jitable(**_STEP, forceinline=True)(function)
 
 
@@ -64,6 +99,3 @@ def kernel_input(x: Array) -> Array:
     view = np.ascontiguousarray(x, dtype=np.float64).view()
     view.flags.writeable = False
     return view
-
-
-_ensure_cache_folder()

@@ -1,5 +1,9 @@
+"""Each test installs a copy of `compiled.py` with one tiny kernel, and starts it several times."""
+
+import importlib
 import os
-from pathlib import Path
+import shutil
+import sys
 
 import numba
 import platformdirs
@@ -7,23 +11,115 @@ import pytest
 
 from bvdesk.learners import compiled
 
+KERNELS = """
+from installed.compiled import kernel
+from installed.steps import constant
 
-@pytest.mark.parametrize("is_home_writable", [True, False])
-def test_kernels_of_a_read_only_install_go_to_a_folder_that_takes_files(
-    monkeypatch, tmp_path, is_home_writable
-):
-    blocked = tmp_path / "blocked"
-    blocked.touch()  # nothing can be made below a file, even by root
-    home = tmp_path / "home" if is_home_writable else blocked
-    monkeypatch.setattr(compiled, "__file__", str(blocked / "compiled.py"))
-    monkeypatch.setattr(os, "access", lambda *_: True)  # as on Windows
-    monkeypatch.setattr(platformdirs, "user_cache_path", lambda *_, **__: home)
-    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+@kernel
+def answer(x):
+    return x + constant()
+"""
+STEPS = """
+from installed.compiled import step
+
+@step
+def constant():
+    return {}
+"""
+
+
+class Install:
+    def __init__(self, root):
+        self.root, self.folder, self.home = root, root / "installed", root / "home"
+        self.folder.mkdir()
+        shutil.copy(compiled.__file__, self.folder)
+        (self.folder / "kernels.py").write_text(KERNELS)
+        self.write_step(1)
+
+    def write_step(self, constant):
+        (self.folder / "steps.py").write_text(STEPS.format(constant))
+        os.utime(self.folder / "steps.py", (1e9, 1e9))  # installers may keep a file's time
+
+    def start(self, argument=0):
+        """The kernel's answer, and whether it was compiled or loaded."""
+        answer = importlib.import_module("installed.kernels").answer
+        value = answer(argument)
+        for name in [name for name in sys.modules if name.partition(".")[0] == "installed"]:
+            del sys.modules[name]
+        return value, "loaded" if answer.stats.cache_hits else "compiled"
+
+    def cached_files(self):
+        return sorted(self.root.rglob("*.nb[ci]"))
+
+
+@pytest.fixture
+def install(monkeypatch, tmp_path):
+    install = Install(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    monkeypatch.setattr(platformdirs, "user_cache_path", lambda *_, **__: install.home)
     monkeypatch.setattr(numba.config, "CACHE_DIR", "")
-    monkeypatch.setenv("NUMBA_CACHE_DIR", "")
+    return install
 
-    compiled._ensure_cache_folder()
 
-    folder = Path(numba.config.CACHE_DIR)
-    assert folder.parent == (home if is_home_writable else tmp_path)
-    assert list(folder.iterdir()) == []
+def test_a_kernel_is_compiled_once_for_each_type_of_argument(install):
+    assert [install.start(0), install.start(0.5)] == [(1, "compiled"), (1.5, "compiled")]
+    assert [install.start(0), install.start(0.5)] == [(1, "loaded"), (1.5, "loaded")]
+
+
+def test_a_change_to_a_step_in_another_file_reaches_the_kernel(install):
+    install.start()
+    install.write_step(2)
+    assert install.start() == (2, "compiled")
+
+
+def test_another_release_compiles_its_own_kernels(install, monkeypatch):
+    install.start()
+    monkeypatch.setattr("bvdesk.version.VERSION", "99.0")
+    assert install.start() == (1, "compiled")
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda content: b"",
+        lambda content: content[: len(content) // 2],
+        lambda content: b"garbage" * 100,
+        lambda content: content[:-9] + bytes([content[-9] ^ 1]) + content[-8:],
+    ],
+    ids=["empty", "truncated", "garbage", "one bit"],
+)
+def test_a_damaged_cache_is_replaced(install, damage):
+    install.start()
+    for path in install.cached_files():
+        path.write_bytes(damage(path.read_bytes()))
+    assert [install.start(), install.start()] == [(1, "compiled"), (1, "loaded")]
+
+
+def test_the_oldest_kernels_make_way(install):
+    install.start()
+    folder = install.cached_files()[0].parent
+    for number in range(300):
+        (folder / f"{number}.nbc").touch()
+        os.utime(folder / f"{number}.nbc", (1e9, 1e9))
+    install.start(0.5)
+    assert len(install.cached_files()) <= 100
+    assert [install.start(0), install.start(0.5)] == [(1, "loaded"), (1.5, "loaded")]
+
+
+def test_kernels_go_where_the_user_says(install, monkeypatch):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(install.root / "chosen"))
+    install.start()
+    assert {path.relative_to(install.root).parts[0] for path in install.cached_files()} == {"chosen"}
+
+
+@pytest.mark.parametrize(("is_home_writable", "second_start"), [(True, "loaded"), (False, "compiled")])
+def test_a_read_only_install_keeps_kernels_in_the_home_if_it_can(
+    install, monkeypatch, is_home_writable, second_start
+):
+    (install.folder / "__pycache__").touch()  # nothing can be made below a file, even by root
+    if not is_home_writable:
+        install.home.touch()
+    monkeypatch.setattr(os, "access", lambda *_, **__: True)  # as on Windows
+    assert [install.start(), install.start()] == [(1, "compiled"), (1, second_start)]
+    assert all(path.is_relative_to(install.home) for path in install.cached_files())
