@@ -2,16 +2,21 @@
 
 import io
 import re
-import warnings
+from collections.abc import Sequence
 from functools import singledispatch
 from textwrap import fill
 from threading import Lock
-from typing import Any
+from typing import Any, NamedTuple
+from unicodedata import category, east_asian_width
+from warnings import filterwarnings
 
 import matplotlib
 import numpy as np
+from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Canvas
+from matplotlib.ft2font import FaceFlags, FT2Font, StyleFlags
+from matplotlib.text import Text as DrawnText
 
 from bvdesk.figures.marks import (
     Axis,
@@ -50,23 +55,130 @@ _POINTS_PER_PIXEL = 0.7
 _lock = Lock()  # matplotlib's settings are global
 _NOT_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
-# A letter that the font lacks shows as a box; matplotlib would also print a warning for each.
-warnings.filterwarnings("ignore", "Glyph .* missing", module=re.escape(__name__))
+MOST_WARNINGS = 3
+_FOOTNOTE_POINTS = 7
+_NO_FONT = (
+    "Some letters show as boxes because no installed font has them. Install a font for their script, "
+    "such as Noto (on Debian, fonts-noto-cjk or fonts-noto-core), and export again."
+)
+
+# The footnote says it once; matplotlib would print a warning for each letter.
+filterwarnings("ignore", "Glyph .* missing", module=re.escape(__name__))
 
 
-def draw(figure: Figure) -> Canvas:
+def draw(figure: Figure, warnings: Sequence[str] = ()) -> Canvas:
+    """The first few `warnings` become a footnote."""
     with _lock, matplotlib.rc_context(_STYLE):
-        return _draw(figure)
+        return _draw(figure, warnings)
 
 
-def render(figure: Figure, format: str, dpi: int = 300) -> bytes:
+def render(figure: Figure, format: str, dpi: int = 300, warnings: Sequence[str] = ()) -> bytes:
+    """As `draw`, but the content of a file."""
     content = io.BytesIO()
     with _lock, matplotlib.rc_context(_STYLE):
-        _draw(figure).savefig(content, format=format, dpi=dpi)
+        _draw(figure, warnings, format).savefig(content, format=format, dpi=dpi)
     return _NOT_XML.sub(b" ", content.getvalue()) if format == "svg" else content.getvalue()
 
 
-def _draw(figure: Figure) -> Canvas:
+def _draw(figure: Figure, warnings: Sequence[str], format: str = "") -> Canvas:
+    """Call it within `rc_context`, whose settings it may change."""
+    canvas = _draw_panels(figure)
+    notes = [f"Warning: {shortened(warning, 400)}" for warning in warnings[:MOST_WARNINGS]]
+    if len(warnings) > MOST_WARNINGS:
+        notes.append(f"… and {len(warnings) - MOST_WARNINGS:,} more.")
+    written = "".join([*notes, *(text.get_text() for text in canvas.findobj(DrawnText))])
+    fonts, missing = _extra_fonts(written)
+    if missing and format != "svg":  # an SVG is set in its viewer's fonts
+        notes.append(_NO_FONT)
+    if not all(font.is_truetype for font in fonts):
+        matplotlib.rcParams["pdf.fonttype"] = 3  # as Type 42, such a font makes an invalid PDF
+    families = [*matplotlib.rcParams["font.family"], *map(_registered, fonts)]
+    for text in canvas.findobj(DrawnText):
+        text.set_fontfamily(families)
+    if notes:
+        _add_footnote(canvas, notes, families)
+    return canvas
+
+
+class _Font(NamedTuple):
+    path: str
+    name: str
+    letters: set[str]  # of those that were sought
+    is_plain: bool  # neither bold nor italic
+    is_truetype: bool  # its outlines are not PostScript's
+
+    def merit(self, sought: set[str]) -> tuple[int, ...]:
+        return len(self.letters & sought), self.is_plain, self.is_truetype, "Sans" in self.name
+
+
+def _extra_fonts(text: str) -> tuple[list[_Font], set[str]]:
+    """Installed fonts for the letters that the default font lacks, and the letters that none has."""
+    default = FT2Font(font_manager.findfont(font_manager.FontProperties()))
+    visible = {letter for letter in set(text) if category(letter) not in ("Cc", "Cf")}
+    missing = visible - _letters_in(default, visible)
+    candidates, chosen = _fonts_with(missing) if missing else [], []
+    while useful := [font for font in candidates if font.letters & missing]:
+        best = max(useful, key=lambda font: font.merit(missing))
+        chosen.append(best)
+        missing -= best.letters
+    return chosen, missing
+
+
+def _fonts_with(letters: set[str]) -> list[_Font]:
+    """From the files: matplotlib's own list never learns of a font that is installed later."""
+    fonts = []
+    for path in sorted(font_manager.findSystemFonts()):
+        try:
+            face = FT2Font(path)
+        except (OSError, RuntimeError):  # FreeType cannot read it
+            continue
+        name = f"{face.family_name} {face.style_name}"
+        is_placeholder = "LastResort" in name.replace(" ", "")  # it has a box for every letter
+        if face.scalable and FaceFlags.COLOR not in face.face_flags and not is_placeholder:
+            is_plain, profile = face.style_flags == StyleFlags.NORMAL, face.get_sfnt_table("maxp")
+            is_truetype = profile is not None and profile["version"] == (1, 0)
+            fonts.append(_Font(path, name, _letters_in(face, letters), is_plain, is_truetype))
+    return fonts
+
+
+def _letters_in(face: FT2Font, letters: set[str]) -> set[str]:
+    return {letter for letter in letters if face.get_char_index(ord(letter))}
+
+
+def _registered(font: _Font) -> str:
+    """The family name by which matplotlib now finds this very file."""
+    entry = font_manager.FontEntry(fname=font.path, name=font.name, size="scalable")
+    if entry not in font_manager.fontManager.ttflist:
+        font_manager.fontManager.ttflist.append(entry)
+    return font.name
+
+
+def _add_footnote(canvas: Canvas, notes: Sequence[str], families: list[str]) -> None:
+    """In a strip added below the figure, so that the panels and legends keep their room."""
+    width, height = canvas.get_size_inches()
+    footnote = "\n".join(_wrapped(note, int(15 * width)) for note in notes)
+    strip = (1.5 * (footnote.count("\n") + 1) + 1) * _FOOTNOTE_POINTS / 72  # inches
+    canvas.set_size_inches(width, height + strip)
+    share = strip / (height + strip)
+    floor = share
+    for legend in canvas.legends:  # the layout neither lifts a shared legend nor makes room for a lifted one
+        legend.set_bbox_to_anchor((0, share, 1, 1 - share))
+        floor = legend.get_window_extent().y1 / canvas.bbox.height
+    canvas.set_layout_engine("constrained", rect=(0, floor, 1, 1 - floor))
+    style: dict[str, Any] = {"fontsize": _FOOTNOTE_POINTS, "color": colour("muted"), "va": "center"}
+    canvas.text(0.1 / width, share / 2, footnote, fontfamily=families, **style)
+
+
+def _widened(text: str) -> str:
+    """With a NUL after each East Asian letter, which is as wide as two others."""
+    return "".join(letter + "\0" * (east_asian_width(letter) in ("W", "F")) for letter in text)
+
+
+def _wrapped(text: str, length: int) -> str:
+    return fill(_widened(text), length).replace("\0", "")
+
+
+def _draw_panels(figure: Figure) -> Canvas:
     columns, panels = figure.columns, figure.panels
     rows = max(1, -(-len(panels) // columns))
     listed = max((len(panel.y.ticks or ()) for panel in panels), default=0)
@@ -77,7 +189,7 @@ def _draw(figure: Figure) -> Canvas:
     for place, panel in enumerate(panels):
         axes = canvas.add_subplot(grid[divmod(place, columns)])
         drawn = _draw_panel(axes, panel, int(11 * width / columns))
-        longest = max(map(len, drawn), default=0)
+        longest = max((len(_widened(label)) for label in drawn), default=0)
         if drawn and not figure.shares_legend:
             fitting = max(1, int(15 * width / columns) // (longest + 8))
             axes.legend(drawn.values(), drawn, loc="upper center", bbox_to_anchor=(0.5, -0.17), ncols=fitting)
@@ -85,13 +197,13 @@ def _draw(figure: Figure) -> Canvas:
             fitting = max(1, int(16 * width) // (longest + 8))
             canvas.legend(drawn.values(), drawn, loc="outside lower center", ncols=fitting)
     if figure.note:
-        canvas.suptitle(fill(figure.note, int(13 * width)), fontsize=9, color=colour("muted"))
+        canvas.suptitle(_wrapped(figure.note, int(13 * width)), fontsize=9, color=colour("muted"))
     return canvas
 
 
 def _draw_panel(axes: Axes, panel: Panel, title_length: int) -> dict[str, Any]:
     """Returns the legend's entries."""
-    axes.set_title(fill(shortened(panel.title, 2 * title_length), title_length), parse_math=False)
+    axes.set_title(_wrapped(shortened(panel.title, 2 * title_length), title_length), parse_math=False)
     axes.set(xscale="log" if panel.x.log else "linear", yscale="log" if panel.y.log else "linear")
     entries = {}
     for mark in panel.marks:
