@@ -9,29 +9,12 @@ from itertools import chain, islice, repeat
 from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
 
+from bvdesk.export import latex
 from bvdesk.export.sheets import Sheet
 from bvdesk.figures.palette import colour
 from bvdesk.losses import TERM_TITLES
 
 ROWS_MEASURED = 5001  # for the widths of columns: all the results, but only the start of pointwise data
-
-_LATEX_COMMANDS = {
-    "\\": "textbackslash",
-    "~": "textasciitilde",
-    "^": "textasciicircum",
-    "<": "textless",
-    ">": "textgreater",
-    "|": "textbar",
-    "…": "ldots",
-}
-_LATEX_SYMBOLS = {"±": "pm", "×": "times", "≤": "le", "≥": "ge"}
-_LATEX_GREEK = {"γ": "gamma", "ε": "varepsilon", "λ": "lambda", "μ": "mu", "π": "pi", "σ": "sigma"}
-_LATEX = str.maketrans(
-    {mark: f"\\{mark}" for mark in "&%$#_{}"}
-    | {mark: f"\\{command}{{}}" for mark, command in _LATEX_COMMANDS.items()}
-    | {mark: f"$\\{command}$" for mark, command in (_LATEX_SYMBOLS | _LATEX_GREEK).items()}
-    | {"[": "{[}", "*": "{*}", "–": "--", "−": "$-$", "²": "$^2$", "³": "$^3$"}
-)
 
 
 class _Echo:
@@ -102,9 +85,13 @@ def markdown_lines(sheet: Sheet) -> Iterator[str]:
 
 def latex_lines(sheet: Sheet) -> Iterator[str]:
     """A tabular that needs no package."""
-    yield from (f"% {_one_line(remark).translate(_LATEX)}\n" for remark in _remarks(sheet))
-    alignment = "".join("l" if heading.is_text else "r" for heading in sheet.headings)
-    rows = (" & ".join(cell.translate(_LATEX) for cell in row) + " \\\\\n" for row in _titled_rows(sheet))
+
+    def lines() -> Iterator[str]:
+        return (" & ".join(map(latex.escaped, row)) + " \\\\\n" for row in _titled_rows(sheet))
+
+    comments = [*latex.engine_comment(lines()), *map(latex.comment, _remarks(sheet))]
+    yield from (f"{comment}\n" for comment in comments)
+    alignment, rows = "".join("l" if heading.is_text else "r" for heading in sheet.headings), lines()
     yield f"\\begin{{tabular}}{{{alignment}}}\n\\hline\n{next(rows)}\\hline\n"
     yield from rows
     yield "\\hline\n\\end{tabular}\n"
