@@ -8,7 +8,7 @@ import numpy as np
 from bvdesk.decomposition.intervals import Interval
 from bvdesk.engine.estimate import Estimate, Row
 from bvdesk.figures.focus import Scene, row_name, value_text
-from bvdesk.figures.marks import Boxes, Figure, Line, Mark, Panel, Text, categories, from_zero
+from bvdesk.figures.marks import Axis, Boxes, Figure, Line, Mark, Panel, Text, categories, from_zero
 from bvdesk.figures.wording import number, with_interval
 from bvdesk.losses import LOSS_TITLES, RANDOMNESS_SOURCES, TERM_TITLES, TREE_SOURCES
 
@@ -106,20 +106,26 @@ def stacked_panel(scene: Scene, title: str, stacks: Sequence[Stack]) -> Panel:
     reach = np.maximum(
         reach, np.where([bool(stack.total and np.isfinite(stack.total.high)) for stack in stacks], highs, 0)
     )
+    lefts = [mark.left for mark in marks if isinstance(mark, Boxes)]
+    x_axis = from_zero(LOSS_TITLES[scene.estimate.plan.loss], 1.4 * reach, *lefts, margin=0.02)
     for level, stack, end in zip(y, stacks, reach, strict=True):
         text = with_interval(stack.total) if stack.total else number(sum(stack.parts.values()))
         marks.append(
             Text(float(end), level, f"  {text}" + f", {stack.remark}" * bool(stack.remark), anchor=(0, 0.5))
         )
         if stack.total:
-            marks.append(_whisker(stack.total.low, min(stack.total.high, end), level))
-    lefts = [mark.left for mark in marks if isinstance(mark, Boxes)]
-    x_axis = from_zero(LOSS_TITLES[scene.estimate.plan.loss], 1.4 * reach, *lefts, margin=0.02)
+            marks.append(_whisker(stack.total, level, x_axis, end))
     y_axis = categories("", [stack.name for stack in stacks], downwards=True)
     spare = max(0, 4 - len(stacks)) / 2  # so that one or two bars are not huge
     return Panel(title, x_axis, replace(y_axis, low=y_axis.low - spare, high=y_axis.high + spare), marks)
 
 
-def _whisker(low: float, high: float, level: float) -> Line:
-    x = np.array([low, low, np.nan, low, high, np.nan, high, high])
-    return Line(x, level + np.array([-0.1, 0.1, np.nan, 0, 0, np.nan, -0.1, 0.1]), 1.5)
+def _whisker(interval: Interval, level: float, axis: Axis, limit: float) -> Line:
+    """Cut at the start of the axis and at `limit`. A cut end is an arrowhead, and a true end a cap."""
+    low, high = np.clip([interval.low, interval.high], axis.low, limit)
+    barb = 0.02 * (axis.high - axis.low)
+    rounding = 1e-6 * barb
+    low_barb = low + barb * (interval.low < low - rounding)
+    high_barb = high - barb * (interval.high > high + rounding)
+    x = np.array([low_barb, low, low_barb, np.nan, low, high, np.nan, high_barb, high, high_barb])
+    return Line(x, level + np.array([-0.1, 0, 0.1, np.nan, 0, 0, np.nan, -0.1, 0, 0.1]), 1.5)
