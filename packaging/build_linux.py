@@ -56,6 +56,7 @@ def pack_installer(root: Path, version: str, icons: Path, package: Path) -> None
     place(icons / "bvdesk.svg", share / "icons" / "hicolor" / "scalable" / "apps" / "bvdesk.svg")
     place(icons / "bvdesk.png", share / "icons" / "hicolor" / "256x256" / "apps" / "bvdesk.png")
     emptied(share / "doc" / "bvdesk").joinpath("licences").symlink_to("/opt/bvdesk/licences")
+    place(FILES / "copyright", share / "doc" / "bvdesk" / "copyright").chmod(0o644)
     emptied(root / "usr" / "bin").joinpath("bvdesk").symlink_to("/opt/bvdesk/bvdesk")
 
     kilobytes = run("du", "--summarize", "--apparent-size", "-k", root).split()[0]

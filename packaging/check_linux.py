@@ -107,6 +107,10 @@ def _check_desktop(machine: Machine, reference: Reference) -> None:
     machine.install(PACKAGE)
     expect(VERSION in run(*bvdesk, "--version") and not (application / retired).exists(), f"{name}: upgrades")
     product.check_licences(name, application)
+    notice = machine.root / "usr" / "share" / "doc" / "bvdesk" / "copyright"
+    expect(
+        notice.is_file() and b"/opt/bvdesk/licences" in notice.read_bytes(), f"{name}: has a copyright file"
+    )
 
     entry = "/usr/share/applications/bvdesk.desktop"
     expect(not run(*machine.as_user("desktop-file-validate", entry)), f"{name}: the menu entry is valid")
@@ -115,7 +119,7 @@ def _check_desktop(machine: Machine, reference: Reference) -> None:
     with window(machine.as_user("gio", "open", SAVED_WORK), f"{name}-double-click", "marks"):
         pass
     product.check_tree_lesson(name, bvdesk, reference)
-    expect(any((machine.root / HOME).rglob("*.nbi")), f"{name}: kernels are kept in the user's home")
+    expect(any((machine.root / HOME).rglob("*.nbc")), f"{name}: kernels are kept in the user's home")
     product.check_table(name, bvdesk, machine.documents, reference)
 
     run("chroot", machine.root, "dpkg", "--purge", "bvdesk")
