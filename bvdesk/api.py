@@ -7,6 +7,7 @@ from concurrent.futures import Executor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from bvdesk.engine.cautions import cautions
 from bvdesk.engine.driver import estimates, finish, worker_count
 from bvdesk.engine.estimate import Estimate
 from bvdesk.engine.run import Run
@@ -50,7 +51,7 @@ class Result:
         from bvdesk.export.drawing import draw
 
         scene = Scene(self._estimate)
-        return draw(VIEWS[chosen_view(scene, view)].figure(scene))
+        return draw(VIEWS[chosen_view(scene, view)].figure(scene), cautions(self._estimate))
 
     def save(self, path: str | os.PathLike[str], *, view: str | None = None, pointwise: bool = False) -> None:
         """Writes saved work (.bvdesk), or any other format that `bvdesk run --out` knows."""

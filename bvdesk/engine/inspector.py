@@ -20,7 +20,7 @@ from bvdesk.learning_set import Array
 from bvdesk.problems.base import Source
 
 Value = TypeVar("Value")
-KEPT = 32
+KEPT = 4  # a large tree takes tens of megabytes
 CANDIDATE_SETS = 200
 EARLY_CANDIDATE_SETS = 20  # so that a run's first figure need not wait
 

@@ -23,6 +23,7 @@ from bvdesk.problems.table_store import TableStore
 
 MEMORY_SHARE = 0.5
 SMALL_FIT_BYTES = 1_500_000
+OBJECT_BYTES = 3000  # of the Python objects behind one variant; a part has about ten times as many
 PROCESS_BYTES = 200_000_000
 LONGEST_STEP_SECONDS = 0.3
 
@@ -68,7 +69,8 @@ class Part:
 
     def bytes(self) -> int:
         """The memory that its results take, however many sets there are."""
-        return self.layout.bytes() + self.layout.summary_bytes() + self.gallery.bytes(self.layout)
+        arrays = self.layout.bytes() + self.layout.summary_bytes() + self.gallery.bytes(self.layout)
+        return arrays + OBJECT_BYTES * (self.layout.variants + 10)
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
+from bvdesk.engine.cautions import cautions
 from bvdesk.engine.experiment import Experiment
 from bvdesk.errors import InputError
 from bvdesk.export.record import json_pieces
@@ -88,10 +89,14 @@ def chosen_view(scene: Scene, view: str | None) -> str:
 
 
 def write_figure(path: Path, scene: Scene, view: str | None = None) -> None:
+    write_bytes(path, figure_file(scene, view, ending_of(path, FIGURE_ENDINGS)[1:]))
+
+
+def figure_file(scene: Scene, view: str | None, format: str, dpi: int = 300) -> bytes:
+    """The content of a figure's file, with the result's warnings as a footnote."""
     from bvdesk.export.drawing import render
 
-    figure = VIEWS[chosen_view(scene, view)].figure(scene)
-    write_bytes(path, render(figure, ending_of(path, FIGURE_ENDINGS)[1:]))
+    return render(VIEWS[chosen_view(scene, view)].figure(scene), format, dpi, cautions(scene.estimate))
 
 
 def write_report(path: Path, scene: Scene, notes: str, published: Sequence[Published] = ()) -> None:

@@ -8,12 +8,11 @@ from pathlib import Path
 from PySide6.QtGui import QGuiApplication, QImage
 
 from bvdesk.errors import InputError
-from bvdesk.export.outputs import write_figure, write_report, write_table
+from bvdesk.export.outputs import figure_file, write_figure, write_report, write_table
 from bvdesk.export.report import python_script
 from bvdesk.export.sheets import Sheet, results_sheet
 from bvdesk.export.table_formats import csv_lines, latex_lines, markdown_lines
 from bvdesk.figures.focus import Scene
-from bvdesk.figures.views import VIEWS
 from bvdesk.files import atomic_write
 from bvdesk.gui import choosing_files
 from bvdesk.gui.filing import Filing
@@ -70,14 +69,10 @@ class Exporting:
         self.filing.told.emit("Copied the table.")
 
     def copy_figure(self) -> None:
-        scene, view, image = self._scene, VIEWS[self.stage.view], QImage()
-
-        def draw() -> None:
-            from bvdesk.export.drawing import render
-
-            image.loadFromData(render(view.figure(scene), "png", dpi=200))
-
-        if self.filing.write(draw, "Copied the figure."):
+        scene, view, image = self._scene, self.stage.view, QImage()
+        if self.filing.write(
+            lambda: image.loadFromData(figure_file(scene, view, "png", 200)), "Copied the figure."
+        ):
             QGuiApplication.clipboard().setImage(image)
 
     def copy_python(self) -> None:

@@ -4,12 +4,15 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations_with_replacement
+from threading import Lock
 
 import numpy as np
+from cachetools import LRUCache, cached
 
 from bvdesk.learners.explanations import Coefficients
 from bvdesk.learning_set import Array, LearningSet
 
+DESIGN_BYTES = 40_000_000  # the most that remembered designs hold together
 SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 Term = tuple[int, ...]  # the inputs that a monomial multiplies: (0, 0, 2) is x₁²x₃
 
@@ -109,7 +112,7 @@ class _SameArray:
         return isinstance(other, _SameArray) and other.array is self.array
 
 
-@lru_cache(maxsize=8)
+@cached(LRUCache(DESIGN_BYTES, getsizeof=lambda design: design.nbytes), lock=Lock())
 def _shared_design(features: Features, cases: _SameArray) -> Array:
     return features.design(cases.array)
 

@@ -5,7 +5,7 @@ import platform
 import sys
 from importlib import import_module
 
-SECTIONS = ("against_mlxtend", "scaling", "window")
+SECTIONS = ("against_mlxtend", "scaling", "window", "stopping")
 
 if __name__ == "__main__":
     system = f"{platform.system()} {platform.machine()}"

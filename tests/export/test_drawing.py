@@ -10,6 +10,7 @@ from fontTools.pens.ttGlyphPen import TTGlyphPen
 from fontTools.ttLib import TTCollection
 from matplotlib import font_manager
 
+import bvdesk
 from bvdesk.export.drawing import draw, render
 from bvdesk.figures.marks import Axis, Figure, Line, Panel
 
@@ -105,3 +106,12 @@ def test_warnings_lie_within_the_figure_and_below_all_else(fonts, panels):
     plots = [axes.get_tightbbox() for axes in canvas.axes]
     assert all(note.y1 < box.y0 for box in (*legends, *plots))
     assert not any(legend.overlaps(plot) for legend in legends for plot in plots)
+
+
+def test_a_results_warnings_go_with_its_figures(tmp_path):
+    problem = {"kind": "sample", "name": "diabetes", "protocol": "bootstrap"}
+    result = bvdesk.run({"problem": problem, "learners": [{"kind": "linear"}], "learning_sets": 4})
+    start = " ".join(result.to_dict()["warnings"][0].split()[:4])
+    result.save(tmp_path / "figure.svg")
+    assert start in (tmp_path / "figure.svg").read_text("utf-8")
+    assert any(start in text.get_text() for text in result.plot().texts)

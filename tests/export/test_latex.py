@@ -3,11 +3,13 @@ import unicodedata
 import pytest
 
 from bvdesk.export.sheets import Heading, Sheet
-from bvdesk.export.table_formats import as_latex
+from bvdesk.export.table_formats import latex_lines
 
 
 def table(name, notes=()):
-    return as_latex(Sheet("Results", [Heading("learner", "learner", is_text=True)], [[name]], notes))
+    return "".join(
+        latex_lines(Sheet("Results", [Heading("learner", "learner", is_text=True)], [[name]], notes))
+    )
 
 
 def letters(first, last):

@@ -15,7 +15,7 @@ from bvdesk.learning_set import Array
 
 NEGLIGIBLE = 1e-11  # below a node of less weight, each child's value stands for its whole branch
 REACH, PIECES_PER_UNIT = 8, 128  # Φ is tabled on ±REACH, to within 1e-11
-NODES_PER_CALL = 20_000_000  # the most that the kernel visits between checkpoints
+NODES_PER_CALL = 4_000_000  # the most that the kernel visits between checkpoints
 
 
 def _cubic_pieces() -> Array:
