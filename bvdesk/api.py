@@ -7,18 +7,18 @@ from concurrent.futures import Executor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bvdesk.engine.cautions import cautions
 from bvdesk.engine.driver import estimates, finish, worker_count
 from bvdesk.engine.estimate import Estimate
 from bvdesk.engine.run import Run
-from bvdesk.export.opening import ExperimentLike, prepared_run
+from bvdesk.engine.warnings import warnings_of
+from bvdesk.export.json_result import record
 from bvdesk.export.outputs import chosen_view, write_output
-from bvdesk.export.record import record
-from bvdesk.export.saved_work import Work, load_work
 from bvdesk.export.sheets import results_sheet
 from bvdesk.export.table_formats import as_html, as_plain_text, notes_as_html
-from bvdesk.figures.focus import Scene
-from bvdesk.figures.views import VIEWS
+from bvdesk.figures.scene import Scene
+from bvdesk.figures.views.catalogue import VIEWS
+from bvdesk.storage.opening import ExperimentLike, prepared_run
+from bvdesk.storage.saved_work import Work, load_work
 
 if TYPE_CHECKING:
     import matplotlib.figure
@@ -51,7 +51,7 @@ class Result:
         from bvdesk.export.drawing import draw
 
         scene = Scene(self._estimate)
-        return draw(VIEWS[chosen_view(scene, view)].figure(scene), cautions(self._estimate))
+        return draw(VIEWS[chosen_view(scene, view)].figure(scene), warnings_of(self._estimate))
 
     def save(self, path: str | os.PathLike[str], *, view: str | None = None, pointwise: bool = False) -> None:
         """Writes saved work (.bvdesk), or any other format that `bvdesk run --out` knows."""
@@ -113,14 +113,14 @@ def decompose(
     executor: Executor | None = None,
 ) -> Result:
     """Splits the error of a scikit-learn estimator or pipeline on your own data."""
-    from bvdesk.engine.live_setup import live_plan, raise_if_no_fit
+    from bvdesk.arguments.decompose import live_plan, raise_if_no_fit
 
     count = worker_count(workers, executor)
     settings = {"learning_sets": learning_sets, "learning_size": learning_size, "seed": seed}
     choices = {"loss": loss, "decomposition": decomposition}
     in_parallel = count > 1 and not executor
     started = Run(live_plan(estimator, X, y, fit_params, protocol, settings | choices, in_parallel))
-    if not (executor or started.plan.courses[0].is_isolated):
+    if not (executor or started.plan.learners[0].is_isolated):
         count = 1  # threads would share the global random generators, such as libsvm's
     estimate = finish(started, count, executor, remote=executor is not None)
     raise_if_no_fit(estimate)
@@ -135,4 +135,4 @@ def load(path: str | os.PathLike[str]) -> Result:
 
 def _result(started: Run, estimate: Estimate, notes: str = "") -> Result:
     plan = started.plan
-    return Result(estimate, Work(plan.experiment, plan.tables, plan, started.lanes_so_far(), notes))
+    return Result(estimate, Work(plan.experiment, plan.tables, plan, started.totals_so_far(), notes))

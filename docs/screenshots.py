@@ -6,9 +6,9 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QApplication
 
-from bvdesk.export.opening import find, open_file
 from bvdesk.gui.application import prepare
 from bvdesk.gui.window import Window
+from bvdesk.storage.opening import find, open_file
 from tests.gui.driving import command, load, open_lesson, settle, spin, wait_until, when_dialog_opens
 
 PICTURES = Path(__file__).parent / "pictures"
@@ -46,7 +46,7 @@ def main():
         dialog.reject()
 
     when_dialog_opens(choose_target)
-    window.filing.open(TABLE)
+    window.files.open(TABLE)
 
     load(window, problem={"kind": "sample", "name": "diabetes"}, learners=[{"kind": "tree"}])
     settle(window)

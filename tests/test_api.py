@@ -15,7 +15,7 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import ExtraTreeRegressor
 
 import bvdesk
-from bvdesk.engine.advice import advise
+from bvdesk.diagnosis.advice import advise
 from bvdesk.export.report import python_script
 from tests.engine.running import INPUTS, digits, experiment, sweep
 
@@ -177,7 +177,7 @@ def test_a_slow_estimator_gives_the_same_digits_from_worker_processes(monkeypatc
         pass
 
     expected = terms(decomposed(Local(), FRAME, Y))
-    monkeypatch.setattr("bvdesk.engine.live_setup.WORTH_PROCESSES_SECONDS", 0)
+    monkeypatch.setattr("bvdesk.arguments.decompose.WORTH_PROCESSES_SECONDS", 0)
     assert terms(decomposed(Local(), FRAME, Y, workers=2)) == expected
 
 

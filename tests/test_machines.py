@@ -19,10 +19,10 @@ import tomli_w
 import bvdesk
 from bvdesk.cancellation import Cancelled, cancelled_by
 from bvdesk.cli import main
-from bvdesk.engine import sandbox
 from bvdesk.engine.driver import drive, finish
-from bvdesk.engine.lane import LaneCache
 from bvdesk.engine.run import Run
+from bvdesk.engine.totals import ResultCache
+from bvdesk.engine.workers import processes
 from tests.engine.estimators import faulty
 from tests.engine.running import digits, experiment, plan_of, sweep
 
@@ -56,7 +56,7 @@ def workers():
     "learner", [{"kind": "polynomial", "degree": 4}, {"kind": "mlp", "neurons": 300, "layers": 2}], ids=str
 )
 def test_a_fit_that_cannot_be_interrupted_runs_where_stop_can_end_it(learner):
-    sandbox.close()
+    processes.close()
     run, stop = Run(plan_of(experiment("friedman1", learner, learning_size=30_000))), Event()
     patience, busy = time.monotonic() + 20, []
     with pytest.raises(Cancelled), cancelled_by(stop):
@@ -105,9 +105,9 @@ def test_the_cache_holds_no_more_than_it_may_whatever_its_results_keep_alive(pro
             plan_of(experiment(problem, "mean", seed=seed, learning_size=5, learning_sets=2, **settings))
         )
         finish(one, 1)
-        return one.lanes
+        return one.totals
 
-    cache = LaneCache(limit=8_000_000)
+    cache = ResultCache(limit=8_000_000)
     run(0)
     tracemalloc.start()
     for seed in range(12):
@@ -141,7 +141,7 @@ def python(*words, cwd=ROOT, **environment):
 def test_a_blas_that_is_loaded_after_a_run_has_begun_gets_one_thread_too():
     script = """
 from threadpoolctl import threadpool_info
-from bvdesk.engine.blas import single_threaded_blas
+from bvdesk.engine.workers.blas import single_threaded_blas
 def threads(): return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
 import numpy
 before = threads()
@@ -159,8 +159,8 @@ assert threads() == before
 def test_workers_end_with_their_parent_even_while_they_hold_the_gil(tmp_path, name):
     script = f"""
 from functools import partial
-from bvdesk.engine import sandbox
-sandbox.call(partial(exec, "open({str(tmp_path / "busy")!r}, 'w').close(); sum(range(10**12))"))
+from bvdesk.engine.workers import processes
+processes.call(partial(exec, "open({str(tmp_path / "busy")!r}, 'w').close(); sum(range(10**12))"))
 """
     with subprocess.Popen([sys.executable, "-c", script], cwd=ROOT, stderr=subprocess.DEVNULL) as parent:
         assert eventually((tmp_path / "busy").exists)
@@ -213,6 +213,6 @@ def test_a_latin_1_file_name_runs_and_exports(tmp_path, capsys):
 
 
 def test_the_windows_threads_have_the_stack_that_compilers_need(qapp):
-    from bvdesk.gui.background import pool
+    from bvdesk.gui.common.background import pool
 
     assert pool().stackSize() >= 8 * 2**20

@@ -24,7 +24,7 @@ ROOT = Path(__file__).resolve().parents[1]
 ENDLESS = experiment("sine", "polynomial", "mean", learning_sets=10**6)
 # Every step of the run ends in a checkpoint, so that about half of the kills land in a save.
 EAGER = """
-import sys, bvdesk.cli, bvdesk.export.checkpoints as checkpoints
+import sys, bvdesk.cli, bvdesk.storage.checkpoints as checkpoints
 checkpoints.SHORTEST_SECONDS = checkpoints.LONGEST_SECONDS = 0
 checkpoints.WRITING_SHARE = 1
 sys.exit(bvdesk.cli.main(sys.argv[1:]))

@@ -92,7 +92,7 @@ def test_tiny_errors_are_shown_and_only_a_perfect_fit_makes_none(tmp_path):
 
 
 def verdict_of(result):
-    from bvdesk.figures.focus import Scene
+    from bvdesk.figures.scene import Scene
     from bvdesk.figures.wording import verdict
 
     return verdict(Scene(result._estimate))

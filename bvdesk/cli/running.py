@@ -16,17 +16,17 @@ from bvdesk.cli.terminal import as_printed, tell
 from bvdesk.engine.driver import drive, worker_count
 from bvdesk.engine.estimate import Estimate
 from bvdesk.errors import InputError, suggestion
-from bvdesk.export.checkpoints import Checkpoints
-from bvdesk.export.opening import prepared_run
+from bvdesk.export.json_result import json_pieces
 from bvdesk.export.outputs import check_output, ending_of, write_output
-from bvdesk.export.record import json_pieces
-from bvdesk.export.saved_work import ENDING
 from bvdesk.export.sheets import results_sheet
 from bvdesk.export.table_formats import as_plain_text
-from bvdesk.figures.focus import Scene
-from bvdesk.figures.views import VIEWS
+from bvdesk.figures.scene import Scene
+from bvdesk.figures.views.catalogue import VIEWS
 from bvdesk.files import check_writable
 from bvdesk.problems.tables import TableFile
+from bvdesk.storage.checkpoints import Checkpoints
+from bvdesk.storage.opening import prepared_run
+from bvdesk.storage.saved_work import ENDING
 
 _STOPPING_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
 
@@ -141,7 +141,7 @@ def _print(estimate: Estimate, options: argparse.Namespace) -> None:
 
 def _progress(checkpoints: Checkpoints) -> str:
     run = checkpoints.run
-    sets = sorted({lane.rounds * lane.course.sets_per_round for lane in run.lanes})
+    sets = sorted({totals.rounds * totals.planned.sets_per_round for totals in run.totals})
     done = f"{sets[0]:,}" + f" to {sets[-1]:,}" * (len(sets) > 1)
     return f"{done} of {run.sets:,} learning sets"
 

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from bvdesk.cancellation import checkpoint
+from bvdesk.decomposition.accumulator import GROUPS, Accumulator
 from bvdesk.decomposition.intervals import Uncertain
 from bvdesk.decomposition.rules import Squared
-from bvdesk.decomposition.tally import GROUPS, Tally
 from bvdesk.learning_set import Array
 
 PROBES = 8
@@ -17,7 +17,7 @@ PROBES = 8
 
 @dataclass(frozen=True)
 class Summary:
-    """A snapshot that shares no memory with its tally. Every array runs over variants first."""
+    """A snapshot that shares no memory with its accumulator. Every array runs over variants first."""
 
     terms: Mapping[str, Uncertain]
     pointwise: Mapping[str, Array]  # (variants, cases); NaN at a case that was not tested often enough
@@ -26,25 +26,25 @@ class Summary:
     worst_share: Array  # of the summed loss, that the worst round carries
 
 
-def summarise(tally: Tally) -> Summary:
+def summarise(accumulator: Accumulator) -> Summary:
     with np.errstate(all="ignore"):  # a term that too few sets leave undefined is NaN
-        return _Jackknife(tally).summary()
+        return _Jackknife(accumulator).summary()
 
 
 class _Jackknife:
-    def __init__(self, tally: Tally) -> None:
-        self.tally, self.layout = tally, tally.layout
-        self.group_rounds = tally.sums["rounds"]
+    def __init__(self, accumulator: Accumulator) -> None:
+        self.accumulator, self.layout = accumulator, accumulator.layout
+        self.group_rounds = accumulator.sums["rounds"]
         self.used = np.flatnonzero(self.group_rounds.any(axis=1))
         self.end = self.used[-1] + 1 if self.used.size else 1
-        self.totals = {name: sums[: self.end].sum(axis=0) for name, sums in tally.sums.items()}
+        self.totals = {name: sums[: self.end].sum(axis=0) for name, sums in accumulator.sums.items()}
         self.rounds = self.totals["rounds"]
         self.groups = (self.group_rounds > 0).sum(axis=0)
 
     def summary(self) -> Summary:
-        pooled = {"second": self.tally.pooled_second} if self.layout.pools_squares else {}
-        means = self.tally.means(self.totals | pooled)
-        pointwise = self.tally.rule.terms(means, self.tally.truth)
+        pooled = {"second": self.accumulator.pooled_second} if self.layout.pools_squares else {}
+        means = self.accumulator.means(self.totals | pooled)
+        pointwise = self.accumulator.rule.terms(means, self.accumulator.truth)
         weights = self._weights(self.totals)
         values = self._overall(pointwise, weights, self.totals)
         shifts = {name: np.zeros((self.layout.variants, GROUPS, 2 + PROBES)) for name in values}
@@ -74,9 +74,9 @@ class _Jackknife:
         return Summary(
             terms,
             {name: np.broadcast_to(points, plane) for name, points in pointwise.items()},
-            self.tally.rule.average_model(means, self.tally.truth).transpose(1, 2, 0),
+            self.accumulator.rule.average_model(means, self.accumulator.truth).transpose(1, 2, 0),
             self.rounds,
-            self.tally.worst_loss / self.tally.total_loss,
+            self.accumulator.worst_loss / self.accumulator.total_loss,
         )
 
     def _weights(self, sums: Mapping[str, Array]) -> Array | None:
@@ -105,8 +105,8 @@ class _Jackknife:
 
         First as it is; then with the cases' weights held fixed; then also with each probe's signs.
         """
-        rest = {name: total - self.tally.sums[name][group] for name, total in self.totals.items()}
-        rest_pointwise = self.tally.rule.terms(self.tally.means(rest), self.tally.truth)
+        rest = {name: total - self.accumulator.sums[name][group] for name, total in self.totals.items()}
+        rest_pointwise = self.accumulator.rule.terms(self.accumulator.means(rest), self.accumulator.truth)
         rest_weights = self._weights(rest)
         shifts = {}
         for name, rest_value in self._overall(rest_pointwise, rest_weights, rest).items():
@@ -127,8 +127,8 @@ class _Jackknife:
         def mean_product(first: Array, second: Array) -> Array:
             return np.vecdot(first, second).sum(axis=-2) / self.layout.cases
 
-        sums = {name: sums[: self.end] for name, sums in self.tally.sums.items()}
-        own, total, shift = sums["first"], self.totals["first"], self.tally.shift
+        sums = {name: sums[: self.end] for name, sums in self.accumulator.sums.items()}
+        own, total, shift = sums["first"], self.totals["first"], self.accumulator.shift
         count = self.rounds - sums["rounds"]
         second = (self.totals["second"] - sums["second"]) / count
         square = (
@@ -137,9 +137,9 @@ class _Jackknife:
         cross = (mean_product(total, shift) - mean_product(own, shift)) / count
         excess = np.where(count > 0, second + 2 * cross + mean_product(shift, shift), np.nan)
         variance = np.where(count > 1, np.maximum(second - square, 0) * count / (count - 1), np.nan)
-        noise = np.zeros(count.shape) + np.mean(Squared.noise(self.tally.truth))
+        noise = np.zeros(count.shape) + np.mean(Squared.noise(self.accumulator.truth))
         terms = {"error": excess + noise, "bias2": excess - variance, "variance": variance}
-        terms |= {"noise": noise} if self.tally.truth.known else {}
+        terms |= {"noise": noise} if self.accumulator.truth.known else {}
         return terms | {name: (self.totals[name] - sums[name]) / count for name in self.layout.scalars}
 
     @cached_property

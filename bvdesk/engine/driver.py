@@ -10,10 +10,10 @@ import numpy as np
 import psutil
 
 from bvdesk.cancellation import checkpoint
-from bvdesk.engine.blas import single_threaded_blas
-from bvdesk.engine.dispatcher import Dispatcher
 from bvdesk.engine.estimate import Estimate
 from bvdesk.engine.run import Run
+from bvdesk.engine.task_queue import TaskQueue
+from bvdesk.engine.workers.blas import single_threaded_blas
 from bvdesk.errors import InputError, quoted
 
 MAX_WORKERS = 1024
@@ -58,10 +58,10 @@ def drive(run: Run, workers: int, executor: Executor | None = None, remote: bool
         if executor is None:
             threads = executor = ThreadPoolExecutor(workers, thread_name_prefix="bvdesk")
             stack.callback(lambda: threads.shutdown(wait=False, cancel_futures=True))
-        dispatcher = stack.enter_context(closing(Dispatcher(run, workers, executor, remote)))
+        queue = stack.enter_context(closing(TaskQueue(run, workers, executor, remote)))
         while not run.is_finished:
             checkpoint()
-            dispatcher.step(POLL_SECONDS)
+            queue.step(POLL_SECONDS)
             yield
 
 
@@ -75,7 +75,7 @@ def estimates(
     try:
         for _ in steps:
             now = perf_counter()
-            sets = [lane.rounds * lane.course.sets_per_round for lane in run.lanes]
+            sets = [totals.rounds * totals.planned.sets_per_round for totals in run.totals]
             has_enough = min(sets) >= 2 or (max(sets) >= 2 and now > start + PATIENCE_SECONDS)
             if now >= due and has_enough and sum(sets) > shown and not run.is_finished:
                 estimate = run.estimate(workers)

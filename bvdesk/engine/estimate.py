@@ -8,8 +8,8 @@ import numpy as np
 
 from bvdesk.decomposition.intervals import Interval, RoundingError
 from bvdesk.engine.experiment import Experiment
-from bvdesk.engine.lane import Snapshot
 from bvdesk.engine.plan import Part, Plan
+from bvdesk.engine.totals import Snapshot
 from bvdesk.learners.base import Learner
 from bvdesk.learning_set import Array
 from bvdesk.losses import TERM_TITLES
@@ -193,12 +193,12 @@ class Estimate:
         """Learner by learner, sweep values in order."""
         rows: list[Row] = []
         names = self.experiment.learner_names()
-        for index, (course, snapshots) in enumerate(zip(self.plan.courses, self.snapshots, strict=True)):
+        for index, (planned, snapshots) in enumerate(zip(self.plan.learners, self.snapshots, strict=True)):
             start = len(rows)
-            for part, snapshot in zip(course.parts, snapshots, strict=True):
+            for part, snapshot in zip(planned.parts, snapshots, strict=True):
                 view = _PartView(part, snapshot, self.scheme)
                 for variant in range(part.layout.variants):
-                    position = len(rows) - start if course.follows_sweep else None
+                    position = len(rows) - start if planned.follows_sweep else None
                     rows.append(Row(names[index], index, position, view, variant))
         return tuple(rows)
 

@@ -1,4 +1,4 @@
-"""A tally's commonest sums in one compiled pass, for learners that have loaded numba anyway."""
+"""A accumulator's commonest sums in one compiled pass, for learners that have loaded numba anyway."""
 
 from bvdesk.learners.compiled import kernel, step, vector_step
 from bvdesk.learning_set import Array

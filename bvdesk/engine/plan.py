@@ -9,11 +9,11 @@ from typing import Any
 
 import psutil
 
+from bvdesk.decomposition.accumulator import Layout
 from bvdesk.decomposition.rules import Truth
-from bvdesk.decomposition.tally import Layout
 from bvdesk.engine.experiment import Experiment
-from bvdesk.engine.gallery import GallerySizes
-from bvdesk.engine.scikit_settings import scikit_settings
+from bvdesk.engine.kept_models import GallerySizes
+from bvdesk.engine.workers.scikit_settings import scikit_settings
 from bvdesk.errors import InputError, as_sentence
 from bvdesk.learners.base import Learner, shares_work
 from bvdesk.losses import LOSS_TITLES, Loss
@@ -74,7 +74,7 @@ class Part:
 
 
 @dataclass(frozen=True)
-class Course:
+class LearnerPlan:
     """All that one learner does in a round."""
 
     learner: Learner
@@ -82,7 +82,7 @@ class Course:
     follows_sweep: bool
     seed: int
     precision: float | None
-    key: Hashable  # equal for courses that give equal digits
+    key: Hashable  # equal for learners that give equal digits
     scikit_settings: Mapping[str, Any] | None
 
     @property
@@ -117,7 +117,7 @@ class Course:
 class Plan:
     experiment: Experiment  # resolved
     sources: tuple[Source, ...]
-    courses: tuple[Course, ...]
+    learners: tuple[LearnerPlan, ...]
     tables: TableStore
     allowed_imports: frozenset[str]
 
@@ -129,8 +129,8 @@ class Plan:
     @cached_property
     def most_tasks(self) -> int:
         """How many tasks the machine's memory can hold at once."""
-        spare = _memory_limit() - _resting_bytes(self.courses)
-        return max(1, int(spare // max(course.task_bytes for course in self.courses)))
+        spare = _memory_limit() - _resting_bytes(self.learners)
+        return max(1, int(spare // max(planned.task_bytes for planned in self.learners)))
 
     def may_fit(self, learner: Learner) -> bool:
         return all(part.foreign_import() in {None, *self.allowed_imports} for part in learner.parts())
@@ -144,12 +144,12 @@ def make_plan(
         _check_imports(experiment, allowed_imports)
     sources = open_sources(experiment, tables)
     experiment = _resolved(experiment, sources)
-    courses = tuple(_course(experiment, learner, sources) for learner in experiment.learners)
+    learners = tuple(_course(experiment, learner, sources) for learner in experiment.learners)
     if not viewing:
-        for position, course in enumerate(courses):
-            _check_suits(course, position)
-    _check_size(courses, viewing)
-    return Plan(experiment, sources, courses, tables, frozenset(allowed_imports))
+        for position, planned in enumerate(learners):
+            _check_suits(planned, position)
+    _check_size(learners, viewing)
+    return Plan(experiment, sources, learners, tables, frozenset(allowed_imports))
 
 
 def open_sources(experiment: Experiment, tables: TableStore) -> tuple[Source, ...]:
@@ -207,7 +207,7 @@ def _resolved(experiment: Experiment, sources: tuple[Source, ...]) -> Experiment
     )
 
 
-def _course(experiment: Experiment, learner: Learner, sources: tuple[Source, ...]) -> Course:
+def _course(experiment: Experiment, learner: Learner, sources: tuple[Source, ...]) -> LearnerPlan:
     sweep, variants = experiment.sweep, experiment.variants(learner)
     if sweep and not sweep.varies_learners:
         shares = [(source, (learner,), (value,)) for source, value in zip(sources, sweep.values, strict=True)]
@@ -219,7 +219,7 @@ def _course(experiment: Experiment, learner: Learner, sources: tuple[Source, ...
     key = (experiment.seed, experiment.precision, *map(_part_key, parts))
     follows_sweep = sweep is not None and (variants is not None or not sweep.varies_learners)
     settings = scikit_settings() if any(part.is_users_estimator() for part in learner.parts()) else None
-    return Course(learner, parts, follows_sweep, experiment.seed, experiment.precision, key, settings)
+    return LearnerPlan(learner, parts, follows_sweep, experiment.seed, experiment.precision, key, settings)
 
 
 def _part_key(part: Part) -> Hashable:
@@ -253,8 +253,8 @@ def _layout(experiment: Experiment, learner: Learner, source: Source, variants: 
     )
 
 
-def _check_suits(course: Course, position: int) -> None:
-    for part in course.parts:
+def _check_suits(planned: LearnerPlan, position: int) -> None:
+    for part in planned.parts:
         loss = part.layout.loss
         for variant in part.variants:
             refusal = variant.refusal(part.source.shape)
@@ -272,17 +272,19 @@ def _memory_limit() -> float:
     return MEMORY_SHARE * psutil.virtual_memory().total
 
 
-def _resting_bytes(courses: tuple[Course, ...]) -> int:
+def _resting_bytes(learners: tuple[LearnerPlan, ...]) -> int:
     """The results and the test cases. Summarising and saving take about as much again as the sums."""
-    parts = [part for course in courses for part in course.parts]
+    parts = [part for planned in learners for part in planned.parts]
     inputs = sum(8 * source.case_count * source.shape.inputs for source in {part.source for part in parts})
     return inputs + sum(part.bytes() + part.layout.bytes() for part in parts)
 
 
-def _check_size(courses: tuple[Course, ...], viewing: bool) -> None:
+def _check_size(learners: tuple[LearnerPlan, ...], viewing: bool) -> None:
     """There must be room for two fits. Beyond that, `Plan.most_tasks` keeps the workers within the limit."""
-    resting, limit = _resting_bytes(courses), _memory_limit()
-    fitting = 0 if viewing else 2 * max(_working_bytes(part) for course in courses for part in course.parts)
+    resting, limit = _resting_bytes(learners), _memory_limit()
+    fitting = (
+        0 if viewing else 2 * max(_working_bytes(part) for planned in learners for part in planned.parts)
+    )
     if resting + fitting > limit:
         cure = (
             "learning_size, test_size or the size of the models"

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from bvdesk.cancellation import checkpoint
-from bvdesk.engine.blas import single_threaded_blas
+from bvdesk.engine.fitting import FIT_FAILURES, Scored, Scorer, failed, fit_together
 from bvdesk.engine.plan import Part
-from bvdesk.engine.scikit_settings import scikit_configured
-from bvdesk.engine.scoring import FIT_FAILURES, Scored, Scorer, failed, fit_together
+from bvdesk.engine.workers.blas import single_threaded_blas
+from bvdesk.engine.workers.scikit_settings import scikit_configured
 from bvdesk.learning_set import Array
 
 

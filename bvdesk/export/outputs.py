@@ -4,20 +4,20 @@ import os
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from bvdesk.engine.cautions import cautions
 from bvdesk.engine.experiment import Experiment
+from bvdesk.engine.warnings import warnings_of
 from bvdesk.errors import InputError
-from bvdesk.export.record import json_pieces
-from bvdesk.export.replacing import save_keeping_more
+from bvdesk.export.json_result import json_pieces
 from bvdesk.export.report import report
-from bvdesk.export.saved_work import ENDING, Work
 from bvdesk.export.sheets import differences_sheet, pointwise_sheet, results_sheet
 from bvdesk.export.table_formats import csv_lines, latex_lines, markdown_lines, write_xlsx
-from bvdesk.figures.focus import Scene
-from bvdesk.figures.views import VIEWS, main_view, views_of
+from bvdesk.figures.scene import Scene
+from bvdesk.figures.views.catalogue import VIEWS, main_view, views_of
 from bvdesk.files import atomic_write, write_bytes, write_text
-from bvdesk.lessons import Published
+from bvdesk.lessons.lesson import Published
 from bvdesk.problems.tables import TableFile
+from bvdesk.storage.replacing import save_keeping_more
+from bvdesk.storage.saved_work import ENDING, Work
 
 TABLE_ENDINGS = (".csv", ".xlsx", ".md", ".tex", ".json")
 FIGURE_ENDINGS = (".png", ".svg", ".pdf")
@@ -96,7 +96,7 @@ def figure_file(scene: Scene, view: str | None, format: str, dpi: int = 300) -> 
     """The content of a figure's file, with the result's warnings as a footnote."""
     from bvdesk.export.drawing import render
 
-    return render(VIEWS[chosen_view(scene, view)].figure(scene), format, dpi, cautions(scene.estimate))
+    return render(VIEWS[chosen_view(scene, view)].figure(scene), format, dpi, warnings_of(scene.estimate))
 
 
 def write_report(path: Path, scene: Scene, notes: str, published: Sequence[Published] = ()) -> None:

@@ -13,10 +13,10 @@ from bvdesk.engine.estimate import Estimate
 from bvdesk.errors import InputError
 from bvdesk.export.sheets import differences_sheet, results_sheet
 from bvdesk.export.table_formats import as_html
-from bvdesk.figures.focus import Scene
-from bvdesk.figures.views import VIEWS, views_of
+from bvdesk.figures.scene import Scene
+from bvdesk.figures.views.catalogue import VIEWS, views_of
 from bvdesk.figures.wording import verdict
-from bvdesk.lessons import Published
+from bvdesk.lessons.lesson import Published
 from bvdesk.problems.arrays import Arrays
 from bvdesk.problems.tables import TableFile
 from bvdesk.version import VERSION

@@ -7,15 +7,15 @@ from typing import Protocol
 
 from bvdesk.cancellation import checkpoint
 from bvdesk.decomposition.intervals import Interval
-from bvdesk.engine.cautions import cautions
 from bvdesk.engine.estimate import Estimate, Row
-from bvdesk.figures.focus import sweep_title
+from bvdesk.engine.warnings import warnings_of
+from bvdesk.figures.scene import sweep_title
 from bvdesk.figures.wording import UNKNOWN, duration, number, with_interval
 from bvdesk.learning_set import Array
-from bvdesk.lessons import Published
+from bvdesk.lessons.lesson import Published
 from bvdesk.losses import TERM_TITLES, term_meaning, term_title
 from bvdesk.parameters import show_value
-from bvdesk.problems.protocols import TableSource
+from bvdesk.problems.table_source import TableSource
 from bvdesk.tables.wording import counted
 
 Cell = str | int | float | Interval | None
@@ -125,7 +125,7 @@ def results_sheet(estimate: Estimate, published: Sequence[Published] = ()) -> Sh
     ]
     for row, own in zip(rows, cells, strict=True):
         own += [*map(row.measures.get, measures), row.sets, row.failed, row.seconds]
-    return Sheet("Results", headings, cells, [setting_sentence(estimate)], cautions(estimate))
+    return Sheet("Results", headings, cells, [setting_sentence(estimate)], warnings_of(estimate))
 
 
 def differences_sheet(estimate: Estimate) -> Sheet:
@@ -159,7 +159,7 @@ def pointwise_sheet(estimate: Estimate, focused: Row) -> Sheet:
     rows = [row for row in estimate.rows if keys(row) == wanted]
     headings = [*_row_headings(estimate), *(Heading(name, name) for name, _, _ in _case_columns(focused))]
     headings += [_term_heading(estimate, term) for term in focused.pointwise]
-    warnings = cautions(estimate)
+    warnings = warnings_of(estimate)
     if left_out := len(estimate.rows) - len(rows):
         warnings.append(f"Left out, for having other columns: {counted(left_out, 'row')} of results.")
     return Sheet("Pointwise", headings, _CaseRows(estimate, rows), [setting_sentence(estimate)], warnings)

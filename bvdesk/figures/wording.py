@@ -4,7 +4,7 @@ from math import floor, isfinite, log10
 
 from bvdesk.decomposition.intervals import Interval, RoundingError
 from bvdesk.engine.estimate import Row, least_error
-from bvdesk.figures.focus import Scene
+from bvdesk.figures.scene import Scene
 
 UNKNOWN = "–"
 

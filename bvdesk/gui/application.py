@@ -11,15 +11,15 @@ from PySide6.QtCore import QBuffer, QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
-from bvdesk.engine import sandbox
+from bvdesk.engine.workers import processes
 from bvdesk.errors import InputError
-from bvdesk.export.opening import find, is_table, open_file
 from bvdesk.files import write_bytes
-from bvdesk.gui.background import pool
-from bvdesk.gui.mishaps import Mishaps
+from bvdesk.gui.common.background import pool
+from bvdesk.gui.error_handler import ErrorHandler
 from bvdesk.gui.system import return_free_memory
 from bvdesk.gui.window import Window
-from bvdesk.lessons import OPENING_LESSON, built_in_folder
+from bvdesk.lessons.lesson import OPENING_LESSON, built_in_folder
+from bvdesk.storage.opening import find, is_table, open_file
 
 TIDY_MILLISECONDS = 5000
 SWITCH_SECONDS = 0.001  # how long a worker may keep the GIL from the GUI thread
@@ -62,18 +62,18 @@ def launch(name: str | None, screenshot: Path | None, allow_import: bool) -> int
     if screenshot is not None:
         _photograph(application, window, screenshot)
     else:
-        mishaps = Mishaps(window)
+        handler = ErrorHandler(window)
         if fault:
             window.notice.tell_once(fault)
         if opens_later:
-            QTimer.singleShot(0, window, lambda: window.filing.open(path))
+            QTimer.singleShot(0, window, lambda: window.files.open(path))
         window.recovery.offer()
         QTimer.singleShot(1000, window, window.library.reload)
         application.exec()
-        mishaps.close()
+        handler.close()
     collector.timer.stop()
     if pool().activeThreadCount():  # a fit that cannot be interrupted must not keep a closed window alive
-        sandbox.close()
+        processes.close()
         os._exit(0)
     return 0
 

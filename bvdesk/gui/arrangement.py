@@ -5,7 +5,7 @@ from typing import Any
 from PySide6.QtCore import QByteArray, QSize, Qt
 from PySide6.QtWidgets import QApplication, QSplitter, QWidget
 
-from bvdesk.gui.storage import preferences
+from bvdesk.gui.common.preferences import preferences
 
 LARGEST_AT_FIRST = QSize(1920, 1080)
 OFFSCREEN_SIZE = QSize(1366, 768)  # the pretended screen is tiny

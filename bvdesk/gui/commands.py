@@ -9,11 +9,11 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 
 from bvdesk.files import own_folder
-from bvdesk.gui import choosing_files
-from bvdesk.gui.help_dialog import PAGES, HelpDialog
-from bvdesk.gui.storage import preferences
-from bvdesk.gui.theme import THEMES
-from bvdesk.gui.widgets import ask, tool_button, tooltip
+from bvdesk.gui.common import file_dialogs
+from bvdesk.gui.common.preferences import preferences
+from bvdesk.gui.common.theme import THEMES
+from bvdesk.gui.common.widgets import ask, tool_button, tooltip
+from bvdesk.gui.dialogs.help_dialog import PAGES, HelpDialog
 from bvdesk.problems.arrays import Arrays
 from bvdesk.version import VERSION
 
@@ -73,35 +73,35 @@ class Commands:
 
     def _file_menu(self, menu: QMenu) -> None:
         window = self._window
-        filing, exporting = window.filing, window.exporting
-        self._add(menu, "&New", filing.start_new, "Ctrl+N")
+        files, exports = window.files, window.exports
+        self._add(menu, "&New", files.start_new, "Ctrl+N")
         self._add(
-            menu, "&Open…", filing.choose_and_open, "Ctrl+O", "Open a table, an experiment or saved work"
+            menu, "&Open…", files.choose_and_open, "Ctrl+O", "Open a table, an experiment or saved work"
         )
         self.recent = menu.addMenu("Open &recent")
         self.recent.aboutToShow.connect(self._fill_recent)
-        self.recent.triggered.connect(lambda action: filing.open(action.data()))
+        self.recent.triggered.connect(lambda action: files.open(action.data()))
         menu.addSeparator()
-        self._add(menu, "&Save", filing.save, "Ctrl+S")
-        self._add(menu, "Save &as…", filing.save_as, "Ctrl+Shift+S")
+        self._add(menu, "&Save", files.save, "Ctrl+S")
+        self._add(menu, "Save &as…", files.save_as, "Ctrl+Shift+S")
         self._add(menu, "Save as &lesson…", window.save_lesson)
         self.export = menu.addMenu("&Export")
-        self._add(self.export, "&Table…", exporting.table, "Ctrl+T")
-        self._add(self.export, "&Figure…", exporting.figure, "Ctrl+G")
-        self._add(self.export, "&Pointwise data…", exporting.pointwise)
-        self._add(self.export, "&Report…", exporting.report, "Ctrl+P")
+        self._add(self.export, "&Table…", exports.table, "Ctrl+T")
+        self._add(self.export, "&Figure…", exports.figure, "Ctrl+G")
+        self._add(self.export, "&Pointwise data…", exports.pointwise)
+        self._add(self.export, "&Report…", exports.report, "Ctrl+P")
         self.export.addSeparator()
-        self._add(self.export, "Copy t&able", exporting.copy_table, "Ctrl+Shift+T")
-        self._add(self.export, "Copy table as &Markdown", partial(exporting.copy_table, "markdown"))
-        self._add(self.export, "Copy table as &LaTeX", partial(exporting.copy_table, "latex"))
-        self._add(self.export, "Copy f&igure", exporting.copy_figure, "Ctrl+Shift+C")
-        self._add(self.export, "Copy as P&ython", exporting.copy_python)
+        self._add(self.export, "Copy t&able", exports.copy_table, "Ctrl+Shift+T")
+        self._add(self.export, "Copy table as &Markdown", partial(exports.copy_table, "markdown"))
+        self._add(self.export, "Copy table as &LaTeX", partial(exports.copy_table, "latex"))
+        self._add(self.export, "Copy f&igure", exports.copy_figure, "Ctrl+Shift+C")
+        self._add(self.export, "Copy as P&ython", exports.copy_python)
         menu.addSeparator()
         self._add(menu, "&Quit", window.close, "Ctrl+Q")
 
     def _fill_recent(self) -> None:
         self.recent.clear()
-        for path in choosing_files.recent_files():
+        for path in file_dialogs.recent_files():
             self.recent.addAction(f"{path.name}   ({path.parent})".replace("&", "&&")).setData(path)
         if self.recent.isEmpty():
             self.recent.addAction("Nothing yet").setEnabled(False)
@@ -111,7 +111,7 @@ class Commands:
         self.undo = self._add(menu, "&Undo", window.document.undo, "Ctrl+Z")
         self.redo = self._add(menu, "&Redo", window.document.redo, "Ctrl+Shift+Z Ctrl+Y")
         menu.addSeparator()
-        self._add(menu, "&Paste a table", window.filing.paste_table, "Ctrl+V")
+        self._add(menu, "&Paste a table", window.files.paste_table, "Ctrl+V")
 
     def _run_menu(self, menu: QMenu) -> None:
         window = self._window
@@ -148,18 +148,18 @@ class Commands:
         self._add(menu, "&Forget the lesson folder", partial(window.library.choose_folder, ""))
 
     def _choose_lesson_folder(self) -> None:
-        if chosen := choosing_files.folder_to_use(self._window, "Choose a lesson folder"):
+        if chosen := file_dialogs.folder_to_use(self._window, "Choose a lesson folder"):
             self._window.library.choose_folder(chosen)
             self._window.browse_lessons()
 
     def _view_menu(self, menu: QMenu) -> None:
         window = self._window
-        self._add(menu, "&Next view", partial(window.stage.turn_view, 1), "Ctrl+Tab Ctrl+PgDown")
-        self._add(menu, "Pre&vious view", partial(window.stage.turn_view, -1), "Ctrl+Shift+Tab Ctrl+PgUp")
+        self._add(menu, "&Next view", partial(window.plot_area.turn_view, 1), "Ctrl+Tab Ctrl+PgDown")
+        self._add(menu, "Pre&vious view", partial(window.plot_area.turn_view, -1), "Ctrl+Shift+Tab Ctrl+PgUp")
         self.pin = self._switch(
             menu,
             "P&in this result",
-            window.stage.pin,
+            window.plot_area.pin,
             "F6",
             "Keep this result on the plots, to compare with the next",
             "Pin",

@@ -9,12 +9,12 @@ from PySide6.QtCore import QObject, Signal
 
 from bvdesk.engine.experiment import Experiment
 from bvdesk.errors import InputError
-from bvdesk.export.replacing import NOTICEABLE_SECONDS, Efforts, beyond
-from bvdesk.gui.templates import rough_shape, with_problem
+from bvdesk.gui.defaults import rough_shape, with_problem
 from bvdesk.learning_set import Shape
-from bvdesk.lessons import Lesson, Published, Step
+from bvdesk.lessons.lesson import Lesson, Published, Step
 from bvdesk.problems.base import Problem
 from bvdesk.problems.table_store import TableStore
+from bvdesk.storage.replacing import NOTICEABLE_SECONDS, Efforts, beyond
 
 UNDO_STEPS = 200
 LESSON_SECONDS = 60.0  # of fitting: less is what leafing through lessons takes

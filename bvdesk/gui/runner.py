@@ -11,17 +11,17 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from bvdesk.engine.driver import estimates, usable_cores
 from bvdesk.engine.estimate import Estimate
 from bvdesk.engine.experiment import Experiment
-from bvdesk.engine.lane import Lane, LaneCache
 from bvdesk.engine.plan import Plan, make_plan
 from bvdesk.engine.run import Run
+from bvdesk.engine.totals import LearnerTotals, ResultCache
 from bvdesk.errors import InputError
-from bvdesk.export.replacing import efforts_behind
-from bvdesk.export.saved_work import Work
-from bvdesk.gui.background import LatestJob, PoolExecutor
+from bvdesk.gui.common.background import LatestJob, PoolExecutor
 from bvdesk.gui.document import Document
 from bvdesk.problems.arrays import Arrays
 from bvdesk.problems.table_store import TableStore
 from bvdesk.problems.tables import TableFile
+from bvdesk.storage.replacing import efforts_behind
+from bvdesk.storage.saved_work import Work
 
 FIRST_ESTIMATE_SECONDS = 0.012  # long enough for a cheap learner's curves to be smooth
 DRAWING_SECONDS = 0.25  # the longest that a run leaves the GIL to the drawing of its first estimate
@@ -40,14 +40,14 @@ class _Request:
 @dataclass(frozen=True)
 class _Ending:
     estimate: Estimate
-    lanes: list[Lane]
+    totals: list[LearnerTotals]
 
 
-class _Shelf:
+class _CachedRuns:
     """The cache of results. Runs take turns, so each finds what the one it replaced had done."""
 
     def __init__(self) -> None:
-        self.cache = LaneCache()
+        self.cache = ResultCache()
         self._turn = Lock()
         self._current: Run | None = None
 
@@ -71,9 +71,9 @@ class _Shelf:
                             request.may_go_on.wait(DRAWING_SECONDS)
                             request.may_go_on.set()
             finally:
-                self.cache.keep(run.lanes)
+                self.cache.keep(run.totals)
                 self._current = None
-        return _Ending(estimate, run.lanes)
+        return _Ending(estimate, run.totals)
 
     def gather(self, work: Work, allowed_imports: frozenset[str]) -> Work:
         """The work with all the results that its settings have. A run goes on undisturbed."""
@@ -84,21 +84,23 @@ class _Shelf:
             plan = work.plan or make_plan(work.experiment, work.tables, allowed_imports, viewing=True)
         except InputError:  # settings that cannot run have no results
             return work
-        running = LaneCache()
-        running.keep(current.lanes_so_far() if current else [])
-        lanes = []
-        for course in plan.courses:
-            goal = course.rounds_for(plan.experiment.learning_sets)
-            found = filter(None, (cache.furthest(course, goal) for cache in (running, self.cache)))
-            lanes.append(max(found, key=lambda lane: lane.rounds, default=None) or Lane(course))
-        has_results = any(lane.rounds for lane in lanes)
-        return replace(work, plan=plan, lanes=lanes) if has_results else replace(work, plan=None)
+        running = ResultCache()
+        running.keep(current.totals_so_far() if current else [])
+        totals = []
+        for planned in plan.learners:
+            goal = planned.rounds_for(plan.experiment.learning_sets)
+            found = filter(None, (cache.furthest(planned, goal) for cache in (running, self.cache)))
+            totals.append(
+                max(found, key=lambda totals: totals.rounds, default=None) or LearnerTotals(planned)
+            )
+        has_results = any(totals.rounds for totals in totals)
+        return replace(work, plan=plan, totals=totals) if has_results else replace(work, plan=None)
 
     def collect(self, plan: Plan, sets: int | None) -> _Ending:
         """What has been done, without doing more."""
         with self._turn:
             run = Run(plan, self.cache, sets)
-            return _Ending(run.estimate(), run.lanes)
+            return _Ending(run.estimate(), run.totals)
 
 
 class Runner(QObject):
@@ -115,7 +117,7 @@ class Runner(QObject):
         self.allowed_imports: set[str] = set()
         self.step_sets: int | None = None  # the sets so far, in step mode
         self.awaits_estimate = False
-        self._shelf = _Shelf()
+        self._runs = _CachedRuns()
         self._request: _Request | None = None
         self._estimated_for: _Request | None = None
         self._is_deferred = False
@@ -158,7 +160,7 @@ class Runner(QObject):
         )
 
     def start(self) -> None:
-        self._submit(lambda request: partial(self._shelf.run, request))
+        self._submit(lambda request: partial(self._runs.run, request))
         self._grace.start()
 
     def start_soon(self) -> None:
@@ -172,8 +174,8 @@ class Runner(QObject):
     def show_saved(self, work: Work) -> None:
         plan = work.plan
         assert plan is not None
-        self._shelf.cache.keep(list(work.lanes))
-        self._submit(lambda _request: lambda _report: self._shelf.collect(plan, None))
+        self._runs.cache.keep(list(work.totals))
+        self._submit(lambda _request: lambda _report: self._runs.collect(plan, None))
         self.plan, self._is_collecting = plan, True
 
     def stop(self) -> None:
@@ -186,7 +188,7 @@ class Runner(QObject):
         elif not self._is_collecting:
             self._is_collecting = True
             self.go_on()
-            self._job.submit(partial(self._shelf.collect, self.plan, self._request.sets))
+            self._job.submit(partial(self._runs.collect, self.plan, self._request.sets))
 
     def go_on(self) -> None:
         """Ends the run's pause after its first estimate: that is on screen, or no longer wanted."""
@@ -204,7 +206,7 @@ class Runner(QObject):
         """A function, for any thread, that gives the document as it now is, with its results."""
         state, plan = self.document.state, self.plan if self.was_started else None
         work = Work(state.experiment, state.tables, plan, notes=self.document.notes)
-        return partial(self._shelf.gather, work, frozenset(self.allowed_imports))
+        return partial(self._runs.gather, work, frozenset(self.allowed_imports))
 
     def _submit(self, job_for: Callable[[_Request], Callable[[Callable[[object], None]], object]]) -> None:
         self.go_on()
@@ -229,7 +231,7 @@ class Runner(QObject):
             self._publish(report)
 
     def _on_ending(self, ending: _Ending) -> None:
-        if any(lane.rounds for lane in ending.lanes):
+        if any(totals.rounds for totals in ending.totals):
             self._publish(ending.estimate)
         else:
             self.abandon()

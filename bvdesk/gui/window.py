@@ -6,34 +6,34 @@ from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter
 
-from bvdesk.engine.advice import WhatIf
+from bvdesk.diagnosis.advice import WhatIf
 from bvdesk.engine.experiment import Experiment
 from bvdesk.engine.plan import ImportNotAllowed
 from bvdesk.errors import InputError
-from bvdesk.export.opening import Opened, allow_imports_from
-from bvdesk.figures.focus import Focus
+from bvdesk.figures.scene import Focus
 from bvdesk.files import shown_name
-from bvdesk.gui import theme
-from bvdesk.gui.advice_dialog import AdviceDialog
 from bvdesk.gui.arrangement import Arrangement
-from bvdesk.gui.background import LatestJob, pool
 from bvdesk.gui.commands import Commands
+from bvdesk.gui.common import theme
+from bvdesk.gui.common.background import LatestJob, pool
+from bvdesk.gui.common.preferences import preferences
+from bvdesk.gui.common.widgets import Notice, ask, down, holder, scrolling
+from bvdesk.gui.dialogs.advice_dialog import AdviceDialog
+from bvdesk.gui.dialogs.lesson_library import LessonBrowser, LessonLibrary
 from bvdesk.gui.document import Document, Place
-from bvdesk.gui.exporting import Exporting
-from bvdesk.gui.filing import Filing, state_of
-from bvdesk.gui.lesson_library import LessonBrowser, LessonLibrary
-from bvdesk.gui.lesson_panel import LessonPanel
-from bvdesk.gui.presenter import Presenter
-from bvdesk.gui.recovery import Recovery
-from bvdesk.gui.results import Results
+from bvdesk.gui.files.export_commands import ExportCommands
+from bvdesk.gui.files.file_commands import FileCommands, state_of
+from bvdesk.gui.files.recovery import Recovery
+from bvdesk.gui.files.table_watch import TableWatch
+from bvdesk.gui.panels.lesson_panel import LessonPanel
+from bvdesk.gui.panels.results import Results
+from bvdesk.gui.panels.settings_panel import SettingsPanel
+from bvdesk.gui.panels.status import Status
+from bvdesk.gui.plots.plot_area import PlotArea
+from bvdesk.gui.presenting.presenter import Presenter
+from bvdesk.gui.presenting.stepping import Stepping
 from bvdesk.gui.runner import Runner
-from bvdesk.gui.settings_panel import SettingsPanel
-from bvdesk.gui.stage import Stage
-from bvdesk.gui.status import Status
-from bvdesk.gui.stepping import Stepping
-from bvdesk.gui.storage import preferences
-from bvdesk.gui.table_watch import TableWatch
-from bvdesk.gui.widgets import Notice, ask, down, holder, scrolling
+from bvdesk.storage.opening import Opened, allow_imports_from
 
 DIM_MILLISECONDS = 150  # a picture that is replaced sooner would only flicker
 CLOSING_MILLISECONDS = 1500
@@ -50,25 +50,25 @@ class Window(QMainWindow):
         self._sweep = self.document.experiment.sweep
         self._dimming = QTimer(self, singleShot=True, interval=DIM_MILLISECONDS)
         self._lay_out()
-        self.filing = Filing(self, self.document, self.runner)
-        self.exporting = Exporting(self.filing, self.stage, self.document.published)
-        self.recovery = Recovery(self.filing, self.offer)
+        self.files = FileCommands(self, self.document, self.runner)
+        self.exports = ExportCommands(self.files, self.plot_area, self.document.published)
+        self.recovery = Recovery(self.files, self.offer)
         self.table_watch = TableWatch(self.document, self.table_notice)
-        self.stepping = Stepping(self.runner, self.stage)
+        self.stepping = Stepping(self.runner, self.plot_area)
         self.presenter = Presenter(self)
         self.commands = Commands(self)
         self._connect()
         if allow_import and self.document.experiment.foreign_imports():
             self._allow_imports()
-        self.filing.adopt(state_of(opened), opened.work, opened.digest)
+        self.files.adopt(state_of(opened), opened.work, opened.digest)
 
     def _lay_out(self) -> None:
         self.settings, self.lesson_panel = SettingsPanel(self.document), LessonPanel(self.document)
-        self.stage, self.results, self.status = Stage(), Results(), Status()
+        self.plot_area, self.results, self.status = PlotArea(), Results(), Status()
         self.refusal, self.notice, self.offer, self.table_notice = (Notice() for _ in range(4))
         self.settings_area = scrolling(self.settings)
         self.rows = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
-        self.rows.addWidget(self.stage)
+        self.rows.addWidget(self.plot_area)
         self.rows.addWidget(self.results)
         self.rows.setStretchFactor(0, 1)
         self.columns = QSplitter(childrenCollapsible=False)
@@ -84,7 +84,7 @@ class Window(QMainWindow):
         self.arrangement = Arrangement(self, self.columns, self.rows)
 
     def _connect(self) -> None:
-        document, runner, stage = self.document, self.runner, self.stage
+        document, runner, plot_area = self.document, self.runner, self.plot_area
         document.replaced.connect(self._on_replaced)
         document.changed.connect(self._on_changed)
         document.unsaved_changed.connect(self._show_title)
@@ -92,33 +92,38 @@ class Window(QMainWindow):
         runner.refused.connect(self._on_refusal)
         runner.state_changed.connect(self._on_run_state)
         self._dimming.timeout.connect(lambda: self._dim(not runner.is_current))
-        stage.drawn.connect(lambda: QTimer.singleShot(0, runner, runner.go_on) if runner.is_current else None)
-        stage.focus_changed.connect(self._on_focus)
-        stage.decomposition_chosen.connect(lambda name: document.edit(("decomposition",), name))
-        stage.figure_view.hovered.connect(self.status.tell)
-        self.settings.learners.selected.connect(lambda index: stage.refocus(learner=index))
-        self.settings.problem.table_wanted.connect(lambda: self.filing.choose_table(as_new=False))
-        self.settings.problem.import_wanted.connect(self.filing.revise_table)
-        self.results.row_chosen.connect(stage.focus_on)
+        plot_area.drawn.connect(
+            lambda: QTimer.singleShot(0, runner, runner.go_on) if runner.is_current else None
+        )
+        plot_area.focus_changed.connect(self._on_focus)
+        plot_area.decomposition_chosen.connect(lambda name: document.edit(("decomposition",), name))
+        plot_area.figure_view.hovered.connect(self.status.tell)
+        self.settings.learners.selected.connect(lambda index: plot_area.refocus(learner=index))
+        self.settings.problem.table_wanted.connect(lambda: self.files.choose_table(as_new=False))
+        self.settings.problem.import_wanted.connect(self.files.revise_table)
+        self.results.row_chosen.connect(plot_area.focus_on)
         self.results.notes.textChanged.connect(lambda: document.set_notes(self.results.notes.toPlainText()))
         self.lesson_panel.turned.connect(self.turn_lesson)
         self.lesson_panel.step_chosen.connect(self._open_step)
         self.lesson_panel.browser_wanted.connect(self.browse_lessons)
-        self.filing.told.connect(self.status.tell)
-        self.filing.failed.connect(self.notice.tell_once)
+        self.files.told.connect(self.status.tell)
+        self.files.failed.connect(self.notice.tell_once)
 
     @property
     def is_at_rest(self) -> bool:
         return not (
-            self.runner.is_running or self.stage.is_busy or self.results.is_busy or self.filing.reading.busy
+            self.runner.is_running
+            or self.plot_area.is_busy
+            or self.results.is_busy
+            or self.files.reading.busy
         )
 
     def _on_replaced(self) -> None:
         place = self.document.state.place
         self.stepping.leave()
-        self.stage.prepare(*((place.step.view, place.step.focus) if place else ("overview", Focus())))
+        self.plot_area.prepare(*((place.step.view, place.step.focus) if place else ("overview", Focus())))
         self.results.prepare(place.step.page if place else "results")
-        self.settings.learners.index = self.stage.focus.learner or 0
+        self.settings.learners.index = self.plot_area.focus.learner or 0
         self._sweep = self.document.experiment.sweep
         self.notice.hide()
         with QSignalBlocker(self.results.notes):
@@ -129,7 +134,7 @@ class Window(QMainWindow):
         experiment, runner = self.document.experiment, self.runner
         if experiment.sweep != self._sweep:
             self._sweep = experiment.sweep
-            self.stage.focus = self.stage.focus.changed(sweep_index=None)
+            self.plot_area.focus = self.plot_area.focus.changed(sweep_index=None)
         self.refusal.hide()
         self._dimming.start()
         if not runner.was_started:
@@ -155,11 +160,11 @@ class Window(QMainWindow):
         self._dim(False)
         if not self.runner.is_current:  # a drag has moved on; its next estimate is due at once
             self._dimming.start()
-        self.stage.show_estimate(self.runner.estimate)
+        self.plot_area.show_estimate(self.runner.estimate)
         self._on_focus()
 
     def _on_focus(self) -> None:
-        scene = self.stage.scene
+        scene = self.plot_area.scene
         if scene is not None:
             self.results.show_scene(scene, self.document.published())
             if self.runner.is_current:
@@ -167,7 +172,7 @@ class Window(QMainWindow):
 
     def _dim(self, is_dimmed: bool) -> None:
         self.is_dimmed = is_dimmed
-        self.stage.figure_view.set_dimmed(is_dimmed)
+        self.plot_area.figure_view.set_dimmed(is_dimmed)
         self.results.set_dimmed(is_dimmed)
         self.commands.refresh()
 
@@ -229,7 +234,7 @@ class Window(QMainWindow):
             self.runner.start()
 
     def advise(self) -> None:
-        if (scene := self.stage.scene) is not None:
+        if (scene := self.plot_area.scene) is not None:
             dialog = AdviceDialog(scene, self)
             dialog.adopted.connect(
                 lambda what_if: self._try_out(what_if, scene.row.source.shape.learning_size)
@@ -246,19 +251,19 @@ class Window(QMainWindow):
         place = self.library.neighbour(self.document.state.place, direction)
         if place is None:
             self.status.tell(f"This is the {'last' if direction > 0 else 'first'} lesson.")
-        self.filing.open_lesson(place)
+        self.files.open_lesson(place)
 
     def _open_step(self, index: int) -> None:
         if (place := self.document.state.place) is not None:
-            self.filing.open_lesson(Place(place.path, place.lesson, index))
+            self.files.open_lesson(Place(place.path, place.lesson, index))
 
     def browse_lessons(self) -> None:
         browser = LessonBrowser(self.library, self.document.state.place, self)
-        browser.chosen.connect(self.filing.open_lesson)
+        browser.chosen.connect(self.files.open_lesson)
         browser.open()
 
     def save_lesson(self) -> None:
-        path = self.exporting.lesson()
+        path = self.exports.lesson()
         if path is not None:
             self.library.choose_folder(self.library.own_folder or str(path.parent))
 
@@ -274,10 +279,10 @@ class Window(QMainWindow):
         path = next(Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile())
         event.acceptProposedAction()
         # Later, so that a dialog does not hold up the file manager.
-        QTimer.singleShot(0, self, lambda: self.filing.open(path))
+        QTimer.singleShot(0, self, lambda: self.files.open(path))
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if not self.filing.may_leave():
+        if not self.files.may_leave():
             event.ignore()
             return
         self.presenter.set_on(False)

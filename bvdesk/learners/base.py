@@ -177,7 +177,7 @@ def parse_learner(data: object) -> Learner:
 AnyLearner = Annotated[Learner, PlainValidator(parse_learner)]
 
 
-class Refits(Fit):
+class SeparateFits(Fit):
     """Variants that were fitted one by one."""
 
     def __init__(self, fits: Sequence[Fit]) -> None:
@@ -213,4 +213,4 @@ def fit_variants(variants: Sequence[Learner], data: LearningSet, seed: int) -> F
     for variant in variants:
         checkpoint()
         fits.append(variant.fit(data, seed))
-    return Refits(fits)
+    return SeparateFits(fits)

@@ -79,9 +79,9 @@ class _KernelCache(NullCache):
 
 def kernel(function: Function) -> Function:
     """Compiled once, cached on disk, and run without the GIL."""
-    dispatcher: Any = numba.njit(nogil=True, error_model="numpy")(function)
-    dispatcher._cache = _KernelCache(function)
-    return cast(Function, dispatcher)
+    compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
+    compiled._cache = _KernelCache(function)
+    return cast(Function, compiled)
 
 
 def step(function: Function) -> Function:

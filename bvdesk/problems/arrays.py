@@ -7,7 +7,7 @@ import numpy as np
 from bvdesk.errors import InputError
 from bvdesk.parameters import parameter
 from bvdesk.problems.base import Problem, Sizes, Source
-from bvdesk.problems.protocols import PROTOCOL_HELP, PositionSource, Protocol
+from bvdesk.problems.table_source import PROTOCOL_HELP, PositionSource, Protocol
 from bvdesk.problems.table_store import TableStore
 from bvdesk.tables.dataset import Dataset
 

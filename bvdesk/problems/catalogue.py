@@ -6,9 +6,9 @@ from pydantic import PlainValidator
 
 from bvdesk.parameters import by_kind, parse_kind
 from bvdesk.problems.base import Problem
-from bvdesk.problems.classification import Checkerboard, Gaussians, RingNorm, TwoNorm, Waveform
-from bvdesk.problems.no_input import Coin, Gaussian
-from bvdesk.problems.regression import Formula, Friedman1, Sine
+from bvdesk.problems.generated.classification import Checkerboard, Gaussians, RingNorm, TwoNorm, Waveform
+from bvdesk.problems.generated.no_input import Coin, Gaussian
+from bvdesk.problems.generated.regression import Formula, Friedman1, Sine
 from bvdesk.problems.tables import FriedmanTable, Sample, TableFile
 
 PROBLEMS: dict[str, type[Problem]] = by_kind(

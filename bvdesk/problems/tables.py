@@ -9,8 +9,8 @@ from bvdesk.importing import one_importer
 from bvdesk.learning_set import numbered_inputs
 from bvdesk.parameters import parameter
 from bvdesk.problems.base import Problem, Sizes, Source, Stream
-from bvdesk.problems.protocols import PROTOCOL_HELP, USUAL_SHARE, Protocol, TableSource
-from bvdesk.problems.regression import Friedman1
+from bvdesk.problems.generated.regression import Friedman1
+from bvdesk.problems.table_source import PROTOCOL_HELP, USUAL_SHARE, Protocol, TableSource
 from bvdesk.problems.table_store import TableStore
 from bvdesk.tables.dataset import Dataset, dataset_of_arrays
 from bvdesk.tables.settings import TableChoices

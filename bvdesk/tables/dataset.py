@@ -9,7 +9,7 @@ import numpy as np
 from bvdesk.cancellation import checkpoint
 from bvdesk.errors import InputError, quoted
 from bvdesk.learning_set import Array, ClassLabels
-from bvdesk.tables.roles import MAX_CATEGORIES, cautions, reason_to_set_aside
+from bvdesk.tables.roles import MAX_CATEGORIES, reason_to_set_aside, warnings_of
 from bvdesk.tables.settings import TableChoices, Task, position_of
 from bvdesk.tables.table import Column, Table
 from bvdesk.tables.wording import counted, listed
@@ -200,7 +200,7 @@ def _input_values(
     for position, column in enumerate(columns):
         checkpoint()
         values, labels = column.values[rows], None
-        warnings += [*column.warnings, *cautions(column, values)]
+        warnings += [*column.warnings, *warnings_of(column, values)]
         if column.type == "text":
             values, labels = _in_order_of_appearance(values, column.labels)
         x[:, position] = values

@@ -6,7 +6,7 @@ from pathlib import Path
 from bvdesk.cancellation import checkpoint
 from bvdesk.errors import InputError
 from bvdesk.files import digest_of, read_bytes
-from bvdesk.tables.cells import Grid, Source
+from bvdesk.tables.formats.cells import Grid, Source
 from bvdesk.tables.limits import MAX_BYTES
 from bvdesk.tables.numerals import Markers
 from bvdesk.tables.settings import TableChoices
@@ -18,7 +18,7 @@ TABLE_ENDINGS = (".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ".arff", *WORK
 
 def read_table(path: Path, choices: TableChoices) -> Table:
     # The readers are imported late because pandas, chardet and calamine take long to load.
-    from bvdesk.tables.assembly import assemble
+    from bvdesk.tables.typing.assembly import assemble
 
     try:
         digest = digest_of(path, MAX_BYTES)
@@ -39,10 +39,10 @@ def read_table(path: Path, choices: TableChoices) -> Table:
 
 
 def _read_grid(path: Path, choices: TableChoices) -> tuple[Grid, Source]:
-    from bvdesk.tables.arff import arff_grid, is_arff
-    from bvdesk.tables.delimited import decoded, delimited_source
-    from bvdesk.tables.layout import grid_of
-    from bvdesk.tables.workbook import is_workbook, workbook_source
+    from bvdesk.tables.formats.arff import arff_grid, is_arff
+    from bvdesk.tables.formats.delimited import decoded, delimited_source
+    from bvdesk.tables.formats.layout import grid_of
+    from bvdesk.tables.formats.workbook import is_workbook, workbook_source
 
     content = read_bytes(path, MAX_BYTES)
     checkpoint()

@@ -39,7 +39,7 @@ def reason_to_set_aside(column: Column, values: Array, has_header: bool) -> str:
     return "an identifier" if column.type == "number" and (named_so or row_index) and _whole(present) else ""
 
 
-def cautions(column: Column, values: Array) -> list[str]:
+def warnings_of(column: Column, values: Array) -> list[str]:
     """What the user should know about a column that is used as an input."""
     name = quoted(column.name)
     if column.type == "date":

@@ -13,8 +13,8 @@ from sklearn.neural_network import MLPRegressor
 from sklearn.tree import DecisionTreeRegressor
 
 import bvdesk
-from bvdesk.engine.blas import single_threaded_blas
-from bvdesk.export.opening import find, open_file
+from bvdesk.engine.workers.blas import single_threaded_blas
+from bvdesk.storage.opening import find, open_file
 from tests.benchmarks.timing import FRIEDMAN, heading, medians, row, shown
 from tests.engine.running import plan_of
 
@@ -105,7 +105,7 @@ def cases():
 def bare_fits(experiment):
     """Fitting and predicting on one thread, with no drawing of sets, scoring or intervals."""
     plan = plan_of(experiment)
-    part = plan.courses[0].parts[0]
+    part = plan.learners[0].parts[0]
     draws = [part.source.round(index).draws[0] for index in range(plan.experiment.learning_sets)]
 
     def fit_all():

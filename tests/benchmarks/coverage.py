@@ -14,7 +14,7 @@ from bvdesk.engine.plan import make_plan
 from bvdesk.engine.run import Run
 from bvdesk.problems.base import Problem, Stream
 from bvdesk.problems.catalogue import AnyProblem
-from bvdesk.problems.protocols import TableSource
+from bvdesk.problems.table_source import TableSource
 from bvdesk.problems.table_store import TableStore
 from bvdesk.tables.dataset import dataset_of_arrays
 

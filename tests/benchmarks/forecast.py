@@ -9,7 +9,7 @@ from time import process_time
 
 import numpy as np
 
-from bvdesk.engine.advice import forecast_error
+from bvdesk.diagnosis.advice import forecast_error
 from bvdesk.engine.driver import finish
 from bvdesk.engine.experiment import Experiment
 from bvdesk.engine.plan import make_plan

@@ -8,9 +8,9 @@ from time import perf_counter
 import psutil
 from PySide6.QtWidgets import QApplication
 
-from bvdesk.export.opening import find, open_file
 from bvdesk.gui.application import prepare
 from bvdesk.gui.window import Window
+from bvdesk.storage.opening import find, open_file
 from tests.gui.driving import load, spin
 
 TREE = {"kind": "tree"}

@@ -15,11 +15,11 @@ from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 import bvdesk
-from bvdesk.engine.lane import LaneCache
-from bvdesk.export.opening import find, open_file
+from bvdesk.engine.totals import ResultCache
 from bvdesk.gui.application import prepare
 from bvdesk.gui.document import Place
 from bvdesk.gui.window import Window
+from bvdesk.storage.opening import find, open_file
 from tests.benchmarks.timing import FRIEDMAN, heading, medians, row, seconds, shown
 from tests.gui.driving import field, load, settle, spin
 
@@ -36,8 +36,8 @@ import gc, os
 from bvdesk import cli
 def quit_when_drawn():
     from PySide6.QtWidgets import QApplication
-    window = next(one for one in QApplication.topLevelWidgets() if hasattr(one, "stage"))
-    window.stage.drawn.connect(lambda: (QApplication.sendPostedEvents(), window.repaint(), os._exit(0)))
+    window = next(one for one in QApplication.topLevelWidgets() if hasattr(one, "plot_area"))
+    window.plot_area.drawn.connect(lambda: (QApplication.sendPostedEvents(), window.repaint(), os._exit(0)))
 gc.freeze = quit_when_drawn  # start-up's last step before the event loop
 cli.main([])
 """
@@ -48,21 +48,21 @@ def until_on_screen(window, action):
     loop, old = QEventLoop(), window.runner.estimate
 
     def check():
-        plan = window.stage.drawn_scene.estimate.plan
+        plan = window.plot_area.drawn_scene.estimate.plan
         if window.runner.is_current and plan is window.runner.estimate.plan and plan is not old.plan:
             loop.quit()
 
-    window.stage.drawn.connect(check)
+    window.plot_area.drawn.connect(check)
     start = perf_counter()
     action()
     loop.exec()
-    window.stage.figure_view.repaint()
-    window.stage.drawn.disconnect(check)
+    window.plot_area.figure_view.repaint()
+    window.plot_area.drawn.disconnect(check)
     return perf_counter() - start
 
 
 def forget(window):
-    window.runner._shelf.cache = LaneCache()
+    window.runner._runs.cache = ResultCache()
 
 
 def pauses_during(window, action):
@@ -91,7 +91,7 @@ def time_lessons(window):
     times = {}
     for place in places:
         forget(window)
-        first = until_on_screen(window, partial(window.filing.open_lesson, place))
+        first = until_on_screen(window, partial(window.files.open_lesson, place))
         times[f"{place.path.stem} {place.index + 1}"] = place, first, first + seconds(partial(settle, window))
     return times
 
@@ -155,7 +155,7 @@ def main():
                 shown(goal),
             )
         forget(window)
-        gaps = pauses_during(window, partial(window.filing.open_lesson, times[ranked[0]][0]))
+        gaps = pauses_during(window, partial(window.files.open_lesson, times[ranked[0]][0]))
         row(
             "event-loop pauses in the heaviest step: 99th percentile, longest",
             f"{shown(np.percentile(gaps, 99))}, {shown(gaps.max())}",

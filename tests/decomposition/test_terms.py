@@ -4,10 +4,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
+from bvdesk.decomposition.accumulator import GROUPS, Accumulator, Layout
 from bvdesk.decomposition.intervals import NORMAL_QUANTILE, STUDENT_QUANTILES
 from bvdesk.decomposition.rules import RULES, Truth
 from bvdesk.decomposition.summary import summarise
-from bvdesk.decomposition.tally import GROUPS, Layout, Tally
 from tests.decomposition import by_definition
 
 DECOMPOSITIONS = ("domingos", "kohavi_wolpert", "james", "breiman")
@@ -18,11 +18,11 @@ def terms_of(scheme, predictions, truth, noise=None):
     """`predictions` is (sets, cases, outputs); a set of NaN is a failed fit."""
     loss = "zero_one" if scheme in DECOMPOSITIONS else scheme
     known = Truth(truth.T[:, None, :], True, noise)
-    tally, rule = Tally(Layout(loss, 1, *truth.shape), known), RULES[loss]
+    accumulator, rule = Accumulator(Layout(loss, 1, *truth.shape), known), RULES[loss]
     for index, one in enumerate(predictions):
         encoded = rule.encode(one[None].copy(), known.values)
-        tally.add(index, [encoded], None, rule.mean_loss(encoded, known.values), {})
-    terms = summarise(tally).terms
+        accumulator.add(index, [encoded], None, rule.mean_loss(encoded, known.values), {})
+    terms = summarise(accumulator).terms
     return {name.removeprefix(f"{scheme}."): term[0] for name, term in terms.items()}
 
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from bvdesk.engine.driver import finish
 from bvdesk.engine.experiment import Experiment
+from bvdesk.engine.fitting import learner_seed
 from bvdesk.engine.plan import make_plan
 from bvdesk.engine.run import Run
-from bvdesk.engine.scoring import learner_seed
-from bvdesk.export.record import record
+from bvdesk.export.json_result import record
 from bvdesk.problems.table_store import TableStore
 
 INPUTS = Path(__file__).resolve().parents[1] / "tables" / "inputs"

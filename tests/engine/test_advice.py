@@ -3,7 +3,7 @@ from functools import partial
 import numpy as np
 import pytest
 
-from bvdesk.engine.advice import advise, forecast_error
+from bvdesk.diagnosis.advice import advise, forecast_error
 from bvdesk.engine.driver import finish
 from tests.engine.running import estimate_of, row_of, values
 

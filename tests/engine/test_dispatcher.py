@@ -8,8 +8,8 @@ from functools import partial
 
 import pytest
 
-from bvdesk.engine.dispatcher import Dispatcher
 from bvdesk.engine.run import Run
+from bvdesk.engine.task_queue import TaskQueue
 from tests.engine.running import experiment, plan_of
 
 
@@ -41,58 +41,58 @@ class WatchedRun(Run):
 
 def started(remote=False):
     run, workers = WatchedRun(), Workers()
-    dispatcher = Dispatcher(run, 2, workers, remote)
-    dispatcher.step(0)
-    return run, workers, dispatcher
+    queue = TaskQueue(run, 2, workers, remote)
+    queue.step(0)
+    return run, workers, queue
 
 
-def step_while(dispatcher, deliver):
-    dispatcher._news.wait = lambda timeout: deliver()
-    dispatcher.step(0)
+def step_while(queue, deliver):
+    queue._news.wait = lambda timeout: deliver()
+    queue.step(0)
 
 
 def test_a_worker_folds_its_result_while_the_driver_waits():
-    run, workers, dispatcher = started()
-    step_while(dispatcher, workers.start_next())
-    assert (run.folders, run.lanes[0].rounds) == (["worker"], 1)
+    run, workers, queue = started()
+    step_while(queue, workers.start_next())
+    assert (run.folders, run.totals[0].rounds) == (["worker"], 1)
 
 
 def test_another_executors_threads_fold_nothing():
-    run, workers, dispatcher = started(remote=True)
-    step_while(dispatcher, workers.start_next())
+    run, workers, queue = started(remote=True)
+    step_while(queue, workers.start_next())
     assert run.folders == [threading.current_thread().name]
 
 
 def test_the_run_is_at_rest_between_steps():
-    run, workers, dispatcher = started()
+    run, workers, queue = started()
     workers.start_next()()
-    assert run.lanes[0].rounds == 0
-    dispatcher.step(0)
-    assert run.lanes[0].rounds == 1
+    assert run.totals[0].rounds == 0
+    queue.step(0)
+    assert run.totals[0].rounds == 1
 
 
 def test_an_error_in_a_workers_turn_reaches_the_driver():
-    run, workers, dispatcher = started()
+    run, workers, queue = started()
 
     def fail(ticket, results):
         raise MemoryError
 
     run.fold = fail
     with pytest.raises(MemoryError):
-        step_while(dispatcher, workers.start_next())
+        step_while(queue, workers.start_next())
 
 
 def test_closing_cancels_waiting_tasks_ignores_late_results_and_frees_the_run():
-    run, workers, dispatcher = started()
+    run, workers, queue = started()
     deliver = workers.start_next()
-    dispatcher.close()
+    queue.close()
     deliver()
     assert run.folders == []
     assert workers.queue.pop()[0].cancelled()
     alive = weakref.ref(run)
     gc.disable()
     try:
-        del run, workers, dispatcher, deliver
+        del run, workers, queue, deliver
         assert alive() is None
     finally:
         gc.enable()

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from bvdesk.engine.cautions import cautions
-from bvdesk.problems.regression import Friedman1
+from bvdesk.engine.warnings import warnings_of
+from bvdesk.problems.generated.regression import Friedman1
 from tests.decomposition import by_definition
 from tests.engine.running import all_predictions, estimate_of, row_of, sweep, values
 
@@ -233,9 +233,9 @@ def test_on_pure_noise_selection_picks_the_smoothest_model_most_often(
 def test_heavy_tails_and_drifting_terms_are_warned_of():
     wild = estimate_of("sine", polynomial(9), learning_size=10, learning_sets=50)
     drifting = estimate_of({"kind": "sample", "name": "iris"}, "knn", decomposition="domingos")
-    assert any("one learning set carries most" in sentence for sentence in cautions(wild))
-    assert any("drift" in sentence for sentence in cautions(drifting))
-    assert not cautions(estimate_of("sine", polynomial(3), learning_sets=50))
+    assert any("one learning set carries most" in sentence for sentence in warnings_of(wild))
+    assert any("drift" in sentence for sentence in warnings_of(drifting))
+    assert not warnings_of(estimate_of("sine", polynomial(3), learning_sets=50))
 
 
 def test_a_negative_estimate_of_bias2_has_an_interval_that_holds_zero():

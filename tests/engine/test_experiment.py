@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 
 import bvdesk
 from bvdesk.engine.experiment import READY_PROBLEMS, Experiment
-from bvdesk.engine.experiment_file import experiment_data, write_toml
 from bvdesk.engine.plan import open_sources
 from bvdesk.errors import InputError
-from bvdesk.export.opening import open_file
 from bvdesk.problems.table_store import TableStore
+from bvdesk.storage.experiment_file import experiment_data, write_toml
+from bvdesk.storage.opening import open_file
 from tests.engine.mutations import VALUES, mutated
 from tests.engine.running import INPUTS, estimate_of, experiment, plan_of, sweep
 
@@ -38,7 +38,7 @@ def test_a_sweep_binds_to_each_learner_that_has_its_parameter():
 def test_a_bare_name_binds_to_the_outermost_part():
     learner = {"kind": "bagging", "size": 2, "base": {"kind": "extra_trees", "size": 3}}
     for name, expected in (("size", (7, 3)), ("base.size", (2, 7))):
-        found = plan_of(experiment("sine", learner, sweep=sweep(name, 7))).courses[0].parts[0].variants[0]
+        found = plan_of(experiment("sine", learner, sweep=sweep(name, 7))).learners[0].parts[0].variants[0]
         assert (found.size, found.base.size) == expected
 
 
@@ -120,7 +120,7 @@ def test_a_fault_gives_one_line_that_names_its_field(change, message):
     ],
 )
 def test_an_experiment_that_is_too_large_is_refused_before_anything_is_drawn(data, message, monkeypatch):
-    monkeypatch.delattr("bvdesk.problems.generated.Generated.draw_inputs")
+    monkeypatch.delattr("bvdesk.problems.generated.base.Generated.draw_inputs")
     with pytest.raises(InputError, match=message):
         bvdesk.run(data)
 

@@ -13,14 +13,14 @@ import pytest
 
 import bvdesk
 from bvdesk.cancellation import Cancelled, cancelled_by
-from bvdesk.engine import sandbox
-from bvdesk.engine.advice import advise
+from bvdesk.diagnosis.advice import advise
 from bvdesk.engine.driver import drive
-from bvdesk.engine.inspector import Inspector
 from bvdesk.engine.plan import ImportNotAllowed
+from bvdesk.engine.refits import Refitter
 from bvdesk.engine.run import Run
+from bvdesk.engine.workers import processes
 from bvdesk.errors import InputError
-from bvdesk.export.saved_work import load_work
+from bvdesk.storage.saved_work import load_work
 from tests.engine.estimators import faulty
 from tests.engine.running import digits, experiment, plan_of, row_of, sweep
 
@@ -86,7 +86,7 @@ def test_a_hanging_estimator_holds_back_no_other_and_stop_ends_its_process(tmp_p
     stop, patience = Event(), time.monotonic() + 60
     with pytest.raises(Cancelled), cancelled_by(stop):
         for _ in drive(run, workers=2):
-            if (run.lanes[1].rounds == 40 and any(tmp_path.iterdir())) or time.monotonic() > patience:
+            if (run.totals[1].rounds == 40 and any(tmp_path.iterdir())) or time.monotonic() > patience:
                 stop.set()
     assert [row.sets for row in run.estimate().rows] == [0, 40]
     workers = [int(path.name) for path in tmp_path.iterdir()]
@@ -97,13 +97,13 @@ def test_a_hanging_estimator_holds_back_no_other_and_stop_ends_its_process(tmp_p
 
 
 def test_stopping_a_worker_that_is_still_starting_leaves_no_thread_behind(monkeypatch):
-    sandbox.close()
-    monkeypatch.setattr(sandbox, "GRACE_SECONDS", 0)
+    processes.close()
+    monkeypatch.setattr(processes, "GRACE_SECONDS", 0)
     before, stop, patience = set(threading.enumerate()), Event(), time.monotonic() + 30
     stop.set()
     with pytest.raises(Cancelled), cancelled_by(stop):
-        sandbox.call(partial(len, bytes(1_000_000)))  # more than a pipe holds
-    sandbox.close()
+        processes.call(partial(len, bytes(1_000_000)))  # more than a pipe holds
+    processes.close()
     while set(threading.enumerate()) - before and time.monotonic() < patience:
         time.sleep(0.02)
     assert not set(threading.enumerate()) - before
@@ -178,8 +178,8 @@ def test_saved_work_is_viewed_without_an_import_and_continued_only_with_consent(
     estimate = load_work(path).estimate()
     for refit in (
         lambda: bvdesk.run(path, learning_sets=8),
-        lambda: Inspector().specimen(estimate, estimate.rows[1], 0),
-        lambda: Inspector().candidate_errors(estimate, estimate.rows[0]),
+        lambda: Refitter().specimen(estimate, estimate.rows[1], 0),
+        lambda: Refitter().candidate_errors(estimate, estimate.rows[0]),
         lambda: list(advise(estimate, estimate.rows[1], finish=None)),
     ):
         with pytest.raises(InputError, match="import"):

@@ -12,15 +12,15 @@ import pytest
 from threadpoolctl import threadpool_info
 
 import bvdesk
-from bvdesk.engine.blas import single_threaded_blas
 from bvdesk.engine.driver import finish
-from bvdesk.engine.inspector import Inspector
-from bvdesk.engine.lane import LaneCache
+from bvdesk.engine.fitting import learner_seed
+from bvdesk.engine.refits import Refitter
 from bvdesk.engine.run import Run
-from bvdesk.engine.scoring import learner_seed
 from bvdesk.engine.task import Task
+from bvdesk.engine.totals import ResultCache
+from bvdesk.engine.workers.blas import single_threaded_blas
 from bvdesk.errors import InputError
-from bvdesk.learners.tree import Tree
+from bvdesk.learners.trees.tree import Tree
 from tests.engine.running import digits, estimate_of, experiment, plan_of, sweep, values
 
 BAGGED = {"kind": "bagging", "size": 3, "base": {"kind": "knn"}}
@@ -54,13 +54,13 @@ def test_the_digits_depend_neither_on_the_workers_nor_on_the_order_of_results(da
 
 
 def test_a_fit_that_fails_costs_the_other_sets_of_its_task_nothing(monkeypatch):
-    course = plan_of(experiment("friedman1", "tree", learning_size=20)).courses[0]
-    task = Task(course.parts, course.seed, range(4), 1)
+    planned = plan_of(experiment("friedman1", "tree", learning_size=20)).learners[0]
+    task = Task(planned.parts, planned.seed, range(4), 1)
     expected = [outcomes[0][0].sets[0].loss[0] for outcomes in task()]
     expected[2], fit_each = np.nan, Tree.fit_each
 
     def fail_on_the_third(variants, sets, seeds):
-        if learner_seed(course.seed, 2) in seeds:
+        if learner_seed(planned.seed, 2) in seeds:
             raise InputError("unlucky")
         return fit_each(variants, sets, seeds)
 
@@ -88,18 +88,18 @@ def test_dask_gives_the_same_digits():
 
 @pytest.mark.parametrize("data", EXPERIMENTS)
 def test_a_continued_run_gives_the_digits_of_an_unbroken_one_and_leaves_its_start_alone(data):
-    cache, start = LaneCache(), finished(data, sets=5)
+    cache, start = ResultCache(), finished(data, sets=5)
     before = digits(start.estimate())
-    cache.keep(start.lanes)
+    cache.keep(start.totals)
     continued = Run(start.plan, cache)
-    assert [lane.rounds for lane in continued.lanes] == [lane.rounds for lane in start.lanes]
+    assert [totals.rounds for totals in continued.totals] == [totals.rounds for totals in start.totals]
     assert digits(finish(continued, 2)) == digits(finished(data).estimate())
     assert digits(Run(start.plan, cache, sets=5).estimate()) == before
 
 
 def test_only_an_added_learner_is_computed():
-    cache, first = LaneCache(), finished(experiment("sine", "extra_trees"))
-    cache.keep(first.lanes)
+    cache, first = ResultCache(), finished(experiment("sine", "extra_trees"))
+    cache.keep(first.totals)
     more = experiment("sine", "knn", {"kind": "extra_trees", "name": "renamed"})
     computed = {ticket.task.parts[0].variants[0].kind for ticket in tickets_of(Run(plan_of(more), cache))}
     assert computed == {"knn"}
@@ -108,8 +108,8 @@ def test_only_an_added_learner_is_computed():
 
 
 def test_another_decomposition_needs_no_refit():
-    cache = LaneCache()
-    cache.keep(finished(experiment("gaussians", "knn")).lanes)
+    cache = ResultCache()
+    cache.keep(finished(experiment("gaussians", "knn")).totals)
     james = experiment("gaussians", "knn", decomposition="james")
     run = Run(plan_of(james), cache)
     assert run.is_finished
@@ -130,16 +130,16 @@ def test_another_decomposition_needs_no_refit():
     ],
 )
 def test_the_cache_never_serves_other_settings(change):
-    cache, data = LaneCache(), experiment("gaussians", "knn")
-    cache.keep(finished(data).lanes)
-    assert Run(plan_of(data | change), cache).lanes[0].rounds == 0
+    cache, data = ResultCache(), experiment("gaussians", "knn")
+    cache.keep(finished(data).totals)
+    assert Run(plan_of(data | change), cache).totals[0].rounds == 0
 
 
 def test_the_cache_forgets_the_oldest_results_to_stay_within_its_bound():
     runs = [finished(experiment("sine", "mean", seed=seed)) for seed in range(6)]
-    cache = LaneCache(limit=3.5 * runs[0].lanes[0].bytes())
+    cache = ResultCache(limit=3.5 * runs[0].totals[0].bytes())
     for run in runs:
-        cache.keep(run.lanes)
+        cache.keep(run.totals)
     assert cache.bytes() <= cache.limit
     assert [Run(run.plan, cache).is_finished for run in runs] == [False] * 3 + [True] * 3
 
@@ -158,7 +158,7 @@ def test_a_lane_holds_about_what_the_cache_counts_however_many_sets_it_has(probl
     gc.collect()
     held = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
-    assert 0.6 < held / run.lanes[0].bytes() < 1.15
+    assert 0.6 < held / run.totals[0].bytes() < 1.15
 
 
 def test_blas_has_one_thread_in_every_worker_and_gets_its_own_number_back():
@@ -204,15 +204,15 @@ def test_the_budget_caps_a_precision_that_is_out_of_reach():
 def test_a_learner_that_never_answers_leaves_a_worker_to_the_other(slow):
     run = Run(plan_of(experiment("sine", "mean", "knn", learning_sets=30)))
     queue, blocked = [], 0
-    while run.lanes[1 - slow].rounds < 30 and blocked < 2:
+    while run.totals[1 - slow].rounds < 30 and blocked < 2:
         while len(queue) + blocked < 4 and (ticket := run.next_ticket(workers=2)):
             queue.append(ticket)
         ticket = queue.pop(0)
-        if ticket.track.lane is run.lanes[slow]:
+        if ticket.track.totals is run.totals[slow]:
             blocked += 1
         else:
             run.fold(ticket, ticket.task())
-    assert run.lanes[1 - slow].rounds == 30
+    assert run.totals[1 - slow].rounds == 30
 
 
 @pytest.mark.parametrize(
@@ -232,7 +232,7 @@ def test_each_row_of_a_sweep_equals_a_run_of_its_own(parameter, settings):
 def test_a_refit_is_the_model_that_the_run_had():
     estimate = estimate_of("sine", "extra_trees", sweep=sweep("size", 1, 3))
     for row in estimate.rows:
-        assert Inspector().specimen(estimate, row, 4)[1] == pytest.approx(row.curves[4])
+        assert Refitter().specimen(estimate, row, 4)[1] == pytest.approx(row.curves[4])
 
 
 def test_a_selections_candidates_have_the_errors_of_a_sweep_over_them():
@@ -240,5 +240,5 @@ def test_a_selections_candidates_have_the_errors_of_a_sweep_over_them():
         "sine", {"kind": "select", "base": {"kind": "knn"}, "parameter": "k", "values": [1, 5]}
     )
     swept = estimate_of("sine", "knn", sweep=sweep("k", 1, 5))
-    found = Inspector().candidate_errors(estimate, estimate.rows[0])
+    found = Refitter().candidate_errors(estimate, estimate.rows[0])
     assert np.array_equal(found, [values(row)["error"] for row in swept.rows])

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bvdesk.engine.experiment import Experiment
-from bvdesk.engine.experiment_file import read_toml, rewrite_experiment
+from bvdesk.storage.experiment_file import read_toml, rewrite_experiment
 
 TEXTS = [
     """# top

@@ -18,10 +18,10 @@ from matplotlib.image import imread
 import bvdesk
 from bvdesk.errors import InputError
 from bvdesk.export.drawing import render
-from bvdesk.export.formulas import rich_text
 from bvdesk.export.report import python_script, report
-from bvdesk.figures.focus import Scene
-from bvdesk.figures.views import VIEWS, views_of
+from bvdesk.figures.scene import Scene
+from bvdesk.figures.views.catalogue import VIEWS, views_of
+from bvdesk.lessons.text import rich_text
 from tests.engine.running import INPUTS, digits, estimate_of, experiment, sweep
 
 TARGET, MARKUP, SIGNS = "=1+1", "<b>size</b>", "50% $a_b$ & co"

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 import bvdesk
 from bvdesk.engine.experiment import Experiment
 from bvdesk.errors import InputError
-from bvdesk.export.saved_work import Work, load_work, save_work
 from bvdesk.problems.table_store import TableStore
+from bvdesk.storage.saved_work import Work, load_work, save_work
 from tests.engine.mutations import mutated
 from tests.engine.running import INPUTS, digits, experiment, sweep
 

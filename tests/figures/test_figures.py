@@ -5,11 +5,11 @@ from hypothesis import strategies as st
 
 import bvdesk
 from bvdesk.decomposition.intervals import Interval
-from bvdesk.figures.focus import Focus, Scene
 from bvdesk.figures.marks import Axis, Boxes, Line, Map, histogram, span
-from bvdesk.figures.plane import boundary
+from bvdesk.figures.scene import Focus, Scene
 from bvdesk.figures.ticks import ticks_of
-from bvdesk.figures.views import VIEWS, views_of
+from bvdesk.figures.views.catalogue import VIEWS, views_of
+from bvdesk.figures.views.plane import boundary
 from bvdesk.figures.wording import verdict, with_interval
 
 

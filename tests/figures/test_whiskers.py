@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from bvdesk.decomposition.intervals import Interval
-from bvdesk.figures.compare import Stack, stacked_panel
-from bvdesk.figures.focus import Scene
 from bvdesk.figures.marks import Line
+from bvdesk.figures.scene import Scene
+from bvdesk.figures.views.compare import Stack, stacked_panel
 from tests.engine.running import estimate_of
 
 

@@ -3,11 +3,11 @@ import gc
 import pytest
 from PySide6.QtWidgets import QApplication
 
-from bvdesk.export.opening import find, open_file
-from bvdesk.gui import choosing_files
 from bvdesk.gui.application import prepare
-from bvdesk.gui.background import pool
+from bvdesk.gui.common import file_dialogs
+from bvdesk.gui.common.background import pool
 from bvdesk.gui.window import Window
+from bvdesk.storage.opening import find, open_file
 from tests.gui.driving import spin, wait_until
 
 
@@ -56,8 +56,8 @@ def answer_files(monkeypatch):
     """Stands in for the system's file dialogs."""
 
     def answer(path):
-        monkeypatch.setattr(choosing_files, "file_to_save", lambda *_: path)
-        monkeypatch.setattr(choosing_files, "file_to_open", lambda *_: path)
+        monkeypatch.setattr(file_dialogs, "file_to_save", lambda *_: path)
+        monkeypatch.setattr(file_dialogs, "file_to_open", lambda *_: path)
         return path
 
     return answer

@@ -7,9 +7,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLineEdit
 
 from bvdesk.engine.experiment import Experiment
-from bvdesk.export.opening import find
 from bvdesk.gui.document import Place, State
 from bvdesk.problems.table_store import TableStore
+from bvdesk.storage.opening import find
 from tests.lessons.runs import read_lesson
 
 
@@ -41,7 +41,7 @@ def load(window, **experiment):
 
 def open_lesson(window, name, step=0):
     path = find(name)
-    window.filing.open_lesson(Place(path, read_lesson(path), step))
+    window.files.open_lesson(Place(path, read_lesson(path), step))
 
 
 def field(window, *path):
@@ -75,7 +75,7 @@ def shown_terms(window):
     """The numbers behind what is drawn."""
     return [
         {name: term.value for name, term in row.terms.items()}
-        for row in window.stage.drawn_scene.estimate.rows
+        for row in window.plot_area.drawn_scene.estimate.rows
     ]
 
 

@@ -27,12 +27,12 @@ from PySide6.QtWidgets import (
 )
 
 import bvdesk
-from bvdesk.export.opening import find, open_file
-from bvdesk.gui import choosing_files
 from bvdesk.gui.application import prepare
+from bvdesk.gui.common import file_dialogs
+from bvdesk.gui.defaults import suited_kinds
 from bvdesk.gui.plots.canvas import Canvas
-from bvdesk.gui.templates import suited_kinds
 from bvdesk.gui.window import Window
+from bvdesk.storage.opening import find, open_file
 from tests.gui.driving import shown_terms, spin, terms_of, type_into, wait_until
 
 TABLES = sorted((Path(__file__).parents[1] / "tables" / "inputs").glob("*.csv"))
@@ -80,7 +80,7 @@ class Monkey:
             self.verify: 4,
             self.close_and_reopen: 0.5,
         }
-        with patch.multiple(choosing_files, file_to_save=self._file_to_save, file_to_open=self._file_to_open):
+        with patch.multiple(file_dialogs, file_to_save=self._file_to_save, file_to_open=self._file_to_open):
             self._answering.start()
             self._open_window()
             for count in range(1, actions + 1):
@@ -164,7 +164,7 @@ class Monkey:
         self.window.settings.learners.add(self.rng.choice(suited_kinds(shape)))
 
     def open_lesson(self):
-        self.window.filing.open_lesson(
+        self.window.files.open_lesson(
             self.rng.choice([one for some in self.window.library.by_topic().values() for one in some])
         )
 
@@ -185,7 +185,7 @@ class Monkey:
         window, runner = self.window, self.window.runner
         if not wait_until(lambda: window.is_at_rest, patience=0.5) or not runner.is_current:
             return
-        assert window.stage.drawn_scene.estimate is runner.estimate is window.results.shown
+        assert window.plot_area.drawn_scene.estimate is runner.estimate is window.results.shown
         is_quick = sum(row.seconds for row in runner.estimate.rows) < 1
         if runner.estimate.share_done == 1 and runner.step_sets is None and is_quick:
             fresh = terms_of(bvdesk.run(window.document.experiment.to_data()))

@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QApplication
 
 import bvdesk
 from bvdesk.files import own_folder
-from bvdesk.gui import choosing_files
-from bvdesk.gui.mishaps import Mishaps
+from bvdesk.gui.common import file_dialogs
+from bvdesk.gui.error_handler import ErrorHandler
 from tests.gui.driving import (
     answer_next,
     choose,
@@ -31,7 +31,7 @@ SMALL = {"problem": {"kind": "sine"}, "test_size": 50, "learning_sets": 4, "lear
 
 def import_table(window, path):
     answer_next("&Import")
-    window.filing.open(path)
+    window.files.open(path)
     settle(window)
 
 
@@ -51,7 +51,7 @@ def test_a_dropped_table_is_imported_and_run(window):
     assert wait_until(lambda: window.document.experiment.problem.kind == "table")
     settle(window)
     assert shown_terms(window) == terms_of(bvdesk.run(INPUTS / "years.csv"))
-    assert choosing_files.recent_files() == [INPUTS / "years.csv"]
+    assert file_dialogs.recent_files() == [INPUTS / "years.csv"]
 
 
 def test_pasted_cells_read_like_the_file(window):
@@ -71,7 +71,7 @@ def test_saved_work_opens_without_its_table_and_goes_on(open_window, answer_file
     command(window, "Save")
     table.unlink()
     other = open_window()
-    other.filing.open(saved)
+    other.files.open(saved)
     settle(other)
     assert shown_terms(other) == shown_terms(window)
     assert other.results.notes.toPlainText() == "my notes"
@@ -79,7 +79,7 @@ def test_saved_work_opens_without_its_table_and_goes_on(open_window, answer_file
     settle(other)
     assert shown_terms(other) == terms_of(bvdesk.run(INPUTS / "years.csv", learning_sets=100))
     answer_next("&Import")  # the import dialog works from the saved table too
-    other.filing.revise_table()
+    other.files.revise_table()
 
 
 def test_saving_mid_run_keeps_what_is_done_and_the_run_goes_on(window, answer_files, tmp_path):
@@ -98,14 +98,14 @@ def test_files_that_cannot_be_opened_or_written_leave_the_work_as_it_was(window,
     settle(window)
     assert 'Did you mean "sine"' in window.notice.message.text()
     answer_files(tmp_path / "no folder" / "work.bvdesk")
-    assert not window.filing.save()
+    assert not window.files.save()
     assert "Cannot write" in window.notice.message.text()
     assert window.document.experiment is before
 
 
 def test_closing_asks_about_own_work_but_not_about_a_lessons_sliders(window, answer_files, tmp_path):
     window.document.edit(("learning_size",), 40)
-    assert window.filing.may_leave()
+    assert window.files.may_leave()
     choose(window.settings.problem.kind, "Friedman 1")
     answer_next("Cancel")
     assert not window.close()
@@ -118,7 +118,7 @@ def test_closing_asks_about_own_work_but_not_about_a_lessons_sliders(window, ans
 KILLED = """
 import os
 from PySide6.QtWidgets import QApplication
-from bvdesk.export.opening import find, open_file
+from bvdesk.storage.opening import find, open_file
 from bvdesk.gui.window import Window
 from tests.gui.driving import settle, wait_until
 application = QApplication([])
@@ -146,12 +146,12 @@ def test_after_a_kill_the_next_start_offers_the_work_back(open_window, request):
 
 
 def test_an_unexpected_error_is_logged_and_the_work_can_be_saved(window, answer_files, tmp_path):
-    mishaps = Mishaps(window)
+    errors = ErrorHandler(window)
     saved = answer_files(tmp_path / "rescued.bvdesk")
     answer_next("Save my work…")
     QTimer.singleShot(0, lambda: 1 / 0)
     assert wait_until(lambda: window.document.state.path == saved)
-    mishaps.close()
+    errors.close()
     assert "ZeroDivisionError" in (own_folder() / "errors.log").read_text()
 
 
@@ -199,10 +199,11 @@ def test_the_clipboard_gets_the_table_the_figure_and_a_script_that_gives_the_sam
 def test_users_text_stays_text(window, answer_files, tmp_path):
     problem = {"kind": "table", "path": str(INPUTS / "text_stays_text.csv"), "target": "=1+1"}
     load(window, problem=problem, learners=[{"kind": "linear", "name": "=<i>a</i>"}], learning_sets=4)
-    window.stage.show_view("pointwise")
+    window.plot_area.show_view("pointwise")
     settle(window)
     assert (
-        window.stage.figure_view.panels[0].canvas._axes["bottom"].label.toPlainText().strip() == "<b>size</b>"
+        window.plot_area.figure_view.panels[0].canvas._axes["bottom"].label.toPlainText().strip()
+        == "<b>size</b>"
     )
     assert window.results.verdict.textFormat() == Qt.TextFormat.PlainText
     path = answer_files(tmp_path / "t.xlsx")

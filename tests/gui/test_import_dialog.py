@@ -5,9 +5,9 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QDialog, QSpinBox, QTableView
 
-from bvdesk.gui import import_dialog
-from bvdesk.gui.background import pool
-from bvdesk.gui.import_dialog import ImportDialog
+from bvdesk.gui.common.background import pool
+from bvdesk.gui.dialogs import import_dialog
+from bvdesk.gui.dialogs.import_dialog import ImportDialog
 from bvdesk.tables.settings import TableChoices
 from tests.tables.samples import INPUTS
 

@@ -38,7 +38,7 @@ def answering(text):
 
 
 def opened(window, path):
-    window.filing.open(path)
+    window.files.open(path)
     settle(window)
     return window
 
@@ -164,8 +164,8 @@ KILLED = """
 import os, sys
 from PySide6.QtWidgets import QApplication
 import bvdesk
-from bvdesk.export.opening import find, open_file
-from bvdesk.export.saved_work import load_work
+from bvdesk.storage.opening import find, open_file
+from bvdesk.storage.saved_work import load_work
 from bvdesk.gui.window import Window
 from tests.gui.driving import load, settle, wait_until
 application = QApplication([])
@@ -176,7 +176,7 @@ def keep():
 load(window, problem={"kind": "sine"}, learners=[{"kind": "linear"}], test_size=50, learning_sets=4)
 window.document.edit(("learning_sets",), 10**6)
 assert wait_until(lambda: window.runner.is_current and window.runner.estimate.rows[0].sets >= 40)
-assert wait_until(lambda: window.recovery.path.exists() and load_work(window.recovery.path).lanes, 20)
+assert wait_until(lambda: window.recovery.path.exists() and load_work(window.recovery.path).totals, 20)
 window.document.edit(("learners", 0), {"kind": "knn", "k": 5000})
 settle(window)
 keep()

@@ -4,8 +4,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractSpinBox, QComboBox, QSlider
 
 from bvdesk.errors import InputError
-from bvdesk.gui.templates import suited_kinds
-from bvdesk.gui.typed_values import read_number, read_values
+from bvdesk.gui.defaults import suited_kinds
+from bvdesk.gui.forms.typed_values import read_number, read_values
 from bvdesk.learners.catalogue import LEARNERS
 from bvdesk.problems.catalogue import PROBLEMS
 from tests.gui.driving import (
@@ -72,7 +72,9 @@ def test_every_problem_can_be_chosen_and_runs_with_learners_that_suit_it(window)
         if kind != "table":
             window.settings.problem.kind.activated.emit(list(PROBLEMS).index(kind))
             settle(window)
-            assert isinstance(window.stage.drawn_scene.row.source.problem, cls), window.refusal.message.text()
+            assert isinstance(window.plot_area.drawn_scene.row.source.problem, cls), (
+                window.refusal.message.text()
+            )
 
 
 @pytest.mark.parametrize("problem", ["friedman1", "gaussians", "gaussian", "coin"])
@@ -120,21 +122,21 @@ def test_a_scikit_learn_estimator_is_found_by_name_and_its_parameters_are_swept(
 
 def test_the_cursor_is_shared_by_the_plot_the_slider_and_the_table(window):
     settle(window)
-    canvas = window.stage.figure_view.panels[1].canvas
+    canvas = window.plot_area.figure_view.panels[1].canvas
     QTest.mouseClick(canvas.viewport(), Qt.MouseButton.LeftButton, pos=QPoint(canvas.width() - 2, 100))
     settle(window)
-    assert window.stage.cursor_slider.value() == window.results.table.currentIndex().row() == 49
+    assert window.plot_area.cursor_slider.value() == window.results.table.currentIndex().row() == 49
     assert "bias²" in window.status.message.text()
     assert "bias² is clearly the largest" in window.results.verdict.text()
     window.results.table.selectRow(0)
     settle(window)
-    assert window.stage.figure_view.figure.panels[0].title.endswith("−4")
+    assert window.plot_area.figure_view.figure.panels[0].title.endswith("−4")
 
 
 def test_the_pointwise_histogram_follows_clicks_and_keys(window):
-    window.stage.show_view("pointwise")
+    window.plot_area.show_view("pointwise")
     settle(window)
-    canvas = window.stage.figure_view.panels[0].canvas
+    canvas = window.plot_area.figure_view.panels[0].canvas
     QTest.mouseClick(canvas.viewport(), Qt.MouseButton.LeftButton, pos=QPoint(0, 100))
     settle(window)
     stops = sorted(canvas.panel.stops)
@@ -150,7 +152,9 @@ def test_a_pinned_result_stays_on_the_plots(window):
     command(window, "Pin this result")
     window.document.edit(("learning_size",), 100)
     settle(window)
-    pinned = next(mark for mark in window.stage.figure_view.figure.panels[1].marks if mark.label == "pinned")
+    pinned = next(
+        mark for mark in window.plot_area.figure_view.figure.panels[1].marks if mark.label == "pinned"
+    )
     assert pinned.y.tolist() == before
 
 
@@ -178,7 +182,7 @@ def test_the_theme_and_the_layout_are_remembered(open_window):
     again = open_window()
     settle(again)
     assert again.columns.sizes()[0] == pytest.approx(left, abs=10)
-    assert again.stage.figure_view.panels[0].canvas.grab().toImage().pixelColor(1, 1).lightness() < 60
+    assert again.plot_area.figure_view.panels[0].canvas.grab().toImage().pixelColor(1, 1).lightness() < 60
 
 
 def test_editing_a_sweep_value_from_1_to_1_point_0_is_an_edit(window):

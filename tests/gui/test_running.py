@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QApplication
 
 import bvdesk
 from bvdesk.engine import task
-from bvdesk.gui.background import pool
+from bvdesk.gui.common.background import pool
 from tests.gui.driving import (
     answer_next,
     choose,
@@ -35,7 +35,7 @@ def test_it_opens_running_and_ends_on_the_digits_of_the_command_line(window):
     assert window.runner.is_running
     settle(window)
     assert shown_terms(window) == terms_of(bvdesk.run("tradeoff", workers=1))
-    assert len(window.stage.figure_view.figure.panels) == 2
+    assert len(window.plot_area.figure_view.figure.panels) == 2
     assert len(window.results.table.page.texts) == 50
     assert window.status.state.text() == "100 learning sets"
 
@@ -78,7 +78,7 @@ def test_only_what_is_new_is_fitted(window, rounds_played):
     for _ in range(2):
         command(window, "Undo")
         settle(window)
-    assert [row.sets for row in window.stage.drawn_scene.estimate.rows] == [10]
+    assert [row.sets for row in window.plot_area.drawn_scene.estimate.rows] == [10]
     assert not rounds_played
 
 
@@ -87,9 +87,9 @@ def test_switching_the_decomposition_needs_no_refit(window, rounds_played):
     settle(window)
     command(window, "Run after every edit")
     rounds_played.clear()
-    choose(window.stage.decomposition, "James")
+    choose(window.plot_area.decomposition, "James")
     settle(window)
-    assert window.stage.drawn_scene.estimate.scheme == "james"
+    assert window.plot_area.drawn_scene.estimate.scheme == "james"
     assert not rounds_played
 
 
@@ -110,8 +110,8 @@ def test_step_mode_adds_one_learning_set_at_a_time(window):
     for sets in (1, 2, 3):
         command(window, "Next learning set")
         settle(window)
-        assert {row.sets for row in window.stage.drawn_scene.estimate.rows} == {sets}
-        assert f"set {sets}" in [mark.label for mark in window.stage.figure_view.figure.panels[0].marks]
+        assert {row.sets for row in window.plot_area.drawn_scene.estimate.rows} == {sets}
+        assert f"set {sets}" in [mark.label for mark in window.plot_area.figure_view.figure.panels[0].marks]
     command(window, "Play")
     assert wait_until(lambda: window.runner.step_sets >= 5)
     command(window, "Run or stop")

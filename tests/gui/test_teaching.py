@@ -3,7 +3,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QTextBrowser
 
 import bvdesk
-from bvdesk.figures.views import views_of
+from bvdesk.figures.views.catalogue import views_of
 from tests.gui.driving import (
     command,
     load,
@@ -20,13 +20,13 @@ from tests.tables.samples import INPUTS
 
 def test_next_walks_through_every_step_of_every_lesson_with_its_controls(window):
     places = [place for some in window.library.by_topic().values() for place in some]
-    window.filing.open_lesson(places[0])
+    window.files.open_lesson(places[0])
     for place in places:
         for index, step in enumerate(place.lesson.steps):
             here = window.document.state.place
             assert (here.path, here.index) == (place.path, index)
             assert len(window.lesson_panel.fields) == len(step.controls)
-            assert window.stage.wanted_view == step.view
+            assert window.plot_area.wanted_view == step.view
             window.lesson_panel.next.click()
     assert window.status.message.text() == "This is the last lesson."
 
@@ -86,9 +86,9 @@ def test_every_view_of_every_kind_of_problem_draws_from_the_first_set_on(window)
             command(window, "Next learning set")
             settle(window)
             for view in views_of(window.runner.estimate):
-                window.stage.show_view(view)
+                window.plot_area.show_view(view)
                 settle(window)
-                figure = window.stage.figure_view.figure
+                figure = window.plot_area.figure_view.figure
                 assert figure.panels or figure.note
                 seen.add(view)
     assert len(seen) == 9
@@ -134,7 +134,7 @@ def test_a_lecturer_saves_a_lesson_with_its_table_and_a_lab_finds_it(
     assert read_lesson(moved / "houses.toml").steps[0].experiment.problem.path.startswith(str(moved))
     monkeypatch.setenv("BVDESK_LESSONS", str(moved))
     lab = open_window()
-    lab.filing.open_lesson(lab.library.by_topic()["My lessons"][0])
+    lab.files.open_lesson(lab.library.by_topic()["My lessons"][0])
     settle(lab)
     assert shown_terms(lab) == shown_terms(window) == terms_of(bvdesk.run(moved / "houses.toml"))
     assert "<i>σ</i><sup>2</sup> and &lt;script&gt;" in lab.lesson_panel.text.text()

@@ -6,9 +6,9 @@ from numpy.testing import assert_allclose
 
 from bvdesk.cancellation import Cancelled, cancelled_by
 from bvdesk.errors import InputError
-from bvdesk.learners.bagging import Average, Bagging
+from bvdesk.learners.ensembles.bagging import Average, Bagging
 from bvdesk.learners.no_input import Mean, ShrunkMean
-from bvdesk.learners.tree import Tree
+from bvdesk.learners.trees.tree import Tree
 from bvdesk.learning_set import Shape
 from tests.learners.tree_samples import assert_path_equals_refits, friedman, waveform
 
@@ -82,7 +82,7 @@ def test_how_many_members_are_fitted_at_once_changes_no_digit(data, base, monkey
     variants = [Bagging(base=base, size=size) for size in (7, 1, 4)]
     whole = Bagging.fit_path(variants, data, 0).predict(data.x)
     for rows in (1, 3 * len(data)):
-        monkeypatch.setattr("bvdesk.learners.bagging.ROWS_AT_ONCE", rows)
+        monkeypatch.setattr("bvdesk.learners.ensembles.bagging.ROWS_AT_ONCE", rows)
         np.testing.assert_array_equal(Bagging.fit_path(variants, data, 0).predict(data.x), whole)
 
 

@@ -10,7 +10,7 @@ from sklearn.preprocessing import PolynomialFeatures
 
 from bvdesk.errors import InputError
 from bvdesk.learners.base import fit_variants
-from bvdesk.learners.basis import GaussianBasis, Linear, Polynomial
+from bvdesk.learners.linear.basis import GaussianBasis, Linear, Polynomial
 from bvdesk.learning_set import LearningSet, Scaling, Shape
 
 BISHOP = LearningSet(

@@ -5,9 +5,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import norm
 
-from bvdesk.learners.bagging import Bagging
-from bvdesk.learners.dual_pc import TUNING_LEVELS, DualPerturbCombine
-from bvdesk.learners.tree import Tree
+from bvdesk.learners.ensembles.bagging import Bagging
+from bvdesk.learners.ensembles.dual_pc import TUNING_LEVELS, DualPerturbCombine
+from bvdesk.learners.trees.tree import Tree
 from bvdesk.learning_set import LearningSet
 from tests.learners.tree_samples import assert_path_equals_refits, error, friedman, waveform
 

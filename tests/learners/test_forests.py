@@ -4,10 +4,10 @@ from numpy.testing import assert_allclose
 from scipy import stats
 from sklearn import ensemble
 
-from bvdesk.learners.bagging import Bagging
-from bvdesk.learners.forests import ExtraTrees, RandomForest, RandomTrees
-from bvdesk.learners.tree import Tree
+from bvdesk.learners.ensembles.bagging import Bagging
+from bvdesk.learners.ensembles.forests import ExtraTrees, RandomForest, RandomTrees
 from bvdesk.learners.trees.growing import Grower
+from bvdesk.learners.trees.tree import Tree
 from bvdesk.learning_set import LearningSet
 from tests.learners.tree_samples import assert_path_equals_refits, error, friedman, impurity, waveform
 

@@ -9,7 +9,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from bvdesk.cancellation import Cancelled, cancelled_by
 from bvdesk.errors import InputError
 from bvdesk.learners.base import fit_variants
-from bvdesk.learners.knn import Neighbours
+from bvdesk.learners.neighbours.knn import Neighbours
 from bvdesk.learning_set import LearningSet, Shape
 
 

@@ -6,11 +6,11 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from bvdesk.cancellation import Cancelled, cancelled_by
-from bvdesk.learners import mlp_training
 from bvdesk.learners.base import fit_variants
-from bvdesk.learners.mlp import Network
-from bvdesk.learners.mlp_kernel import Batch, Objective, loss_and_gradient, tanh
-from bvdesk.learners.mlp_training import forward, initial_weights, is_connection
+from bvdesk.learners.networks import training
+from bvdesk.learners.networks.kernel import Batch, Objective, loss_and_gradient, tanh
+from bvdesk.learners.networks.mlp import Network
+from bvdesk.learners.networks.training import forward, initial_weights, is_connection
 from bvdesk.learning_set import LearningSet
 
 GRID = np.linspace(-1, 1, 50)[:, None]
@@ -68,7 +68,7 @@ def test_training_ends_where_scipy_finds_nothing_lower():
 def test_pausing_for_checkpoints_changes_no_digit(monkeypatch):
     learner = Network(layers=2, iterations=60, early_stopping=True)
     unbroken = learner.fit(noisy_wave(0), 0).predict(GRID)
-    monkeypatch.setattr(mlp_training, "WORK_PER_CHECKPOINT", 1)
+    monkeypatch.setattr(training, "WORK_PER_CHECKPOINT", 1)
     np.testing.assert_array_equal(learner.fit(noisy_wave(0), 0).predict(GRID), unbroken)
 
 

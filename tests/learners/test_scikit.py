@@ -10,9 +10,9 @@ from threadpoolctl import threadpool_info
 
 from bvdesk.errors import InputError
 from bvdesk.learners.base import fit_variants
-from bvdesk.learners.scikit import Boosting, ScikitLearn, SupportVectors
-from bvdesk.learners.scikit_catalogue import default_params, estimator_paths
-from bvdesk.learners.scikit_fit import Recipe
+from bvdesk.learners.scikit.catalogue import default_params, estimator_paths
+from bvdesk.learners.scikit.estimators import Boosting, ScikitLearn, SupportVectors
+from bvdesk.learners.scikit.fit import Recipe
 from bvdesk.learning_set import LearningSet, Shape
 
 X = np.random.default_rng(0).normal(size=(60, 3))

@@ -6,8 +6,8 @@ from sklearn.model_selection import LeaveOneOut, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 
 from bvdesk.errors import InputError
-from bvdesk.learners.knn import Neighbours
-from bvdesk.learners.selection import Select
+from bvdesk.learners.neighbours.knn import Neighbours
+from bvdesk.learners.selection.select import Select
 from bvdesk.learning_set import LearningSet, Shape
 
 PROCEDURES = ("holdout", "kfold", "loo", "srm", "mdl", "aic", "evidence")

@@ -10,8 +10,8 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from bvdesk.cancellation import Cancelled, cancelled_by
 from bvdesk.learners.base import Fit
-from bvdesk.learners.tree import Tree
 from bvdesk.learners.trees import fit, growing, predicting
+from bvdesk.learners.trees.tree import Tree
 from bvdesk.learning_set import LearningSet, Scaling
 from tests.learners.tree_samples import assert_path_equals_refits, friedman, waveform
 

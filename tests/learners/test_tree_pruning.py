@@ -3,8 +3,8 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from bvdesk.learners.tree import Tree
 from bvdesk.learners.trees.pruning import pruning_levels
+from bvdesk.learners.trees.tree import Tree
 from bvdesk.learning_set import LearningSet
 from tests.learners.tree_samples import friedman, waveform
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from bvdesk.learners.tree import Tree
+from bvdesk.learners.trees.tree import Tree
 from bvdesk.learning_set import LearningSet
 from tests.learners.tree_samples import best_test, cuts, friedman, waveform
 

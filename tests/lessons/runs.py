@@ -5,12 +5,12 @@ from functools import cache
 import numpy as np
 
 from bvdesk.engine.driver import finish, usable_cores
-from bvdesk.engine.experiment_file import read_toml
 from bvdesk.engine.plan import make_plan
 from bvdesk.engine.run import Run
-from bvdesk.figures.focus import Scene
-from bvdesk.lessons import built_in_folder, lesson_files, lesson_from
+from bvdesk.figures.scene import Scene
+from bvdesk.lessons.lesson import built_in_folder, lesson_files, lesson_from
 from bvdesk.problems.table_store import TableStore
+from bvdesk.storage.experiment_file import read_toml
 
 
 def read_lesson(path):

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from bvdesk.export.formulas import rich_text
-from bvdesk.figures.views import VIEWS
-from bvdesk.lessons import built_in_folder, lesson_from, read_lessons, write_lesson
+from bvdesk.figures.views.catalogue import VIEWS
+from bvdesk.lessons.lesson import built_in_folder, lesson_from, read_lessons, write_lesson
+from bvdesk.lessons.text import rich_text
 from tests.lessons.runs import LESSONS, read_lesson, scene
 
 # Lecturers' notes and scripts name these, so they may never go.

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from bvdesk.figures.selection import pick_shares
+from bvdesk.figures.views.selection import pick_shares
 from tests.lessons.runs import (
     best,
     bias,
@@ -25,7 +25,7 @@ from tests.lessons.runs import (
 
 def coefficients(name, step, value):
     shown = scene(name, step)
-    return shown.inspector.specimen(shown.estimate, by_value(name, step)[value], 0)[0].values[:, 0]
+    return shown.refitter.specimen(shown.estimate, by_value(name, step)[value], 0)[0].values[:, 0]
 
 
 def test_the_mean_has_no_bias_and_a_fifth_of_the_noise_as_variance():

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bvdesk.errors import InputError
-from bvdesk.problems.expression import MAX_INPUTS, parse_expression
+from bvdesk.problems.generated.expression import MAX_INPUTS, parse_expression
 
 pytestmark = pytest.mark.filterwarnings("error")
 

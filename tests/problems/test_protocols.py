@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from bvdesk.errors import InputError
 from bvdesk.problems.base import Sizes
 from bvdesk.problems.catalogue import parse_problem
-from bvdesk.problems.protocols import PositionSource
+from bvdesk.problems.table_source import PositionSource
 from bvdesk.problems.table_store import TableStore
 from bvdesk.tables.dataset import dataset_of_arrays
 

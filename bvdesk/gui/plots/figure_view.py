@@ -5,11 +5,11 @@ from PySide6.QtGui import QPainter, QPaintEvent, QPalette, QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from bvdesk.figures.marks import Figure
+from bvdesk.gui.common.theme import shows_dark
+from bvdesk.gui.common.widgets import MUTED, Elided, down, embolden, label
 from bvdesk.gui.plots.canvas import Canvas
 from bvdesk.gui.plots.items import Look
 from bvdesk.gui.plots.legend import Legend
-from bvdesk.gui.theme import shows_dark
-from bvdesk.gui.widgets import MUTED, Elided, down, embolden, label
 
 
 class _Veil(QWidget):

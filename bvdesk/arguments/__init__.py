@@ -1,0 +1,1 @@
+"""Checks what the Python functions are given, and turns it into plans and predictions."""

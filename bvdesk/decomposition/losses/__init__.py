@@ -1,0 +1,1 @@
+"""The losses, one to a file."""

@@ -1,0 +1,1 @@
+"""Further experiments that say what would lower a learner's error."""

@@ -1,0 +1,1 @@
+"""Worker processes, and the settings that any worker must have."""

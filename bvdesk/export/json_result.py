@@ -1,0 +1,111 @@
+"""An estimate as plain values: the JSON result."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from itertools import islice
+from math import isfinite
+from typing import Any
+
+import numpy as np
+
+from bvdesk.cancellation import checkpoint
+from bvdesk.decomposition.intervals import Interval
+from bvdesk.engine.estimate import Estimate, Row
+from bvdesk.engine.warnings import warnings_of
+from bvdesk.figures.views.selection import pick_shares
+from bvdesk.learners.selection.select import Select
+from bvdesk.learning_set import Array
+from bvdesk.problems.table_source import TableSource
+
+FORMAT = 1
+
+
+def record(estimate: Estimate, pointwise: bool = False) -> dict[str, Any]:
+    return _record(estimate, _listed if pointwise else None)
+
+
+def json_pieces(estimate: Estimate, pointwise: bool = False) -> Iterator[str]:
+    """The record as JSON text. A list over the test cases exists only while it is being written."""
+    encoder = json.JSONEncoder(indent=None if pointwise else 1, default=_listed)
+    pieces = encoder.iterencode(_record(estimate, np.asarray if pointwise else None))
+    while text := "".join(islice(pieces, 10_000)):
+        checkpoint()
+        yield text
+
+
+def _record(estimate: Estimate, over_cases: Callable[[Array], Any] | None) -> dict[str, Any]:
+    return {
+        "format": FORMAT,
+        "experiment": estimate.experiment.to_data(),
+        "loss": estimate.plan.loss,
+        "warnings": warnings_of(estimate),
+        "table": _table(estimate),
+        "rows": [
+            _row(row) | ({"pointwise": _pointwise(row, over_cases)} if over_cases else {})
+            for row in estimate.rows
+        ],
+        "differences": [
+            {
+                "learner": row.learner,
+                "minus": base.learner,
+                "sweep_value": base.sweep_value if row.sweep_index is None else row.sweep_value,
+                "terms": _terms({term: row.minus(base, term) for term in row.terms if term in base.terms}),
+            }
+            for row, base in estimate.differences()
+        ],
+    }
+
+
+def _table(estimate: Estimate) -> dict[str, Any] | None:
+    source = estimate.plan.sources[0]
+    if not isinstance(source, TableSource):
+        return None
+    return {
+        "rows": source.row_count,
+        "inputs": list(source.input_names),
+        "target": source.target_name,
+        "task": source.dataset.task,
+        "classes": list(source.class_names) or None,
+    }
+
+
+def _row(row: Row) -> dict[str, Any]:
+    fields: dict[str, Any] = {
+        "learner": row.learner,
+        "sweep_value": row.sweep_value,
+        "learning_sets": row.sets,
+        "learning_size": row.source.shape.learning_size,
+        "failed": row.failed,
+        "seconds": row.seconds,
+        "terms": _terms(row.terms),
+        "parts": list(row.parts),
+        "measures": {name: _known(value) for name, value in row.measures.items()},
+    }
+    if isinstance(row.settings, Select):
+        shares = zip(row.settings.values, pick_shares(row).tolist(), strict=True)
+        fields["picks"] = [{"value": value, "share": _known(share)} for value, share in shares]
+    return fields
+
+
+def _terms(terms: Mapping[str, Interval]) -> dict[str, dict[str, float | None]]:
+    return {name: {end: _known(value) for end, value in vars(term).items()} for name, term in terms.items()}
+
+
+def _pointwise(row: Row, listed: Callable[[Array], Any]) -> dict[str, Any]:
+    """One list for each quantity, over the test cases."""
+    source = row.source
+    names = source.class_names or (source.target_name,)
+    return {
+        "inputs": dict(zip(source.input_names, map(listed, source.test_inputs.T), strict=False)),
+        "truth": dict(zip(names, map(listed, source.truth.T), strict=True)),
+        "average_model": dict(zip(names, map(listed, row.average_model.T), strict=True)),
+        "terms": {name: listed(values) for name, values in row.pointwise.items()},
+    }
+
+
+def _listed(values: Array) -> list[float | None]:
+    return [_known(value) for value in values.tolist()]
+
+
+def _known(value: float) -> float | None:
+    return value if isfinite(value) else None

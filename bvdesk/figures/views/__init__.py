@@ -1,0 +1,1 @@
+"""The views: each makes a figure of an estimate."""

@@ -1,0 +1,67 @@
+"""The catalogue of views. The window makes a tab of each that applies, and each can be exported."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from bvdesk.engine.estimate import Estimate
+from bvdesk.errors import InputError
+from bvdesk.figures.marks import Figure, heeding
+from bvdesk.figures.scene import Scene
+from bvdesk.figures.views.compare import compare, compare_panel, has_sources, sources
+from bvdesk.figures.views.fits import fits, fits_panel, has_fits
+from bvdesk.figures.views.model import has_model, model
+from bvdesk.figures.views.pointwise import has_pointwise, pointwise
+from bvdesk.figures.views.selection import has_selection, selection
+from bvdesk.figures.views.tradeoff import tradeoff, tradeoff_panel
+from bvdesk.figures.views.trees import has_roots, roots
+
+
+@dataclass(frozen=True)
+class View:
+    title: str
+    applies: Callable[[Estimate], bool]
+    build: Callable[[Scene], Figure]
+
+    def figure(self, scene: Scene) -> Figure:
+        try:
+            with np.errstate(all="ignore"):  # unknown values are NaN, and are not drawn
+                return self.build(scene)
+        except InputError as error:
+            return Figure([], error.reason)
+
+
+def has_sweep(estimate: Estimate) -> bool:
+    return estimate.experiment.sweep is not None
+
+
+def _is_curve(estimate: Estimate) -> bool:
+    sweep = estimate.experiment.sweep
+    return sweep is not None and not all(isinstance(value, str | bool) for value in sweep.values)
+
+
+def _overview(scene: Scene) -> Figure:
+    terms = tradeoff_panel(scene) if _is_curve(scene.estimate) else compare_panel(scene)
+    return Figure([heeding(fits_panel(scene, scene.row), "learner"), terms])
+
+
+VIEWS = {
+    "overview": View("Overview", has_fits, _overview),
+    "fits": View("Fits", has_fits, fits),
+    "pointwise": View("Pointwise", has_pointwise, pointwise),
+    "tradeoff": View("Trade-off", has_sweep, tradeoff),
+    "compare": View("Compare", lambda _estimate: True, compare),
+    "model": View("Model", has_model, model),
+    "root": View("Root", has_roots, roots),
+    "sources": View("Sources", has_sources, sources),
+    "selection": View("Selection", has_selection, selection),
+}
+
+
+def views_of(estimate: Estimate) -> list[str]:
+    return [name for name, view in VIEWS.items() if view.applies(estimate)]
+
+
+def main_view(estimate: Estimate) -> str:
+    return "tradeoff" if _is_curve(estimate) else "compare"

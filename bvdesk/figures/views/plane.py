@@ -1,0 +1,141 @@
+"""Classes over two inputs: boundaries, and maps of the terms."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from bvdesk.decomposition.accumulator import Accumulator, Layout
+from bvdesk.decomposition.rules import Truth
+from bvdesk.engine.estimate import Row
+from bvdesk.figures.marks import Axis, Figure, Line, Map, Mark, Panel, Points, Symbol, heeding, many_lines
+from bvdesk.figures.palette import series
+from bvdesk.figures.scene import Scene
+from bvdesk.figures.wording import number
+from bvdesk.learning_set import Array
+from bvdesk.problems.base import Source
+from bvdesk.problems.display import PLANE_SIDE
+from bvdesk.problems.generated.base import Generated
+
+BOUNDARIES = 10
+MOST_POINTS = 500
+_SYMBOLS: tuple[Symbol, ...] = ("circle", "triangle", "square", "diamond")
+
+
+def plane_panel(source: Source, title: str, marks: list[Mark]) -> Panel:
+    assert source.display is not None
+    x_axis, y_axis = (
+        Axis(name, centres[0] - (centres[1] - centres[0]) / 2, centres[-1] + (centres[1] - centres[0]) / 2)
+        for name, centres in zip(source.input_names, source.display.axes, strict=True)
+    )
+    return Panel(title, x_axis, y_axis, marks)
+
+
+def class_map(scores: Array) -> Map:
+    """Each class's colour, as strong as its score. `scores` is (points, classes)."""
+    colours = tuple(map(series, range(scores.shape[1])))
+    return Map(0.38 * scores.reshape(PLANE_SIDE, PLANE_SIDE, -1) ** 2, colours)
+
+
+def class_points(source: Source, set_number: int) -> Iterator[Mark]:
+    data = source.learning_set(set_number)
+    x, y = data.x[:MOST_POINTS], data.y[:MOST_POINTS]
+    if data.scaling is not None:
+        x = x * data.scaling.scale + data.scaling.offset
+    for label, name in enumerate(source.class_names):
+        own, symbol = x[y == label], _SYMBOLS[label % len(_SYMBOLS)]
+        yield Points(
+            own[:, 0], own[:, 1], symbol, 7 if len(y) <= 150 else 5, colour=series(label), label=name
+        )
+
+
+def bayes_boundary(source: Source) -> Iterator[Mark]:
+    if isinstance(source.problem, Generated) and source.display is not None:
+        probabilities = source.problem.bayes_model(source.display.points)
+        yield Line(*boundary(source, probabilities), 2.6, colour="bayes", label="Bayes boundary")
+
+
+def boundaries_panel(scene: Scene, row: Row) -> Panel:
+    source = row.source
+    curves = _fitted(row)
+    marks: list[Mark] = []
+    if len(curves):
+        votes = np.eye(curves.shape[2])[curves.argmax(axis=2)].mean(axis=0)
+        average = votes if scene.estimate.plan.loss == "zero_one" else curves.mean(axis=0)
+        each = np.concatenate([boundary(source, curve) for curve in curves[:BOUNDARIES]], axis=1)
+        marks += [
+            class_map(average),
+            Line(each[0], each[1], 1, colour="variance", opacity=0.4, label="individual boundaries"),
+            Line(*boundary(source, average), 2.6, colour="bias2", label="average model"),
+        ]
+    marks += [*bayes_boundary(source), *class_points(source, scene.set_number(row))]
+    return heeding(plane_panel(source, scene.name_of(row), marks), "set_number")
+
+
+def term_maps(scene: Scene, row: Row) -> Figure:
+    """The same sums as over the test cases, taken over the grid for the sets whose predictions were kept."""
+    source, curves = row.source, _fitted(row)
+    assert isinstance(source.problem, Generated) and source.display is not None
+    if len(curves) < 2:
+        return Figure([], "Maps take at least two learning sets.")
+    truth = Truth(source.problem.bayes_model(source.display.points).T[:, None, :], known=True)
+    accumulator = Accumulator(Layout(scene.estimate.plan.loss, 1, curves.shape[1], curves.shape[2]), truth)
+    for curve in curves:
+        accumulator.add(0, [accumulator.rule.encode(curve[None].copy(), truth.values)], None, np.zeros(1), {})
+    terms = accumulator.rule.terms(
+        accumulator.means({name: sums[0] for name, sums in accumulator.sums.items()}), truth
+    )
+    panels = []
+    for term in ("noise", "bias2", "variance"):
+        values = terms.get(f"{scene.estimate.scheme}.{term}", terms.get(term))
+        assert values is not None
+        values = values.reshape(PLANE_SIDE, PLANE_SIDE)
+        most = max(float(np.abs(values).max()), 1e-12)
+        helps = np.maximum(-values, 0) * (term == "variance")
+        marks: list[Mark] = [
+            Map(np.stack([np.maximum(values, 0), helps], axis=2) / most, (term, "helpful_variance"), values),
+            *bayes_boundary(source),
+        ]
+        if helps.any():
+            marks.append(
+                Points(
+                    np.empty(0), np.empty(0), "square", colour="helpful_variance", label="negative: it helps"
+                )
+            )
+        title = f"{scene.title_of(term)}: up to {number(most, 2)}"
+        panels.append(heeding(plane_panel(source, title, marks), "learner"))
+    return Figure(
+        panels,
+        f"{scene.name_of(row)}, from the first {len(curves)} learning sets. Stronger colour means more.",
+    )
+
+
+def _fitted(row: Row) -> Array:
+    return row.curves[np.isfinite(row.curves).all(axis=(1, 2))]
+
+
+def boundary(source: Source, scores: Array) -> tuple[Array, Array]:
+    """Where the winning class changes, as a broken line."""
+    assert source.display is not None
+    scores = scores.reshape(PLANE_SIDE, PLANE_SIDE, -1)
+    winners = np.unique(scores.argmax(axis=2))
+    # The last winner's border consists of the others' borders.
+    leads = (scores[..., label] - np.delete(scores, label, axis=2).max(axis=2) for label in winners[:-1])
+    segments = np.concatenate(
+        [np.empty((0, 2, 2)), *(_zero_crossings(lead, source.display.axes) for lead in leads)]
+    )
+    return many_lines(segments[..., 0], segments[..., 1])
+
+
+def _zero_crossings(field: Array, axes: Array) -> Array:
+    """Marching squares: (segments, 2 ends, 2 coordinates)."""
+    corners = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
+    side = len(field) - 1
+    start = np.stack([field[i : i + side, j : j + side] for i, j in corners], axis=2)
+    end = np.roll(start, -1, axis=2)
+    # Each cell's sides are crossed an even number of times, so consecutive crossings pair up.
+    i, j, edge = np.nonzero((start >= 0) != (end >= 0))
+    share = start[i, j, edge] / (start[i, j, edge] - end[i, j, edge])
+    place = (
+        np.column_stack([i, j]) + corners[edge] + share[:, None] * (corners[(edge + 1) % 4] - corners[edge])
+    )
+    return (axes[:, 0] + place * (axes[:, 1] - axes[:, 0])).reshape(-1, 2, 2)

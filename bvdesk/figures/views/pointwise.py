@@ -1,0 +1,135 @@
+"""The terms at each input, and the histogram of predictions at one of them."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from bvdesk.engine.estimate import Estimate, Row
+from bvdesk.figures.marks import Figure, Line, Mark, Panel, Points, Rule, from_zero, heeding, histogram, span
+from bvdesk.figures.scene import Scene
+from bvdesk.figures.views.compare import Stack, stacked_panel
+from bvdesk.figures.views.fits import in_input_order
+from bvdesk.figures.views.plane import term_maps
+from bvdesk.figures.wording import number
+from bvdesk.learning_set import Array
+
+BINS = 16
+
+
+def has_pointwise(estimate: Estimate) -> bool:
+    return all(source.shape.inputs for source in estimate.plan.sources)
+
+
+def pointwise(scene: Scene) -> Figure:
+    row, source = scene.row, scene.row.source
+    if source.shape.classes:
+        return term_maps(scene, row) if source.display and source.knows_bayes_model else _by_class(scene, row)
+    rows = scene.rows if len(scene.rows) <= 2 else [row]
+    panels = [_terms_panel(scene, one) for one in rows]
+    tallest = max((panel.y for panel in panels), key=lambda axis: axis.high)
+    panels = [*(replace(panel, y=tallest) for panel in panels), _predictions_panel(scene, row)]
+    return Figure(panels, hint="Click a point for the predictions there.")
+
+
+def _abscissa(scene: Scene, row: Row) -> tuple[Array, str]:
+    inputs = row.source.test_inputs
+    if not inputs.shape[1]:
+        return row.source.truth[:, 0], f"observed {row.source.target_name}"
+    along = min(scene.focus.input, inputs.shape[1] - 1)
+    return inputs[:, along], row.source.input_names[along]
+
+
+def _case(scene: Scene, row: Row) -> int:
+    stops = _abscissa(scene, row)[0][: row.watched.shape[1]]
+    if scene.focus.case is None:
+        return int(np.argsort(stops)[np.isfinite(stops).sum() // 2 % len(stops)])
+    return min(scene.focus.case, len(stops) - 1)
+
+
+def _terms_panel(scene: Scene, row: Row) -> Panel:
+    x, name = _abscissa(scene, row)
+    marks: list[Mark] = []
+    pinned = scene.pinned_row
+    if pinned and pinned.source.input_names == row.source.input_names:
+        marks += [
+            Line(at, values, 1.5, "dotted", colour=term, opacity=0.7, label="pinned" * (term == "variance"))
+            for term, at, values in _term_curves(scene, pinned)
+        ]
+    heights = []
+    for term, at, values in _term_curves(scene, row):
+        marks.append(Line(at, values, colour=term, label=f"{scene.title_of(term)}(x)"))
+        if len(at) <= BINS:
+            marks.append(Points(at, values, size=5, colour=term))
+        known = values[np.isfinite(values)]
+        # A spike at an end of the range must not flatten all the rest.
+        heights.append(np.minimum(known, 4 * np.percentile(known, 90)) if known.size else known)
+    stops = x[: row.watched.shape[1]]
+    y_axis = from_zero(
+        "squared error" if row.source.shape.inputs == 1 else "squared error, mean by bin", *heights
+    )
+    cursor = float(stops[_case(scene, row)])
+    return Panel(
+        scene.name_of(row), span(name, x, margin=0.01), y_axis, marks, "case", stops, cursor, weight=3
+    )
+
+
+def _term_curves(scene: Scene, row: Row) -> Iterator[tuple[str, Array, Array]]:
+    x = _abscissa(scene, row)[0]
+    for term in row.parts:
+        values = row.pointwise[term]
+        if row.source.knows_bayes_model and row.source.shape.inputs == 1:
+            cases = in_input_order(row)
+            at, values = x[cases], values[cases]
+        else:
+            at, values = _binned(x, values)
+        yield term, at, np.maximum(values, 0)
+
+
+def _binned(x: Array, values: Array) -> tuple[Array, Array]:
+    """Means over bins of equal counts; equal inputs share a bin."""
+    known = np.isfinite(x) & np.isfinite(values)
+    x, values = x[known], values[known]
+    if not x.size:
+        return x, values
+    edges = np.unique(x)
+    if len(edges) > BINS:
+        edges = np.quantile(x, np.arange(BINS) / BINS)
+    bins = np.unique(np.searchsorted(edges, x, side="right"), return_inverse=True)[1]
+    counts = np.bincount(bins)
+    return np.bincount(bins, x) / counts, np.bincount(bins, values) / counts
+
+
+def _predictions_panel(scene: Scene, row: Row) -> Panel:
+    case, source = _case(scene, row), row.source
+    x, name = _abscissa(scene, row)
+    predictions, truth = row.watched[:, case, 0], float(source.truth[case, 0])
+    x_axis = span("prediction", predictions, [truth], margin=0.15)
+    bars = histogram(predictions, x_axis, "variance", "predictions")
+    marks = [
+        bars,
+        Rule(
+            truth,
+            dash="solid",
+            width=2,
+            colour="bayes",
+            label="Bayes model" if source.knows_bayes_model else "observed",
+        ),
+        Rule(float(row.average_model[case, 0]), width=2, colour="bias2", label="average"),
+    ]
+    place = f"{name} = {number(x[case])}"
+    title = f"At {place}" if source.shape.inputs == 1 else f"A test case with {place}"
+    return Panel(title, x_axis, from_zero("density", bars.top), marks, controls=("learner", "input"))
+
+
+def _by_class(scene: Scene, row: Row) -> Figure:
+    source, points = row.source, row.pointwise
+    labels, stacks = source.truth.argmax(axis=1), []
+    for label, name in enumerate(source.class_names):
+        own = (labels == label) & np.isfinite(points["variance"])
+        if own.any():
+            stacks.append(Stack(name, {term: float(points[term][own].mean()) for term in row.parts}))
+    if not stacks:
+        return Figure([], "The terms per class take at least two learning sets.")
+    by = "Bayes class" if source.knows_bayes_model else "class"
+    return Figure([heeding(stacked_panel(scene, f"{scene.name_of(row)}: by {by}", stacks), "learner")])

@@ -1,0 +1,77 @@
+"""What each selection procedure picks, and the criterion that it saw on one learning set."""
+
+import numpy as np
+
+from bvdesk.engine.estimate import Estimate, Row
+from bvdesk.figures.marks import Axis, Figure, Line, Mark, Panel, Points, Rule, categories, columns, from_zero
+from bvdesk.figures.palette import series
+from bvdesk.figures.scene import Scene, value_text
+from bvdesk.learners.explanations import Criterion
+from bvdesk.learners.selection.select import Select
+from bvdesk.learning_set import Array
+
+
+def has_selection(estimate: Estimate) -> bool:
+    return any(isinstance(learner, Select) for learner in estimate.experiment.learners)
+
+
+def pick_shares(row: Row) -> Array:
+    assert isinstance(row.settings, Select)
+    chosen = row.measured("chosen")
+    chosen = chosen[np.isfinite(chosen)].astype(int)
+    return np.bincount(chosen, minlength=len(row.settings.values)) / max(1, len(chosen))
+
+
+def selection(scene: Scene) -> Figure:
+    procedures = [(row, row.settings) for row in (scene.row, *scene.rows) if isinstance(row.settings, Select)]
+    lead, select = procedures[0]
+    rows = [
+        row
+        for row, other in procedures[isinstance(scene.row.settings, Select) :]
+        if (other.base, other.parameter, other.values) == (select.base, select.parameter, select.values)
+    ]
+    places = np.arange(len(select.values), dtype=float)
+    located = select.base.locate(select.parameter)
+    x_axis = categories(
+        located[1].title if located else "", [value_text(value) for value in select.values], most=12
+    )
+    errors = np.nan_to_num(scene.refitter.candidate_errors(scene.estimate, lead), nan=np.inf)
+    best = Rule(float(errors.argmin()), width=2, colour="bayes", label="truly best")
+
+    set_number = scene.set_number(lead)
+    picks: list[Mark] = []
+    curves: list[Mark] = []
+    for place, row in enumerate(rows):
+        colour, x = series(row.learner_index), places + 0.84 * ((place + 0.5) / len(rows) - 0.5)
+        picks.append(columns(x, pick_shares(row), 0.84 / len(rows), colour, row.learner))
+        criterion = scene.refitter.specimen(scene.estimate, row, set_number)[0]
+        if isinstance(criterion, Criterion):
+            heights, chosen = _rescaled(criterion.scores), [criterion.chosen]
+            curves += [
+                Line(places, heights, colour=colour, label=row.learner),
+                Points(x[chosen], heights[chosen], size=10, colour=colour),
+            ]
+    share_axis = from_zero("share of learning sets", *(pick_shares(row) for row in rows))
+    height_axis = Axis("criterion, scaled: 0 is its least", -0.06, 1.06)
+    return Figure(
+        [
+            Panel("What each procedure picks", x_axis, share_axis, [*picks, best]),
+            Panel(
+                f"Each criterion on set {set_number + 1}",
+                x_axis,
+                height_axis,
+                [*curves, best],
+                controls=("set_number",),
+            ),
+        ]
+    )
+
+
+def _rescaled(scores: Array) -> Array:
+    """Criteria have different units. One that explodes leaves the panel instead of flattening the rest."""
+    known = scores[np.isfinite(scores)]
+    if not known.size:
+        return np.full(len(scores), np.nan)
+    rises = known - known.min()
+    unit = min(rises.max(), 6 * np.median(rises)) or rises.max() or 1.0
+    return np.where(np.isfinite(scores), (scores - known.min()) / unit, np.nan)

@@ -1,0 +1,205 @@
+"""The terms over the sweep."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from bvdesk.engine.estimate import Row, least_error
+from bvdesk.figures.marks import (
+    Axis,
+    Band,
+    Figure,
+    Line,
+    Mark,
+    Panel,
+    Points,
+    Rule,
+    categories,
+    from_zero,
+    span,
+)
+from bvdesk.figures.palette import series
+from bvdesk.figures.scene import Scene, sweep_title, value_text
+from bvdesk.figures.views.sampling import sampling_law
+from bvdesk.figures.wording import number
+from bvdesk.learning_set import Array
+from bvdesk.losses import LOSS_TITLES
+
+LOG_SCALE_RATIO = 60  # errors further apart than this get a logarithmic axis
+LOG_DECADES_BELOW = 3.0
+
+
+def tradeoff(scene: Scene) -> Figure:
+    return Figure([tradeoff_panel(scene)])
+
+
+def tradeoff_panel(scene: Scene) -> Panel:
+    rows = scene.swept_rows
+    x, x_axis = _positions(scene, rows)
+    order = np.argsort(x, kind="stable")
+    curves = _Curves(scene, x[order], [rows[place] for place in order])
+    marks = [
+        *curves.others(order),
+        *curves.pinned(x_axis),
+        *curves.own(),
+        *curves.closed_form(),
+        *curves.minimum(),
+    ]
+    cursor = float(x[scene.sweep_index or 0])
+    controls = "learner", "measure", "scale"
+    return Panel(rows[0].learner, x_axis, curves.y_axis(marks), marks, "sweep", x, cursor, controls)
+
+
+def _positions(scene: Scene, rows: Sequence[Row]) -> tuple[Array, Axis]:
+    values, title = [row.sweep_value for row in rows], sweep_title(scene.estimate)
+    sweep = scene.estimate.experiment.sweep
+    is_numeric = all(isinstance(value, int | float) and not isinstance(value, bool) for value in values)
+    if is_numeric and len(set(values)) >= len({value_text(value, sweep) for value in values}):
+        x = np.array(values, float)
+        steps = np.diff(sorted(set(x)))
+        is_stretched = len(steps) > 1 and steps[-1] > 4 * steps[0]
+        if x.min() > 0 or not is_stretched or steps[-1] < 30 * steps[0]:
+            axis = span(
+                title, x, margin=0.03, log=bool(is_stretched and x.min() > 0 and x.max() > 15 * x.min())
+            )
+            if (
+                len(x) <= 12
+                and (axis.log or (x == np.round(x)).all())
+                and not (is_stretched and not axis.log)
+            ):
+                axis = replace(axis, ticks=[(float(value), number(value)) for value in x])
+            return x, axis
+    return np.arange(len(values), dtype=float), categories(
+        title, [value_text(value, sweep) for value in values], most=12
+    )
+
+
+class _Curves:
+    def __init__(self, scene: Scene, x: Array, rows: list[Row]) -> None:
+        self.scene, self.x, self.rows = scene, x, rows
+        has_noise = all("noise" in row.terms for row in rows)
+        self.measure = scene.focus.measure
+        if (self.measure == "without_noise" and not has_noise) or (
+            self.measure == "rms" and scene.estimate.plan.loss != "squared"
+        ):
+            self.measure = "terms"
+        parts = rows[0].parts if has_noise else ("bias2_plus_noise", "variance")
+        self.terms = {
+            "terms": (*parts, "train_error", "error"),
+            "without_noise": ("bias2", "variance", "error"),
+            "rms": ("train_error", "error"),
+        }[self.measure]
+
+    def _values(self, rows: Sequence[Row], term: str) -> Array:
+        """(3, rows): the value, and the interval's low and high ends."""
+        ends = np.array([(one.value, one.low, one.high) for one in (row.terms[term] for row in rows)]).T
+        if self.measure == "without_noise" and term == "error":
+            excess = [
+                row.minus(row, "error", "noise") if "noise" in row.terms else row.terms[term] for row in rows
+            ]
+            ends = np.array([(one.value, one.low, one.high) for one in excess]).T
+        is_signed = term in ("variance", "noise_part") and self.scene.estimate.scheme in ("domingos", "james")
+        ends = ends if is_signed else np.maximum(ends, 0)
+        return np.sqrt(ends) if self.measure == "rms" else ends
+
+    def _label(self, term: str) -> str:
+        if self.measure == "rms":
+            return "test" if term == "error" else "training"
+        return (
+            "error above noise"
+            if (self.measure, term) == ("without_noise", "error")
+            else self.scene.title_of(term)
+        )
+
+    def own(self) -> Iterator[Mark]:
+        for term in self.terms:
+            value, low, high = self._values(self.rows, term)
+            if np.isnan(value).all():
+                continue
+            yield Band(self.x, low, high, colour=term, opacity=0.13)
+            width = 2.6 if term == "error" else 2.0
+            yield Line(
+                self.x,
+                value,
+                width,
+                "dashed" if term == "train_error" else "solid",
+                colour=term,
+                label=self._label(term),
+            )
+            if len(self.x) <= 15:
+                yield Points(self.x, value, size=5, colour=term)
+
+    def others(self, order: Array) -> Iterator[Mark]:
+        estimate = self.scene.estimate
+        for index in range(len(estimate.plan.learners)):
+            rows = estimate.rows_of(index)
+            if index != self.rows[0].learner_index:
+                error = self._values(rows, "error")[0]
+                y = error[order] if rows[0].sweep_index is not None else np.full(len(self.x), error[0])
+                yield Line(self.x, y, 2.6, "dashed", colour=series(index), label=f"{rows[0].learner}: error")
+
+    def pinned(self, axis: Axis) -> Iterator[Mark]:
+        row, pinned = self.scene.pinned_row, self.scene.pinned
+        if row is None or pinned is None:
+            return
+        rows = pinned.rows_of(row.learner_index)
+        x, own_axis = _positions(Scene(pinned), rows)
+        is_numbered = all(isinstance(one.sweep_value, int | float) for one in (*rows, *self.rows))
+        is_comparable = own_axis == axis or (
+            is_numbered and own_axis.label == axis.label and x[-1] == rows[-1].sweep_value
+        )
+        if row.sweep_index is None or not is_comparable:
+            level = float(self._values([row], "error")[0, 0])
+            yield Rule(level, vertical=False, colour="muted", label=f"pinned: {row.learner}")
+            return
+        order = np.argsort(x, kind="stable")
+        for term in self.terms:
+            if term != "train_error" and all(term in one.terms for one in rows):
+                label = "pinned" if term == "error" else ""
+                yield Line(
+                    x[order],
+                    self._values(rows, term)[0][order],
+                    1.5,
+                    "dotted",
+                    colour=term,
+                    label=label,
+                    opacity=0.7,
+                )
+
+    def closed_form(self) -> Iterator[Mark]:
+        laws = [law for row in self.rows if (law := sampling_law(row))]
+        if len(laws) < len(self.rows) or self.measure == "rms":
+            return
+        bias2 = np.array(
+            [(law.mean - row.source.truth[0, 0]) ** 2 for law, row in zip(laws, self.rows, strict=True)]
+        )
+        variance = np.array([law.variance for law in laws])
+        noise = np.array([row.terms["noise"].value for row in self.rows]) * (self.measure == "terms")
+        for values in (bias2, variance, bias2 + variance + noise):
+            yield Points(self.x, values, "ring", 8, colour="bayes", label="closed form")
+
+    def minimum(self) -> Iterator[Mark]:
+        best = least_error(self.rows)
+        sweep = self.scene.estimate.experiment.sweep
+        # The least noise or the most data is nobody's choice.
+        if best is not None and len(self.rows) > 1 and sweep is not None and sweep.varies_learners:
+            place = [self.rows.index(best)]
+            label = f"least error, at {value_text(best.sweep_value, self.scene.estimate.experiment.sweep)}"
+            yield Points(self.x[place], self._values([best], "error")[0], "ring", 15, label=label)
+
+    def y_axis(self, marks: Sequence[Mark]) -> Axis:
+        title = (
+            "root mean squared error" if self.measure == "rms" else LOSS_TITLES[self.scene.estimate.plan.loss]
+        )
+        heights = [mark.y for mark in marks if isinstance(mark, Line | Points)]
+        heights += [np.array([mark.at]) for mark in marks if isinstance(mark, Rule)]
+        errors = self._values(self.rows, "error")[0]
+        errors = errors[errors > 0]
+        scale = self.scene.focus.scale
+        if errors.size and (
+            scale == "log" or (scale == "auto" and errors.max() > LOG_SCALE_RATIO * errors.min())
+        ):
+            floor = errors.min() / 10**LOG_DECADES_BELOW
+            return span(title, *(np.maximum(values, floor) for values in heights), margin=0.04, log=True)
+        return from_zero(title, *heights)

@@ -1,0 +1,1 @@
+"""What all of the window uses: widgets, theme, preferences and background jobs."""

@@ -1,0 +1,131 @@
+"""What a choice in a panel turns into: kinds with workable settings, and sweeps with useful values."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from bvdesk.engine.experiment import Experiment
+from bvdesk.errors import InputError
+from bvdesk.learners.base import Learner, parse_learner
+from bvdesk.learners.catalogue import LEARNERS
+from bvdesk.learners.selection.select import Select
+from bvdesk.learning_set import Shape
+from bvdesk.parameters import Parameter, SweepValue
+from bvdesk.problems.arrays import Arrays
+from bvdesk.problems.base import Problem
+from bvdesk.problems.catalogue import parse_problem
+from bvdesk.problems.generated.base import Generated
+from bvdesk.problems.table_store import TableStore
+from bvdesk.problems.tables import Sample, TableFile
+from bvdesk.tables.dataset import task_of
+
+_REQUIRED = {"formula": {"function": "sin(2*pi*x) + x"}, "sample": {"name": "diabetes"}}
+AMPLE = 10**6  # a learning set so large that only the kind of problem can rule a learner out
+
+
+def new_problem(kind: str) -> Problem:
+    return parse_problem({"kind": kind, **_REQUIRED.get(kind, {})})
+
+
+def rough_shape(problem: Problem, tables: TableStore) -> Shape:
+    """Enough to tell which learners suit, without reading a file. An unread table counts as regression."""
+    if isinstance(problem, Generated):
+        return problem.shape(AMPLE)
+    has_classes = isinstance(problem, Sample) and problem.name != "diabetes"
+    if isinstance(problem, Arrays):
+        has_classes = tables.held is not None and bool(tables.held.columns[0].labels)
+    if isinstance(problem, TableFile):
+        table, task = tables.known_table(problem.path, problem), problem.task
+        with suppress(InputError):  # the run says what is wrong
+            task = task_of(table, problem) if table else task
+        has_classes = task == "classification"
+    return Shape(2, 2 * has_classes, AMPLE)
+
+
+def new_learner(kind: str, shape: Shape, replaced: Learner | None = None) -> Learner:
+    """A wrapper wraps the learner that it replaces."""
+    fields = LEARNERS[kind].model_fields
+    if kind == "sklearn":
+        family = "Classifier" if shape.classes else "Regressor"
+        return parse_learner({"kind": kind, "estimator": f"sklearn.tree.DecisionTree{family}"})
+    if "base" not in fields:
+        return parse_learner({"kind": kind})
+    usual = {"select": "knn", "average": "mlp"}.get(kind, "tree") if shape.inputs else _first_suited(shape)
+    base = replaced.model_copy(update={"name": None}) if replaced else new_learner(usual, shape)
+    if kind != "select":
+        return parse_learner({"kind": kind, "base": base})
+    for part in reversed(list(base.parts())):
+        located = part.complexity and base.locate(part.complexity[0])
+        if located:
+            values = starting_values(located[1], None)
+            return parse_learner({"kind": kind, "base": base, "parameter": located[0][-1], "values": values})
+    return parse_learner({"kind": kind, "base": {"kind": "knn"}, "parameter": "k", "values": [1, 3, 5, 10]})
+
+
+def _first_suited(shape: Shape) -> str:
+    if shape.inputs:
+        return "linear"
+    return (
+        "majority" if shape.classes else "sample_variance" if shape.estimand == "variance" else "shrunk_mean"
+    )
+
+
+def suits(learner: Learner, shape: Shape) -> bool:
+    # Asking an estimator would import it; the run does that off the GUI thread.
+    if any(part.kind == "sklearn" for part in learner.parts()):
+        return bool(shape.inputs)
+    return learner.refusal(shape) is None
+
+
+def suited_kinds(shape: Shape) -> list[str]:
+    return [kind for kind in LEARNERS if suits(new_learner(kind, shape), shape)]
+
+
+def with_problem(experiment: Experiment, problem: Problem, tables: TableStore) -> Experiment:
+    """Keeps the learners and the sweep as far as they suit the new problem."""
+    shape = rough_shape(problem, tables)
+    learners = [learner for learner in experiment.learners if suits(learner, shape)]
+    changes = {"problem": problem, "learners": learners or [new_learner(_first_suited(shape), shape)]}
+    if problem.kind != experiment.problem.kind:
+        changes["learning_size"] = None
+    if bool(shape.classes) != bool(rough_shape(experiment.problem, tables).classes):
+        changes |= {"loss": None, "decomposition": None}
+    try:
+        return experiment.changed(**changes)
+    except InputError:
+        return experiment.changed(**changes, sweep=None)
+
+
+def with_learner(learner: Learner, path: Sequence[str | int], inner: Learner, shape: Shape) -> Learner:
+    """Puts `inner` at a path of bases. A selection on the way starts anew if it loses its parameter."""
+    if not path:
+        return inner
+    base = with_learner(dict(learner)["base"], path[1:], inner, shape)
+    try:
+        return learner.changed(base=base)
+    except InputError:
+        if not isinstance(learner, Select):
+            raise
+        return new_learner("select", shape, base)
+
+
+def starting_values(declared: Parameter, current: object) -> tuple[SweepValue, ...]:
+    if declared.sweep:
+        return declared.sweep
+    if declared.type == "flag":
+        return False, True
+    if declared.numeric and declared.slider:
+        spaced = (np.geomspace if declared.log else np.linspace)(*declared.slider, 9).tolist()
+    elif declared.numeric:
+        centre = float(current) if isinstance(current, int | float) and current else 1.0
+        spaced = [
+            value for factor in (0.1, 0.3, 1, 3, 10) if declared.within_bounds(value := centre * factor)
+        ]
+    else:
+        return declared.words or (current if isinstance(current, str) else None,)
+    rounded = (
+        max(round(value), int(value > 0)) if declared.type == "integer" else float(f"{value:.3g}")
+        for value in spaced
+    )
+    return tuple(dict.fromkeys(rounded))

@@ -1,0 +1,55 @@
+"""Help that needs no network: the glossary, the methods and the shortcuts."""
+
+from collections.abc import Iterable
+from importlib.resources import files
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QDialog, QTabWidget, QTextBrowser, QWidget
+
+from bvdesk.gui.common.widgets import down
+
+PAGES = ("Glossary", "Methods", "Shortcuts")
+_OTHER_KEYS = """
+In presenter mode:
+
+| key | does |
+|---|---|
+| Page Down, Page Up | next and previous lesson |
+| N | next learning set |
+| Space | play or pause |
+| Left, Right | move the sweep's cursor |
+| Escape | leave |
+
+Everywhere, Tab moves between controls and the arrow keys move a slider. In the Pointwise view they
+move the point whose predictions are shown.
+"""
+
+
+def _shortcuts(actions: Iterable[QAction]) -> str:
+    native = QKeySequence.SequenceFormat.NativeText
+    keys = ((action.shortcut().toString(native), action.text().replace("&", "")) for action in actions)
+    rows = (f"| {key} | {title} |" for key, title in keys if key)
+    return "\n".join(["# Shortcuts", "", "| key | does |", "|---|---|", *rows, _OTHER_KEYS])
+
+
+class HelpDialog(QDialog):
+    def __init__(self, page: str, actions: Iterable[QAction], parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Help")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.resize(820, 640)
+        self.tabs = QTabWidget()
+        folder = files("bvdesk.resources") / "help"
+        for title in PAGES:
+            browser = QTextBrowser(openLinks=False)
+            browser.setAccessibleName(title)
+            browser.document().setDocumentMargin(14)
+            browser.setMarkdown(
+                _shortcuts(actions)
+                if title == "Shortcuts"
+                else (folder / f"{title.lower()}.md").read_text("utf-8")
+            )
+            self.tabs.addTab(browser, title)
+        self.tabs.setCurrentIndex(PAGES.index(page))
+        self.setLayout(down(self.tabs, margin=8))

@@ -1,0 +1,1 @@
+"""Opening, saving, exporting and recovering, from the window."""

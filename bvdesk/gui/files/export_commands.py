@@ -1,0 +1,120 @@
+"""The Export commands. They write what is on screen."""
+
+import shutil
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtGui import QGuiApplication, QImage
+
+from bvdesk.errors import InputError
+from bvdesk.export.outputs import figure_file, write_figure, write_report, write_table
+from bvdesk.export.report import python_script
+from bvdesk.export.sheets import Sheet, results_sheet
+from bvdesk.export.table_formats import csv_lines, latex_lines, markdown_lines
+from bvdesk.figures.scene import Scene
+from bvdesk.files import atomic_write
+from bvdesk.gui.common import file_dialogs
+from bvdesk.gui.dialogs.lesson_dialog import LessonDialog
+from bvdesk.gui.files.file_commands import FileCommands
+from bvdesk.gui.plots.plot_area import PlotArea
+from bvdesk.lessons.lesson import Lesson, Published, write_lesson
+from bvdesk.problems.tables import TableFile
+
+_TABLE_KINDS = {".csv": "CSV", ".xlsx": "Workbook", ".md": "Markdown", ".tex": "LaTeX", ".json": "JSON"}
+_FIGURE_KINDS = {".png": "PNG image", ".svg": "SVG drawing", ".pdf": "PDF"}
+
+
+class ExportCommands:
+    def __init__(
+        self, files: FileCommands, plot_area: PlotArea, published: Callable[[], Sequence[Published]]
+    ) -> None:
+        self.files, self.plot_area, self._published = files, plot_area, published
+
+    @property
+    def _scene(self) -> Scene:
+        scene = self.plot_area.scene
+        assert scene is not None  # the commands are disabled until there is one
+        return scene
+
+    def _export(self, what: str, kinds: Mapping[str, str], write: Callable[[Path], object]) -> None:
+        experiment = self.files.document.experiment
+        name = f"{experiment.title or Path(experiment.problem.describe()).stem} {what}"
+        if path := file_dialogs.file_to_save(self.files.window, f"Export the {what}", name, kinds):
+            self.files.write(partial(write, path), f"Exported {path.name}.")
+
+    def table(self) -> None:
+        self._export(
+            "table", _TABLE_KINDS, partial(write_table, scene=self._scene, published=self._published())
+        )
+
+    def pointwise(self) -> None:
+        self._export("pointwise data", _TABLE_KINDS, partial(write_table, scene=self._scene, pointwise=True))
+
+    def figure(self) -> None:
+        self._export(
+            "figure", _FIGURE_KINDS, partial(write_figure, scene=self._scene, view=self.plot_area.view)
+        )
+
+    def report(self) -> None:
+        write = partial(
+            write_report, scene=self._scene, notes=self.files.document.notes, published=self._published()
+        )
+        self._export("report", {".html": "Web page"}, write)
+
+    def copy_table(self, form: str = "cells") -> None:
+        sheet = results_sheet(self._scene.estimate, self._published())
+        writers: dict[str, Callable[[Sheet], Iterable[str]]] = {
+            "cells": partial(csv_lines, separator="\t"),
+            "markdown": markdown_lines,
+            "latex": latex_lines,
+        }
+        QGuiApplication.clipboard().setText("".join(writers[form](sheet)))
+        self.files.told.emit("Copied the table.")
+
+    def copy_figure(self) -> None:
+        scene, view, image = self._scene, self.plot_area.view, QImage()
+        if self.files.write(
+            lambda: image.loadFromData(figure_file(scene, view, "png", 200)), "Copied the figure."
+        ):
+            QGuiApplication.clipboard().setImage(image)
+
+    def copy_python(self) -> None:
+        QGuiApplication.clipboard().setText(python_script(self._scene.estimate))
+        self.files.told.emit("Copied a script that reproduces these numbers.")
+
+    def lesson(self) -> Path | None:
+        document, window = self.files.document, self.files.window
+        dialog = LessonDialog(
+            document.experiment, self.plot_area.view, self.plot_area.focus, document.state.place, window
+        )
+        written = None
+        # The dialog comes back, with its text, until that is saved or given up.
+        while written is None and dialog.exec():
+            lesson = dialog.lesson()
+            path = file_dialogs.file_to_save(
+                window, "Save as lesson", lesson.title.lower(), {".toml": "Lesson"}
+            )
+            if path and self.files.write(
+                partial(_write_with_table, path, lesson), f"Saved the lesson {path.name}."
+            ):
+                written = path
+        dialog.deleteLater()
+        return written
+
+
+def _write_with_table(path: Path, lesson: Lesson) -> None:
+    """A lab gets the lesson's folder, so its table must lie there too."""
+    problem = lesson.steps[0].experiment.problem
+    if isinstance(problem, TableFile) and not Path(problem.path).is_relative_to(path.parent):
+        table = Path(problem.path)
+        copy = path.with_name(f"{path.stem}-{table.name}")
+        try:
+            with table.open("rb") as source, atomic_write(copy) as target:
+                shutil.copyfileobj(source, target)
+        except OSError as error:
+            raise InputError(
+                f"A lesson needs its table's file, and {table} cannot be read: {error.strerror}."
+            ) from error
+        lesson = lesson.changed_at(("steps", 0, "experiment", "problem", "path"), str(copy))
+    write_lesson(path, lesson)

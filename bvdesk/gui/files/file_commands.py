@@ -1,0 +1,227 @@
+"""Opening and saving. Files are read and written off the GUI thread."""
+
+from collections.abc import Callable
+from functools import partial
+from hashlib import sha256
+from pathlib import Path
+from typing import TypeVar
+
+from PySide6.QtCore import QEventLoop, QObject, Signal, SignalInstance
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QWidget
+
+from bvdesk.engine.experiment import Experiment
+from bvdesk.errors import InputError
+from bvdesk.files import digest_of, own_folder, shown_name, write_bytes
+from bvdesk.gui.common import file_dialogs
+from bvdesk.gui.common.background import LatestJob
+from bvdesk.gui.common.widgets import ask
+from bvdesk.gui.document import Document, Place, Saved, State
+from bvdesk.gui.runner import Runner
+from bvdesk.problems.table_store import TableStore
+from bvdesk.problems.tables import TableFile
+from bvdesk.storage.experiment_file import experiment_data, rewrite_experiment, write_toml
+from bvdesk.storage.opening import Opened, first_look, is_table, open_file, titled
+from bvdesk.storage.replacing import Contents, beyond, efforts_of
+from bvdesk.storage.saved_work import ENDING, Work, save_work
+from bvdesk.tables.reading import TABLE_ENDINGS
+
+Value = TypeVar("Value")
+_SAVED_KINDS = {ENDING: "Saved work, with its table and results", ".toml": "Experiment only"}
+
+
+def state_of(opened: Opened) -> State:
+    place = Place(opened.path.absolute(), opened.lesson) if opened.lesson else None
+    is_own = place is None and not is_table(opened.path)
+    return State(
+        opened.work.experiment, opened.work.tables, opened.path.absolute() if is_own else None, place
+    )
+
+
+def _write(path: Path, work: Work, is_own_file: bool) -> Saved:
+    if path.suffix.lower() == ENDING:
+        save_work(path, work)
+        return Saved(work.experiment, work.tables, work.notes, efforts_of(work), digest_of(path))
+    if is_own_file:
+        rewrite_experiment(path, work.experiment)
+    else:
+        write_toml(path, experiment_data(work.plan.experiment if work.plan else work.experiment, path.parent))
+    return Saved(work.experiment, work.tables, digest=digest_of(path))
+
+
+def _objection(path: Path, work: Work, known: Saved | None) -> str | None:
+    """Why the user should be asked before the file is written. `known` is what this window left in it."""
+    if known and known.digest and digest_of(path) not in (None, known.digest):
+        return "has been changed by another window or program since you opened or saved it"
+    loss = Contents.of(path).lost_by(work, counts_notes=not known) if path.suffix.lower() == ENDING else None
+    return loss and f"holds {loss}"
+
+
+class FileCommands(QObject):
+    told = Signal(str)
+    failed = Signal(str)
+
+    def __init__(self, window: QWidget, document: Document, runner: Runner) -> None:
+        super().__init__(window)
+        self.window, self.document, self.runner = window, document, runner
+        self.reading = LatestJob(self)
+        self.reading.finished.connect(self._on_read)
+        self.reading.refused.connect(lambda error: self.failed.emit(str(error)))
+
+    def choose_and_open(self) -> None:
+        kinds = {"Work, experiments and tables": (ENDING, ".toml", *TABLE_ENDINGS)}
+        if path := file_dialogs.file_to_open(self.window, "Open", kinds):
+            self.open(path)
+
+    def open(self, path: Path) -> None:
+        if is_table(path):
+            self.import_table(TableFile(path=str(path.absolute())), as_new=True)
+        elif self.may_leave():
+            self.told.emit(f"Opening {path.name}…")
+            self.reading.submit(partial(open_file, path, frozenset(self.runner.allowed_imports)))
+
+    def _on_read(self, opened: Opened) -> None:
+        file_dialogs.note_recent(opened.path)
+        self.told.emit(f"Opened {opened.path.name}.")
+        self.adopt(state_of(opened), opened.work, opened.digest)
+
+    def adopt(self, state: State, work: Work, digest: str | None = None, is_saved: bool = True) -> None:
+        saved = Saved(work.experiment, work.tables, work.notes, efforts_of(work), digest)
+        self.document.open(state, work.notes, saved if is_saved else Saved())
+        if work.plan is not None:
+            self.runner.show_saved(work)
+
+    def open_lesson(self, place: Place | None) -> None:
+        if place is not None and self.may_leave():
+            self.reading.cancel()
+            tables = self.document.state.tables if self.document.state.place else TableStore()
+            self.document.open(State(titled(place.lesson, place.index), tables, None, place))
+
+    def start_new(self) -> None:
+        if self.may_leave():
+            self.reading.cancel()
+            experiment = Experiment.parse({"problem": {"kind": "sine"}, "learners": [{"kind": "polynomial"}]})
+            self.document.open(State(experiment, TableStore()))
+
+    def choose_table(self, as_new: bool) -> None:
+        if path := file_dialogs.file_to_open(self.window, "Open a table", {"Tables": tuple(TABLE_ENDINGS)}):
+            self.import_table(TableFile(path=str(path)), as_new)
+
+    def paste_table(self) -> None:
+        """A pasted table becomes a file, so that it is read, saved and recovered like any other."""
+        content = QGuiApplication.clipboard().text().encode(errors="replace")
+        if len(content.strip().splitlines()) < 2:
+            self.failed.emit(
+                "The clipboard holds no table. Copy the cells, with their header, and paste again."
+            )
+            return
+        path = own_folder("pasted") / f"pasted-{sha256(content).hexdigest()[:8]}.txt"
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_bytes(path, content)
+        except (OSError, InputError) as error:
+            self.failed.emit(f"The pasted table cannot be kept. {error}")
+        else:
+            self.import_table(TableFile(path=str(path)), as_new=True)
+
+    def revise_table(self) -> None:
+        problem = self.document.experiment.problem
+        if isinstance(problem, TableFile):
+            self.import_table(problem, as_new=False, tables=self.document.state.tables)
+
+    def import_table(self, problem: TableFile, as_new: bool, tables: TableStore | None = None) -> None:
+        """Without `tables`, the file is read as it now is."""
+        from bvdesk.gui.dialogs.import_dialog import ImportDialog
+
+        tables = tables or TableStore()
+        dialog = ImportDialog(Path(problem.path), problem, self.window, tables.read)
+        is_accepted, chosen = dialog.exec(), dialog.choices
+        dialog.deleteLater()
+        if not is_accepted or not isinstance(chosen, TableFile):
+            return
+        if not as_new:
+            self.document.set_problem(chosen, None if tables is self.document.state.tables else tables)
+        elif self.may_leave():
+            file_dialogs.note_recent(Path(chosen.path))
+            self.document.open(State(first_look(chosen), tables))
+
+    def may_leave(self) -> bool:
+        document = self.document
+        if not document.is_worth_saving:
+            return True
+        question = "Save your changes first?"
+        if document.has_unsaved_results:
+            unsaved = beyond(document.results, document.saved.results)
+            question = f"Save your work first? It has unsaved results: {unsaved}."
+        answer = ask(self.window, "Unsaved work", question, ("Save", "Discard", "Cancel"))
+        if answer != "Save":
+            return answer == "Discard"
+        # The user may still choose an experiment file, and then is asked about the notes again.
+        return self.save(with_results=document.has_unsaved_results) and (
+            not document.has_unsaved_notes or self.may_leave()
+        )
+
+    def save(self, with_results: bool = False) -> bool:
+        path = self.document.state.path
+        # An experiment file has no room for notes or results.
+        endings = (ENDING,) if self.document.notes or with_results else (ENDING, ".toml")
+        return self.save_to(path) if path and path.suffix.lower() in endings else self.save_as()
+
+    def save_as(self) -> bool:
+        state = self.document.state
+        name = (
+            state.path.stem if state.path else state.experiment.title or state.experiment.problem.describe()
+        )
+        path = file_dialogs.file_to_save(self.window, "Save", name, _SAVED_KINDS)
+        return path is not None and self.save_to(path)
+
+    def save_to(self, path: Path) -> bool:
+        """A run goes on meanwhile."""
+        document, gather = self.document, self.runner.gatherer()
+        known = document.saved if path.absolute() == document.state.path else None
+
+        def examine() -> tuple[Work, str | None]:
+            work = gather()
+            return work, _objection(path, work, known)
+
+        if (examined := self.perform(examine)) is None:
+            return False
+        work, objection = examined
+        if objection:
+            answers = ("Save as…", "Replace", "Cancel")
+            answer = ask(self.window, "Replace the file?", f"{shown_name(path)} {objection}.", answers)
+            if answer != "Replace":
+                return answer == "Save as…" and self.save_as()
+        if (saved := self.perform(partial(_write, path, work, known is not None))) is None:
+            return False
+        document.mark_saved(path.absolute(), saved)
+        file_dialogs.note_recent(path)
+        left_out = path.suffix.lower() != ENDING and document.has_unsaved_results
+        self.told.emit(f"Saved {shown_name(path)}." + " An experiment file holds no results." * left_out)
+        return True
+
+    def write(self, action: Callable[[], object], done: str) -> bool:
+        is_written = self.perform(lambda: (action(),)) is not None
+        self.told.emit(done if is_written else "")
+        return is_written
+
+    def perform(self, action: Callable[[], Value]) -> Value | None:
+        """Waits for it, while the window goes on painting. None if it fails, which the user is told."""
+        job, values = LatestJob(self), list[Value]()
+        job.finished.connect(values.append)
+        job.refused.connect(lambda error: self.failed.emit(str(error)))
+        self.told.emit("Writing…")
+        job.submit(action)
+        _wait_for(job.finished, job.refused)
+        job.deleteLater()
+        self.told.emit("")
+        return next(iter(values), None)
+
+
+def _wait_for(*signals: SignalInstance) -> None:
+    loop = QEventLoop()
+    for signal in signals:
+        signal.connect(loop.quit)
+    loop.exec(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
+    for signal in signals:
+        signal.disconnect(loop.quit)

@@ -1,0 +1,111 @@
+"""Keeps a copy of unsaved work, also in mid-run, and offers it back after a kill or a power cut."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from time import monotonic
+
+from PySide6.QtCore import QLockFile, QObject, QTimer
+
+from bvdesk.gui.common.background import LatestJob
+from bvdesk.gui.common.widgets import Notice
+from bvdesk.gui.document import State
+from bvdesk.gui.files.file_commands import FileCommands
+from bvdesk.gui.files.safety_copies import EARLIER, SafetyCopies, lock_for, remove
+from bvdesk.storage.checkpoints import seconds_to_next
+from bvdesk.storage.replacing import total
+from bvdesk.storage.saved_work import ENDING, Work, load_work
+
+DELAY_SECONDS = 1.5  # after an edit, or the end of a run
+
+
+def _keep(copies: SafetyCopies, gather: Callable[[], Work]) -> float:
+    """Returns how long it took."""
+    start = monotonic()
+    copies.keep(gather())
+    return monotonic() - start
+
+
+class Recovery(QObject):
+    def __init__(self, files: FileCommands, notice: Notice) -> None:
+        super().__init__(files)
+        self._files, self._notice = files, notice
+        self._document, self._runner = files.document, files.runner
+        self._copies = SafetyCopies()
+        self.path = self._copies.latest
+        self._offered: tuple[Path, QLockFile] | None = None
+        self._writing_seconds = 0.0
+        self._timer = QTimer(self, singleShot=True)
+        self._timer.timeout.connect(self.keep_now)
+        self.writing, self.reading = LatestJob(self), LatestJob(self)
+        self.writing.finished.connect(self._on_written)
+        self.writing.refused.connect(
+            lambda error: files.told.emit(f"No safety copy of unsaved work is kept. {error}")
+        )
+        self.reading.finished.connect(self._adopt)
+        self.reading.refused.connect(lambda error: notice.tell(str(error), ("Discard", self._discard)))
+        self._document.unsaved_changed.connect(partial(self._schedule, DELAY_SECONDS))
+        self._runner.ended.connect(partial(self._schedule, DELAY_SECONDS))
+        self._runner.estimated.connect(self._schedule_checkpoint)
+
+    def _schedule(self, seconds: float) -> None:
+        if not self._timer.isActive() or self._timer.remainingTime() > 1000 * seconds:
+            self._timer.start(round(1000 * seconds))
+
+    def _schedule_checkpoint(self) -> None:
+        fitting = total(self._document.results.values()).seconds
+        self._schedule(seconds_to_next(fitting, self._writing_seconds))
+
+    def _on_written(self, seconds: float | None) -> None:
+        self._writing_seconds = seconds or 0.0
+
+    def keep_now(self) -> None:
+        if self._document.is_unsaved:
+            self.writing.submit_next(partial(_keep, self._copies, self._runner.gatherer()))
+        else:
+            self.writing.submit_next(self._copies.clear)
+
+    def offer(self) -> None:
+        """The newest copy whose window is gone."""
+        self._notice.hide()
+        with suppress(OSError):
+            for path in sorted(self.path.parent.glob(f"*{ENDING}"), key=lambda one: -one.stat().st_mtime):
+                lock = lock_for(path)
+                if not path.stem.startswith(self.path.stem) and lock.tryLock(0):
+                    self._offered = path, lock
+                    when = datetime.fromtimestamp(path.stat().st_mtime).strftime("%d %B, %H:%M")
+                    what = "A longer run, with earlier settings," if EARLIER in path.stem else "Unsaved work"
+                    offers = (
+                        ("Restore", self.restore),
+                        ("Discard", self._discard),
+                        ("Later", self._notice.hide),
+                    )
+                    self._notice.tell(f"bvdesk did not close properly. {what} from {when} was kept.", *offers)
+                    return
+
+    def restore(self) -> None:
+        if self._offered is not None and self._files.may_leave():
+            self.reading.submit(partial(load_work, self._offered[0]))
+
+    def _adopt(self, work: Work) -> None:
+        self.writing.cancel()
+        self._files.adopt(State(work.experiment, work.tables), work, is_saved=False)
+        if self._offered is not None and self._copies.take_over(self._offered[0], work):
+            self._discard()
+        else:  # the copy stays where it is
+            self._notice.hide()
+
+    def _discard(self) -> None:
+        if self._offered is not None:
+            remove(self._offered[0])
+            self._offered[1].unlock()
+            self._offered = None
+        self.offer()
+
+    def forget(self) -> None:
+        """At a proper close."""
+        self._copies.clear()
+        if self._offered is not None:
+            self._offered[1].unlock()

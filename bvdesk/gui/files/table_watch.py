@@ -1,0 +1,52 @@
+"""Says when the file of the table in use has changed, and lets the user choose between the two."""
+
+from PySide6.QtCore import QObject, QTimer
+
+from bvdesk.gui.common.background import LatestJob
+from bvdesk.gui.common.widgets import Notice
+from bvdesk.gui.document import Document
+from bvdesk.problems.table_store import TableStore
+from bvdesk.problems.tables import TableFile
+from bvdesk.storage.opening import for_new_table
+
+LOOK_MILLISECONDS = 2000
+
+
+class TableWatch(QObject):
+    def __init__(self, document: Document, notice: Notice) -> None:
+        super().__init__(document)
+        self._document, self._notice = document, notice
+        self._told: object = None
+        self._job = LatestJob(self)
+        self._job.finished.connect(self.refresh)
+        self._timer = QTimer(self, interval=LOOK_MILLISECONDS)
+        self._timer.timeout.connect(self._look)
+        self._timer.start()
+        document.changed.connect(self.refresh)
+
+    def _look(self) -> None:
+        if isinstance(self._document.experiment.problem, TableFile):
+            self._job.submit_next(self._document.state.tables.look_for_changes)
+
+    def refresh(self) -> None:
+        problem, tables = self._document.experiment.problem, self._document.state.tables
+        change = tables.change_of(problem.path) if isinstance(problem, TableFile) else None
+        if change is None:
+            self._told = None
+            self._notice.hide()
+        elif (tables, change) != self._told:
+            self._told = tables, change
+            self.offer()
+
+    def offer(self) -> None:
+        self._notice.tell(
+            f"{self._document.experiment.problem.describe()} has changed since it was read. "
+            "The results are for the table as it was.",
+            ("Use the new table", self._take_new),
+            ("Keep the old one", self._notice.hide),
+        )
+
+    def _take_new(self) -> None:
+        """Undo brings the old table back, with its results."""
+        state = self._document.state
+        self._document.set_experiment(for_new_table(state.experiment, state.tables), tables=TableStore())

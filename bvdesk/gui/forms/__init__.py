@@ -1,0 +1,1 @@
+"""Editors for declared parameters, and the rows that bind them to an experiment."""

@@ -1,0 +1,211 @@
+"""One editor for each type of parameter."""
+
+from math import exp, log
+from typing import Any
+
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
+
+from bvdesk.errors import InputError
+from bvdesk.gui.common.widgets import Choice, Slider, across
+from bvdesk.gui.forms.typed_values import read_number, read_values, written, written_list
+from bvdesk.losses import DECOMPOSITION_TITLES, LOSS_TITLES
+from bvdesk.parameters import Parameter
+
+SLIDER_STEPS = 100
+_WORD_TITLES = (
+    DECOMPOSITION_TITLES
+    | LOSS_TITLES
+    | {
+        "kfold": "k-fold",
+        "loo": "leave-one-out",
+        "holdout": "hold-out",
+        "cv": "cross-validation",
+        "srm": "SRM",
+        "mdl": "MDL",
+        "aic": "AIC",
+        "rbf": "Gaussian",
+        "poly": "cubic",
+    }
+)
+
+
+class Editor(QWidget):
+    edited = Signal(object)
+    refused = Signal(object)  # an InputError, for text that is no value at all
+
+    def show_value(self, value: Any) -> None:
+        raise NotImplementedError
+
+
+def editor_for(declared: Parameter) -> Editor:
+    if declared.numeric:
+        return NumberEditor(declared)
+    kinds: dict[str, Any] = {"flag": FlagEditor, "choice": ChoiceEditor, "list": ListEditor}
+    return kinds.get(declared.type, TextEditor)(declared)
+
+
+def word_title(word: str) -> str:
+    return _WORD_TITLES.get(word, word.replace("_", " "))
+
+
+class FlagEditor(Editor):
+    def __init__(self, declared: Parameter) -> None:
+        super().__init__()
+        self.box = QCheckBox()
+        self.box.setAccessibleName(declared.title)
+        self.box.clicked.connect(lambda: self.edited.emit(self.box.isChecked()))
+        self.setLayout(across(self.box))
+        self.setFocusProxy(self.box)
+
+    def show_value(self, value: Any) -> None:
+        self.box.setChecked(bool(value))
+
+
+class ChoiceEditor(Editor):
+    def __init__(self, declared: Parameter) -> None:
+        super().__init__()
+        absent = [(declared.absent, None)] if declared.optional else []
+        self.entries: list[tuple[str, object]] = [
+            *absent,
+            *((word_title(word), word) for word in declared.words),
+        ]
+        self.choice = Choice(declared.title)
+        self.choice.on_chosen(self.edited.emit)
+        self.setLayout(across(self.choice))
+        self.setFocusProxy(self.choice)
+
+    def show_value(self, value: Any) -> None:
+        is_listed = any(value == own for _, own in self.entries)  # if not, it spells out the default
+        self.choice.offer(self.entries, value if is_listed else None)
+
+
+class TextEditor(Editor):
+    def __init__(self, declared: Parameter) -> None:
+        super().__init__()
+        self.declared = declared
+        self.line = self._make_line()
+        self.line.setAccessibleName(declared.title)
+        self.line.setPlaceholderText(declared.absent)
+        self.line.editingFinished.connect(self._commit)
+
+    def _make_line(self) -> QLineEdit:
+        line = QLineEdit()
+        self.setLayout(across(line))
+        self.setFocusProxy(line)
+        return line
+
+    def _commit(self) -> None:
+        if self.line.isModified():
+            self.line.setModified(False)
+            try:
+                value = self._read(self.line.text().strip())
+            except InputError as error:
+                self.refused.emit(error)
+            else:
+                self.edited.emit(value)
+
+    def _read(self, text: str) -> object:
+        return text or (None if self.declared.optional else "")
+
+    def _written(self, value: Any) -> str:
+        return str(value)
+
+    def show_value(self, value: Any) -> None:
+        text = "" if value is None else self._written(value)
+        if text != self.line.text() and not (self.line.isModified() and self.line.hasFocus()):
+            self.line.setText(text)
+            self.line.setCursorPosition(0)
+
+
+class ListEditor(TextEditor):
+    def _read(self, text: str) -> object:
+        return read_values(text) if text or not self.declared.optional else None
+
+    def _written(self, value: Any) -> str:
+        return written_list(value)
+
+
+class NumberEditor(TextEditor):
+    """A slider over the useful range, beside a box that takes any allowed value or word."""
+
+    def __init__(self, declared: Parameter) -> None:
+        self.slider: Slider | None = None
+        super().__init__(declared)
+        self.line.setAlignment(Qt.AlignmentFlag.AlignRight if declared.slider else Qt.AlignmentFlag.AlignLeft)
+
+    def _make_line(self) -> QLineEdit:
+        declared = self.declared
+        box: QWidget
+        if declared.optional or declared.words:
+            box = words = Choice(declared.title, characters=4)
+            words.setEditable(True)
+            words.setInsertPolicy(Choice.InsertPolicy.NoInsert)
+            words.offer(
+                [(declared.absent, None)] * declared.optional + [(word, word) for word in declared.words], ...
+            )
+            words.view().setMinimumWidth(170)
+            words.on_chosen(self._choose)
+            line = words.lineEdit()
+            assert line is not None
+        else:
+            box = line = QLineEdit()
+        if declared.slider:
+            self.slider = Slider(declared.title)
+            self.slider.setRange(0, self._steps())
+            self.slider.valueChanged.connect(lambda position: self.edited.emit(self._value_at(position)))
+            box.setFixedWidth(box.fontMetrics().averageCharWidth() * self._characters())
+        self.setLayout(across(*filter(None, (self.slider, box)), spacing=4))
+        self.setFocusProxy(self.slider or box)
+        return line
+
+    def _characters(self) -> int:
+        """The box's width: enough for the words that it may hold."""
+        declared = self.declared
+        if declared.optional or declared.words:
+            return 17 if declared.words or len(declared.absent) > 8 else 14
+        return 15 if declared.takes_text else 10
+
+    def _choose(self, value: object) -> None:
+        self.line.setModified(False)
+        self.line.setText("" if value is None else str(value))
+        self.edited.emit(value)
+
+    def _read(self, text: str) -> object:
+        if text == self.declared.absent:
+            return None
+        return read_number(text, self.declared.type == "integer")
+
+    def _written(self, value: Any) -> str:
+        return f"{value:.6g}" if isinstance(value, float) else written(value)
+
+    def _steps(self) -> int:
+        low, high = self.declared.slider or (0, 1)
+        is_counted = self.declared.type == "integer" and not self.declared.log
+        return min(int(high - low), SLIDER_STEPS) if is_counted else SLIDER_STEPS
+
+    def _value_at(self, position: int) -> float:
+        low, high = self.declared.slider or (0, 1)
+        share = position / self._steps()
+        value = low * exp(share * log(high / low)) if self.declared.log else low + share * (high - low)
+        value = float(f"{value:.2g}") if self.declared.log else round(value, 6)
+        return round(value) if self.declared.type == "integer" else value
+
+    def show_value(self, value: Any) -> None:
+        super().show_value(value)
+        self.show_position(value)
+
+    def show_position(self, value: object) -> None:
+        # Neighbouring positions can round to one value; moving back would trap the arrow keys.
+        if (
+            self.slider is not None
+            and isinstance(value, int | float)
+            and self._value_at(self.slider.value()) != value
+        ):
+            self.slider.place(min(range(self._steps() + 1), key=lambda at: abs(self._value_at(at) - value)))
+
+    def show_default(self, value: int) -> None:
+        """What an empty box stands for."""
+        with QSignalBlocker(self.line):
+            self.line.setPlaceholderText(str(value))
+        self.show_position(value)

@@ -1,0 +1,186 @@
+"""Rows of editors, built from declared parameters and bound to places in the experiment."""
+
+import re
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtWidgets import QWidget
+
+from bvdesk.engine.experiment import Experiment
+from bvdesk.errors import FieldPath, InputError
+from bvdesk.gui.common.widgets import ALARM, MUTED, across, down, holder, label, tool_button, tooltip
+from bvdesk.gui.defaults import starting_values
+from bvdesk.gui.document import Document
+from bvdesk.gui.forms.editors import Editor, editor_for
+from bvdesk.parameters import Parameter
+
+LABEL_CHARACTERS = 15
+
+
+def value_at(experiment: Experiment, path: FieldPath) -> Any:
+    value: Any = experiment
+    for step in path:
+        value = value[step] if isinstance(step, int) else dict(value).get(step)
+    return value
+
+
+def sweep_name(experiment: Experiment, path: FieldPath) -> str | None:
+    """What a sweep calls the parameter at this path, if it can be swept: its bare name, if that will do."""
+    dotted = ".".join(map(str, path))
+    if path[0] != "learners":
+        return (
+            dotted
+            if len(path) + (dotted == "learning_size") == 2 and dotted in experiment.sweepable()
+            else None
+        )
+    learner, inner = experiment.learners[int(path[1])], tuple(map(str, path[2:]))
+    for name in (".".join(inner[inner.count("base") :]), ".".join(inner)):
+        located = learner.locate(name)
+        if located and located[0] == inner:
+            return name
+    return None
+
+
+def is_swept(experiment: Experiment, path: FieldPath) -> bool:
+    sweep = experiment.sweep
+    if sweep is None or path[0] != "learners":
+        return sweep is not None and sweep.parameter == ".".join(map(str, path))
+    located = sweep.varies_learners and experiment.learners[int(path[1])].locate(sweep.parameter)
+    return bool(located and located[0] == path[2:])
+
+
+class Row(QWidget):
+    """A title, a control, and room below for what is wrong with it."""
+
+    def __init__(self, title: str, control: QWidget, path: FieldPath, help: str = "") -> None:
+        super().__init__()
+        self.path = path
+        self.title = label(title)
+        self.title.setBuddy(control)
+        self.fault = label(role=ALARM)
+        self.fault.hide()
+        self.line = across(self.title, control, spacing=4)
+        self.line.setStretch(1, 1)
+        self.setLayout(down(self.line, self.fault, spacing=1))
+        self.setToolTip(tooltip(help))
+        control.setAccessibleDescription(help)
+        self._fit_title()
+
+    def _fit_title(self) -> None:
+        self.title.setFixedWidth(self.fontMetrics().averageCharWidth() * LABEL_CHARACTERS)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.FontChange:
+            self._fit_title()
+
+    def refresh(self) -> None:
+        self.fault.hide()
+
+    def show_fault(self, error: InputError) -> None:
+        self.fault.setText(self.sentence(error))
+        self.fault.show()
+
+    def sentence(self, error: InputError) -> str:
+        """A reason that follows a key in a file follows the field's title here."""
+        needs_subject = re.match(r"(must|is|gives|has|holds|leaves|cannot be) ", error.reason)
+        sentence = f"{self.title.text() or 'This'} {error.reason}" if needs_subject else error.reason
+        return sentence[:1].upper() + sentence[1:]
+
+    def attempt(self, edit: Callable[[], object]) -> None:
+        self.fault.hide()
+        try:
+            edit()
+        except InputError as error:
+            self.show_fault(error)
+
+
+class Field(Row):
+    """One declared parameter."""
+
+    def __init__(
+        self, document: Document, path: FieldPath, declared: Parameter, editor: Editor | None = None
+    ) -> None:
+        self.editor = editor or editor_for(declared)
+        super().__init__(declared.title, self.editor, path, declared.help)
+        self.document, self.declared = document, declared
+        self.apply: Callable[[object], None] = lambda value: document.edit(path, value)
+        self.editor.edited.connect(self._on_edit)
+        self.editor.refused.connect(self.show_fault)
+        self.sweep = tool_button("↔", flat=True, checkable=True)
+        self.sweep.setToolTip("Sweep: try many values of this at once")
+        self.sweep.setAccessibleName(f"Sweep {declared.title}")
+        self.sweep.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # the keyboard has the Sweep section
+        self.sweep.clicked.connect(self._toggle_sweep)
+        policy = self.sweep.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)  # so that the boxes line up
+        self.sweep.setSizePolicy(policy)
+        self._swept = label("swept", MUTED)
+        self._swept.hide()
+        self.line.addWidget(self._swept, 1)
+        self.line.addWidget(self.sweep)
+        if declared.type == "text" or sweep_name(document.experiment, path) is None:
+            self.sweep.hide()
+
+    def _on_edit(self, value: object) -> None:
+        self.attempt(lambda: self.apply(value))
+
+    def _toggle_sweep(self, is_on: bool) -> None:
+        experiment = self.document.experiment
+        values = starting_values(self.declared, value_at(experiment, self.path))
+        sweep = {"parameter": sweep_name(experiment, self.path), "values": values} if is_on else None
+        self.sweep.setChecked(not is_on)
+        self.attempt(lambda: self.document.edit(("sweep",), sweep))
+
+    def refresh(self) -> None:
+        super().refresh()
+        experiment = self.document.experiment
+        self.editor.show_value(value_at(experiment, self.path))
+        swept = is_swept(experiment, self.path)
+        self.sweep.setChecked(swept)
+        if swept != self.editor.isHidden():
+            self.editor.setVisible(not swept)
+            self._swept.setVisible(swept)
+
+
+class Folded(QWidget):
+    """Rarely used rows, behind a button."""
+
+    def __init__(self, rows: Iterable[QWidget], title: str = "More") -> None:
+        super().__init__()
+        self.content = holder(down(*rows, spacing=2))
+        self.toggle = tool_button(title, flat=True)
+        self.toggle.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.toggle.clicked.connect(lambda: self.set_open(self.content.isHidden()))
+        self.setLayout(down(self.toggle, self.content, spacing=2))
+        self.set_open(False)
+
+    def set_open(self, is_open: bool) -> None:
+        self.toggle.setArrowType(Qt.ArrowType.DownArrow if is_open else Qt.ArrowType.RightArrow)
+        self.content.setVisible(is_open)
+
+
+def with_folded(fields: Iterable[Field]) -> list[QWidget]:
+    """The usual fields, then the advanced ones folded away."""
+    fields = list(fields)
+    advanced = [field for field in fields if field.declared.advanced]
+    return [
+        *(field for field in fields if not field.declared.advanced),
+        *([Folded(advanced)] if advanced else []),
+    ]
+
+
+def show_fault_in(rows: Iterable[Row], error: InputError) -> Row | None:
+    """Puts an error below the row whose place is nearest to it, and unfolds that row."""
+    nearest = max(
+        (row for row in rows if row.path == error.field[: len(row.path)]),
+        key=lambda row: len(row.path),
+        default=None,
+    )
+    if nearest is not None:
+        nearest.show_fault(error)
+        outer = nearest.parentWidget()
+        folded = outer.parentWidget() if outer else None
+        if isinstance(folded, Folded):
+            folded.set_open(True)
+    return nearest

@@ -1,0 +1,174 @@
+"""The list of learners, and the settings of the one that is selected."""
+
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtWidgets import QFrame, QListWidget, QMenu, QWidget
+
+from bvdesk.errors import FieldPath
+from bvdesk.gui.common.widgets import Choice, across, clear, down, label, tool_button, tooltip
+from bvdesk.gui.defaults import new_learner, starting_values, suited_kinds, with_learner
+from bvdesk.gui.document import Document
+from bvdesk.gui.forms.estimator_rows import estimator_rows
+from bvdesk.gui.forms.form import Field, Row, value_at, with_folded
+from bvdesk.learners.base import Learner
+from bvdesk.learners.catalogue import LEARNERS
+from bvdesk.learners.scikit.estimators import ScikitLearn
+from bvdesk.learners.selection.select import Select
+from bvdesk.learning_set import Shape
+
+LISTED_AT_ONCE = 6
+
+
+class LearnerPanel(QWidget):
+    selected = Signal(int)
+
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self.document = document
+        self.index = 0
+        self.rows: list[Row] = []
+        self._built_for: object = None
+        self.list = QListWidget()
+        self.list.setAccessibleName("Learners")
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.currentRowChanged.connect(self._on_row)
+        self.add_menu = QMenu(self, toolTipsVisible=True)
+        self.add_menu.aboutToShow.connect(self._fill_add_menu)
+        self.add_menu.triggered.connect(lambda action: self.add(action.data()))
+        add = tool_button("Add", self.add_menu)
+        self.copy_button, self.remove_button = tool_button("Copy"), tool_button("Remove")
+        self.copy_button.clicked.connect(self._copy)
+        self.remove_button.clicked.connect(self._remove)
+        self._list_row = Row("", self.list, ("learners",))
+        self._list_row.title.hide()
+        self._fields = down(spacing=2)
+        heading = across(
+            label("Learners", bold=True), None, add, self.copy_button, self.remove_button, spacing=2
+        )
+        self.setLayout(down(heading, self._list_row, self._fields, spacing=3))
+
+    @property
+    def _shape(self) -> Shape:
+        return self.document.shape
+
+    def select(self, index: int) -> None:
+        if index != self.index:
+            self.index = index
+            self.refresh()
+
+    def refresh(self) -> None:
+        experiment = self.document.experiment
+        names = experiment.learner_names()
+        self.index = min(self.index, len(names) - 1)
+        with QSignalBlocker(self.list):
+            if names != [self.list.item(row).text() for row in range(self.list.count())]:
+                self.list.clear()
+                self.list.addItems(names)
+                self.list.setFixedHeight(min(len(names), LISTED_AT_ONCE) * self.list.sizeHintForRow(0) + 6)
+            self.list.setCurrentRow(self.index)
+        self.remove_button.setEnabled(len(names) > 1)
+        parts = experiment.learners[self.index].parts()
+        structure = (
+            self.index,
+            self._shape,
+            [(part.kind, sorted(getattr(part, "params", ()))) for part in parts],
+        )
+        if structure != self._built_for:
+            self._built_for = structure
+            had_focus = self.isAncestorOf(self.window().focusWidget() or self) and not self.list.hasFocus()
+            clear(self._fields)
+            self.rows = [self._list_row]
+            for widget in self._widgets(("learners", self.index)):
+                self._fields.addWidget(widget)
+            if had_focus:
+                self.rows[1].title.buddy().setFocus()
+        for row in self.rows:
+            row.refresh()
+
+    def _widgets(self, path: FieldPath) -> list[QWidget]:
+        learner: Learner = value_at(self.document.experiment, path)
+        is_base = path[-1] == "base"
+        kind = Choice("Base learner" if is_base else "Learner")
+        kinds = dict.fromkeys([*suited_kinds(self._shape), learner.kind])
+        kind.offer([(LEARNERS.get(one, type(learner)).title, one) for one in kinds], learner.kind)
+        kind_row = Row("Of" if is_base else "Kind", kind, path, learner.summary)
+        kind.on_chosen(lambda chosen: kind_row.attempt(partial(self._change_kind, path, chosen)))
+        own = estimator_rows(self.document, path) if isinstance(learner, ScikitLearn) else []
+        fields = [
+            self._field(path, learner, name)
+            for name, declared in sorted(learner.parameters().items(), key=lambda item: item[0] == "name")
+            if declared.type not in ("settings", "mapping")
+            and name != "estimator"
+            and not (is_base and name == "name")
+        ]
+        self.rows += [kind_row, *own, *fields]
+        widgets: list[QWidget] = [kind_row, *own, *with_folded(fields)]
+        if "base" in learner.parameters():
+            widgets += [
+                QFrame(frameShape=QFrame.Shape.HLine, frameShadow=QFrame.Shadow.Sunken),
+                *self._widgets((*path, "base")),
+            ]
+        return widgets
+
+    def _field(self, path: FieldPath, learner: Learner, name: str) -> Field:
+        declared = learner.parameters()[name]
+        if not (isinstance(learner, Select) and name == "parameter"):
+            return Field(self.document, (*path, name), declared)
+        known = [
+            own for part in learner.base.parts() for own in part.parameters() if learner.base.locate(own)
+        ]
+        known += [f"params.{own}" for part in learner.base.parts() for own in getattr(part, "params", ())]
+        words = tuple(dict.fromkeys([*known, learner.parameter]))
+        field = Field(self.document, (*path, name), replace(declared, type="choice", words=words))
+        field.apply = partial(self._choose_selected_parameter, path)
+        return field
+
+    def _choose_selected_parameter(self, path: FieldPath, name: object) -> None:
+        select: Select = value_at(self.document.experiment, path)
+        located = select.base.locate(str(name))
+        if located and name != select.parameter:
+            self.document.edit(
+                path, select.changed(parameter=name, values=starting_values(located[1], None), prior=None)
+            )
+
+    def _change_kind(self, path: FieldPath, kind: str) -> None:
+        experiment = self.document.experiment
+        old: Learner = value_at(experiment, path)
+        if kind != old.kind:
+            core = list(old.parts())[-1]
+            inner = core if kind == core.kind else new_learner(kind, self._shape, dict(old).get("base", old))
+            self.document.edit(
+                path[:2], with_learner(experiment.learners[self.index], path[2:], inner, self._shape)
+            )
+
+    def _fill_add_menu(self) -> None:
+        self.add_menu.clear()
+        for kind in suited_kinds(self._shape):
+            action = self.add_menu.addAction(LEARNERS[kind].title)
+            action.setData(kind)
+            action.setToolTip(tooltip(LEARNERS[kind].summary))
+
+    def add(self, kind: str) -> None:
+        self.append(new_learner(kind, self._shape))
+
+    def append(self, learner: Learner) -> None:
+        learners = self.document.experiment.learners
+        self._list_row.attempt(lambda: self.document.edit(("learners",), (*learners, learner)))
+        self.list.setCurrentRow(self.list.count() - 1)
+
+    def _copy(self) -> None:
+        self.append(self.document.experiment.learners[self.index])
+
+    def _remove(self) -> None:
+        learners = self.document.experiment.learners
+        self._list_row.attempt(
+            lambda: self.document.edit(("learners",), learners[: self.index] + learners[self.index + 1 :])
+        )
+        self.selected.emit(self.index)
+
+    def _on_row(self, row: int) -> None:
+        if row >= 0:
+            self.select(row)
+            self.selected.emit(row)

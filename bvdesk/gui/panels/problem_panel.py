@@ -1,0 +1,114 @@
+"""The problem, and how many learning sets of what size are drawn from it."""
+
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from bvdesk.engine.experiment import Experiment
+from bvdesk.engine.plan import Plan
+from bvdesk.gui.common.widgets import MUTED, Choice, button, clear, down, label
+from bvdesk.gui.defaults import new_problem
+from bvdesk.gui.document import Document
+from bvdesk.gui.forms.editors import ChoiceEditor, NumberEditor
+from bvdesk.gui.forms.form import Field, Row, with_folded
+from bvdesk.problems.catalogue import PROBLEMS
+from bvdesk.problems.table_source import TableSource
+from bvdesk.problems.tables import TableFile
+from bvdesk.tables.wording import counted
+
+_RUN_FIELDS = (
+    "learning_size",
+    "learning_sets",
+    "test_size",
+    "precision",
+    "seed",
+    "variance_sources",
+    "title",
+)
+
+
+class ProblemPanel(QWidget):
+    table_wanted = Signal()
+    import_wanted = Signal()
+
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self.document = document
+        self.rows: list[Row] = []
+        self._built_for: object = None
+        self.kind = Choice("Problem")
+        self.kind.on_chosen(self._choose_kind)
+        self._kind_row = Row("Kind", self.kind, ("problem",))
+        self._about = label(role=MUTED)
+        self._fields = down(spacing=2)
+        self.setLayout(
+            down(label("Problem", bold=True), self._kind_row, self._about, self._fields, spacing=3)
+        )
+
+    def refresh(self) -> None:
+        problem = self.document.experiment.problem
+        kinds = PROBLEMS | {problem.kind: type(problem)}
+        self.kind.offer(
+            [(cls.title + "…" * (cls is TableFile), kind) for kind, cls in kinds.items()], problem.kind
+        )
+        self._about.setText(problem.describe() if isinstance(problem, TableFile) else problem.summary)
+        structure = problem.kind, bool(self.document.shape.classes)
+        if structure != self._built_for:
+            self._built_for = structure
+            self._build(has_classes=structure[1])
+        for row in self.rows:
+            row.refresh()
+
+    def show_plan(self, plan: Plan) -> None:
+        """What only the data can tell: the default N and, for a table, how it was understood."""
+        source = plan.sources[0]
+        if isinstance(source, TableSource):
+            task = f"{source.shape.classes} classes" if source.class_names else "regression"
+            self._about.setText(
+                f"{source.problem.describe()}: {source.row_count:,} rows, "
+                f"{counted(len(source.input_names), 'input')}. Target: {source.target_name} ({task})."
+            )
+        if self.document.experiment.learning_size is None:
+            self._size.show_default(source.shape.learning_size)
+
+    def _build(self, has_classes: bool) -> None:
+        clear(self._fields)
+        problem = self.document.experiment.problem
+        is_file = isinstance(problem, TableFile)
+        fields = {
+            name: Field(self.document, ("problem", name), declared)
+            for name, declared in problem.parameters().items()
+            if not is_file or name == "protocol"  # the import dialog has the rest
+        }
+        for name, field in fields.items():
+            if isinstance(field.editor, ChoiceEditor):
+                field.apply = partial(self._choose_option, name)
+        run_fields = {
+            name: Field(self.document, (name,), Experiment.parameters()[name])
+            for name in (*_RUN_FIELDS, *(["loss"] if has_classes else []))
+        }
+        size = run_fields["learning_size"].editor
+        assert isinstance(size, NumberEditor)
+        self._size = size
+        if has_classes and isinstance(loss := run_fields["loss"].editor, ChoiceEditor):
+            loss.entries = [("error rate", None), ("log loss", "log"), ("Brier score", "brier")]
+        self.rows = [self._kind_row, *fields.values(), *run_fields.values()]
+        if is_file:
+            self._fields.addWidget(
+                button("Target and columns…", self.import_wanted.emit, "How the file is read.")
+            )
+        for widget in with_folded([*fields.values(), *run_fields.values()]):
+            self._fields.addWidget(widget)
+
+    def _choose_kind(self, kind: str) -> None:
+        experiment = self.document.experiment
+        if kind == "table":
+            self.refresh()
+            self.table_wanted.emit()
+        elif kind != experiment.problem.kind:
+            self.document.set_problem(new_problem(kind))
+
+    def _choose_option(self, name: str, value: object) -> None:
+        """Another sample or estimand may need other learners."""
+        self.document.set_problem(self.document.experiment.problem.changed(**{name: value}))

@@ -1,0 +1,111 @@
+"""The left-hand side: the problem, the learners and the sweep."""
+
+from PySide6.QtWidgets import QWidget
+
+from bvdesk.engine.experiment import Experiment, Sweep
+from bvdesk.engine.plan import Plan
+from bvdesk.errors import InputError
+from bvdesk.gui.common.widgets import Choice, down, label
+from bvdesk.gui.defaults import starting_values
+from bvdesk.gui.document import Document
+from bvdesk.gui.forms.editors import ListEditor
+from bvdesk.gui.forms.form import Row, show_fault_in
+from bvdesk.gui.panels.learner_panel import LearnerPanel
+from bvdesk.gui.panels.problem_panel import ProblemPanel
+from bvdesk.parameters import Parameter
+from bvdesk.problems.arrays import Arrays
+
+
+class SweepPanel(QWidget):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self.document = document
+        self.parameter = Choice("Swept parameter")
+        self.parameter.on_chosen(self._choose)
+        self.values = ListEditor(Sweep.parameters()["values"])
+        self.rows = [
+            Row(
+                "Over",
+                self.parameter,
+                ("sweep",),
+                "Tries many values of one parameter on the same learning sets.",
+            ),
+            Row("Values", self.values, ("sweep", "values"), 'Such as "1, 2, 5", "1..50" or "-4..3 by 0.5".'),
+        ]
+        self.values.edited.connect(self._set_values)
+        self.values.refused.connect(self.rows[1].show_fault)
+        self.setLayout(down(label("Sweep", bold=True), *self.rows, spacing=3))
+
+    def refresh(self) -> None:
+        experiment = self.document.experiment
+        sweep = experiment.sweep
+        titles = {name: _title(name, declared) for name, declared in _offered(experiment).items()}
+        if sweep is not None:
+            titles.setdefault(sweep.parameter, sweep.parameter)
+            self.values.show_value(sweep.values)
+        self.parameter.offer(
+            [("nothing", None), *((title, name) for name, title in titles.items())], sweep and sweep.parameter
+        )
+        self.rows[1].setVisible(sweep is not None)
+        for row in self.rows:
+            row.refresh()
+
+    def _choose(self, name: str | None) -> None:
+        experiment = self.document.experiment
+        if name != (experiment.sweep and experiment.sweep.parameter):
+            sweep = name and {"parameter": name, "values": starting_values(_offered(experiment)[name], None)}
+            self.rows[0].attempt(lambda: self.document.edit(("sweep",), sweep))
+
+    def _set_values(self, values: object) -> None:
+        if self.document.experiment.sweep is not None:
+            self.rows[1].attempt(lambda: self.document.edit(("sweep", "values"), values))
+
+
+def _offered(experiment: Experiment) -> dict[str, Parameter]:
+    """Those that have values to start from. How a file is read is no matter for a sweep."""
+    names = {
+        name: declared
+        for name, declared in experiment.sweepable().items()
+        if declared.type != "text" and name != "problem"
+        if experiment.problem.kind != "table" or not name.startswith("problem.") or name == "problem.protocol"
+    }
+    for part in (part for learner in experiment.learners for part in learner.parts()):
+        for name in (f"params.{key}" for key in getattr(part, "params", ())):
+            if declared := part.declaration(name):
+                names[name] = declared
+    return names
+
+
+def _title(name: str, declared: Parameter) -> str:
+    return f"Problem: {declared.title.lower()}" if name.startswith("problem.") else declared.title
+
+
+class SettingsPanel(QWidget):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self.document = document
+        self._shape = document.shape
+        self.problem, self.learners, self.sweep = (
+            ProblemPanel(document),
+            LearnerPanel(document),
+            SweepPanel(document),
+        )
+        self.setLayout(down(self.problem, self.learners, self.sweep, None, margin=8, spacing=12))
+
+    def refresh(self) -> None:
+        self._shape = self.document.shape
+        self.setEnabled(not isinstance(self.document.experiment.problem, Arrays))
+        for panel in (self.problem, self.learners, self.sweep):
+            panel.refresh()
+
+    def show_plan(self, plan: Plan) -> None:
+        if self.document.shape != self._shape:  # the table has only now been read
+            self.refresh()
+        self.problem.show_plan(plan)
+
+    def show_fault(self, error: InputError) -> str:
+        """Returns the fault in the panel's words."""
+        if error.field[:1] == ("learners",) and len(error.field) > 1:
+            self.learners.list.setCurrentRow(int(error.field[1]))
+        row = show_fault_in([*self.problem.rows, *self.learners.rows, *self.sweep.rows], error)
+        return row.sentence(error) if row else str(error)

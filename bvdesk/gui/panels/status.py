@@ -1,0 +1,79 @@
+"""The status bar: progress and time left, passing messages, and the values under the pointer."""
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QProgressBar, QStatusBar
+
+from bvdesk.engine.estimate import Estimate
+from bvdesk.figures.wording import duration
+from bvdesk.gui.common.widgets import Elided, label
+from bvdesk.gui.runner import Runner
+
+MESSAGE_MILLISECONDS = 6000
+
+
+class Status(QStatusBar):
+    def __init__(self) -> None:
+        super().__init__(sizeGripEnabled=False)
+        self.progress = QProgressBar(maximum=1000, textVisible=False)
+        self.progress.setAccessibleName("Progress")
+        self.progress.setFixedSize(120, 10)
+        self.state = Elided()
+        self.message = Elided(Qt.AlignmentFlag.AlignRight)
+        self.addWidget(label(wrap=False))
+        self.addWidget(self.progress)
+        self.addWidget(self.state, 2)
+        self.addWidget(self.message, 4)
+        self.addWidget(label(wrap=False))
+        self._fading = QTimer(self, singleShot=True, interval=MESSAGE_MILLISECONDS)
+        self._fading.timeout.connect(self.message.clear)
+
+    def tell(self, text: str) -> None:
+        self.message.setText(text)
+        self._fading.start()
+
+    def show_run(self, runner: Runner) -> None:
+        estimate = runner.estimate if runner.is_current and not runner.awaits_estimate else None
+        if estimate is not None:
+            text, share = _progress(runner, estimate)
+        elif runner.is_running:
+            text, share = _preparation(runner), 0.0
+        else:
+            text, share = "Not run with these settings.", 0.0
+        self.state.setText(text)
+        self.progress.setValue(round(1000 * share))
+
+
+def _preparation(runner: Runner) -> str:
+    if runner.plan is None:
+        return "Reading the table…" if runner.document.experiment.problem.kind == "table" else "Starting…"
+    return _slow_start(runner) or "Fitting the first learning sets…"
+
+
+def _slow_start(runner: Runner) -> str:
+    learners = runner.document.experiment.learners
+    estimate = runner.estimate if runner.is_current else None
+    waiting = [
+        one for at, one in enumerate(learners) if estimate is None or not estimate.snapshots[at][0].sets
+    ]
+    if any(part.is_compiled() for learner in waiting for part in learner.parts()):
+        return "Loading kernels. The first time after installation, they are compiled…"
+    return "Starting worker processes…" if any(learner.is_isolated() for learner in waiting) else ""
+
+
+def _progress(runner: Runner, estimate: Estimate) -> tuple[str, float]:
+    budget = estimate.experiment.learning_sets
+    counts = [snapshots[0].sets for snapshots in estimate.snapshots]
+    done = f"{min(counts):,}" + (f" to {max(counts):,}" if max(counts) > min(counts) else "")
+    text = f"{done} of {budget:,} learning sets"
+    if runner.step_sets is not None:
+        return f"Step mode: {text}", min(counts) / budget
+    if estimate.share_done >= 1:
+        return (
+            f"{done} learning sets" if min(counts) >= budget else f"{text}: the precision is reached"
+        ), 1.0
+    if not runner.is_running:
+        return f"Stopped at {text}", estimate.share_done
+    left = estimate.seconds_left
+    return _slow_start(runner) or text + (
+        f", {duration(round(left))} left".replace(".0", "") if left and left >= 1 else ""
+    ), estimate.share_done

@@ -1,0 +1,230 @@
+"""The plots, with the tabs and controls that choose what they show."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtWidgets import QSpinBox, QTabBar, QWidget
+
+from bvdesk.engine.estimate import Estimate
+from bvdesk.engine.refits import Refitter
+from bvdesk.figures.marks import Figure
+from bvdesk.figures.scene import Focus, Scene, sweep_title, value_text
+from bvdesk.figures.views.catalogue import VIEWS, main_view, views_of
+from bvdesk.figures.views.compare import compared_rows
+from bvdesk.gui.common.background import LatestJob
+from bvdesk.gui.common.widgets import Choice, Slider, across, down, holder, label, tooltip
+from bvdesk.gui.plots.figure_view import FigureView
+from bvdesk.losses import DECOMPOSITION_TITLES
+
+_SCALES = (("Automatic scale", "auto"), ("Linear scale", "linear"), ("Log scale", "log"))
+
+
+@dataclass(frozen=True)
+class _Frame:
+    scene: Scene
+    figure: Figure
+
+
+def _frame(scene: Scene, view: str) -> _Frame:
+    return _Frame(scene, VIEWS[view].figure(scene))
+
+
+def _spinner(name: str, prefix: str, most: int) -> QSpinBox:
+    spinner = QSpinBox(prefix=prefix, minimum=1, maximum=most)
+    spinner.setKeyboardTracking(False)
+    spinner.setAccessibleName(name)
+    spinner.setToolTip(name)
+    return spinner
+
+
+class PlotArea(QWidget):
+    focus_changed = Signal()
+    decomposition_chosen = Signal(str)
+    drawn = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.estimate: Estimate | None = None
+        self.pinned: Estimate | None = None
+        self.focus = Focus()
+        self.wanted_view = "overview"  # shown whenever it applies
+        self.drawn_scene: Scene | None = None
+        self._refitter = Refitter()
+        self._views: list[str] = []
+        self._job = LatestJob(self)
+        self._job.finished.connect(self._draw)
+
+        self.tabs = QTabBar(documentMode=True, expanding=False, drawBase=False)
+        self.tabs.setAccessibleName("Views")
+        self.tabs.currentChanged.connect(lambda position: self.show_view(self._views[position]))
+        self.figure_view = FigureView()
+        self.figure_view.picked.connect(self._on_pick)
+        self._make_controls()
+        self._cursor_row = holder(across(self._cursor_title, self.cursor_slider, self._cursor_value))
+        controls = across(self._cursor_row, *self._choices, None, margin=4)
+        controls.setStretch(0, 100)
+        layout = down(self.tabs, self.figure_view, controls, spacing=0)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+        for control in (self._cursor_row, *self._choices):
+            control.hide()
+
+    def _make_controls(self) -> None:
+        self._cursor_title, self._cursor_value = label(wrap=False), label(bold=True, wrap=False)
+        self.cursor_slider = Slider("Sweep value")
+        self.cursor_slider.setPageStep(1)
+        self.cursor_slider.setMinimumWidth(70)
+        self.cursor_slider.setToolTip(
+            tooltip("The sweep value that the views show. Or drag across the trade-off.")
+        )
+        self.cursor_slider.valueChanged.connect(lambda position: self.refocus(sweep_index=position))
+        self.set_spinner = _spinner("The learning set shown", "Set ", 1)
+        self.set_spinner.valueChanged.connect(lambda number: self.refocus(set_number=number - 1))
+        self.depth_spinner = _spinner("Levels of the tree shown", "Depth ", 5)
+        self.depth_spinner.valueChanged.connect(lambda depth: self.refocus(depth=depth))
+        self.learner, self.input = Choice("Learner shown", 12), Choice("Input", 8)
+        self.measure, self.scale = Choice("Terms shown", 8), Choice("Scale", 10)
+        for choice, name in (
+            (self.learner, "learner"),
+            (self.input, "input"),
+            (self.measure, "measure"),
+            (self.scale, "scale"),
+        ):
+            choice.on_chosen(partial(self._choose, name))
+        self.decomposition = Choice("Decomposition", 10)
+        self.decomposition.setToolTip(tooltip("How the error rate is split. Switching needs no refit."))
+        self.decomposition.on_chosen(self.decomposition_chosen.emit)
+        self._choices: list[QWidget] = [self.learner, self.set_spinner, self.input, self.depth_spinner]
+        self._choices += [self.measure, self.scale, self.decomposition]
+
+    @property
+    def scene(self) -> Scene | None:
+        return (
+            None if self.estimate is None else Scene(self.estimate, self.focus, self.pinned, self._refitter)
+        )
+
+    @property
+    def view(self) -> str:
+        return (
+            self.wanted_view
+            if self.wanted_view in self._views or not self.estimate
+            else main_view(self.estimate)
+        )
+
+    @property
+    def is_busy(self) -> bool:
+        return self._job.busy
+
+    def show_estimate(self, estimate: Estimate) -> None:
+        if self.estimate is None or estimate.plan is not self.estimate.plan:
+            self._job.cancel()  # a slow refit for the old settings must not be waited for
+        self.estimate = estimate
+        self._redraw()
+
+    def prepare(self, view: str, focus: Focus) -> None:
+        """For the next estimate."""
+        self.wanted_view, self.focus = view, focus
+
+    def show_view(self, view: str) -> None:
+        self.wanted_view = view
+        self._job.cancel()
+        self._redraw()
+
+    def turn_view(self, direction: int) -> None:
+        if self._views:
+            self.show_view(self._views[(self._views.index(self.view) + direction) % len(self._views)])
+
+    def refocus(self, **changes: object) -> None:
+        self.focus = self.focus.changed(**changes)
+        self._redraw()
+        self.focus_changed.emit()
+
+    def focus_on(self, learner: int, sweep_index: int | None) -> None:
+        self.refocus(
+            learner=learner, sweep_index=self.focus.sweep_index if sweep_index is None else sweep_index
+        )
+
+    def pin(self, is_on: bool) -> None:
+        self.pinned = self.estimate if is_on else None
+        self._redraw()
+
+    def _choose(self, name: str, value: object) -> None:
+        self.refocus(**{name: value})
+
+    def _on_pick(self, what: str, stop: int) -> None:
+        if what != "row":
+            self.refocus(**{"sweep_index" if what == "sweep" else "case": stop})
+        elif self.drawn_scene is not None:
+            row = compared_rows(self.drawn_scene)[stop]
+            self.focus_on(row.learner_index, row.sweep_index)
+
+    def _redraw(self) -> None:
+        scene = self.scene
+        if scene is not None:
+            self._show_tabs(scene.estimate)
+            self._job.submit_next(partial(_frame, scene, self.view))
+
+    def _draw(self, frame: _Frame) -> None:
+        self.drawn_scene = frame.scene
+        self.figure_view.show_figure(frame.figure)
+        if (scene := self.scene) is not None:
+            self._show_cursor(scene)
+            self._show_choices(scene, frame.figure)
+        self.drawn.emit()
+
+    def _show_tabs(self, estimate: Estimate) -> None:
+        views = views_of(estimate)
+        with QSignalBlocker(self.tabs):
+            if views != self._views:
+                self._views = views
+                while self.tabs.count():
+                    self.tabs.removeTab(0)
+                for view in views:
+                    self.tabs.addTab(VIEWS[view].title)
+            self.tabs.setCurrentIndex(views.index(self.view))
+
+    def _show_cursor(self, scene: Scene) -> None:
+        sweep, position = scene.estimate.experiment.sweep, scene.sweep_index
+        self._cursor_row.setVisible(sweep is not None)
+        if sweep is not None and position is not None:
+            texts = [value_text(value, sweep)[:24] for value in sweep.values]
+            self._cursor_title.setText(sweep_title(scene.estimate))
+            self._cursor_value.setText(texts[position])
+            self._cursor_value.setMinimumWidth(
+                self._cursor_value.fontMetrics().horizontalAdvance(max(texts, key=len)) + 8
+            )
+            with QSignalBlocker(self.cursor_slider):
+                self.cursor_slider.setMaximum(len(texts) - 1)
+            self.cursor_slider.place(position)
+
+    def _show_choices(self, scene: Scene, figure: Figure) -> None:
+        estimate, row, focus = scene.estimate, scene.row, scene.focus
+        source, wanted = row.source, figure.controls
+        self.learner.offer([(one.learner, one.learner_index) for one in scene.rows], scene.learner_index)
+        inputs = source.input_names if "input" in wanted else ()
+        self.input.offer(
+            [(f"Along {name}", at) for at, name in enumerate(inputs)], min(focus.input, len(inputs) - 1)
+        )
+        measures = [("All terms", "terms")]
+        measures += [("No noise", "without_noise")] * ("noise" in row.parts)
+        measures += [("RMS error", "rms")] * (estimate.plan.loss == "squared")
+        self.measure.offer(
+            measures, focus.measure if any(focus.measure == own for _, own in measures) else "terms"
+        )
+        self.scale.offer(_SCALES, focus.scale)
+        self.decomposition.offer(
+            [(title, name) for name, title in DECOMPOSITION_TITLES.items()], estimate.scheme
+        )
+        with QSignalBlocker(self.set_spinner), QSignalBlocker(self.depth_spinner):
+            self.set_spinner.setMaximum(max(1, row.sets))
+            if self.set_spinner.value() != scene.set_number(row) + 1:
+                self.set_spinner.setValue(scene.set_number(row) + 1)
+            self.depth_spinner.setValue(focus.depth)
+        self.learner.setVisible(len(scene.rows) > 1 and "learner" in wanted)
+        self.set_spinner.setVisible("set_number" in wanted)
+        self.input.setVisible(len(inputs) > 1)
+        self.depth_spinner.setVisible("depth" in wanted)
+        self.measure.setVisible("measure" in wanted and len(measures) > 1)
+        self.scale.setVisible("scale" in wanted and self.view == "tradeoff")
+        self.decomposition.setVisible(estimate.plan.loss == "zero_one")

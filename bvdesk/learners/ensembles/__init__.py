@@ -1,0 +1,1 @@
+"""Averages of many models, or of many perturbed cases."""

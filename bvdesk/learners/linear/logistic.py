@@ -1,0 +1,102 @@
+"""Multinomial logistic regression by Newton's method, with conjugate gradients for each step."""
+
+from collections.abc import Sequence
+from functools import cache
+from math import exp
+
+import numpy as np
+
+from bvdesk.cancellation import checkpoint
+from bvdesk.learners.base import Fit
+from bvdesk.learners.explanations import Coefficients
+from bvdesk.learners.linear.features import Features, remembered_design
+from bvdesk.learners.linear.ridge import decomposed
+from bvdesk.learning_set import Array, LearningSet
+
+# Separable classes have no best weights. In place of no penalty, this one keeps them finite.
+TOKEN_PENALTY = 1e-5
+MAX_NEWTON_STEPS = 100
+MAX_INNER_STEPS = 200
+
+
+def log_softmax(scores: Array) -> Array:
+    """Log probabilities from (classes, cases) scores."""
+    shifted = scores - scores.max(axis=0)
+    return shifted - np.log(np.exp(shifted).sum(axis=0))
+
+
+class LogisticFit(Fit):
+    """A class that is absent from the learning set gets probability 0."""
+
+    def __init__(self, features: Features, data: LearningSet, ln_lambdas: Sequence[float | None]) -> None:
+        self.data = data
+        self.present = np.unique(data.y)
+        indicators = (self.present[:, None] == data.y).astype(float)
+        decomposition = cache(lambda basis: decomposed(basis.design(data.x)))
+        self.models: list[tuple[Features, Array]] = []
+        for ln_lambda in ln_lambdas:
+            basis = features.conditioned(data) if ln_lambda is None else features
+            penalty = TOKEN_PENALTY if ln_lambda is None else exp(ln_lambda)
+            if data.classes == 2:
+                penalty *= 2  # each class carries half of the usual single weight vector
+            v, sigma, ut = decomposition(basis)
+            whitened = _minimise(ut, indicators, penalty / sigma**2)
+            self.models.append((basis, (whitened / sigma) @ v.T))
+
+    def predict(self, x: Array) -> Array:
+        predictions = np.zeros((len(self.models), len(x), self.data.classes))
+        design = cache(lambda basis: remembered_design(basis, x))
+        for prediction, (basis, weights) in zip(predictions, self.models, strict=True):
+            prediction[:, self.present] = np.exp(log_softmax(weights @ design(basis))).T
+        return predictions
+
+    def explain(self, variant: int) -> Coefficients:
+        basis, weights = self.models[variant]
+        by_class = np.zeros((weights.shape[1], self.data.classes))
+        by_class[:, self.present] = weights.T
+        return basis.coefficients(by_class, self.data)
+
+
+def _minimise(design: Array, indicators: Array, penalties: Array) -> Array:
+    """The (classes, terms) weights with the least −Σ ln p(class) + ½ Σ penalty·w²."""
+
+    def evaluate(weights: Array) -> tuple[float, Array]:
+        logs = log_softmax(weights @ design)
+        return 0.5 * np.vdot(weights * penalties, weights) - np.vdot(indicators, logs), np.exp(logs)
+
+    weights = np.zeros((len(indicators), len(design)))
+    loss, probabilities = evaluate(weights)
+    for _ in range(MAX_NEWTON_STEPS):
+        gradient = (probabilities - indicators) @ design.T + penalties * weights
+        step = _newton_step(design, probabilities, penalties, gradient)
+        promised = -np.vdot(gradient, step)
+        if promised <= 1e-10 * (1 + loss):
+            return weights + step
+        for length in 0.5 ** np.arange(40):
+            new_loss, probabilities = evaluate(weights + length * step)
+            if new_loss <= loss - 1e-4 * length * promised:
+                break
+        weights, loss = weights + length * step, new_loss
+    return weights
+
+
+def _newton_step(design: Array, probabilities: Array, penalties: Array, gradient: Array) -> Array:
+    """Roughly solves Hessian · step = −gradient, without forming the Hessian."""
+    # One scale for all classes keeps their weights summing to 0, the direction that the data leave free.
+    scale = design**2 @ (probabilities * (1 - probabilities)).mean(axis=0) + penalties
+    step, residual = np.zeros_like(gradient), -gradient
+    direction = residual / scale
+    size = np.vdot(residual, direction)
+    enough = 1e-3 * size
+    for _ in range(MAX_INNER_STEPS):
+        checkpoint()
+        change = probabilities * (direction @ design)
+        curved = (change - probabilities * change.sum(axis=0)) @ design.T + penalties * direction
+        curvature = np.vdot(direction, curved)
+        if size <= enough or curvature <= 0:
+            break
+        step += size / curvature * direction
+        residual = residual - size / curvature * curved
+        size, previous = np.vdot(residual, residual / scale), size
+        direction = residual / scale + size / previous * direction
+    return step

@@ -1,0 +1,149 @@
+"""Least squares with the penalty ½λ‖w‖², for every λ from one singular value decomposition."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from math import exp
+from typing import Any, Generic, Literal, TypeVar
+
+import numpy as np
+
+from bvdesk.errors import InputError
+from bvdesk.learners.base import Fit
+from bvdesk.learners.explanations import Coefficients
+from bvdesk.learners.linear.features import Features, remembered_design
+from bvdesk.learning_set import Array, LearningSet
+
+LnLambda = float | Literal["evidence"] | None
+EPSILON = float(np.finfo(float).eps)
+Value = TypeVar("Value")
+
+
+class _lazy(Generic[Value]):
+    """Python 3.11's `cached_property` has one lock for all instances, so that fits would take turns."""
+
+    def __init__(self, compute: Callable[[Any], Value]) -> None:
+        self.compute = compute
+
+    def __get__(self, instance: object, owner: type | None = None) -> Value:
+        value = vars(instance)[self.compute.__name__] = self.compute(instance)
+        return value
+
+
+def decomposed(design: Array) -> tuple[Array, Array, Array]:
+    """V, σ and Uᵀ of a (terms, rows) design V diag(σ) Uᵀ, without the σ that are only rounding error."""
+    if not np.isfinite(design).all():
+        raise InputError("The powers of the inputs overflow. Lower the degree, or rescale the inputs.")
+    u, sigma, vt = np.linalg.svd(design.T, full_matrices=False)
+    rank = np.count_nonzero(sigma > sigma[0] * EPSILON * max(design.shape))
+    return vt[:rank].T, sigma[:rank], u[:, :rank].T
+
+
+def rounding_floor(y: Array) -> float:
+    """The mean squared error below which two fits differ only by rounding."""
+    return max(float((1e3 * EPSILON) ** 2 * np.mean(y**2)), 1e-300)
+
+
+class Spectrum:
+    """A regression problem in the coordinates of its design's singular vectors."""
+
+    def __init__(self, features: Features, data: LearningSet) -> None:
+        self.features = features
+        self.y = data.y
+        self.v, self.sigma, self.ut = decomposed(features.design(data.x))
+        self.rank = len(self.sigma)
+        # The mean's share comes from the constant term, so that a target near 1e9 keeps its digits.
+        mean = data.y.sum() / len(data)
+        self.centred = data.y - mean
+        self.projection = self.ut @ self.centred + mean * self.sigma * self.v[0]
+
+    def weights(self, penalties: Array) -> Array:
+        """(penalties, terms): V diag(σ / (σ² + λ)) Uᵀy, which at λ = 0 has the least norm."""
+        return (self.sigma * self.projection / (self.sigma**2 + penalties[:, None])) @ self.v.T
+
+    @_lazy
+    def unreachable(self) -> Array:
+        """The part of the target that no weights can fit."""
+        return self.centred - (self.ut @ self.centred) @ self.ut
+
+    def residuals(self, penalty: float) -> Array:
+        return self.unreachable + (self.projection * penalty / (self.sigma**2 + penalty)) @ self.ut
+
+    def leverages(self, penalty: float) -> Array:
+        """The diagonal of the hat matrix U diag(σ² / (σ² + λ)) Uᵀ."""
+        return (self.sigma**2 / (self.sigma**2 + penalty)) @ self.ut**2
+
+    def log_evidence(self, penalties: Array) -> Array:
+        """ln N(y | 0, s²(I + ΦΦᵀ/λ)) for each λ, at the noise variance s² that makes it greatest."""
+        rows = len(self.y)
+        stretch = self.sigma**2 / penalties[:, None]
+        misfit = (self.projection**2 / (1 + stretch)).sum(axis=1) + self.unreachable @ self.unreachable
+        noise = np.maximum(misfit / rows, rounding_floor(self.y))
+        return -0.5 * (rows * (np.log(2 * np.pi * noise) + 1) + np.log1p(stretch).sum(axis=1))
+
+    @_lazy
+    def likeliest_ln_lambda(self) -> float:
+        """Searches a grid, as the evidence may have several peaks, then ever finer ones around the best."""
+        grid = 2 * np.log(self.sigma[0]) + np.linspace(-70, 30, 201)
+        for _ in range(3):
+            best = int(self.log_evidence(np.exp(grid)).argmax())
+            grid = np.linspace(grid[max(best - 1, 0)], grid[min(best + 1, len(grid) - 1)], 41)
+        return float(grid[len(grid) // 2])
+
+
+@lru_cache(maxsize=16)
+def _penalties(ln_lambdas: tuple[LnLambda, ...], likeliest: float) -> Array:
+    known = (likeliest if isinstance(ln_lambda, str) else ln_lambda for ln_lambda in ln_lambdas)
+    return np.array([0.0 if ln_lambda is None else exp(ln_lambda) for ln_lambda in known])
+
+
+class RidgeFit(Fit):
+    def __init__(self, features: Features, data: LearningSet, ln_lambdas: Sequence[LnLambda]) -> None:
+        self.features = features
+        self.data = data
+        self.ln_lambdas = ln_lambdas
+        self.is_bayesian = "evidence" in ln_lambdas
+        likeliest = self.stated.likeliest_ln_lambda if self.is_bayesian else 0.0
+        self.penalties = _penalties(tuple(ln_lambdas), likeliest)
+        self.is_free = self.penalties == 0
+        self.solutions: list[tuple[Features, Array]] = []
+        for members in (self.is_free, ~self.is_free):
+            if members.any():
+                spectrum = self.spectrum(int(members.argmax()))
+                self.solutions.append((spectrum.features, spectrum.weights(self.penalties[members])))
+
+    @_lazy
+    def stated(self) -> Spectrum:
+        """In the basis whose weights are penalised."""
+        return Spectrum(self.features, self.data)
+
+    @_lazy
+    def unpenalised(self) -> Spectrum:
+        """With one solution, any basis gives it. With many, the least norm is that of the stated basis."""
+        features = self.features.conditioned(self.data)
+        if features is self.features:
+            return self.stated
+        conditioned = Spectrum(features, self.data)
+        is_unique = conditioned.rank == len(conditioned.v)
+        return conditioned if is_unique or self.stated.rank != conditioned.rank else self.stated
+
+    def spectrum(self, variant: int) -> Spectrum:
+        return self.unpenalised if self.is_free[variant] else self.stated
+
+    def predict(self, x: Array) -> Array:
+        parts = [weights @ remembered_design(features, x) for features, weights in self.solutions]
+        if len(parts) == 1:
+            return parts[0][:, :, None]
+        predictions = np.empty((len(self.penalties), len(x), 1))
+        predictions[self.is_free, :, 0], predictions[~self.is_free, :, 0] = parts
+        return predictions
+
+    def measures(self, variant: int) -> dict[str, float]:
+        is_bayesian = isinstance(self.ln_lambdas[variant], str)
+        return {"ln_lambda": self.stated.likeliest_ln_lambda} if is_bayesian else {}
+
+    def all_measures(self, variants: int) -> dict[str, Array]:
+        return super().all_measures(variants) if self.is_bayesian else {}
+
+    def explain(self, variant: int) -> Coefficients:
+        spectrum = self.spectrum(variant)
+        return spectrum.features.coefficients(spectrum.weights(self.penalties[[variant]]).T, self.data)

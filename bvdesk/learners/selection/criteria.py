@@ -1,0 +1,133 @@
+"""Scores for choosing among learners on one learning set. Less is better; infinity is ineligible."""
+
+from collections.abc import Callable, Iterable, Sequence
+from math import inf, log, sqrt
+
+import numpy as np
+
+from bvdesk.cancellation import checkpoint
+from bvdesk.learners.base import Learner, SeparateFits, fit_variants
+from bvdesk.learners.linear.ridge import RidgeFit, rounding_floor
+from bvdesk.learning_set import Array, LearningSet, Shape
+
+
+def structural_risk(error: float, parameters: float, rows: int) -> float:
+    ratio = max(parameters / rows, 1e-300)
+    confidence = 1 - sqrt(ratio - ratio * log(ratio) + log(rows) / (2 * rows))
+    return error / confidence if confidence > 0 else inf
+
+
+def description_length(error: float, parameters: float, rows: int) -> float:
+    return (rows * log(error) + parameters * log(rows)) / 2
+
+
+def akaike(error: float, parameters: float, rows: int) -> float:
+    return rows * log(error) + 2 * parameters
+
+
+def held_out_error(
+    candidates: Sequence[Learner], data: LearningSet, masks: Iterable[Array], seed: int
+) -> Array:
+    """The mean loss on the masked rows, each time after learning from the others."""
+    counts = _first_copies(data)
+    total, tested = np.zeros(len(candidates)), 0
+    for mask in masks:
+        if mask.any() and not mask.all():
+            total += _summed_loss(candidates, data, mask, mask & counts, seed)
+            tested += int(np.count_nonzero(mask & counts))
+    if not tested:
+        return np.full(len(candidates), inf)
+    return total / tested if data.classes else np.maximum(total / tested, rounding_floor(data.y))
+
+
+def refitted_leave_one_out(candidates: Sequence[Learner], data: LearningSet, seed: int) -> Array:
+    identities = data.identities
+    return held_out_error(candidates, data, (identities == one for one in np.unique(identities)), seed)
+
+
+def hat_leave_one_out(candidates: Sequence[Learner], data: LearningSet) -> Array:
+    """Without its m copies, a row's residual is e / (1 − m·h), where h is its leverage."""
+    identities = data.identities
+    _, rows, copies = np.unique(identities, return_index=True, return_counts=True)
+    if len(rows) < 2:
+        return np.full(len(candidates), inf)
+    scores = []
+    for candidate, (fit, variant) in zip(candidates, _ridge_fits(candidates, data), strict=True):
+        spectrum, penalty = fit.spectrum(variant), fit.penalties[variant]
+        slack = 1 - copies * spectrum.leverages(penalty)[rows]
+        # Where the model must pass through a row, the formula is 0 / 0.
+        is_sound = slack > 1e-8
+        total = np.sum((spectrum.residuals(penalty)[rows[is_sound]] / slack[is_sound]) ** 2)
+        for row in rows[~is_sound]:
+            total += _summed_loss([candidate], data, identities == identities[row], np.array([row]), 0)[0]
+        scores.append(total / len(rows))
+    return np.maximum(scores, rounding_floor(data.y))
+
+
+def penalised_error(
+    formula: Callable[[float, float, int], float], candidates: Sequence[Learner], data: LearningSet
+) -> Array:
+    """A formula in the training error, the trace of the hat matrix and the number of distinct rows.
+
+    A model that leaves less than one degree of freedom has an error near 0, and would always win.
+    """
+    distinct = data.take(np.flatnonzero(_first_copies(data)))
+    scores = []
+    for fit, variant in _ridge_fits(candidates, distinct):
+        spectrum, penalty = fit.spectrum(variant), fit.penalties[variant]
+        parameters = float(spectrum.leverages(penalty).sum())
+        error = max(float(np.mean(spectrum.residuals(penalty) ** 2)), rounding_floor(distinct.y))
+        scores.append(
+            formula(error, parameters, len(distinct)) if parameters < len(distinct) - 1 + 1e-6 else inf
+        )
+    return np.array(scores)
+
+
+def negative_log_evidence(candidates: Sequence[Learner], data: LearningSet, penalty_varies: bool) -> Array:
+    """No penalty is no prior, and so no evidence: such a basis is judged at its likeliest λ.
+
+    That would be unfair where the candidates differ in their penalty, so there it is ineligible.
+    """
+    scores = []
+    for fit, variant in _ridge_fits(candidates, data.take(np.flatnonzero(_first_copies(data)))):
+        if fit.is_free[variant] and penalty_varies:
+            scores.append(inf)
+            continue
+        penalty = np.exp(fit.stated.likeliest_ln_lambda) if fit.is_free[variant] else fit.penalties[variant]
+        scores.append(-fit.stated.log_evidence(np.array([penalty]))[0])
+    return np.array(scores)
+
+
+def suitable(candidates: Sequence[Learner], data: LearningSet) -> list[int]:
+    """The positions of the candidates that can be fitted to these rows."""
+    shape = Shape(data.x.shape[1], data.classes, len(data))
+    return [position for position, candidate in enumerate(candidates) if not candidate.refusal(shape)]
+
+
+def _first_copies(data: LearningSet) -> Array:
+    mask = np.zeros(len(data), dtype=bool)
+    mask[np.unique(data.identities, return_index=True)[1]] = True
+    return mask
+
+
+def _summed_loss(
+    candidates: Sequence[Learner], data: LearningSet, held: Array, tested: Array, seed: int
+) -> Array:
+    """Squared errors, or mistakes, on the `tested` rows after learning without the `held` ones."""
+    checkpoint()
+    rest = data.take(np.flatnonzero(~held))
+    losses = np.full(len(candidates), inf)
+    if eligible := suitable(candidates, rest):
+        fit = fit_variants([candidates[position] for position in eligible], rest, seed)
+        predictions, y = fit.decide(data.x[tested]), data.y[tested]
+        each = predictions.argmax(axis=2) != y if data.classes else (predictions[:, :, 0] - y) ** 2
+        losses[eligible] = each.sum(axis=1)
+    return np.where(np.isnan(losses), inf, losses)
+
+
+def _ridge_fits(candidates: Sequence[Learner], data: LearningSet) -> list[tuple[RidgeFit, int]]:
+    """For each basis model, the fit that holds it and its place there."""
+    fit = fit_variants(candidates, data, 0)
+    parts = fit.fits if isinstance(fit, SeparateFits) else [fit]
+    ridges = [part for part in parts if isinstance(part, RidgeFit)]
+    return [(ridge, variant) for ridge in ridges for variant in range(len(ridge.penalties))]

@@ -1,0 +1,144 @@
+"""Lessons: experiments with a short text. They are data, and always compute their own numbers."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import PlainValidator, field_validator, model_validator
+
+from bvdesk.engine.experiment import Experiment, check_format
+from bvdesk.errors import InputError, quoted, suggestion
+from bvdesk.figures.scene import Focus
+from bvdesk.figures.views.catalogue import VIEWS
+from bvdesk.parameters import Parameter, Settings, SweepValue, parameter
+from bvdesk.storage.experiment_file import experiment_data, located, read_toml, write_toml
+
+OPENING_LESSON = "tradeoff"
+MAX_LESSONS = 500  # in one folder
+
+
+class Published(Settings):
+    """A source's own figures for one row of results."""
+
+    learner: str  # the row's name
+    sweep_value: SweepValue = None
+    terms: dict[str, float]
+
+
+class Step(Settings):
+    title: str = parameter("", "Title", "Needed when a lesson has several steps.")
+    text: str = parameter("", "What to look at", "Markdown; formulas go between dollar signs.")
+    view: str = "overview"
+    page: Literal["results", "synthesis"] = "results"  # the table below the plots
+    focus: Annotated[Focus, PlainValidator(Focus.parse)] = Focus.model_construct()
+    controls: tuple[str, ...] = ()  # such as "learning_size", "problem.noise" and "learners.1.k"
+    published: tuple[Annotated[Published, PlainValidator(Published.parse)], ...] = ()
+    experiment: Annotated[Experiment, PlainValidator(Experiment.parse)]
+
+    @model_validator(mode="after")
+    def _names_what_exists(self) -> Self:
+        if self.view not in VIEWS:
+            raise InputError(f"unknown view {quoted(self.view)}. {suggestion(self.view, VIEWS)}", ("view",))
+        for name in self.controls:
+            if find_control(self.experiment, name) is None:
+                raise InputError(f"the experiment has no parameter {quoted(name)}.", ("controls",))
+        return self
+
+
+class Lesson(Settings):
+    format: Literal[1] = 1
+    title: str = parameter(..., "Title", "What the browser lists.")
+    topic: str = parameter("My lessons", "Topic", "The browser groups lessons by it.")
+    order: int = 0  # lessons come in this order, then by their files' names
+    question: str = parameter("", "Question", "What the lesson answers.")
+    tries: tuple[str, ...] = ()
+    answer: str = parameter("", "Answer", "Folded away until asked for.")
+    source: str = ""
+    steps: tuple[Annotated[Step, PlainValidator(Step.parse)], ...] = parameter(
+        ..., "Steps", "Add a [[steps]] table."
+    )
+
+    @field_validator("steps")
+    @classmethod
+    def _has_steps(cls, steps: tuple[Step, ...]) -> tuple[Step, ...]:
+        if not 0 < len(steps) <= 50:
+            raise InputError(f"must hold 1 to 50 steps, not {len(steps)}.")
+        return steps
+
+
+@dataclass(frozen=True)
+class Control:
+    """One parameter of an experiment, which a lesson keeps at hand."""
+
+    path: tuple[str | int, ...]
+    declared: Parameter
+    value: Any
+    owner: str  # the learner's name, if it is a learner's
+
+
+def find_control(experiment: Experiment, name: str) -> Control | None:
+    steps: list[str | int] = [int(step) - 1 if step.isdecimal() else step for step in name.split(".")]
+    holder: Any = experiment
+    for step in steps[:-1]:
+        if isinstance(step, int):
+            holder = holder[step] if isinstance(holder, tuple) and 0 <= step < len(holder) else None
+        else:
+            holder = dict(holder).get(step) if isinstance(holder, Settings) else None
+    declared = holder.parameters().get(str(steps[-1])) if isinstance(holder, Settings) else None
+    if (
+        declared is None
+        or declared.type in ("settings", "mapping")
+        or declared.name in ("learners", "values")
+    ):
+        return None
+    owner = experiment.learner_names()[int(steps[1])] if steps[0] == "learners" else ""
+    return Control(tuple(steps), declared, getattr(holder, declared.name), owner)
+
+
+def is_lesson(data: dict[str, Any]) -> bool:
+    return "steps" in data
+
+
+def lesson_from(data: dict[str, Any], folder: Path) -> Lesson:
+    check_format(data)
+    lesson = Lesson.parse(data)
+    return lesson.changed(
+        steps=[step.changed(experiment=located(step.experiment, folder)) for step in lesson.steps]
+    )
+
+
+def write_lesson(path: Path, lesson: Lesson) -> None:
+    data = lesson.to_data()
+    for stored, step in zip(data["steps"], lesson.steps, strict=True):
+        stored["experiment"] = experiment_data(step.experiment, path.parent)
+    write_toml(path, data)
+
+
+def built_in_folder() -> Path:
+    return Path(str(files("bvdesk.resources"))) / "lessons"
+
+
+def lesson_files(folder: Path) -> dict[str, Path]:
+    """By id: the file's name without its ending."""
+    return {path.stem: path for path in sorted(folder.glob("*.toml"))[:MAX_LESSONS]}
+
+
+def read_lessons(folders: Iterable[Path]) -> tuple[dict[Path, Lesson], list[str]]:
+    """The lessons in teaching order, folder by folder, and a sentence about each file that is not one."""
+    lessons: dict[Path, Lesson] = {}
+    faults = []
+    for folder in folders:
+        found = {}
+        if not folder.is_dir():
+            faults.append(f"The lesson folder {folder} cannot be reached.")
+        for path in lesson_files(folder).values():
+            try:
+                data = read_toml(path)
+                if is_lesson(data):
+                    found[path] = lesson_from(data, folder)
+            except InputError as error:
+                faults.append(f"{path.name}: {error}")
+        lessons |= dict(sorted(found.items(), key=lambda item: item[1].order))
+    return lessons, faults

@@ -1,0 +1,1 @@
+"""Files that bvdesk reads back: experiments, lessons and saved work."""

@@ -1,0 +1,94 @@
+"""Saves a run of the command line as it goes, so that a stop or a kill costs little."""
+
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+from time import monotonic, time
+
+from bvdesk.engine.run import Run
+from bvdesk.engine.totals import ResultCache
+from bvdesk.errors import InputError
+from bvdesk.files import own_folder
+from bvdesk.storage.replacing import Contents
+from bvdesk.storage.saved_work import ENDING, Work, load_work, save_work
+from bvdesk.version import VERSION
+
+SHORTEST_SECONDS, LONGEST_SECONDS = 2.0, 60.0  # between checkpoints, unless writing one is slow
+WRITING_SHARE = 0.05  # of the time, at most
+KEPT_DAYS = 90
+
+
+def seconds_to_next(running: float, writing: float) -> float:
+    """A longer run can afford to lose more, and a slow disk must not hold it up."""
+    return max(SHORTEST_SECONDS, min(running / 10, LONGEST_SECONDS), writing / WRITING_SHARE)
+
+
+class Checkpoints:
+    """They go to `wanted`, the run's saved work, unless there is none or it holds more work already."""
+
+    def __init__(self, run: Run, notes: str, wanted: Path | None) -> None:
+        self.run, self._notes, self._wanted = run, notes, wanted
+        self._contents = Contents.of(wanted) if wanted else None
+        keys = repr([VERSION, *(planned.key for planned in run.plan.learners)])
+        self._spare = own_folder("unfinished") / f"{sha256(keys.encode()).hexdigest()[:16]}{ENDING}"
+        self._start = monotonic()
+        self._due = self._start + SHORTEST_SECONDS
+        self._saved_rounds = self._rounds
+
+    @property
+    def _rounds(self) -> int:
+        return sum(totals.rounds for totals in self.run.totals)
+
+    @property
+    def has_taken_long(self) -> bool:
+        return monotonic() > self._start + SHORTEST_SECONDS
+
+    def resume(self) -> Path | None:
+        """Takes over what a broken-off run of the same experiment had done. Returns its file, if any."""
+        plan, found = self.run.plan, None
+        if plan.experiment.foreign_imports():  # their code may have been edited since
+            return None
+        for path in filter(None, (self._wanted, self._spare)):
+            with suppress(InputError):  # absent, or not saved work
+                work = load_work(path)
+                if work.version == VERSION and (path == self._spare or not work.is_finished):
+                    cache = ResultCache()
+                    cache.keep([*self.run.totals, *work.totals])
+                    before, self.run = self._rounds, Run(plan, cache)
+                    if self._rounds > before:
+                        found, self._notes = path, self._notes or work.notes
+        self._saved_rounds = self._rounds
+        return found
+
+    def work(self) -> Work:
+        plan = self.run.plan
+        return Work(plan.experiment, plan.tables, plan, self.run.totals, self._notes)
+
+    def save_if_due(self) -> None:
+        """Call it only while the run is at rest."""
+        if (now := monotonic()) >= self._due and self._rounds > self._saved_rounds:
+            try:
+                self.save()
+            finally:
+                self._due = monotonic() + seconds_to_next(now - self._start, monotonic() - now)
+
+    def save(self) -> Path | None:
+        """Returns the file, or None if nothing is done yet."""
+        if not self._rounds:
+            return None
+        work, self._saved_rounds = self.work(), self._rounds
+        if self._wanted and self._contents and not self._contents.lost_by(work):
+            with suppress(InputError):  # its disk is full or gone, so the spare must do
+                save_work(self._wanted, work)
+                return self._wanted
+        with suppress(OSError):  # the writing will say so
+            self._spare.parent.mkdir(parents=True, exist_ok=True)
+        save_work(self._spare, work, keeps_full_path=True)
+        return self._spare
+
+    def discard(self) -> None:
+        """Once the results are safe. Spares that nobody came back for go too."""
+        with suppress(OSError):
+            for path in self._spare.parent.glob(f"*{ENDING}"):
+                if path == self._spare or path.stat().st_mtime < time() - KEPT_DAYS * 86_400:
+                    path.unlink()

@@ -1,0 +1,124 @@
+"""Opens whatever a user names: an experiment, a lesson, saved work or a table."""
+
+import os
+import sys
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from bvdesk.engine.experiment import Experiment
+from bvdesk.engine.plan import make_plan
+from bvdesk.engine.run import Run
+from bvdesk.engine.totals import ResultCache
+from bvdesk.errors import InputError, suggestion
+from bvdesk.files import digest_of
+from bvdesk.lessons.lesson import Lesson, built_in_folder, is_lesson, lesson_files, lesson_from
+from bvdesk.problems.arrays import Arrays
+from bvdesk.problems.base import Sizes
+from bvdesk.problems.table_store import TableStore
+from bvdesk.problems.tables import TableFile
+from bvdesk.storage.experiment_file import MAX_BYTES, located, read_toml
+from bvdesk.storage.saved_work import ENDING, Work, load_work
+from bvdesk.tables.reading import TABLE_ENDINGS
+
+ExperimentLike = Mapping[str, Any] | str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Opened:
+    path: Path
+    work: Work
+    lesson: Lesson | None = None
+    digest: str | None = None  # of a file that Save may write to, when it was opened
+
+
+def find(name: str | Path) -> Path:
+    """A file, or else a built-in lesson by its id."""
+    path, lessons = Path(name), lesson_files(built_in_folder())
+    if path.suffix or len(path.parts) > 1 or (len(path.name) < 200 and path.is_file()):
+        return path
+    if str(name).casefold() not in lessons:
+        raise InputError(f'There is no file or lesson "{name}". {suggestion(name, lessons, limit=50)}')
+    return lessons[str(name).casefold()]
+
+
+def is_table(path: Path) -> bool:
+    return path.suffix.lower() in TABLE_ENDINGS
+
+
+def open_file(path: Path, allowed_imports: Collection[str] = ()) -> Opened:
+    if path.suffix.lower() == ENDING:
+        digest = digest_of(path)
+        return Opened(path, load_work(path, allowed_imports), digest=digest)
+    if is_table(path):
+        return Opened(path, Work(first_look(TableFile.parse({"path": str(path.absolute())})), TableStore()))
+    digest, data = digest_of(path, MAX_BYTES), read_toml(path)
+    if is_lesson(data):
+        lesson = lesson_from(data, path.parent)
+        return Opened(path, Work(titled(lesson, 0), TableStore()), lesson)
+    return Opened(path, Work(located(Experiment.parse(data), path.parent), TableStore()), digest=digest)
+
+
+def titled(lesson: Lesson, step: int) -> Experiment:
+    experiment = lesson.steps[step].experiment
+    return experiment.model_copy(update={"title": experiment.title or lesson.title})
+
+
+def first_look(table: TableFile) -> Experiment:
+    """A stiff and a flexible learner, both of which suit any table."""
+    return Experiment.parse({"problem": table, "learners": [{"kind": "linear"}, {"kind": "tree"}]})
+
+
+def for_new_table(experiment: Experiment, tables: TableStore) -> Experiment:
+    """Saved work has the default size of a learning set written out, but that should follow the table."""
+    problem = experiment.problem
+    if isinstance(problem, TableFile) and tables.known_table(problem.path, problem):
+        with suppress(InputError):
+            usual = problem.open(
+                Sizes(experiment.seed, None, experiment.test_size), tables
+            ).shape.learning_size
+            if experiment.learning_size == usual:
+                return experiment.changed(learning_size=None)
+    return experiment
+
+
+def allow_imports_from(folder: Path) -> None:
+    """Once the user has agreed, their own module may lie beside the experiment or where they work."""
+    for place in (str(folder.absolute()), str(Path.cwd())):
+        if place not in sys.path:
+            sys.path.append(place)
+
+
+def prepared_run(
+    source: ExperimentLike, learning_sets: int | None, allow_import: bool, reread_table: bool
+) -> tuple[Run, str]:
+    """A run that is ready to be driven, and the notes that were saved with it."""
+    if isinstance(source, str | os.PathLike):
+        path = find(os.fspath(source))
+        folder, work = path.parent, open_file(path).work
+    else:
+        folder = Path.cwd()
+        work = Work(located(Experiment.parse(source), folder), TableStore())
+    if reread_table and isinstance(work.experiment.problem, TableFile):
+        work = Work(for_new_table(work.experiment, work.tables), TableStore(), notes=work.notes)
+    tables = work.tables
+    tables.look_for_changes()
+    experiment = (
+        work.experiment if learning_sets is None else work.experiment.changed(learning_sets=learning_sets)
+    )
+    allowed = experiment.foreign_imports() if allow_import else []
+    if allowed:
+        allow_imports_from(folder)
+    cache = ResultCache()
+    cache.keep(list(work.totals))
+    if work.plan is not None:
+        finished = Run(make_plan(experiment, tables, allowed, viewing=True), cache)
+        if finished.is_finished:
+            return finished, work.notes
+    if isinstance(experiment.problem, Arrays):
+        raise InputError(
+            "This result comes from a live Python estimator, so it can be viewed but not continued."
+        )
+    return Run(make_plan(experiment, tables, allowed), cache), work.notes

@@ -1,0 +1,108 @@
+"""Keeps saved work from being replaced by less."""
+
+import shutil
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+from bvdesk.engine.estimate import Estimate
+from bvdesk.errors import InputError
+from bvdesk.figures.wording import duration
+from bvdesk.files import atomic_write, open_to_read, shown_name
+from bvdesk.storage.saved_work import NewerFormat, Work, load_work, save_work
+
+NOTICEABLE_SECONDS = 1.0  # of fitting
+
+
+@dataclass(frozen=True)
+class Effort:
+    """What some results cost."""
+
+    sets: int = 0
+    seconds: float = 0.0
+
+    def __str__(self) -> str:
+        return f"{self.sets:,} fits, which took {duration(self.seconds)}"
+
+
+Efforts = Mapping[Hashable, Effort]  # for each learner that has results, by all that fixes their digits
+
+
+def efforts_of(work: Work) -> Efforts:
+    return {
+        totals.planned.key: Effort(
+            totals.ledgers[0].gallery.count, sum(one.seconds for one in totals.ledgers)
+        )
+        for totals in work.totals
+        if totals.rounds
+    }
+
+
+def efforts_behind(estimate: Estimate) -> Efforts:
+    return {
+        planned.key: Effort(snapshots[0].sets, sum(one.seconds for one in snapshots))
+        for planned, snapshots in zip(estimate.plan.learners, estimate.snapshots, strict=True)
+        if snapshots[0].sets
+    }
+
+
+def total(efforts: Iterable[Effort]) -> Effort:
+    efforts = list(efforts)
+    return Effort(sum(one.sets for one in efforts), sum(one.seconds for one in efforts))
+
+
+def beyond(these: Efforts, those: Efforts) -> Effort:
+    """What these results have that those lack."""
+    pairs = ((effort, those.get(key, Effort())) for key, effort in these.items())
+    return total(
+        Effort(one.sets - other.sets, max(0.0, one.seconds - other.seconds))
+        for one, other in pairs
+        if one.sets > other.sets
+    )
+
+
+def is_more_work(old: Efforts, new: Efforts) -> bool:
+    """Whether putting the new results in the place of the old would lose more than it brings."""
+    lost, brought = beyond(old, new), total(new.values())
+    has_fewer_sets = any(effort.sets < old.get(key, effort).sets for key, effort in new.items())
+    took_longer = lost.seconds > max(NOTICEABLE_SECONDS, 2 * brought.seconds)
+    return has_fewer_sets or lost.sets > brought.sets or took_longer
+
+
+@dataclass(frozen=True)
+class Contents:
+    """What a file holds that could be lost with it."""
+
+    efforts: Efforts
+    notes: str = ""
+    is_from_newer_release: bool = False
+
+    @classmethod
+    def of(cls, path: Path) -> "Contents":
+        try:
+            work = load_work(path)
+        except InputError as error:  # absent, or not saved work
+            return cls({}, is_from_newer_release=isinstance(error, NewerFormat))
+        return cls(efforts_of(work), work.notes)
+
+    def lost_by(self, work: Work, counts_notes: bool = True) -> str | None:
+        """What writing this work over the file would lose, to follow "holds"."""
+        if self.is_from_newer_release:
+            return "work from a newer release"
+        if is_more_work(self.efforts, efforts := efforts_of(work)):
+            return f"results that would be lost ({beyond(self.efforts, efforts)})"
+        return "notes" if counts_notes and self.notes.strip() not in work.notes else None
+
+
+def save_keeping_more(path: Path, work: Work) -> str | None:
+    """For where nobody can be asked: a file that holds more is first copied. Returns a sentence if it was."""
+    loss, sentence = Contents.of(path).lost_by(work), None
+    if loss:
+        names = (f"{path.stem} (earlier{f' {number}' * (number > 1)}){path.suffix}" for number in count(1))
+        copy = next(other for other in map(path.with_name, names) if not other.exists())
+        with open_to_read(path) as source, atomic_write(copy) as target:
+            shutil.copyfileobj(source, target)
+        sentence = f"{shown_name(path)} held {loss}, so it is kept as {shown_name(copy)}."
+    save_work(path, work)
+    return sentence

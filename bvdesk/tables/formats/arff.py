@@ -1,0 +1,81 @@
+"""Weka's ARFF files, dense or sparse. scipy's reader takes neither text attributes nor sparse rows."""
+
+import re
+from collections.abc import Iterator
+
+from bvdesk.errors import InputError, quoted
+from bvdesk.tables.formats.cells import Cells, Grid, lines_of
+from bvdesk.tables.limits import check_size
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", re.IGNORECASE)
+_VALUE = re.compile(rf"(?:^|,)\s*+({_QUOTED}|[^,]*+)")
+_SPARSE_VALUE = re.compile(rf"(?:^|,)\s*+(\d{{1,9}})\s+({_QUOTED}|[^,]*+)")
+_START = re.compile(r"(?:\s*+%.*+)*+\s*+@relation\b", re.IGNORECASE)
+_WEIGHT = re.compile(r",\s*\{[\d.]+\}$")
+
+
+def is_arff(text: str) -> bool:
+    return _START.match(text) is not None
+
+
+def arff_grid(text: str) -> Grid:
+    stripped = enumerate(map(str.strip, lines_of(text)), 1)
+    lines = ((number, line) for number, line in stripped if line and not line.startswith("%"))
+    names, kinds = _attributes(lines)
+    check_size(text.count("\n") - len(names) - text.count("\n%") - text.count("\n\n") - 2, len(names))
+    # A sparse row leaves out zeros, and each nominal attribute's first value.
+    omitted = [_values(kind.strip("{}"))[0] if kind.startswith("{") else "0" for kind in kinds]
+    cells = Cells(len(names))
+    weighted = False
+    for number, line in lines:
+        line, weights = _WEIGHT.subn("", line) if line.endswith("}") else (line, 0)
+        weighted |= bool(weights)
+        row = _sparse_row(number, line, omitted) if line.startswith("{") else _values(line)
+        if len(row) != len(names):
+            raise InputError(
+                f"Line {number} has {len(row)} values for {len(names)} attributes: {quoted(line)}. "
+                "Write ? for a missing value."
+            )
+        cells.add(number, row)
+    nominal = frozenset(at for at, kind in enumerate(kinds) if kind.lower().startswith(("{", "string")))
+    warnings = ["The rows' weights are not used: every row counts once."] if weighted else []
+    return Grid(names, cells, None, warnings, nominal)
+
+
+def _attributes(lines: Iterator[tuple[int, str]]) -> tuple[list[str], list[str]]:
+    names: list[str] = []
+    kinds: list[str] = []
+    for number, line in lines:
+        if line.lower().startswith("@data") and names:
+            return names, kinds
+        if line.lower().startswith("@relation"):
+            continue
+        attribute = _ATTRIBUTE.fullmatch(line)
+        if attribute is None or attribute[2].lower().startswith("relational"):
+            raise InputError(f"Line {number} does not declare a plain ARFF attribute: {quoted(line)}.")
+        names.append(_unquoted(attribute[1]))
+        kinds.append(attribute[2])
+        check_size(1, len(names))
+    raise InputError("The ARFF file has no @data line.")
+
+
+def _values(line: str) -> list[str]:
+    if "'" in line or '"' in line:
+        return [_unquoted(value) for value in _VALUE.findall(line)]
+    return line.split("," if "," in line else None) or [""]
+
+
+def _sparse_row(number: int, line: str, omitted: list[str]) -> list[str]:
+    row = omitted.copy()
+    for position, value in _SPARSE_VALUE.findall(line.strip("{}")):
+        if int(position) >= len(row):
+            raise InputError(f"Line {number} names attribute {position}, but the last is {len(row) - 1}.")
+        row[int(position)] = _unquoted(value)
+    return row
+
+
+def _unquoted(value: str) -> str:
+    if len(value) > 1 and value[0] == value[-1] and value[0] in "'\"":
+        return re.sub(r"\\(.)", r"\1", value[1:-1])
+    return value

@@ -1,0 +1,121 @@
+"""Text files whose cells are separated by commas, semicolons, tabs, bars or spaces."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+import chardet
+
+from bvdesk.errors import InputError, quoted
+from bvdesk.files import GUESSED_ENCODINGS
+from bvdesk.tables.formats.cells import BETWEEN_CELLS, Row, Source, lines_of
+from bvdesk.tables.limits import MAX_COLUMNS, check_size
+from bvdesk.tables.numerals import is_number
+from bvdesk.tables.settings import TableChoices
+
+# The rarer a character is inside cells, the more its regular presence counts.
+_SEPARATOR_BONUS = {"\t": 0.2, ";": 0.15, "|": 0.1, ",": 0.05, " ": 0.0}
+_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*\n', re.IGNORECASE)
+_CONTROL = re.compile("[\x01-\x08\x0e-\x19]")
+_SAMPLE_ROWS = 200
+_SAMPLE_CELLS = 20_000
+_SAMPLE_CHARACTERS = 1_000_000
+
+
+def decoded(content: bytes, encoding: str | None) -> tuple[str, str]:
+    """The text, with "\\n" ending its lines, and the encoding used."""
+    if encoding is None:
+        # The only accent of a long file may be on its last line.
+        whole = max(1, len(content))
+        encoding = chardet.detect(content, max_bytes=whole, include_encodings=GUESSED_ENCODINGS)["encoding"]
+    if encoding is None:
+        raise InputError("The file holds neither text nor a workbook. Save it as CSV or xlsx.")
+    try:
+        text = content.decode(encoding)
+    except UnicodeError as error:
+        line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise InputError(
+            f'line {line} is not {encoding} text. Name the encoding of the file, such as "cp1252".',
+            ("encoding",),
+        ) from None
+    text = text.replace("\r\n", "\n").replace("\r", "\n").replace(BETWEEN_CELLS, "")
+    return text.lstrip("\ufeff").rstrip("\x1a"), encoding.lower()
+
+
+def delimited_source(text: str, encoding: str, choices: TableChoices) -> Source:
+    start = text[:2000]
+    if len(_CONTROL.findall(start)) > len(start) / 50:
+        raise InputError("The file holds neither text nor a workbook. Save it as CSV or xlsx.")
+    if re.match(r"\s*(<(!doctype|html|\?xml|table)|\[\s*\{|\{\s*\")", start, re.IGNORECASE):
+        raise InputError("The file holds HTML, XML or JSON, whatever its name says. Save it as CSV or xlsx.")
+    announced = _SEPARATOR_LINE.match(text)
+    skipped = max(1 if announced else 0, (choices.header_row or 1) - 1)
+    separator = choices.separator or (announced[1] if announced else _likeliest_separator(text, skipped))
+    # Counting is far quicker than reading, so that a file beyond the limits is refused at once.
+    widths = Counter(len(cells) for cells in _sample(text, separator, skipped))
+    check_size(text.count("\n") - skipped, max(widths, key=widths.__getitem__, default=1))
+    return Source(_rows(text, separator, skipped), {"encoding": encoding, "separator": separator})
+
+
+def _rows(text: str, separator: str, skipped: int) -> Iterator[Row]:
+    latest = ""
+
+    def lines() -> Iterator[str]:
+        nonlocal latest
+        for line in islice(lines_of(text), skipped, None):
+            latest = line.replace("\t", " ").strip() if separator == " " else line
+            if len(latest) > MAX_COLUMNS:
+                check_size(1, re.sub(r'"[^"]*"|(?<= ) +', "", latest).count(separator))
+            yield latest + "\n"
+
+    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True, strict=True)
+    done = skipped
+    while True:
+        try:
+            for cells in reader:
+                yield done + 1, cells
+                done = skipped + reader.line_num
+            return
+        except csv.Error:
+            done += 1
+            # Quotation marks within one line (5" disk, "Big" Ben) do no harm; an open one swallows rows.
+            if done < skipped + reader.line_num or latest.count('"') % 2:
+                raise InputError(
+                    f"Line {done} opens a quotation mark that is not closed: "
+                    f"{quoted(next(islice(lines_of(text), done - 1, None)))}. Close or remove it."
+                ) from None
+            try:
+                yield done, next(csv.reader([latest], delimiter=separator, skipinitialspace=True))
+            except csv.Error:
+                raise InputError(f"Line {done} has a cell too long for a table. Shorten it.") from None
+
+
+def _sample(text: str, separator: str, skipped: int) -> list[list[str]]:
+    sample: list[list[str]] = []
+    size = 0
+    with suppress(InputError):  # the real reading reports it, if this separator is the one
+        for _line, cells in islice(_rows(text, separator, skipped), 50 * _SAMPLE_ROWS):
+            if any(cells) and not cells[0].startswith(("# ", "##", "% ", "//")):
+                sample.append(cells)
+                size += len(cells)
+            if len(sample) >= _SAMPLE_ROWS or (size > _SAMPLE_CELLS and len(sample) >= 10):
+                break
+    return sample
+
+
+def _likeliest_separator(text: str, skipped: int) -> str:
+    """The one that gives rows of equal length, and cells that are numbers."""
+    scores = {}
+    for separator, bonus in _SEPARATOR_BONUS.items():
+        sample = _sample(text, separator, skipped)
+        widths = Counter(len(cells) for cells in sample if len(cells) > 1)
+        if widths.total() > len(sample) / 4:
+            width, regular = widths.most_common(1)[0]
+            cells = [cell for row in sample if len(row) == width for cell in row[:20]]
+            regularity = (regular + widths.total()) / 2 / len(sample)
+            scores[separator] = regularity + sum(map(is_number, cells)) / len(cells) / 2 + bonus
+    commonest = max(_SEPARATOR_BONUS, key=text[:_SAMPLE_CHARACTERS].count)
+    return max(scores, key=scores.__getitem__, default="," if commonest == " " else commonest)

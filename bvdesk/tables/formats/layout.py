@@ -1,0 +1,208 @@
+"""Tells a file's data rows from its titles, notes, repeated headers and totals."""
+
+import re
+from collections import defaultdict, deque
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+
+from bvdesk.cancellation import checkpoint
+from bvdesk.errors import InputError, quoted
+from bvdesk.tables.formats.cells import BETWEEN_CELLS, Cells, Grid, Row
+from bvdesk.tables.formats.header import Pattern, filled, find_header, is_value, names_for, pattern_of, reach
+from bvdesk.tables.limits import check_size
+from bvdesk.tables.numerals import Markers
+from bvdesk.tables.settings import folded
+from bvdesk.tables.wording import counted, lines_named
+
+_SUMMARY = re.compile(
+    r"((grand|sub) ?)?(totals?|totaal|totale|sum|summe|gesamt|mean|average|avg|median|min|max|count|std|sd)"
+    r":?|totals? .*|.* totals?"
+)
+_RULE = re.compile(r"[-=:+_ ]*[-=]{3}[-=:+_ ]*")
+_SAMPLE_ROWS = 200
+_LAST_ROWS = 10  # where totals may be
+_NOTE = "a title, note or total"
+_REPEAT = "a repeat of the header"
+_LONG = "more cells than there are columns; put quotation marks around a value that holds the separator"
+
+
+def grid_of(rows: Iterator[Row], header_row: int | None, markers: Markers) -> Grid:
+    """`rows` start at `header_row`, if that names a line."""
+    rows = _not_blank(rows)
+    sample = list(islice(rows, _SAMPLE_ROWS))
+    if header_row and (not sample or sample[0][0] != header_row):
+        raise InputError(
+            f"line {header_row} is empty. Give the line that names the columns.", ("header_row",)
+        )
+    if not sample:
+        raise InputError("The file is empty.")
+    pattern = pattern_of(sample, markers)
+    check_size(1, pattern.width)
+    header = sample[0] if header_row else find_header(sample, pattern) if header_row is None else None
+    warnings = []
+    if header is None:
+        start = next((at for at, (_, cells) in enumerate(sample) if _starts_data(cells, pattern)), 0)
+        above, data, names = sample[:start], sample[start:], [""] * pattern.width
+        if header_row is None:
+            warnings.append(
+                f"Line {data[0][0]} looks like data, so the columns are numbered. "
+                f"If it holds their names, set header_row to {data[0][0]}."
+            )
+    else:
+        above = [row for row in sample if row[0] < header[0]]
+        data = [row for row in sample if row[0] > header[0]]
+        names = names_for(header, data, pattern)
+        if header_row is None and pattern.count(header[1])[0]:
+            warnings.append(
+                f"Line {header[0]} is taken to name the columns, though it holds numbers. "
+                "If it is data, set header_row to 0."
+            )
+    if reach(names) < 2 and pattern.width < 2:
+        raise InputError(
+            f"only one column was found, starting with {_shown(sample[0][1])}. Name the character between "
+            "the cells, and see that no quotation marks enclose whole lines.",
+            ("separator",),
+        )
+    if above:
+        skipped = lines_named([line for line, _cells in above])
+        warnings.append(f"Skipped above the table: {skipped}, starting with {_shown(above[0][1])}.")
+    if header and len(data) > 1 and _gives_units(data[0][1], pattern):
+        line, units = data.pop(0)
+        warnings.append(
+            f"Skipped line {line} ({_shown(units)}): it holds no values. "
+            f"If it names the columns, set header_row to {line}."
+        )
+    sorter = _Sorter(names, pattern)
+    cells = sorter.collect(chain(data, rows))
+    return Grid(names, cells, header[0] if header else 0, warnings + sorter.warnings(len(cells.lines)))
+
+
+def _not_blank(rows: Iterator[Row]) -> Iterator[Row]:
+    for row in rows:
+        if row[1] and (row[1][0].strip() or "".join(row[1]).strip()):
+            yield row
+        else:
+            checkpoint()
+
+
+def _starts_data(cells: Sequence[str], pattern: Pattern) -> bool:
+    has_values = pattern.count(cells)[0] and len(cells) == pattern.width and not pattern.is_comment(cells)
+    return bool(has_values) or pattern.is_data(cells)
+
+
+def _gives_units(cells: Sequence[str], pattern: Pattern) -> bool:
+    values, words = pattern.count(cells)
+    return not values and words > 0 and len(pattern.numeric) > 1
+
+
+def _shown(cells: Sequence[str]) -> str:
+    return quoted(" ".join(", ".join(cell for cell in cells[:20] if cell.strip()).split()))
+
+
+class _Sorter:
+    """Keeps the data rows, and remembers what it did with the others."""
+
+    def __init__(self, names: list[str], pattern: Pattern) -> None:
+        self._names = names
+        self._folded_names = [folded(name) for name in names[: reach(names)]]
+        self._named_width = reach(names) or len(names)
+        self._pattern = pattern
+        self._skipped: dict[str, list[int]] = defaultdict(list)
+        self._first_skipped: dict[str, str] = {}
+        self._short: list[int] = []
+
+    def collect(self, rows: Iterator[Row]) -> Cells:
+        names, width = self._names, len(self._names)
+        probe = self._pattern.numeric[0] if self._pattern.numeric else None
+        cells = Cells(width)
+        last: deque[Row] = deque()
+        for line, row in rows:
+            # Most rows pass this quick look, and need no closer one.
+            ordinary = (
+                len(row) == width
+                and (row[-1] and row[0] != names[0] if probe is None else row[probe][-1:].isdigit())
+                and row[0][:1] not in "#%/-"
+                and "otal" not in row[0]
+                and row != names
+            )
+            if not ordinary:
+                if reason := self._reason_to_skip(row):
+                    self._skip(line, row, reason)
+                    continue
+                if len(row) < width and reach(row) < self._named_width:
+                    self._short.append(line)
+                row = (row + [""] * (width - len(row)))[:width]
+            last.append((line, row))
+            if len(last) > _LAST_ROWS:
+                cells.add(*last.popleft())
+        while last and self._is_summary(last, cells):
+            self._skip(*last.pop(), _NOTE)
+        for line, row in last:
+            cells.add(line, row)
+        return cells
+
+    def warnings(self, kept: int) -> list[str]:
+        too_long = self._skipped.get(_LONG, [])
+        if len(too_long) > max(1, kept / 10):
+            raise InputError(
+                f"{counted(len(too_long), 'line')}, from line {too_long[0]} ({self._first_skipped[_LONG]}), "
+                f"have {_LONG}."
+            )
+        warnings = [
+            f"Skipped {lines_named(sorted(lines))} ({self._first_skipped[reason]}): {reason}."
+            for reason, lines in self._skipped.items()
+        ]
+        if self._short:
+            warnings.append(
+                f"Too few cells on {lines_named(self._short)}: the last columns count as missing there. "
+                "If a cell was lost earlier in the line, the values after it are in the wrong columns; "
+                "mend the line in the file."
+            )
+        return warnings
+
+    def _skip(self, line: int, row: Sequence[str], reason: str) -> None:
+        checkpoint()
+        self._skipped[reason].append(line)
+        self._first_skipped.setdefault(reason, _shown(row))
+
+    def _reason_to_skip(self, row: Sequence[str]) -> str:
+        pattern, width = self._pattern, len(self._names)
+        if pattern.is_comment(row) or (
+            _RULE.fullmatch(row[0][:99] or "".join(row[:2])[:99]) and _is_rule(row)
+        ):
+            return _NOTE
+        if folded(row[0]).startswith(("subtotal", "sub-total", "grand total")):
+            return _NOTE
+        if len(row) > width and reach(row) > self._named_width:
+            return _LONG
+        if (
+            len(row) == width
+            and any(row[at][-1:].isdigit() for at in pattern.numeric[:1])
+            and row != self._names
+        ):
+            return ""
+        first_is_name = self._folded_names and folded(row[0]) == self._folded_names[0]
+        if first_is_name and [folded(cell) for cell in row[: reach(row)]] == self._folded_names:
+            return _REPEAT
+        if filled(row) == 1 and row[0].strip() and not is_value(row[0]) and (width > 2 or len(row) < width):
+            return _NOTE
+        words = [row[at] for at in pattern.numeric if at < len(row) and pattern.is_present(row[at])]
+        words = [word for word in words if not is_value(word)]
+        if any(_SUMMARY.fullmatch(folded(word)) for word in words):
+            return _NOTE
+        only_words = words and not pattern.count(row)[0]
+        return _NOTE if only_words and (len(words) > 1 or not pattern.is_full(row)) else ""
+
+    def _is_summary(self, last: Sequence[Row], earlier: Cells) -> bool:
+        """A word such as "average" may be a category, but then other rows have it too."""
+        *before, (_line, row) = last
+        for at, cell in enumerate(row):
+            if _SUMMARY.fullmatch(folded(cell)):
+                above = chain(earlier.column(at).split(BETWEEN_CELLS), (cells[at] for _, cells in before))
+                if cell not in above:
+                    return True
+        return False
+
+
+def _is_rule(row: Sequence[str]) -> bool:
+    return not "".join(row).strip("-=:+_ ")

@@ -1,0 +1,125 @@
+"""From a grid of text to named, typed columns: the decisions that need more than one column."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from bvdesk.cancellation import checkpoint
+from bvdesk.errors import InputError, quoted
+from bvdesk.tables.formats.cells import BETWEEN_CELLS, Grid
+from bvdesk.tables.numerals import Markers, decimal_votes, is_number
+from bvdesk.tables.settings import ColumnType, TableChoices, position_of
+from bvdesk.tables.table import Column, Table
+from bvdesk.tables.typing.columns import Rules, read_column
+from bvdesk.tables.typing.labels import tidy
+from bvdesk.tables.wording import listed
+
+_MARK = re.compile("[.,]")
+_FILLED = re.compile(rf"[^\s{BETWEEN_CELLS}]")
+_VOTERS = 20_000  # cells that decide the decimal mark, shared among the columns
+
+
+def assemble(grid: Grid, choices: TableChoices, separator: str | int | None) -> Table:
+    """`separator` is None for a format that stores its numbers with a point."""
+    lines = grid.cells.lines
+    if not lines:
+        raise InputError("The table has column names, but no rows below them.")
+    used = [at for at, name in enumerate(grid.names) if name.strip() or _FILLED.search(grid.cells.column(at))]
+    names, renamed = _distinct_names([grid.names[at] for at in used])
+    types: dict[int, ColumnType] = dict.fromkeys(grid.declared_text, "text")
+    types |= {used[position_of(name, names, "types")]: kind for name, kind in choices.types.items()}
+    maybe_numbers = [at for at in used if types.get(at, "number") == "number"]
+    marks, decimal, doubts = _decimal_marks(grid, maybe_numbers, choices.decimal, separator)
+    markers = Markers(choices.missing)
+    columns = []
+    for at, name in zip(used, names, strict=True):
+        rules = Rules(name, lines, markers, marks.get(at, decimal), choices.date_order, types.get(at))
+        columns.append(read_column(grid.cells.column(at), rules))
+    warnings = [*grid.warnings, *renamed, *doubts]
+    if _ends_with_sums(columns):
+        warnings.append(f"Skipped line {lines[-1]}: it holds the sums of the rows above.")
+        columns = [replace(column, values=column.values[:-1]) for column in columns]
+    understood: dict[str, str | int] = {"decimal": decimal}
+    if grid.header_row is not None:
+        understood["header_row"] = grid.header_row
+    return Table(tuple(columns), tuple(warnings), understood)
+
+
+def _distinct_names(given: Sequence[str]) -> tuple[list[str], list[str]]:
+    wished = [tidy(name) or f"column {position}" for position, name in enumerate(given, 1)]
+    taken = set(wished)
+    copies: Counter[str] = Counter()
+    names, renamed = [], []
+    for wish in wished:
+        name = wish
+        copies[wish] += 1
+        if copies[wish] > 1:
+            while (name := f"{wish} ({copies[wish]})") in taken:
+                copies[wish] += 1
+            taken.add(name)
+            renamed.append(quoted(name))
+        names.append(name)
+    return names, [f"Columns that repeat a name are renamed: {listed(renamed)}."] if renamed else []
+
+
+def _decimal_marks(
+    grid: Grid, columns: Sequence[int], chosen: str | None, separator: str | int | None
+) -> tuple[dict[int, str], str, list[str]]:
+    """The marks of the columns that show their own, the mark for the others, and warnings."""
+    if chosen:
+        return {}, chosen, []
+    marks = {}
+    doubtful = []  # cells such as 1,234 in columns that show no mark, each with its line
+    for at in columns:
+        checkpoint()
+        text = grid.cells.column(at)
+        cells = _cells_with_marks(text, min(500, max(10, _VOTERS // len(columns))))
+        votes = decimal_votes(cells.values())
+        if votes["no"] > len(cells) / 2:
+            continue
+        if votes["."] or votes[","]:
+            marks[at] = "." if votes["."] >= votes[","] else ","
+        elif votes["either"]:
+            start, cell = next(item for item in cells.items() if is_number(item[1]))
+            doubtful.append((cell, grid.cells.lines[text.count(BETWEEN_CELLS, 0, start)]))
+    if marks:
+        return marks, Counter(marks.values()).most_common(1)[0][0], []
+    for cell, line in doubtful:
+        mark = "," if "," in cell else "."
+        doubt = f"{quoted(cell)} on line {line} has either three decimals or a thousands separator."
+        if mark == "," and separator == ",":
+            return {}, ".", [f'{doubt} Thousands are taken; if that is wrong, set decimal to ",".']
+        if mark == "," or separator == ";":
+            raise InputError(f'{doubt} Set decimal to "." or ",".', ("decimal",))
+        if separator in ("\t", "|"):
+            return {}, ".", [f'{doubt} Decimals are taken; if that is wrong, set decimal to ",".']
+    return {}, ".", []
+
+
+def _cells_with_marks(text: str, count: int) -> dict[int, str]:
+    """Cells that hold a point or a comma, spread over the column, by where they start."""
+    cells: dict[int, str] = {}
+    position = 0
+    while mark := _MARK.search(text, position):
+        start = text.rfind(BETWEEN_CELLS, 0, mark.start()) + 1
+        end = text.find(BETWEEN_CELLS, start) + 1 or len(text) + 1
+        cells[start] = text[start : end - 1]
+        position = max(end, start + len(text) // count)
+    return cells
+
+
+def _ends_with_sums(columns: Sequence[Column]) -> bool:
+    """Whether the last row is a total without a label."""
+    numbers = [c.values for c in columns if c.type == "number" and not np.isnan(c.values[-1])]
+    if not numbers or len(numbers[0]) < 6:
+        return False
+    with np.errstate(over="ignore", invalid="ignore"):
+        return all(
+            np.count_nonzero(values[:-1] > 0) >= 5
+            and values[-1] > np.nanmax(values[:-1])
+            and np.isclose(values[-1], np.nansum(values[:-1]), rtol=1e-6, atol=0)
+            for values in numbers
+        )
