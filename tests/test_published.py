@@ -1,144 +1,135 @@
-"""Published figures, reproduced through the public interface with the default seed."""
+"""Checks the tables of published figures in docs/accuracy.md, through the public interface."""
 
+import numpy as np
 import pytest
-from pytest import approx
 
-import bvdesk
-
-TREE = {"kind": "tree"}
-SMALL_TREE = {"kind": "tree", "max_tests": 3}
-NETWORK = {"kind": "mlp", "neurons": 10, "iterations": 500}
-LARGE_NETWORK = {"kind": "mlp", "neurons": 10, "layers": 2, "iterations": 2000}
-
-# Geurts (2002), on Friedman 1: each learner and its error.
-GEURTS = {
-    "linear": ({"kind": "linear"}, 7.0),
-    "1-NN": ({"kind": "knn", "k": 1}, 15.4),
-    "10-NN": ({"kind": "knn", "k": 10}, 8.5),
-    "full tree": (TREE, 10.2),
-    "pruned tree": (TREE | {"pruning": "cv"}, 9.1),
-    "small tree": (SMALL_TREE, 14.8),
-    "bagged small trees": ({"kind": "bagging", "size": 25, "base": SMALL_TREE}, 11.7),
-    "bagged full trees": ({"kind": "bagging", "size": 25, "base": TREE}, 5.3),
-    "dual 0.2": ({"kind": "dual_pc", "noise": 0.2, "base": TREE}, 6.3),
-    "dual 0.5": ({"kind": "dual_pc", "noise": 0.5, "base": TREE}, 5.3),
-    "dual 2": ({"kind": "dual_pc", "noise": 2.0, "base": TREE}, 13.3),
-}
-# The lecture names no optimiser, so only the order of its networks can be held.
-NETWORKS = {
-    "network": NETWORK,
-    "decayed network": NETWORK | {"weight_decay": 1},
-    "large network": LARGE_NETWORK,
-    "stopped network": LARGE_NETWORK | {"early_stopping": True},
-}
+from tests.chance import CHAOTIC_REACH, REACH, SEED, agree, exceeds, figure, mean_of, printed, proportion
+from tests.published import LECTURE, TEST_CASES, TREE, Run, friedman, lectures_figure, lesson_rows, table
 
 
-def values(row):
-    return {name: interval["value"] for name, interval in row["terms"].items()}
+def measured(name, term):
+    return friedman(name).term(name, term)
 
 
-def run(learners, **experiment):
-    """Each learner's terms, by its name."""
-    named = [learner | {"name": name} for name, learner in learners.items()]
-    rows = bvdesk.run({"learners": named, **experiment}).to_dict()["rows"]
-    assert not any(row["failed"] for row in rows)
-    return {row["learner"]: values(row) for row in rows}
+@pytest.mark.parametrize(("name", "term"), LECTURE)
+def test_the_page_gives_our_figure_for_friedman(name, term):
+    mean, half_width = LECTURE[name, term][1].rstrip("↑↓").split(" ± ")
+    reach = CHAOTIC_REACH if name.startswith("network") else REACH
+    assert agree(measured(name, term), printed(mean, float(half_width)), reach)
 
 
-def ascending(found, term, names):
-    return sorted(names, key=lambda name: found[name][term])
+@pytest.mark.parametrize(("name", "term"), LECTURE)
+def test_the_lectures_figure_holds_or_an_arrow_says_on_which_side_ours_lies(name, term):
+    ours = measured(name, term)
+    theirs = lectures_figure(name, term, ours)
+    match LECTURE[name, term][1][-1]:
+        case "↑":
+            assert ours.value > theirs.value + theirs.rounding
+        case "↓":
+            assert ours.value < theirs.value - theirs.rounding
+        case _:
+            assert agree(ours, theirs)
 
 
-@pytest.fixture(scope="module")
-def friedman():
-    learners = {name: learner for name, (learner, _) in GEURTS.items()} | NETWORKS
-    return run(learners, problem={"kind": "friedman1"}, learning_sets=50, learning_size=500, test_size=2000)
+def test_ten_bagged_trees_give_the_lectures_figures_for_twenty_five():
+    for term in ("error", "bias2_plus_noise", "variance"):
+        ours = measured("10 bagged full trees", term)
+        assert agree(ours, lectures_figure("25 bagged full trees", term, ours))
 
 
-@pytest.mark.parametrize("name", GEURTS)
-def test_the_lectures_errors_hold_within_fifteen_per_cent(friedman, name):
-    assert friedman[name]["error"] == approx(GEURTS[name][1], rel=0.15)
+def test_our_pruned_tree_has_under_half_of_the_lectures_tests():
+    assert friedman("pruned tree").rows["pruned tree"]["measures"]["tests"] < 93 / 2
 
 
-@pytest.mark.parametrize(
-    ("term", "order"),
-    [
-        ("error", ["network", "stopped network", "large network", "linear", "10-NN", "full tree", "1-NN"]),
-        ("bias2_plus_noise", ["network", "large network", "full tree", "1-NN", "linear", "10-NN"]),
-        ("variance", ["linear", "network", "10-NN", "large network", "full tree", "1-NN"]),
-        ("error", ["dual 0.5", "dual 0.2", "full tree", "dual 2"]),
-        ("bias2_plus_noise", ["dual 0.2", "dual 0.5", "dual 2"]),
-        ("variance", ["dual 2", "dual 0.5", "dual 0.2", "full tree"]),
-    ],
-)
-def test_learners_come_in_the_lectures_order(friedman, term, order):
-    assert ascending(friedman, term, order) == order
+@pytest.mark.parametrize("term", ["error", "variance"])
+def test_the_networks_come_in_the_lectures_order(term):
+    order = ["network 10", "network 10-10, stopped early", "network 10-10"]
+    assert sorted(order, key=lambda name: measured(name, term).value) == order
 
 
-@pytest.mark.parametrize(
-    ("free", "restrained"),
-    [("full tree", "pruned tree"), ("large network", "stopped network"), ("network", "decayed network")],
-)
-def test_pruning_early_stopping_and_weight_decay_trade_variance_for_bias(friedman, free, restrained):
-    assert friedman[restrained]["variance"] < friedman[free]["variance"]
-    assert friedman[restrained]["bias2"] > friedman[free]["bias2"]
-    assert friedman[restrained]["error"] < friedman[free]["error"]
+@pytest.mark.parametrize("name", ["pruned tree", "network 10-10, stopped early", "network 10, decayed"])
+def test_pruning_early_stopping_and_weight_decay_trade_variance_for_bias(name):
+    # Only the signs: one wild fit of the free network adds to the gap, but more to its interval.
+    run = friedman(name)
+    assert run.change(name, "variance").value < 0 < run.change(name, "bias2").value
 
 
-@pytest.mark.parametrize("size", ["small", "full"])
-def test_bagging_lowers_the_variance_with_little_change_in_bias(friedman, size):
-    single, bagged = friedman[f"{size} tree"], friedman[f"bagged {size} trees"]
-    assert bagged["variance"] < single["variance"] / 3
-    assert bagged["bias2_plus_noise"] == approx(single["bias2_plus_noise"], rel=0.15)
+@pytest.mark.parametrize("name", ["25 bagged 3-test trees", "25 bagged full trees"])
+def test_bagging_moves_the_bias_by_under_a_quarter_of_the_variance_it_saves(name):
+    saved, moved = friedman(name).change(name, "variance") * -1, friedman(name).change(name, "bias2")
+    assert exceeds(saved, moved * 4) and exceeds(saved, moved * -4)
 
 
-@pytest.fixture(scope="module")
-def bishop():
-    return {row["sweep_value"]: values(row) for row in bvdesk.run("tradeoff").to_dict()["rows"]}
-
-
-def test_bishops_trade_off_is_least_near_the_published_penalty(bishop):
-    sums = {ln_lambda: terms["bias2"] + terms["variance"] for ln_lambda, terms in bishop.items()}
-    assert min(sums, key=sums.get) == approx(-0.31, abs=0.3)
-    assert sums[-0.31] == approx(min(sums.values()), rel=0.01)
-    assert sums[-0.31] == approx(0.044, rel=0.1)
-
-
-# The book only plots these; the figures come from a separate computation with bases of width 0.05.
-@pytest.mark.parametrize(
-    ("ln_lambda", "bias2", "variance"), [(2.6, 0.208, 0.012), (-0.31, 0.009, 0.036), (-2.4, 0.001, 0.068)]
-)
-def test_bishops_three_penalties_give_their_terms(bishop, ln_lambda, bias2, variance):
-    assert bishop[ln_lambda]["bias2"] == approx(bias2, rel=0.1, abs=0.002)
-    assert bishop[ln_lambda]["variance"] == approx(variance, rel=0.1)
-
-
-def pruned_and_smoothed_errors(problem, pruning_rows, noise, sets):
+def assert_smoothing_gives_the_pages_errors(name, problem, pruning_rows, noise, sets):
     """Geurts (2001): a tree grows on 3000 rows and is pruned on the rest."""
     size = 3000 + pruning_rows
     tree = TREE | {"pruning": "holdout", "holdout": pruning_rows / size}
     learners = {"pruned": tree, "smoothed": {"kind": "dual_pc", "noise": noise, "base": tree}}
-    found = run(learners, problem=problem, learning_size=size, learning_sets=sets)
-    return found["pruned"]["error"], found["smoothed"]["error"]
+    run = Run(learners, problem=problem, learning_size=size, learning_sets=sets)
+    columns = (cell.replace("%", "").split(", ") for cell in table("error rate")[name])
+    for learner, theirs, ours in zip(learners, *columns, strict=True):
+        found = run.term(learner, "error") * 100
+        test_set = proportion(float(theirs) / 100, TEST_CASES) * 100
+        assert agree(found, printed(theirs, test_set.half_width))
+        # The page's figure is one run like this one.
+        assert agree(found, printed(ours, found.half_width))
+    assert exceeds(run.change("smoothed", "error") * -1)
 
 
 def test_dual_perturb_and_combine_gives_the_published_errors_on_waveform():
-    errors = pruned_and_smoothed_errors({"kind": "waveform"}, 1000, 0.76, sets=20)
-    assert errors == approx((0.246, 0.175), abs=0.03)
+    assert_smoothing_gives_the_pages_errors("waveform", {"kind": "waveform"}, 1000, 0.76, sets=20)
 
 
 def test_dual_perturb_and_combine_gives_the_published_errors_on_satellite(public_table):
     # Two disjoint sets of this size do not fit in the table. Overlap does not bias the error.
     problem = {"kind": "table", "path": str(public_table("tables/satellite.csv")), "protocol": "subsample"}
-    pruned, smoothed = pruned_and_smoothed_errors(problem, 1435, 0.17, sets=10)
-    assert (pruned, smoothed) == approx((0.156, 0.141), abs=0.03)
-    assert smoothed < pruned
+    assert_smoothing_gives_the_pages_errors("satellite", problem, 1435, 0.17, sets=10)
 
 
-def test_random_trees_are_no_worse_than_bagging_on_waveform():
+def test_random_trees_err_less_than_bagging_on_waveform():
     learners = {
         "random": {"kind": "random_trees", "size": 25},
         "bagged": {"kind": "bagging", "size": 25, "base": TREE},
     }
-    found = run(learners, problem={"kind": "waveform"}, learning_size=1000, learning_sets=20)
-    assert found["random"]["error"] <= found["bagged"]["error"]
+    run = Run(learners, problem={"kind": "waveform"}, learning_size=1000, learning_sets=20)
+    assert exceeds(run.change("bagged", "error"))
+
+
+def test_bishops_penalty_is_within_one_per_cent_of_the_least_error():
+    bases = {"kind": "gaussian_basis", "count": 24, "width": 0.05}
+    penalties = (-0.31, -1, -0.75, -0.5, -0.25, 0, 0.25, 0.5, 0.75)
+    learners = {str(value): bases | {"ln_lambda": value} for value in penalties}
+    run = Run(learners, problem={"kind": "sine"}, learning_size=25, learning_sets=150, test_size=500)
+    assert exceeds(run.change("-1", "error")) and exceeds(run.change("0.75", "error"))
+    for name in run.differences:
+        assert exceeds(run.change(name, "error"), run.term("-0.31", "error") * -0.01), name
+
+
+def by_normal_equations(ln_lambda, batches=20, sets=200):
+    """Bishop's bias² and variance, without bvdesk."""
+
+    def design(x):
+        bumps = np.exp(-((x[..., None] - np.linspace(0, 1, 24)) ** 2) / (2 * 0.05**2))
+        return np.concatenate([np.ones((*x.shape, 1)), bumps], axis=-1)
+
+    rng, cases = np.random.default_rng(SEED), (np.arange(200) + 0.5) / 200
+    x = rng.random((batches, sets, 25))
+    y = np.sin(2 * np.pi * x) + 0.3 * rng.normal(size=x.shape)
+    phi = design(x)
+    weights = np.linalg.solve(phi.mT @ phi + np.exp(ln_lambda) * np.eye(25), phi.mT @ y[..., None])
+    curves = weights[..., 0] @ design(cases).T
+    variance = curves.var(axis=1, ddof=1).mean(axis=1)
+    bias2 = ((curves.mean(axis=1) - np.sin(2 * np.pi * cases)) ** 2).mean(axis=1) - variance / sets
+    return mean_of(bias2), mean_of(variance)
+
+
+def test_bishops_three_penalties_give_their_terms():
+    page = {float(penalty.replace("−", "-")): cells for penalty, cells in table("ln λ").items()}
+    sweep = {"parameter": "ln_lambda", "values": list(page)}
+    for row in lesson_rows("tradeoff", sweep=sweep, learning_sets=1000):
+        penalty = row["sweep_value"]
+        for term, text, direct in zip(
+            ("bias2", "variance"), page[penalty], by_normal_equations(penalty), strict=True
+        ):
+            assert agree(figure(row["terms"][term]), direct), (penalty, term)
+            assert agree(printed(text), direct), (penalty, term)

@@ -8,6 +8,7 @@ from scipy import stats
 
 from bvdesk.engine.warnings import warnings_of
 from bvdesk.problems.generated.regression import Friedman1
+from tests.chance import SEED, agree, figure, printed
 from tests.decomposition import by_definition
 from tests.engine.running import all_predictions, estimate_of, row_of, sweep, values
 
@@ -189,13 +190,18 @@ def test_the_majority_of_a_coin_matches_its_binomial_tail():
         assert is_near(row.terms["error"], 0.3 * chance + 0.7 * (1 - chance))
 
 
-@pytest.mark.parametrize(("tests", "published"), [(3, (0.11, 2.2, 4.0)), ("none", (4.3, 6.2, 7.4))])
-def test_a_trees_variance_splits_into_leaves_thresholds_and_structure(tests, published):
-    settings = {"variance_sources": True, "learning_sets": 200, "test_size": 500}
-    found = values(row_of("friedman1", {"kind": "tree", "max_tests": tests}, **settings))
-    stages = np.cumsum([found[f"variance_{part}"] for part in ("leaves", "thresholds", "structure")])
-    assert stages == pytest.approx(published, rel=0.15)
-    assert stages[-1] == pytest.approx(found["variance"])
+@pytest.mark.parametrize(("tests", "reference"), [(3, "0.11 2.2 4.0"), ("none", "4.3 6.2 7.4")])
+def test_a_trees_variance_splits_into_leaves_thresholds_and_structure(tests, reference):
+    settings = {"variance_sources": True, "learning_sets": 200, "test_size": 500, "seed": SEED}
+    terms = row_of("friedman1", {"kind": "tree", "max_tests": tests}, **settings).terms
+    leaves, thresholds, structure = (
+        figure(terms[f"variance_{part}"]) for part in ("leaves", "thresholds", "structure")
+    )
+    whole = figure(terms["variance"])
+    assert (leaves + thresholds + structure).value == pytest.approx(whole.value)
+    # The reference is a separate simulation without intervals, taken to be as uncertain as this run.
+    for stage, text in zip((leaves, leaves + thresholds, whole), reference.split(), strict=True):
+        assert agree(stage, printed(text, stage.half_width))
 
 
 def test_more_members_divide_the_variance_from_own_randomness_and_leave_the_rest():

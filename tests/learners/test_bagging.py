@@ -10,6 +10,7 @@ from bvdesk.learners.ensembles.bagging import Average, Bagging
 from bvdesk.learners.no_input import Mean, ShrunkMean
 from bvdesk.learners.trees.tree import Tree
 from bvdesk.learning_set import Shape
+from tests.chance import SEED, agree, mean_of
 from tests.learners.tree_samples import assert_path_equals_refits, friedman, waveform
 
 BOTH_TASKS = pytest.mark.parametrize("data", [friedman(100), waveform(100)], ids=["numbers", "classes"])
@@ -47,11 +48,12 @@ def test_average_gives_each_member_all_rows_and_its_own_seed(member_sets):
 
 
 def test_averaging_divides_the_learners_own_variance_by_the_size():
-    data, base = friedman(60), Tree(max_tests=5, threshold="bootstrap", resamples=1)
+    data, base = friedman(60, SEED), Tree(max_tests=5, threshold="bootstrap", resamples=1)
     variants = [Average(base=base, size=size) for size in (1, 8)]
-    runs = [Average.fit_path(variants, data, seed).predict(data.x) for seed in range(400)]
-    alone, averaged = np.var(runs, axis=0).mean(axis=(1, 2))
-    assert alone / averaged == pytest.approx(8, rel=0.15)
+    seeds = range(400 * SEED, 400 * (SEED + 1))
+    runs = np.array([Average.fit_path(variants, data, seed).predict(data.x) for seed in seeds])
+    alone, averaged = ((runs - runs.mean(axis=0)) ** 2).mean(axis=(2, 3)).T
+    assert alone.mean() > 0 and agree(mean_of(alone - 8 * averaged), 0)
 
 
 @BOTH_TASKS

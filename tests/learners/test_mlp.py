@@ -12,6 +12,7 @@ from bvdesk.learners.networks.kernel import Batch, Objective, loss_and_gradient,
 from bvdesk.learners.networks.mlp import Network
 from bvdesk.learners.networks.training import forward, initial_weights, is_connection
 from bvdesk.learning_set import LearningSet
+from tests.chance import SEED, exceeds, mean_of
 
 GRID = np.linspace(-1, 1, 50)[:, None]
 
@@ -86,11 +87,16 @@ def test_the_units_of_inputs_and_target_do_not_matter():
 
 
 def test_early_stopping_and_weight_decay_lower_the_variance():
-    def variance(**settings):
-        fits = (Network(**settings).fit(noisy_wave(seed), seed) for seed in range(20))
-        return np.var([fit.predict(GRID) for fit in fits], axis=0).mean()
+    # A few wild fits rule a plain variance, and which ones depends on the processor's rounding.
+    # So compare, set by set, the logarithm of the squared distance from the median model.
+    def scatter(**settings):
+        seeds = range(100 * SEED, 100 * (SEED + 1))
+        curves = np.array([Network(**settings).fit(noisy_wave(seed), seed).predict(GRID) for seed in seeds])
+        return np.log(((curves - np.median(curves, axis=0)) ** 2).mean(axis=(1, 2, 3)))
 
-    assert max(variance(early_stopping=True), variance(weight_decay=0.1)) < variance()
+    free = scatter()
+    assert exceeds(mean_of(free - scatter(early_stopping=True)))
+    assert exceeds(mean_of(free - scatter(weight_decay=0.1)))
 
 
 def test_a_network_learns_exclusive_or():

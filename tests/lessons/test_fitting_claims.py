@@ -7,6 +7,7 @@ import pytest
 from pytest import approx
 
 from bvdesk.figures.views.selection import pick_shares
+from tests.chance import agree, figure, reach_among
 from tests.lessons.runs import (
     best,
     bias,
@@ -21,6 +22,7 @@ from tests.lessons.runs import (
     term,
     variance,
 )
+from tests.published import lesson_rows
 
 
 def coefficients(name, step, value):
@@ -32,7 +34,7 @@ def test_the_mean_has_no_bias_and_a_fifth_of_the_noise_as_variance():
     (mean,) = rows("height", 1)
     assert term(mean, "noise") == 49
     assert bias(mean) == approx(0, abs=0.1)
-    assert variance(mean) == approx(49 / 5, rel=0.15)
+    assert agree(figure(mean.terms["variance"]), 49 / 5)
 
 
 def test_shrinking_follows_its_closed_form_and_beats_the_mean():
@@ -57,13 +59,24 @@ def test_the_likeliest_variance_runs_low_yet_errs_less():
     assert likeliest.minus(unbiased, "error").high < 0
 
 
-def test_a_line_errs_by_bias_and_one_neighbour_copies_the_noise_everywhere():
+def test_a_line_errs_by_bias_and_one_neighbour_by_variance():
     line, neighbour = rows("pointwise", 1)
     assert bias(line) > 5 * variance(line)
     assert variance(neighbour) > 50 * bias(neighbour)
-    line, neighbour = rows("pointwise", 2)
+    line, _ = rows("pointwise", 2)
     assert line.pointwise["bias2"].min() < 0.01 and line.pointwise["bias2"].max() > 2
-    assert neighbour.pointwise["variance"] == approx(neighbour.pointwise["noise"], rel=0.4)
+
+
+def test_one_neighbour_copies_the_noise_everywhere():
+    sets = 2000
+    learners = [{"kind": "knn", "k": 1}]
+    (neighbour,) = lesson_rows("pointwise", 2, learning_sets=sets, test_size=200, learners=learners)
+    terms = neighbour["pointwise"]["terms"]
+    ratios = np.divide(terms["variance"], terms["noise"])
+    chance = reach_among(len(ratios)) * np.sqrt(2 / (sets - 1))
+    # The neighbour's place varies too, by at most 1 / N, on a slope of at most 4π.
+    moving = (4 * np.pi / neighbour["learning_size"]) ** 2
+    assert 1 - chance < ratios.min() and ratios.max() < (1 + moving) * (1 + chance)
 
 
 def test_low_degrees_have_bias_and_degree_nine_has_variance():
@@ -96,7 +109,12 @@ def test_degree_nine_gives_bishops_huge_coefficients():
 def test_more_data_lowers_the_variance_as_one_over_n():
     swept = by_value("more-data")
     assert falls(curve(swept, "error")) and rises(curve(swept, "train_error"))
-    assert variance(swept[100]) == approx(0.3**2 * 10 / 100, rel=0.2)
+    # The lesson's noise · p / N is a limit. On a grid of 100 points, least squares gives the exact value.
+    grid, cases = np.linspace(0, 1, 100), (np.arange(1000) + 0.5) / 1000
+    weights = np.vander(cases, 10) @ np.linalg.pinv(np.vander(grid, 10))
+    exact = 0.3**2 * (weights**2).sum(axis=1).mean()
+    assert agree(figure(swept[100].terms["variance"]), exact)
+    assert 0.9 < exact / (0.3**2 * 10 / 100) < 1
 
 
 def test_a_light_penalty_beats_none_and_a_heavy_one():

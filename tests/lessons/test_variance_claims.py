@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from tests.chance import agree, exceeds, figure
 from tests.lessons.runs import (
     best,
     bias,
@@ -17,6 +18,7 @@ from tests.lessons.runs import (
     term,
     variance,
 )
+from tests.published import lesson_rows
 
 
 def mean_tests(row):
@@ -56,8 +58,14 @@ def test_noise_raises_a_trees_variance_and_hardly_its_bias():
 def test_more_data_lowers_only_a_linear_models_variance():
     swept = by_value("size-linear")
     assert falls(curve(swept, "variance"))
-    assert 4 * variance(swept[2000]) == approx(variance(swept[500]), rel=0.3)
     assert curve(swept, "bias2") == approx(bias(swept[2000]), rel=0.05)
+
+
+def test_four_times_the_data_leaves_a_quarter_of_a_linear_models_variance():
+    sizes = {"parameter": "learning_size", "values": [500, 2000]}
+    found = lesson_rows("size-linear", sweep=sizes, learning_sets=400)
+    fewer, more = (figure(row["terms"]["variance"]) for row in found)
+    assert agree(more * 4, fewer)
 
 
 def test_more_data_lowers_both_terms_of_a_full_tree():
@@ -100,7 +108,7 @@ def test_one_bagged_tree_is_worse_than_the_plain_one_and_more_never_hurt():
 def test_averaging_divides_the_variance_from_own_randomness(step, first, size):
     single, averaged = rows("perturb-and-combine", step)[first : first + 2]
     assert term(single, "variance_own") > variance(single) / 3
-    assert size * term(averaged, "variance_own") == approx(term(single, "variance_own"), rel=0.35)
+    assert agree(figure(averaged.terms["variance_own"]) * size, figure(single.terms["variance_own"]))
     assert error(averaged) < error(single)
 
 
@@ -109,7 +117,13 @@ def test_noise_on_the_test_case_is_a_trade_off_of_its_own():
     assert falls(curve(table, "variance")) and best(table) == 0.5
     assert error(table[0.5]) == approx(error(table[0]) / 2, rel=0.1)
     assert 0.3 <= best(swept) <= 0.6
-    assert error(swept[best(swept)]) == approx(error(rows("dual-perturb-combine", 2)[-1]), rel=0.15)
+
+
+def test_a_smoothed_tree_goes_four_fifths_of_the_way_to_bagging():
+    swept, bagged = by_value("dual-perturb-combine", 2), rows("dual-perturb-combine", 2)[-1]
+    smoothed = swept[best(swept)]
+    gained, left = figure(swept[0].minus(smoothed, "error")), figure(smoothed.minus(bagged, "error"))
+    assert exceeds(gained, left * 4)
 
 
 def test_noise_on_the_test_case_spares_a_quarter_of_the_mistakes_on_waveform():
