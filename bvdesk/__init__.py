@@ -7,10 +7,10 @@ from bvdesk.version import VERSION as __version__
 # Nothing else is imported here: under `python -m`, the current folder is still searched first.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from bvdesk.api import Result, decompose, load, run, stream
+    from bvdesk.api import Result, decompose, from_predictions, load, run, stream
     from bvdesk.errors import InputError
 
-__all__ = ["InputError", "Result", "__version__", "decompose", "load", "run", "stream"]
+__all__ = ["InputError", "Result", "__version__", "decompose", "from_predictions", "load", "run", "stream"]
 
 
 def __getattr__(name: str) -> object:

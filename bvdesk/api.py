@@ -9,16 +9,18 @@ from typing import TYPE_CHECKING, Any
 
 from bvdesk.engine.driver import estimates, finish, worker_count
 from bvdesk.engine.estimate import Estimate
+from bvdesk.engine.given import GivenWork
 from bvdesk.engine.run import Run
 from bvdesk.engine.warnings import warnings_of
+from bvdesk.export.figures import figure_of
 from bvdesk.export.json_result import record
 from bvdesk.export.outputs import chosen_view, write_output
 from bvdesk.export.sheets import results_sheet
 from bvdesk.export.table_formats import as_html, as_plain_text, notes_as_html
 from bvdesk.figures.scene import Scene
-from bvdesk.figures.views.catalogue import VIEWS
 from bvdesk.storage.opening import ExperimentLike, prepared_run
-from bvdesk.storage.saved_work import Work, load_work
+from bvdesk.storage.saved_work import load_work
+from bvdesk.storage.work import AnyWork, Work
 
 if TYPE_CHECKING:
     import matplotlib.figure
@@ -26,17 +28,44 @@ if TYPE_CHECKING:
 
 
 class Result:
-    """The estimates of a run. It does not change, even while the run goes on."""
+    """The estimates of a run. It does not change, even while the run goes on.
 
-    def __init__(self, estimate: Estimate, work: Work) -> None:
+    `run`, `stream`, `decompose`, `from_predictions` and `load` give one. Printing it shows the table of
+    terms with their 95% intervals, and its warnings.
+    """
+
+    def __init__(self, estimate: Estimate, work: AnyWork) -> None:
         self._estimate, self._work = estimate, work
 
     def to_dict(self, *, pointwise: bool = False) -> dict[str, Any]:
-        """The JSON result; with `pointwise`, also each row's terms at every test case."""
+        """The JSON result, as plain values. An unknown number is None.
+
+        Parameters
+        ----------
+        pointwise
+            Whether each row also gets its terms at every test case.
+
+        Examples
+        --------
+        >>> import bvdesk
+        >>> experiment = {"problem": {"kind": "sine", "noise": 0.5}, "learners": [{"kind": "polynomial"}]}
+        >>> bvdesk.run(experiment).to_dict()["rows"][0]["parts"]
+        ['noise', 'bias2', 'variance']
+        """
         return record(self._estimate, pointwise)
 
     def to_frame(self) -> "pandas.DataFrame":
-        """One row for each learner and sweep value; each term comes with `_low` and `_high` columns."""
+        """A data frame with a row for each learner and sweep value.
+
+        Each term comes with `_low` and `_high` columns. The warnings are in `attrs["warnings"]`.
+
+        Examples
+        --------
+        >>> import bvdesk
+        >>> experiment = {"problem": {"kind": "sine", "noise": 0.5}, "learners": [{"kind": "polynomial"}]}
+        >>> list(bvdesk.run(experiment).to_frame().columns[:4])
+        ['learner', 'error', 'error_low', 'error_high']
+        """
         import pandas
 
         sheet = results_sheet(self._estimate)
@@ -47,14 +76,48 @@ class Result:
         return frame
 
     def plot(self, view: str | None = None) -> "matplotlib.figure.Figure":
-        """One of the window's views, by default the trade-off or, without a sweep, the comparison."""
+        """One of the window's views as a matplotlib figure, with the warnings as a footnote.
+
+        Parameters
+        ----------
+        view
+            Such as "fits", "pointwise" or "compare". By default the trade-off or, with no sweep, the bars.
+
+        Raises
+        ------
+        InputError
+            If the result has no such view. The message lists those that it has.
+
+        Examples
+        --------
+        >>> import bvdesk
+        >>> experiment = {"problem": {"kind": "sine", "noise": 0.5}, "learners": [{"kind": "polynomial"}]}
+        >>> bvdesk.run(experiment).plot("fits").axes[0].get_title()
+        'Degree 3'
+        """
         from bvdesk.export.drawing import draw
 
         scene = Scene(self._estimate)
-        return draw(VIEWS[chosen_view(scene, view)].figure(scene), warnings_of(self._estimate))
+        return draw(figure_of(scene, chosen_view(scene, view)), warnings_of(self._estimate))
 
     def save(self, path: str | os.PathLike[str], *, view: str | None = None, pointwise: bool = False) -> None:
-        """Writes saved work (.bvdesk), or any other format that `bvdesk run --out` knows."""
+        """Writes the result to a file, whole or not at all. `load` has an example.
+
+        Parameters
+        ----------
+        path
+            Its ending gives the format: .bvdesk (saved work); .csv, .xlsx, .md, .tex or .json (the table);
+            .png, .svg or .pdf (a figure); .html (the report). Saved work that holds more is first copied.
+        view
+            The figure to write, as for `plot`.
+        pointwise
+            Whether a table holds the terms at each test case.
+
+        Raises
+        ------
+        InputError
+            If the ending is unknown, or the file cannot be written.
+        """
         if remark := write_output(Path(path), self._work, Scene(self._estimate), view, pointwise):
             warnings.warn(remark, stacklevel=2)
 
@@ -75,9 +138,46 @@ def run(
     allow_import: bool = False,
     reread_table: bool = False,
 ) -> Result:
-    """Runs a dict of an experiment's keys, a file or a lesson. Saved work goes on where it stopped."""
+    """Runs an experiment to its end.
+
+    Parameters
+    ----------
+    experiment
+        A dict of an experiment file's keys; the path of an experiment, a lesson, a table or saved work;
+        or the id of a built-in lesson. Saved work goes on where it stopped.
+    workers
+        How many fits run at once; by default, one for each core. It changes no digit.
+    executor
+        Any `concurrent.futures.Executor`, such as Dask's, to fit on.
+    learning_sets
+        Replaces the experiment's number of learning sets.
+    allow_import
+        Lets the experiment import, and so run, estimators from outside scikit-learn.
+    reread_table
+        Makes saved work start again from its table's file, and not from its own copy.
+
+    Returns
+    -------
+    Result
+        The terms of each learner at each sweep value.
+
+    Raises
+    ------
+    InputError
+        If the experiment or its table is wrong. The message names the key and the cause.
+
+    Examples
+    --------
+    >>> import bvdesk
+    >>> experiment = {"problem": {"kind": "sine", "noise": 0.5}, "learners": [{"kind": "polynomial"}]}
+    >>> bvdesk.run(experiment).to_dict()["rows"][0]["terms"]["noise"]["value"]
+    0.25
+    """
     count = worker_count(workers, executor)
-    started, notes = prepared_run(experiment, learning_sets, allow_import, reread_table)
+    prepared = prepared_run(experiment, learning_sets, allow_import, reread_table)
+    if isinstance(prepared, GivenWork):
+        return Result(prepared.estimate(), prepared)
+    started, notes = prepared
     return _result(started, finish(started, count, executor, remote=executor is not None), notes)
 
 
@@ -90,9 +190,28 @@ def stream(
     allow_import: bool = False,
     reread_table: bool = False,
 ) -> Iterator[Result]:
-    """Like `run`, but yields results as learning sets finish. Leaving the loop stops the work."""
+    """Runs an experiment, and yields results as learning sets finish. Leaving the loop stops the work.
+
+    Its parameters and errors are those of `run`.
+
+    Yields
+    ------
+    Result
+        A few each second, from more and more learning sets. The last is what `run` returns.
+
+    Examples
+    --------
+    >>> import bvdesk
+    >>> experiment = {"problem": {"kind": "sine", "noise": 0.5}, "learners": [{"kind": "polynomial"}]}
+    >>> *partial, final = bvdesk.stream(experiment, learning_sets=20)
+    >>> final.to_dict()["rows"][0]["learning_sets"]
+    20
+    """
     count = worker_count(workers, executor)
-    started, notes = prepared_run(experiment, learning_sets, allow_import, reread_table)
+    prepared = prepared_run(experiment, learning_sets, allow_import, reread_table)
+    if isinstance(prepared, GivenWork):
+        return (Result(work.estimate(), work) for work in [prepared])  # a generator, which can be closed
+    started, notes = prepared
     partial = estimates(started, count, executor, remote=executor is not None)
     return (_result(started, estimate, notes) for estimate in partial)
 
@@ -112,14 +231,61 @@ def decompose(
     workers: int | None = None,
     executor: Executor | None = None,
 ) -> Result:
-    """Splits the error of a scikit-learn estimator or pipeline on your own data."""
-    from bvdesk.arguments.decompose import live_plan, raise_if_no_fit
+    """Splits the error of your estimator, on your data, into bias² + noise and variance.
+
+    Parameters
+    ----------
+    estimator
+        An unfitted object with `fit` and `predict`, or a function of no arguments that makes one.
+    X
+        The inputs, a row for each case: an array, a list, a data frame or a sparse matrix.
+        The estimator gets rows of it, untouched.
+    y
+        A number or a class label for each row.
+    learning_sets
+        How many times the estimator is fitted.
+    learning_size
+        The rows in each learning set; by default 40% of them.
+    seed
+        Fixes the learning sets, and every `random_state` that is left open.
+    loss
+        For numbers "squared" (the default) or "poisson"; for classes "zero_one", "log" or "brier".
+    decomposition
+        Of "zero_one": "kohavi_wolpert" (the default), "domingos", "james" or "breiman".
+    protocol
+        "disjoint" is unbiased. "subsample" and "bootstrap" are there to compare with other tools.
+    fit_params
+        Arguments of `fit`, by name. One with a value for each row is cut with the rows.
+    workers, executor
+        As for `run`.
+
+    Returns
+    -------
+    Result
+        One row of terms. It can be saved and viewed, but not continued.
+
+    Raises
+    ------
+    InputError
+        If the data or the estimator cannot give a true number, or if every fit fails.
+
+    Examples
+    --------
+    >>> import bvdesk
+    >>> from sklearn.datasets import load_diabetes
+    >>> from sklearn.linear_model import LinearRegression
+    >>> result = bvdesk.decompose(LinearRegression(), *load_diabetes(return_X_y=True))
+    >>> row = result.to_frame().iloc[0]
+    >>> bool(row["variance"] < row["bias2_plus_noise"] / 10)
+    True
+    """
+    from bvdesk.arguments.decompose import decompose_plan, raise_if_no_fit
 
     count = worker_count(workers, executor)
     settings = {"learning_sets": learning_sets, "learning_size": learning_size, "seed": seed}
     choices = {"loss": loss, "decomposition": decomposition}
     in_parallel = count > 1 and not executor
-    started = Run(live_plan(estimator, X, y, fit_params, protocol, settings | choices, in_parallel))
+    started = Run(decompose_plan(estimator, X, y, fit_params, protocol, settings | choices, in_parallel))
     if not (executor or started.plan.learners[0].is_isolated):
         count = 1  # threads would share the global random generators, such as libsvm's
     estimate = finish(started, count, executor, remote=executor is not None)
@@ -127,8 +293,85 @@ def decompose(
     return _result(started, estimate)
 
 
+def from_predictions(
+    predictions: Any,
+    y: Any,
+    *,
+    loss: str | None = None,
+    decomposition: str | None = None,
+    sample_weight: Any = None,
+) -> Result:
+    """Splits the error of models that were trained elsewhere, from their predictions on the same test cases.
+
+    Each model must have learnt from its own learning set, and none from the test cases. The sets are taken
+    as independent: if they overlap, the variance comes out too low.
+
+    Parameters
+    ----------
+    predictions
+        Numbers or class labels, of the shape (learning sets, cases). Or probabilities, of the shape
+        (learning sets, cases, classes), in the order of y's sorted labels; for two classes, the second's
+        alone will do. Or a dict from learners' names to such arrays, whose differences are then paired.
+    y
+        The observed target of each test case.
+    loss, decomposition
+        As for `decompose`. With neither, labels and probabilities get the error rate, and numbers the
+        squared error.
+    sample_weight
+        How much each case counts. It multiplies the case's terms, so the parts still sum to the error.
+
+    Returns
+    -------
+    Result
+        A row of terms for each learner. It can be plotted, exported, saved, and opened in the window.
+
+    Raises
+    ------
+    InputError
+        For a wrong shape, a NaN, labels that y does not have, or probabilities that do not sum to 1.
+
+    Examples
+    --------
+    >>> import bvdesk
+    >>> predictions = [[1.0, 4.0, 2.5], [3.0, 6.0, 4.5]]
+    >>> row = bvdesk.from_predictions(predictions, y=[0.0, 3.0, 1.5]).to_frame().iloc[0]
+    >>> row[["error", "bias2_plus_noise", "variance"]].tolist()
+    [5.0, 3.0, 2.0]
+    """
+    from bvdesk.arguments.predictions import given_work
+
+    work = given_work(predictions, y, loss, decomposition, sample_weight)
+    return Result(work.estimate(), work)
+
+
 def load(path: str | os.PathLike[str]) -> Result:
-    """Opens saved work. Nothing is fitted or imported."""
+    """Opens saved work. Nothing is fitted or imported.
+
+    Parameters
+    ----------
+    path
+        A .bvdesk file, from this release or an earlier one.
+
+    Returns
+    -------
+    Result
+        The results as they were saved. To go on from them, give the path to `run`.
+
+    Raises
+    ------
+    InputError
+        If the file is damaged, comes from a newer release, or holds no results.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import bvdesk
+    >>> experiment = {"problem": {"kind": "sine", "noise": 0.5}, "learners": [{"kind": "polynomial"}]}
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     bvdesk.run(experiment).save(f"{folder}/sine.bvdesk")
+    ...     bvdesk.load(f"{folder}/sine.bvdesk").to_dict()["loss"]
+    'squared'
+    """
     work = load_work(Path(path))
     return Result(work.estimate(), work)
 

@@ -52,7 +52,7 @@ def digest_of(path: Path, limit: float = inf) -> str | None:
     """Tells one content of a file from another. None if it cannot be read, or has more bytes than `limit`."""
     with suppress(InputError), _reading(path), open_to_read(path) as file:
         if os.fstat(file.fileno()).st_size <= limit:
-            return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
+            return str(hashlib.file_digest(file, "sha256").hexdigest())  # type: ignore[call-overload]
     return None
 
 

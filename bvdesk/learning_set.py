@@ -1,5 +1,6 @@
 """What problems hand to learners."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -7,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+Elementwise = Callable[[Array], Array]
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ class Shape:
     learning_size: int
     estimand: Literal["mean", "variance"] = "mean"
     labels: ClassLabels | None = None
+    lowest_target: float = -np.inf  # that can occur
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,7 @@ class Scaling:
 class LearningSet:
     """One sample to learn from. Learners never write to its arrays."""
 
-    x: Array  # (rows, inputs): finite float64, C-ordered
+    x: Array  # (rows, inputs): finite float64, C-ordered. From `decompose`, they are `UserRows`.
     y: Array  # (rows,): float64, or int64 class numbers. A class may be absent from the set.
     classes: int = 0
     row_ids: Array | None = None  # equal for copies of one row; None when all rows are distinct

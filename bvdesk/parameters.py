@@ -148,15 +148,20 @@ def by_kind(*classes: type[AnyKind]) -> dict[str, type[AnyKind]]:
     return {cls.model_fields["kind"].default: cls for cls in classes}
 
 
-def parse_kind(catalogue: Mapping[str, type[AnyKind]], data: object) -> AnyKind:
-    if not isinstance(data, Mapping):
-        raise InputError(f'must be a table with a "kind", not {quoted(data)}.')
+def kind_of(catalogue: Mapping[str, type[AnyKind]], data: Mapping[str, object]) -> type[AnyKind]:
+    """The class that a table's "kind" names."""
     if "kind" not in data:
         raise InputError(f"is required. {suggestion('', catalogue)}", ("kind",))
     kind = str(data["kind"]).strip().casefold()
     if kind not in catalogue:
         raise InputError(f"unknown kind {quoted(data['kind'])}. {suggestion(kind, catalogue)}", ("kind",))
-    return catalogue[kind].parse({**data, "kind": kind})
+    return catalogue[kind]
+
+
+def parse_kind(catalogue: Mapping[str, type[AnyKind]], data: object) -> AnyKind:
+    if not isinstance(data, Mapping):
+        raise InputError(f'must be a table with a "kind", not {quoted(data)}.')
+    return kind_of(catalogue, data).parse({key: value for key, value in data.items() if key != "kind"})
 
 
 class ExactValues(tuple[SweepValue, ...]):

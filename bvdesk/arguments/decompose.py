@@ -10,11 +10,21 @@ import numpy as np
 import pandas
 from scipy.sparse import issparse
 
+from bvdesk.arguments.targets import (
+    as_classes,
+    as_numbers,
+    check_index,
+    holds_numbers,
+    target_name,
+    target_values,
+)
+from bvdesk.decomposition.losses.catalogue import LOSSES
 from bvdesk.engine.estimate import Estimate
 from bvdesk.engine.experiment import Experiment
 from bvdesk.engine.plan import Plan, make_plan
 from bvdesk.engine.workers import processes
-from bvdesk.errors import FieldPath, InputError, as_sentence, foreign_code, quoted
+from bvdesk.errors import InputError, as_sentence, foreign_code, quoted
+from bvdesk.learners.base import Trait
 from bvdesk.learners.scikit.checks import (
     FRESH_ESTIMATOR,
     estimator_type,
@@ -23,17 +33,18 @@ from bvdesk.learners.scikit.checks import (
     unsuitability,
 )
 from bvdesk.learners.scikit.copies import copy_of
-from bvdesk.learners.scikit.python_estimator import LiveObjects, PythonEstimator
+from bvdesk.learners.scikit.python_estimator import EstimatorMaker, PythonEstimator
 from bvdesk.learning_set import Array, numbered_inputs
 from bvdesk.problems.arrays import Arrays
 from bvdesk.problems.table_store import TableStore
-from bvdesk.tables.dataset import MAX_CLASSES, dataset_of_arrays, looks_like_classes, scale_fault
+from bvdesk.tables.dataset import dataset_of_arrays, looks_like_classes
 from bvdesk.tables.table import Column, Table
+from bvdesk.user_rows import UserData
 
 WORTH_PROCESSES_SECONDS = 2.0  # they take a second or two to start
 
 
-def live_plan(
+def decompose_plan(
     estimator: Any,
     x: Any,
     y: Any,
@@ -43,35 +54,38 @@ def live_plan(
     in_parallel: bool,
 ) -> Plan:
     make, example = _maker(estimator)
-    shape = _shape(x)
-    values = _target(x, y, shape[0])
+    shape, values = _shape(x), target_values(y)
+    if len(values) != shape[0]:
+        raise InputError(f"has {len(values):,} values, but X has {shape[0]:,} rows.", ("y",))
+    check_index(x, y, ("y",))
     has_classes = _has_classes(example, values, settings["loss"])
-    labels, codes = _classes(values) if has_classes else ((), _numbers(values))
+    labels, codes = as_classes(values) if has_classes else ((), as_numbers(values))
     columns = getattr(x, "column_names", None) or getattr(x, "columns", None)
     names = tuple(map(str, columns)) if columns is not None else numbered_inputs(int(np.prod(shape[1:])))
     classes = tuple(map(str, labels))
-    column = Column(_target_name(y), "text" if classes else "number", codes.astype(float), classes)
+    column = Column(target_name(y), "text" if classes else "number", codes.astype(float), classes)
+    problem, is_kernel = Arrays.parse({"inputs": names, "protocol": protocol}), takes_kernel(example)
+    whole_params, row_params = _split_fit_params(fit_params, x, shape[0])
     tables = TableStore(Table((column,), _warnings(x, codes, classes)))
-    problem = Arrays.parse({"inputs": names, "protocol": protocol})
-    is_kernel = takes_kernel(example)
-    objects = LiveObjects(
-        make, _indexable(x, shape, is_kernel), tuple(labels), _is_estimator(estimator), is_kernel
-    )
-    objects = _with_fit_params(objects, fit_params, x, shape[0])
+    tables.user_data = UserData(_indexable(x, shape, is_kernel), row_params, is_kernel)
+    maker = EstimatorMaker(make, tuple(labels), _is_estimator(estimator), whole_params)
 
-    def plan(**found: Any) -> Plan:
-        learner = PythonEstimator.around(example, replace(objects, **found))
+    def plan(traits: Trait) -> Plan:
+        learner = PythonEstimator.around(example, replace(maker, traits=traits))
         return make_plan(Experiment.parse({**settings, "problem": problem, "learners": [learner]}), tables)
 
-    local = plan()
-    may_lack_probabilities = local.loss in ("log", "brier") and not hasattr(example, "predict_proba")
+    local, traits = plan(maker.traits), maker.traits
+    may_lack_probabilities = local.loss.needs_probabilities and not hasattr(example, "predict_proba")
     if not (in_parallel or may_lack_probabilities):
         return local
     seconds, predicted = _trial(local)
     is_slow = in_parallel and seconds * local.experiment.learning_sets > WORTH_PROCESSES_SECONDS
+    if is_slow and _can_travel(maker, tables.user_data):
+        traits |= Trait.ISOLATED
     # A network's `predict` gives probabilities, and only a fit shows that.
-    gives_only_classes = may_lack_probabilities and predicted is not None and np.isin(predicted, (0, 1)).all()
-    return plan(is_isolated=is_slow and _can_travel(objects), gives_probabilities=not gives_only_classes)
+    if may_lack_probabilities and predicted is not None and np.isin(predicted, (0, 1)).all():
+        traits |= Trait.NO_PROBABILITIES
+    return plan(traits)
 
 
 def raise_if_no_fit(estimate: Estimate) -> None:
@@ -122,23 +136,25 @@ def _indexable(x: Any, shape: tuple[int, ...], is_kernel: bool) -> Any:
     return np.asarray(x) if is_kernel else x
 
 
-def _with_fit_params(objects: LiveObjects, given: Mapping[str, Any] | None, x: Any, rows: int) -> LiveObjects:
-    """As in scikit-learn, an argument with a value for each row is cut with the rows."""
+def _split_fit_params(
+    given: Mapping[str, Any] | None, x: Any, rows: int
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Those passed whole, and those with a value for each row, which are cut with the rows."""
     if given is None:
-        return objects
+        return {}, {}
     if not isinstance(given, Mapping) or not all(isinstance(name, str) for name in given):
         raise InputError(f"must be a dict of fit's arguments by name, not {quoted(given)}.", ("fit_params",))
     whole, by_row = {}, {}
     for name, value in given.items():
         length = (len(value),) if isinstance(value, list | tuple) else tuple(getattr(value, "shape", ()))[:1]
         if length == (rows,):
-            _check_index(x, value, ("fit_params", name))
+            check_index(x, value, ("fit_params", name))
             by_row[name] = value
         elif length and name.rpartition("__")[2] in ("sample_weight", "groups"):
             raise InputError(f"has {length[0]:,} values, but X has {rows:,} rows.", ("fit_params", name))
         else:
             whole[name] = value
-    return replace(objects, fit_params=whole, row_params=by_row)
+    return whole, by_row
 
 
 def _shape(x: Any) -> tuple[int, ...]:
@@ -150,49 +166,9 @@ def _shape(x: Any) -> tuple[int, ...]:
         raise InputError(
             "must be an array, a list or a data frame with one row for each case, and not empty.", ("X",)
         )
-    return tuple(shape)
-
-
-def _target_name(y: Any) -> str:
-    name = y.columns[0] if isinstance(y, pandas.DataFrame) else getattr(y, "name", None)
-    return name if isinstance(name, str) and name else "y"
-
-
-def _target(x: Any, y: Any, rows: int) -> Array:
-    try:
-        values = np.asarray(y)
-    except ValueError:
-        raise InputError("must have one value for each case.", ("y",)) from None
-    if values.ndim == 2 and values.shape[1] == 1:
-        values = values[:, 0]
-    if values.ndim != 1:
-        raise InputError(f"must be a single column of values; its shape is {values.shape}.", ("y",))
-    if len(values) != rows:
-        raise InputError(f"has {len(values):,} values, but X has {rows:,} rows.", ("y",))
-    given = np.asarray(y, dtype=object).ravel()
-    masked = np.ma.count_masked(y) if np.ma.isMaskedArray(y) else 0
-    if missing := int(masked or pandas.isna(given).sum()):
-        raise InputError(f"has {missing:,} missing values. Drop those rows first.", ("y",))
     if np.ma.isMaskedArray(x) and np.ma.is_masked(x):
         raise InputError("has masked values, which estimators would use. Pass X.filled(np.nan).", ("X",))
-    if values.dtype.kind == "U" and not all(isinstance(value, str) for value in given):
-        raise InputError("mixes text and numbers. Make them all text, or all numbers.", ("y",))
-    _check_index(x, y, ("y",))
-    return values
-
-
-def _check_index(x: Any, y: Any, field: FieldPath) -> None:
-    """Rows are matched by position, which is suspect if the labels that both have come in another order."""
-    frames = (pandas.DataFrame, pandas.Series)
-    if not (isinstance(x, frames) and isinstance(y, frames)):
-        return
-    in_x, in_y = x.index.to_flat_index(), y.index.to_flat_index()
-    if in_x[in_x.isin(in_y)].tolist() != in_y[in_y.isin(in_x)].tolist() and not in_x.equals(in_y):
-        raise InputError(
-            "has the index of X in another order, so matching rows by position may be wrong. "
-            f"Pass {field[-1]}.loc[X.index] to match by label, or its .to_numpy() to match by position.",
-            field,
-        )
+    return tuple(shape)
 
 
 def _has_classes(estimator: Any, values: Array, loss: object) -> bool:
@@ -200,50 +176,11 @@ def _has_classes(estimator: Any, values: Array, loss: object) -> bool:
     declared = estimator_type(estimator)
     if declared in ("classifier", "regressor"):
         return declared == "classifier"
-    if loss is not None:
-        return str(loss).strip().casefold() != "squared"
-    if values.dtype.kind not in "iuf" and not _holds_numbers(values):
+    if named := LOSSES.get(str(loss).strip().casefold()):
+        return named.for_classes
+    if values.dtype.kind not in "iuf" and not holds_numbers(values):
         return True
     return looks_like_classes(values.astype(float))
-
-
-def _classes(values: Array) -> tuple[Array, Array]:
-    try:
-        labels, codes = np.unique(
-            np.array(values.tolist()) if _holds_numbers(values) else values, return_inverse=True
-        )
-    except TypeError:
-        raise InputError(
-            "mixes labels of different types. Make them all text, or all numbers.", ("y",)
-        ) from None
-    if labels.dtype.kind == "f" and (labels != np.floor(labels)).any():
-        raise InputError(
-            "holds fractions, but the estimator is a classifier. Use a regressor, or class labels.", ("y",)
-        )
-    if not 2 <= len(labels) <= MAX_CLASSES:
-        raise InputError(
-            f"must have 2 to {MAX_CLASSES} classes for a classifier, not {len(labels):,}.", ("y",)
-        )
-    return labels, codes
-
-
-def _holds_numbers(values: Array) -> bool:
-    return values.dtype == object and all(
-        isinstance(value, int | float | np.number | np.bool_) for value in values
-    )
-
-
-def _numbers(values: Array) -> Array:
-    if values.dtype.kind not in "iufb" and not _holds_numbers(values):
-        raise InputError(
-            f"holds {quoted(values[0])}, but the estimator is a regressor, which needs numbers.", ("y",)
-        )
-    numbers = values.astype(float)
-    if not np.isfinite(numbers).all():
-        raise InputError("has infinite values. Drop those rows first.", ("y",))
-    if reason := scale_fault(numbers):
-        raise InputError(reason, ("y",))
-    return numbers
 
 
 def _warnings(x: Any, codes: Array, classes: tuple[str, ...]) -> tuple[str, ...]:
@@ -271,7 +208,7 @@ def _trial(plan: Plan) -> tuple[float, Array | None]:
     return perf_counter() - start, predicted
 
 
-def _can_travel(objects: LiveObjects) -> bool:
+def _can_travel(*objects: object) -> bool:
     """Whether a worker process can rebuild the user's objects."""
     try:
         with foreign_code():

@@ -123,7 +123,7 @@ def _list(options: argparse.Namespace) -> int:
 
 
 def _lessons() -> list[dict[str, Any]]:
-    from bvdesk.lessons.lesson import built_in_folder, read_lessons
+    from bvdesk.storage.lesson_files import built_in_folder, read_lessons
 
     lessons = read_lessons([built_in_folder()])[0]
     return [

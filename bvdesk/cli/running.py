@@ -9,12 +9,12 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from pathlib import Path
 
 from bvdesk.cancellation import Cancelled, cancelled_by
 from bvdesk.cli.terminal import as_printed, tell
 from bvdesk.engine.driver import drive, worker_count
 from bvdesk.engine.estimate import Estimate
+from bvdesk.engine.given import GivenWork
 from bvdesk.errors import InputError, suggestion
 from bvdesk.export.json_result import json_pieces
 from bvdesk.export.outputs import check_output, ending_of, write_output
@@ -23,10 +23,10 @@ from bvdesk.export.table_formats import as_plain_text
 from bvdesk.figures.scene import Scene
 from bvdesk.figures.views.catalogue import VIEWS
 from bvdesk.files import check_writable
-from bvdesk.problems.tables import TableFile
 from bvdesk.storage.checkpoints import Checkpoints
 from bvdesk.storage.opening import prepared_run
 from bvdesk.storage.saved_work import ENDING
+from bvdesk.storage.work import AnyWork
 
 _STOPPING_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
 
@@ -39,11 +39,13 @@ def run(options: argparse.Namespace) -> int:
         ending_of(path)
         check_writable(path)
     workers = worker_count(options.workers)
-    started, notes = prepared_run(
-        options.file, options.learning_sets, options.allow_import, options.reread_table
-    )
+    prepared = prepared_run(options.file, options.learning_sets, options.allow_import, options.reread_table)
+    if isinstance(prepared, GivenWork):
+        _deliver(prepared, options, threading.Event())
+        return 0
+    started, notes = prepared
     problem = started.plan.experiment.problem
-    if isinstance(problem, TableFile) and started.plan.tables.change_of(problem.path):
+    if problem.table_path and started.plan.tables.change_of(problem.table_path):
         tell(f"{problem.describe()} has changed. The saved copy is used; --reread-table takes the new one.")
     for path in options.out:
         check_output(path, started.plan.experiment)
@@ -56,7 +58,7 @@ def run(options: argparse.Namespace) -> int:
         try:
             with cancelled_by(stop):
                 _drive(checkpoints, workers)
-            _deliver(checkpoints, options, saved_work, stop)
+            _deliver(checkpoints.work(), options, stop)
         except Cancelled:
             advice = _keep(checkpoints, options, bool(saved_work))
             tell(f"Stopped at {_progress(checkpoints)}.{advice}")
@@ -109,17 +111,13 @@ def _drive(checkpoints: Checkpoints, workers: int) -> None:
                 print(f"\r{'':40}\r", end="", file=sys.stderr, flush=True)
 
 
-def _deliver(
-    checkpoints: Checkpoints, options: argparse.Namespace, saved_work: list[Path], stop: threading.Event
-) -> None:
+def _deliver(work: AnyWork, options: argparse.Namespace, stop: threading.Event) -> None:
     """Saved work comes first and cannot be stopped. One output that fails does not cost the others."""
-    estimate, faults = checkpoints.run.estimate(), []
-    for path in sorted(options.out, key=lambda path: path not in saved_work):
+    estimate, faults = work.estimate(), []
+    for path in sorted(options.out, key=lambda path: ending_of(path) != ENDING):
         try:
-            with cancelled_by(threading.Event() if path in saved_work else stop):
-                remark = write_output(
-                    path, checkpoints.work(), Scene(estimate), options.view, options.pointwise
-                )
+            with cancelled_by(threading.Event() if ending_of(path) == ENDING else stop):
+                remark = write_output(path, work, Scene(estimate), options.view, options.pointwise)
         except InputError as error:
             faults.append(error)
         else:
@@ -141,7 +139,7 @@ def _print(estimate: Estimate, options: argparse.Namespace) -> None:
 
 def _progress(checkpoints: Checkpoints) -> str:
     run = checkpoints.run
-    sets = sorted({totals.rounds * totals.planned.sets_per_round for totals in run.totals})
+    sets = sorted({totals.sets for totals in run.totals})
     done = f"{sets[0]:,}" + f" to {sets[-1]:,}" * (len(sets) > 1)
     return f"{done} of {run.sets:,} learning sets"
 

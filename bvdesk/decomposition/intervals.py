@@ -71,13 +71,15 @@ class Uncertain:
 
     def sets_half_width(self) -> Array:
         """The part of the interval that more learning sets would remove."""
-        return STUDENT_QUANTILES[self.groups] * np.linalg.norm(self.sets, axis=-1)
+        return np.asarray(STUDENT_QUANTILES[self.groups] * np.linalg.norm(self.sets, axis=-1))
 
     def half_width(self) -> Array:
         luck = np.vecdot(self.table, self.table) - np.vecdot(self.table_scatter, self.table_scatter)
         resampled = np.vecdot(self.sets, self.sets) + np.maximum(luck, 0)
         tested = np.vecdot(self.cases, self.cases)
-        return np.sqrt(STUDENT_QUANTILES[self.groups] ** 2 * resampled + NORMAL_QUANTILE**2 * tested)
+        return np.asarray(
+            np.sqrt(STUDENT_QUANTILES[self.groups] ** 2 * resampled + NORMAL_QUANTILE**2 * tested)
+        )
 
     def interval(self) -> Interval:
         value, half_width = float(self.value), float(self.half_width())

@@ -7,9 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from bvdesk.cancellation import checkpoint
-from bvdesk.decomposition.accumulator import GROUPS, Accumulator
+from bvdesk.decomposition.accumulator import Accumulator
 from bvdesk.decomposition.intervals import Uncertain
-from bvdesk.decomposition.rules import Squared
+from bvdesk.decomposition.layout import GROUPS
+from bvdesk.decomposition.losses.squared import Squared
 from bvdesk.learning_set import Array
 
 PROBES = 8
@@ -17,13 +18,14 @@ PROBES = 8
 
 @dataclass(frozen=True)
 class Summary:
-    """A snapshot that shares no memory with its accumulator. Every array runs over variants first."""
+    """The terms at one moment. It shares no memory with its accumulator. Arrays run over variants first."""
 
     terms: Mapping[str, Uncertain]
     pointwise: Mapping[str, Array]  # (variants, cases); NaN at a case that was not tested often enough
     average_model: Array  # (variants, cases, outputs)
     rounds: Array  # that succeeded
     worst_share: Array  # of the summed loss, that the worst round carries
+    rounding_error: float  # a term that is no larger counts as zero
 
 
 def summarise(accumulator: Accumulator) -> Summary:
@@ -32,6 +34,8 @@ def summarise(accumulator: Accumulator) -> Summary:
 
 
 class _Jackknife:
+    """Computes the terms, and again without each group of rounds, which shows how much they vary."""
+
     def __init__(self, accumulator: Accumulator) -> None:
         self.accumulator, self.layout = accumulator, accumulator.layout
         self.group_rounds = accumulator.sums["rounds"]
@@ -44,7 +48,7 @@ class _Jackknife:
     def summary(self) -> Summary:
         pooled = {"second": self.accumulator.pooled_second} if self.layout.pools_squares else {}
         means = self.accumulator.means(self.totals | pooled)
-        pointwise = self.accumulator.rule.terms(means, self.accumulator.truth)
+        pointwise = self.layout.loss.terms(means, self.accumulator.truth)
         weights = self._weights(self.totals)
         values = self._overall(pointwise, weights, self.totals)
         shifts = {name: np.zeros((self.layout.variants, GROUPS, 2 + PROBES)) for name in values}
@@ -74,18 +78,22 @@ class _Jackknife:
         return Summary(
             terms,
             {name: np.broadcast_to(points, plane) for name, points in pointwise.items()},
-            self.accumulator.rule.average_model(means, self.accumulator.truth).transpose(1, 2, 0),
+            self.layout.loss.average_model(means, self.accumulator.truth).transpose(1, 2, 0),
             self.rounds,
             self.accumulator.worst_loss / self.accumulator.total_loss,
+            self.accumulator.rounding_error,
         )
 
     def _weights(self, sums: Mapping[str, Array]) -> Array | None:
         """Cases count as often as they were tested; one with a single prediction has no variance."""
+        given = self.accumulator.truth.weights
         if "tested" not in sums:
-            return None
+            return None if given is None else given[None] / given.sum()
         tested = sums["tested"].astype(float)
-        usable = np.where(tested * self.layout.sets_per_round >= 2, tested, 0)
-        return usable / usable.sum(axis=1, keepdims=True)
+        usable = np.where(tested * self.layout.sets_per_round >= 2, tested, 0) * (
+            1 if given is None else given
+        )
+        return np.asarray(usable / usable.sum(axis=1, keepdims=True))
 
     def _overall(
         self, pointwise: Mapping[str, Array], weights: Array | None, sums: Mapping[str, Array]
@@ -95,8 +103,8 @@ class _Jackknife:
 
     def _average(self, points: Array, weights: Array | None) -> Array:
         if weights is None:
-            return np.zeros(self.layout.variants) + points.mean(axis=-1)
-        return np.vecdot(np.where(weights > 0, points, 0), weights)
+            return np.asarray(np.zeros(self.layout.variants) + points.mean(axis=-1))
+        return np.asarray(np.vecdot(np.where(weights > 0, points, 0), weights))
 
     def _leave_out(
         self, group: int, pointwise: Mapping[str, Array], weights: Array | None, values: Mapping[str, Array]
@@ -106,7 +114,7 @@ class _Jackknife:
         First as it is; then with the cases' weights held fixed; then also with each probe's signs.
         """
         rest = {name: total - self.accumulator.sums[name][group] for name, total in self.totals.items()}
-        rest_pointwise = self.accumulator.rule.terms(self.accumulator.means(rest), self.accumulator.truth)
+        rest_pointwise = self.layout.loss.terms(self.accumulator.means(rest), self.accumulator.truth)
         rest_weights = self._weights(rest)
         shifts = {}
         for name, rest_value in self._overall(rest_pointwise, rest_weights, rest).items():
@@ -125,7 +133,7 @@ class _Jackknife:
         """Each (groups, variants). Squared terms are quadratic in the sums, so inner products give them."""
 
         def mean_product(first: Array, second: Array) -> Array:
-            return np.vecdot(first, second).sum(axis=-2) / self.layout.cases
+            return np.asarray(np.vecdot(first, second).sum(axis=-2) / self.layout.cases)
 
         sums = {name: sums[: self.end] for name, sums in self.accumulator.sums.items()}
         own, total, shift = sums["first"], self.totals["first"], self.accumulator.shift
@@ -153,5 +161,8 @@ class _Jackknife:
         if points is None or cases == 1:
             return np.zeros((self.layout.variants, 0))
         if weights is None:
-            return (points - value[:, None]) * (1 / np.sqrt(cases * (cases - 1)))
-        return np.where(weights > 0, (points - value[:, None]) * weights, 0)
+            return np.asarray((points - value[:, None]) * (1 / np.sqrt(cases * (cases - 1))))
+        pieces = np.where(weights > 0, (points - value[:, None]) * weights, 0)
+        if self.layout.tests_every_case:  # for the mean that was taken out, as T / (T − 1) is above
+            pieces /= np.sqrt(1 - np.vecdot(weights, weights))[:, None]
+        return pieces

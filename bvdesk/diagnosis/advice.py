@@ -10,11 +10,9 @@ from bvdesk.engine.estimate import Estimate, Row
 from bvdesk.engine.plan import Plan, make_plan
 from bvdesk.engine.run import Run
 from bvdesk.errors import InputError
-from bvdesk.learners.base import Learner
+from bvdesk.learners.base import Learner, Trait
 from bvdesk.learners.ensembles.bagging import Bagging
 from bvdesk.parameters import Parameter, show_value
-from bvdesk.problems.arrays import Arrays
-from bvdesk.problems.table_source import TableSource
 
 MOST_SETS = 100
 FORECAST_SHARES = (0.45, 0.9)  # of the table's rows
@@ -22,6 +20,8 @@ FORECAST_SHARES = (0.45, 0.9)  # of the table's rows
 
 @dataclass(frozen=True)
 class WhatIf:
+    """A change to try: another learner, or another learning size."""
+
     description: str  # "Twice the data (N = 1,000)"
     learner: Learner
     learning_size: int
@@ -29,6 +29,8 @@ class WhatIf:
 
 @dataclass(frozen=True)
 class Finding:
+    """The error that a what-if gave."""
+
     what_if: WhatIf
     error: Interval
     change: Interval  # of the error, paired
@@ -36,6 +38,8 @@ class Finding:
 
 @dataclass(frozen=True)
 class Advice:
+    """The findings so far for one row of results."""
+
     error: Interval  # as things are
     findings: tuple[Finding, ...]  # the most helpful first
     forecast: Interval | None  # on a table: the error of training on all its rows
@@ -44,9 +48,10 @@ class Advice:
 
 def advise(estimate: Estimate, row: Row, finish: Callable[[Run], Estimate]) -> Iterator[Advice]:
     """Yields the advice so far after each what-if."""
-    plan, size = estimate.plan, row.source.shape.learning_size
-    if isinstance(plan.experiment.problem, Arrays):
-        raise InputError("This result comes from a live Python estimator, so no what-if can be run on it.")
+    plan = estimate.plan
+    if plan is None or not plan.experiment.problem.can_run:
+        raise InputError("This result was made in a Python session, so no what-if can be run on it.")
+    size = row.source.shape.learning_size
     measure = partial(_measure, plan, row, finish)
     present = measure(row.settings, size)
     error, findings = present.terms["error"], list[Finding]()
@@ -60,7 +65,7 @@ def advise(estimate: Estimate, row: Row, finish: Callable[[Run], Estimate]) -> I
             findings.append(Finding(what_if, tried.terms["error"], tried.minus(present, "error")))
             findings.sort(key=lambda finding: finding.change.value)
     forecast = None
-    if isinstance(row.source, TableSource):
+    if row.source.row_count:
         yield Advice(error, tuple(findings), None, is_complete=False)
         forecast = forecast_error(plan, row, finish)
     yield Advice(error, tuple(findings), forecast, is_complete=True)
@@ -87,7 +92,6 @@ def forecast_error(plan: Plan, row: Row, finish: Callable[[Run], Estimate]) -> I
     Overlapping sets bias the variance but not the error, so it can be measured close to the full size.
     A power law through two sizes covers the last tenth.
     """
-    assert isinstance(row.source, TableSource)
     rows = row.source.row_count
     measure = partial(_measure, plan, row, finish, row.settings, protocol="subsample")
     small, large = (max(1, int(share * rows)) for share in FORECAST_SHARES)
@@ -105,7 +109,7 @@ def forecast_error(plan: Plan, row: Row, finish: Callable[[Run], Estimate]) -> I
 def _what_ifs(row: Row) -> Iterator[WhatIf]:
     learner, source = row.settings, row.source
     size = source.shape.learning_size
-    most = (source.row_count - 1) // source.sets_per_round if isinstance(source, TableSource) else 2 * size
+    most = (source.row_count - 1) // source.sets_per_round if source.row_count else 2 * size
     larger = min(2 * size, int(0.95 * most) if most < 2 * size else most)
     if larger > 1.1 * size:
         yield WhatIf(
@@ -114,7 +118,7 @@ def _what_ifs(row: Row) -> Iterator[WhatIf]:
     if size >= 4:
         yield WhatIf(f"Half the data (N = {size // 2:,})", learner, size // 2)
     yield from _other_settings(row)
-    if source.shape.inputs and not any(isinstance(part, Bagging) for part in learner.parts()):
+    if source.shape.inputs and not learner.has(Trait.BAGGED):
         yield WhatIf("Bagging 25 of them", Bagging.parse({"base": learner, "size": 25}), size)
 
 

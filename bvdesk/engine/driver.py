@@ -3,10 +3,8 @@
 from collections.abc import Generator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from functools import cache
 from time import perf_counter
 
-import numpy as np
 import psutil
 
 from bvdesk.cancellation import checkpoint
@@ -21,7 +19,6 @@ REMOTE_WORKERS = 32  # assumed of an executor whose size is not given
 POLL_SECONDS = 0.02
 PATIENCE_SECONDS = 0.25  # how long the first estimate waits for every learner to have one
 ESTIMATING_SHARE = 0.06  # of the time, at most, goes into partial estimates
-REUSED_BYTES = 30_000_000  # glibc ignores blocks above 32 MiB
 
 
 def usable_cores() -> int:
@@ -41,18 +38,11 @@ def worker_count(workers: int | None, executor: Executor | None = None) -> int:
     return int(workers)
 
 
-@cache
-def _keep_freed_memory() -> None:
-    """glibc keeps up to twice the largest block that it has seen freed, which spares a run page faults."""
-    np.empty(REUSED_BYTES, np.uint8)
-
-
 def drive(run: Run, workers: int, executor: Executor | None = None, remote: bool = False) -> Generator[None]:
     """Yields after each result, and at least every 20 ms. Closing it abandons the tasks in flight.
 
     A `remote` executor gets the bare tasks; local threads can be cancelled, and isolate risky learners.
     """
-    _keep_freed_memory()
     with ExitStack() as stack:
         stack.enter_context(single_threaded_blas())
         if executor is None:
@@ -75,7 +65,7 @@ def estimates(
     try:
         for _ in steps:
             now = perf_counter()
-            sets = [totals.rounds * totals.planned.sets_per_round for totals in run.totals]
+            sets = [totals.sets for totals in run.totals]
             has_enough = min(sets) >= 2 or (max(sets) >= 2 and now > start + PATIENCE_SECONDS)
             if now >= due and has_enough and sum(sets) > shown and not run.is_finished:
                 estimate = run.estimate(workers)

@@ -1,15 +1,18 @@
 """An experiment: a frozen value that says everything about a run."""
 
 from collections.abc import Mapping
-from functools import cached_property
+from functools import lru_cache
+from math import prod
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import PlainValidator, field_validator, model_validator
 
+from bvdesk.decomposition.losses.catalogue import DecompositionName, LossName
+from bvdesk.engine.sweep import Axis, Position, Sweep, SweptParameter, grid
 from bvdesk.errors import InputError, quoted, suggestion
-from bvdesk.learners.base import AnyLearner, Learner
-from bvdesk.losses import Decomposition, Loss
-from bvdesk.parameters import Parameter, Settings, SweepValue, parameter, show_value, sweep_values
+from bvdesk.learners.base import Learner
+from bvdesk.learners.catalogue import AnyLearner
+from bvdesk.parameters import Parameter, Settings, SweepValue, parameter, show_value
 from bvdesk.problems.base import Problem
 from bvdesk.problems.catalogue import PROBLEMS, AnyProblem, parse_problem
 from bvdesk.problems.tables import SampleName
@@ -32,26 +35,9 @@ _PROBLEM_SWEEP = Parameter(
 )
 
 
-class Sweep(Settings):
-    values: Annotated[tuple[SweepValue, ...], PlainValidator(sweep_values)] = parameter(
-        ..., "Values", "The values to try."
-    )
-    parameter: str = parameter(..., "Parameter", 'A learner\'s ("k"), "learning_size" or "problem.noise".')
-
-    @property
-    def varies_learners(self) -> bool:
-        return self.parameter != "learning_size" and self.parameter.partition(".")[0] != "problem"
-
-    @property
-    def is_exact(self) -> bool:
-        """Whether 1 and 1.0 are different values, as they are to an estimator."""
-        return "params." in self.parameter
-
-    def label(self, value: SweepValue) -> str:
-        return show_value(value, self.is_exact)
-
-
 class Experiment(Settings):
+    """A problem, its learners, and how they are measured. It is what an experiment file holds."""
+
     format: Literal[1] = 1
     title: str | None = parameter(
         None, "Title", "Heads reports and the window.", absent="untitled", advanced=True
@@ -91,8 +77,8 @@ class Experiment(Settings):
         absent="never",
         advanced=True,
     )
-    loss: Loss | None = parameter(None, "Loss", "What an error costs.", absent="default")
-    decomposition: Decomposition | None = parameter(
+    loss: LossName | None = parameter(None, "Loss", "What an error costs.", absent="default")
+    decomposition: DecompositionName | None = parameter(
         None, "Decomposition", "How the error rate is split. Switching needs no refit.", absent="default"
     )
     variance_sources: bool = parameter(
@@ -123,36 +109,45 @@ class Experiment(Settings):
     def _sweep_fits(self) -> Self:
         if self.sweep is None:
             return self
-        self._check_rows(self.sweep)
-        # Whether a foreign estimator has a parameter is known only after it may be imported.
-        if self.sweep.varies_learners and self.foreign_imports():
-            return self
-        self.check_sweep()
-        return self
-
-    def _check_rows(self, sweep: Sweep) -> None:
-        rows = sum(
-            1 if sweep.varies_learners and learner.locate(sweep.parameter) is None else len(sweep.values)
-            for learner in self.learners
-        )
+        shared = [axis for axis in self.axes if not axis.swept.varies_learners]
+        grids = ([*shared, *_learner_axes(learner, self.sweep)] for learner in self.learners)
+        rows = sum(prod(len(axis.swept.values) for axis in axes) for axes in grids)
         if rows > MAX_ROWS:
             raise InputError(
                 f"gives {rows:,} rows of results; the limit is {MAX_ROWS:,}. Use fewer values or learners.",
                 ("sweep", "values"),
             )
+        # Whether a foreign estimator has a parameter is known only after it may be imported.
+        if len(shared) == len(self.axes) or not self.foreign_imports():
+            self.check_sweep()
+        return self
+
+    @property
+    def axes(self) -> list[Axis]:
+        return self.sweep.axes if self.sweep else []
 
     def check_sweep(self) -> None:
-        assert self.sweep is not None
-        if self.swept_parameter() is None:
-            name, known = self.sweep.parameter, self.sweepable()
-            owner = "no learner has" if self.sweep.varies_learners else "the problem does not have"
-            raise InputError(f"{owner} {quoted(name)}. {suggestion(name, known)}", ("sweep", "parameter"))
-        try:
-            for learner in self.learners:
-                self.variants(learner)
-            self.contexts()
-        except InputError as error:
-            raise InputError(f"{self.sweep.parameter} {error.reason}", ("sweep", "values")) from None
+        for swept, _, path, _ in self.axes:
+            if self.declaration_of(swept) is None:
+                owner = "no learner has" if swept.varies_learners else "the problem does not have"
+                hint = suggestion(swept.parameter, self.sweepable())
+                raise InputError(f"{owner} {quoted(swept.parameter)}. {hint}", (*path, "parameter"))
+        if self.sweep and self.sweep.across and self._overlap(self.sweep, self.sweep.across):
+            reason = f"must be apart from the sweep's own parameter, {quoted(self.sweep.parameter)}."
+            raise InputError(reason, ("sweep", "across", "parameter"))
+        for learner in self.learners:
+            self.variants(learner)
+        self.contexts()
+
+    def _overlap(self, first: SweptParameter, second: SweptParameter) -> bool:
+        """Whether setting one would undo the other."""
+        names = first.parameter, second.parameter
+        if not (first.varies_learners and second.varies_learners):
+            return len(set(names)) == 1 or (
+                first.varies_problem and second.varies_problem and "problem" in names
+            )
+        places = ([learner.locate(name) for name in names] for learner in self.learners)
+        return any(one and other and one[0] == other[0] for one, other in places)
 
     def foreign_imports(self) -> list[str]:
         paths = (part.foreign_import() for learner in self.learners for part in learner.parts())
@@ -173,51 +168,24 @@ class Experiment(Settings):
                 names[f"problem.{name}"] = declared
         return names | {"problem": _PROBLEM_SWEEP}
 
-    def swept_parameter(self) -> Parameter | None:
-        if self.sweep is None:
-            return None
-        if not self.sweep.varies_learners:
-            return self.sweepable().get(self.sweep.parameter)
-        found = (learner.locate(self.sweep.parameter) for learner in self.learners)
+    def declaration_of(self, swept: SweptParameter) -> Parameter | None:
+        if not swept.varies_learners:
+            return self.sweepable().get(swept.parameter)
+        found = (learner.locate(swept.parameter) for learner in self.learners)
         return next((located[1] for located in found if located), None)
 
-    def variants(self, learner: Learner) -> tuple[Learner, ...] | None:
-        """The learner at each sweep value, or None if the sweep leaves it alone."""
-        if self.sweep is None or not self.sweep.varies_learners:
-            return None
-        located = learner.locate(self.sweep.parameter)
-        if located is None:
-            return None
-        for base, sweep, variants in self._made_variants:
-            if base is learner and sweep is self.sweep:
-                return variants
-        variants = tuple(learner.changed_at(located[0], value) for value in self.sweep.values)
-        self._made_variants.append((learner, self.sweep, variants))
-        return variants
+    def variants(self, learner: Learner) -> Mapping[Position, Learner]:
+        """The learner at each value of those swept parameters that it has."""
+        return _variants(learner, self.sweep) if self.sweep else {Position(): learner}
 
-    @cached_property
-    def _made_variants(self) -> list[tuple[Learner, Sweep, tuple[Learner, ...]]]:
-        """Checking makes them, and planning needs them again. Copies share this, whatever their sweep."""
-        return []
-
-    def contexts(self) -> list[tuple[Problem, int | None]]:
-        """The problem and learning-set size: one pair, or one for each value of a sweep over either."""
-        sweep = self.sweep
-        if sweep is None or sweep.varies_learners:
-            return [(self.problem, self.learning_size)]
-        if sweep.parameter == "learning_size":
-            plain = self.model_copy(update={"sweep": None})
-            return [
-                (self.problem, plain.changed(learning_size=value).learning_size) for value in sweep.values
-            ]
-        if sweep.parameter == "problem":
-            return [(_ready_problem(value), self.learning_size) for value in sweep.values]
-        path = (sweep.parameter.removeprefix("problem."),)
-        return [(self.problem.changed_at(path, value), self.learning_size) for value in sweep.values]
+    def contexts(self) -> dict[Position, "Experiment"]:
+        """The experiment, without its sweep, at each swept problem and learning size."""
+        axes = [axis for axis in self.axes if not axis.swept.varies_learners]
+        return grid(axes, self.model_copy(update={"sweep": None}), _changed_context)
 
     def learner_names(self) -> list[str]:
         """Distinct names, the user's own where given."""
-        hidden = self.sweep.parameter.rpartition(".")[2] if self.sweep and self.sweep.varies_learners else ""
+        hidden = [axis.swept.parameter.rpartition(".")[2] for axis in self.axes if axis.swept.varies_learners]
         names: list[str] = []
         for learner in self.learners:
             name = wanted = learner.name or learner.describe(hidden)
@@ -227,6 +195,27 @@ class Experiment(Settings):
                 name = f"{wanted} ({copy})"
             names.append(name)
         return names
+
+
+def _learner_axes(learner: Learner, sweep: Sweep) -> list[Axis]:
+    return [
+        axis for axis in sweep.axes if axis.swept.varies_learners and learner.locate(axis.swept.parameter)
+    ]
+
+
+@lru_cache(maxsize=16)  # checking makes them, and planning needs them again
+def _variants(learner: Learner, sweep: Sweep) -> Mapping[Position, Learner]:
+    axes = _learner_axes(learner, sweep)
+    paths = {
+        name: found[0] for name in (axis.swept.parameter for axis in axes) if (found := learner.locate(name))
+    }
+    return grid(axes, learner, lambda variant, name, value: variant.changed_at(paths[name], value))
+
+
+def _changed_context(experiment: Experiment, name: str, value: SweepValue) -> Experiment:
+    if name == "problem":
+        return experiment.changed(problem=_ready_problem(value))
+    return experiment.changed_at(name.split(".", 1), value)
 
 
 def _ready_problem(value: SweepValue) -> Problem:

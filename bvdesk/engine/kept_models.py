@@ -1,61 +1,95 @@
-"""A bounded sample of individual models, from the first learning sets, for drawing."""
+"""The predictions and measures of the first few models, which are kept one by one for drawing."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from bvdesk.decomposition.accumulator import Layout
+from bvdesk.decomposition.layout import Layout
+from bvdesk.decomposition.predictions import Predictions
 from bvdesk.learning_set import Array
+from bvdesk.problems.base import Cases
 
 CELLS = 1_000_000  # the most numbers in one array, unless that leaves too few sets to show
 MEASURED_SETS = 500
 
 
 @dataclass(frozen=True)
-class GallerySizes:
+class KeptSizes:
+    """How much of the first models is kept."""
+
     curve_sets: int  # so many sets keep their predictions at the display's points
     points: int
     watched_sets: int  # so many keep their predictions at the first test cases
     watched_cases: int
 
     @classmethod
-    def of(cls, layout: Layout, points: int, inputs: int) -> "GallerySizes":
-        def sets_within(cases: int, least: int, most: int) -> int:
-            return min(most, max(least, CELLS // (layout.variants * cases * layout.outputs)))
+    def of(cls, layout: Layout, cases: Cases) -> "KeptSizes":
+        def sets_within(count: int, least: int, most: int) -> int:
+            return min(most, max(least, CELLS // (layout.variants * count * layout.outputs)))
 
-        watched = min(layout.cases, 100)
-        curve_sets = sets_within(points, 10, 50 if inputs <= 2 else 20) if points else 0
-        return cls(curve_sets, points, sets_within(watched, 20, 500 if inputs else 10_000), watched)
+        points, watched = cases.display.size if cases.display else 0, min(layout.cases, 100)
+        curve_sets = sets_within(points, 10, 50 if len(cases.input_names) <= 2 else 20) if points else 0
+        return cls(curve_sets, points, sets_within(watched, 20, 500 if cases.has_inputs else 10_000), watched)
 
     def bytes(self, layout: Layout) -> int:
         cases = self.curve_sets * self.points + self.watched_sets * self.watched_cases
         return 8 * cases * layout.variants * layout.outputs
 
+    def watched(self, set_number: int, predictions: Predictions) -> Array | None:
+        """A copy of a set's predictions at the first test cases, if it is one of the first sets."""
+        if set_number >= self.watched_sets:
+            return None
+        values, cases = predictions.values, predictions.cases
+        if cases is None:
+            return values[:, : self.watched_cases].copy()
+        early = cases[cases < self.watched_cases]
+        watched = np.full((len(values), self.watched_cases, values.shape[2]), np.nan)
+        watched[:, early] = values[:, : len(early)]
+        return watched
+
 
 @dataclass(frozen=True)
-class Exhibit:
-    """What one learning set leaves in the gallery. Each is absent once the gallery is full."""
+class KeptModel:
+    """What is kept of the fit to one learning set. Later sets have none of it."""
 
-    curves: Array | None  # (variants, points, outputs)
-    watched: Array | None  # (variants, watched cases, outputs); NaN where a case was not tested
-    measures: dict[str, Array]  # each (variants,)
+    curves: Array | None = None  # (variants, points, outputs)
+    watched: Array | None = None  # (variants, watched cases, outputs); NaN where a case was not tested
+    measures: Mapping[str, Array] = field(default_factory=dict)  # each (variants,)
+
+    @classmethod
+    def joined(cls, singles: Sequence["KeptModel"]) -> "KeptModel":
+        """Of variants that were fitted one by one."""
+        names = sorted({name for one in singles for name in one.measures})
+        return cls(
+            _stacked([one.curves for one in singles]),
+            _stacked([one.watched for one in singles]),
+            {name: np.concatenate([one.measures.get(name, [np.nan]) for one in singles]) for name in names},
+        )
 
 
-class Gallery:
-    """Sets are only ever appended, so a view of those so far never changes."""
+def _stacked(arrays: Sequence[Array | None]) -> Array | None:
+    present = next((array for array in arrays if array is not None), None)
+    if present is None:
+        return None
+    return np.concatenate([np.full_like(present, np.nan, float) if one is None else one for one in arrays])
 
-    def __init__(self, layout: Layout, sizes: GallerySizes) -> None:
+
+class KeptModels:
+    """A bounded store of them. Sets are only ever appended, so a view of those so far never changes."""
+
+    def __init__(self, layout: Layout, sizes: KeptSizes) -> None:
         self.variants = layout.variants
         self.curves = np.empty((sizes.curve_sets, layout.variants, sizes.points, layout.outputs))
         self.watched = np.empty((sizes.watched_sets, layout.variants, sizes.watched_cases, layout.outputs))
         self.measures: dict[str, Array] = {}
         self.count = 0
 
-    def add(self, exhibit: Exhibit) -> None:
-        for kept, values in ((self.curves, exhibit.curves), (self.watched, exhibit.watched)):
+    def add(self, model: KeptModel) -> None:
+        for kept, values in ((self.curves, model.curves), (self.watched, model.watched)):
             if self.count < len(kept):
                 kept[self.count] = np.nan if values is None else values
-        for name, values in exhibit.measures.items():
+        for name, values in model.measures.items():
             self.measure(name)[self.count] = values
         self.count += 1
 

@@ -1,7 +1,7 @@
 """Checks that an experiment can run, and works out what each learner has to do."""
 
 import json
-import sys
+from collections import defaultdict
 from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,21 +9,25 @@ from typing import Any
 
 import psutil
 
-from bvdesk.decomposition.accumulator import Layout
-from bvdesk.decomposition.rules import Truth
+from bvdesk.decomposition.layout import Layout
+from bvdesk.decomposition.losses.base import Loss
+from bvdesk.decomposition.losses.catalogue import chosen_loss
+from bvdesk.decomposition.truth import Truth
 from bvdesk.engine.experiment import Experiment
-from bvdesk.engine.kept_models import GallerySizes
+from bvdesk.engine.group_totals import truth_of
+from bvdesk.engine.kept_models import KeptSizes
+from bvdesk.engine.sweep import Position
 from bvdesk.engine.workers.scikit_settings import scikit_settings
 from bvdesk.errors import InputError, as_sentence
-from bvdesk.learners.base import Learner, shares_work
-from bvdesk.losses import LOSS_TITLES, Loss
-from bvdesk.parameters import SweepValue
-from bvdesk.problems.base import Sizes, Source
+from bvdesk.learners.base import Learner, Trait, shares_work
+from bvdesk.problems.base import Source
+from bvdesk.problems.sampling import Sizes
 from bvdesk.problems.table_store import TableStore
 
+TREE_STAGES = ("variance_leaves", "variance_leaves_and_thresholds")
 MEMORY_SHARE = 0.5
 SMALL_FIT_BYTES = 1_500_000
-OBJECT_BYTES = 3000  # of the Python objects behind one variant; a part has about ten times as many
+OBJECT_BYTES = 3000  # of the Python objects behind one variant; a group has about ten times as many
 PROCESS_BYTES = 200_000_000
 LONGEST_STEP_SECONDS = 0.3
 
@@ -34,43 +38,52 @@ class ImportNotAllowed(InputError):
 
 def needs_process(learner: Learner, source: Source) -> bool:
     """Whether Stop could not reach a fit in time, except by ending the process that it runs in."""
-    if any(part.is_isolated() for part in learner.parts()):
-        return True
-    return learner.longest_step(source.shape, source.case_count) > LONGEST_STEP_SECONDS
+    return (
+        learner.has(Trait.ISOLATED)
+        or learner.longest_step(source.shape, source.case_count) > LONGEST_STEP_SECONDS
+    )
 
 
 @dataclass(frozen=True)
-class Part:
-    """Variants of one learner that are fitted together, on one source."""
+class VariantGroup:
+    """Variants of one learner that differ in one swept parameter, and learn from the same source."""
 
     source: Source
     variants: tuple[Learner, ...]
-    sweep_values: tuple[SweepValue, ...]
+    positions: tuple[Position, ...]
     layout: Layout
 
     @cached_property
     def truth(self) -> Truth:
-        source = self.source
-        return Truth(source.truth.T[:, None, :].copy(), source.knows_bayes_model, source.noise)
-
-    @cached_property
-    def rounding_error(self) -> float:
-        """The loss that a perfect fit may still show, from losing its predictions' last few bits."""
-        return float((64 * sys.float_info.epsilon) ** 2 * (self.source.truth**2).mean())
+        return truth_of(self.source)
 
     @cached_property
     def is_one_path(self) -> bool:
         return shares_work(self.variants)
 
     @cached_property
-    def gallery(self) -> GallerySizes:
-        display = self.source.display
-        return GallerySizes.of(self.layout, display.size if display else 0, self.source.shape.inputs)
+    def kept_sizes(self) -> KeptSizes:
+        return KeptSizes.of(self.layout, self.source)
+
+    @property
+    def splits_tree_variance(self) -> bool:
+        return TREE_STAGES[0] in self.layout.measured
+
+    @cached_property
+    def working_bytes(self) -> int:
+        return max(variant.working_bytes(self.source.shape, self.layout.cases) for variant in self.variants)
 
     def bytes(self) -> int:
         """The memory that its results take, however many sets there are."""
-        arrays = self.layout.bytes() + self.layout.summary_bytes() + self.gallery.bytes(self.layout)
+        arrays = self.layout.bytes() + self.layout.summary_bytes() + self.kept_sizes.bytes(self.layout)
         return arrays + OBJECT_BYTES * (self.layout.variants + 10)
+
+    def key(self) -> Hashable:
+        source = self.source
+        settings = [source.problem.resolved(source).to_data() | {"path": None}]  # its content is what counts
+        settings += [variant.to_data() | {"name": None} for variant in self.variants]
+        fingerprint = source.table and source.table.fingerprint
+        return json.dumps(settings, sort_keys=True), source.shape, self.layout, fingerprint
 
 
 @dataclass(frozen=True)
@@ -78,36 +91,44 @@ class LearnerPlan:
     """All that one learner does in a round."""
 
     learner: Learner
-    parts: tuple[Part, ...]
-    follows_sweep: bool
+    groups: tuple[VariantGroup, ...]
     seed: int
     precision: float | None
-    key: Hashable  # equal for learners that give equal digits
+    key: Hashable  # equal for plans that give equal digits
     scikit_settings: Mapping[str, Any] | None
 
     @property
     def sets_per_round(self) -> int:
-        return max(part.source.sets_per_round for part in self.parts)
+        return max(group.source.sets_per_round for group in self.groups)
 
     @cached_property
     def is_isolated(self) -> bool:
-        return any(needs_process(variant, part.source) for part in self.parts for variant in part.variants)
+        return any(
+            needs_process(variant, group.source) for group in self.groups for variant in group.variants
+        )
 
     @cached_property
+    def predicted_values(self) -> int:
+        """How many numbers it predicts for each learning set."""
+        return sum(group.layout.variants * group.layout.cases * group.layout.outputs for group in self.groups)
+
+    @cached_property
+    def working_bytes(self) -> int:
+        return max(group.working_bytes for group in self.groups)
+
+    @property
     def task_bytes(self) -> int:
         """Roughly the memory of one task in flight: a fit, its predictions, and maybe a process."""
-        predictions = sum(
-            part.layout.variants * part.layout.cases * part.layout.outputs for part in self.parts
-        )
-        fitting = max(map(_working_bytes, self.parts)) + 16 * self.sets_per_round * predictions
-        return fitting + PROCESS_BYTES * self.is_isolated
+        predictions = 16 * self.sets_per_round * self.predicted_values
+        return self.working_bytes + predictions + PROCESS_BYTES * self.is_isolated
 
     @cached_property
     def holds_gil(self) -> bool:
         """Whether its time goes into Python between small array operations."""
-        if self.learner.is_compiled() or self.learner.is_users_estimator() or self.is_isolated:
-            return False
-        return all(_working_bytes(part) < SMALL_FIT_BYTES for part in self.parts)
+        is_foreign = (
+            self.learner.has(Trait.COMPILED) or self.learner.has(Trait.USERS_CODE) or self.is_isolated
+        )
+        return not is_foreign and self.working_bytes < SMALL_FIT_BYTES
 
     def rounds_for(self, sets: int) -> int:
         return -(-sets // self.sets_per_round)
@@ -115,21 +136,19 @@ class LearnerPlan:
 
 @dataclass(frozen=True)
 class Plan:
-    experiment: Experiment  # resolved
+    """An experiment that is ready to run: its defaults are written out, and its problem is opened."""
+
+    experiment: Experiment
+    loss: Loss
     sources: tuple[Source, ...]
     learners: tuple[LearnerPlan, ...]
     tables: TableStore
     allowed_imports: frozenset[str]
 
-    @property
-    def loss(self) -> Loss:
-        assert self.experiment.loss is not None
-        return self.experiment.loss
-
     @cached_property
     def most_tasks(self) -> int:
         """How many tasks the machine's memory can hold at once."""
-        spare = _memory_limit() - _resting_bytes(self.learners)
+        spare = memory_limit() - _resting_bytes(self.learners)
         return max(1, int(spare // max(planned.task_bytes for planned in self.learners)))
 
     def may_fit(self, learner: Learner) -> bool:
@@ -142,25 +161,28 @@ def make_plan(
     """With `viewing`, nothing will be fitted, so no learner is imported or checked against the problem."""
     if not viewing:
         _check_imports(experiment, allowed_imports)
-    sources = open_sources(experiment, tables)
-    experiment = _resolved(experiment, sources)
-    learners = tuple(_course(experiment, learner, sources) for learner in experiment.learners)
+    placed = open_sources(experiment, tables)
+    sources = tuple(placed.values())
+    loss = _suited_loss(experiment, sources)
+    experiment = _resolved(experiment, loss, sources)
+    learners = tuple(_learner_plan(experiment, loss, learner, placed) for learner in experiment.learners)
     if not viewing:
-        for position, planned in enumerate(learners):
-            _check_suits(planned, position)
+        for index, planned in enumerate(learners):
+            _check_suits(planned, index)
     _check_size(learners, viewing)
-    return Plan(experiment, sources, learners, tables, frozenset(allowed_imports))
+    return Plan(experiment, loss, sources, learners, tables, frozenset(allowed_imports))
 
 
-def open_sources(experiment: Experiment, tables: TableStore) -> tuple[Source, ...]:
-    sizes = experiment.seed, experiment.test_size
+def open_sources(experiment: Experiment, tables: TableStore) -> dict[Position, Source]:
     try:
-        return tuple(
-            problem.open(Sizes(sizes[0], size, sizes[1]), tables) for problem, size in experiment.contexts()
-        )
+        return {
+            position: one.problem.open(Sizes(one.seed, one.learning_size, one.test_size), tables)
+            for position, one in experiment.contexts().items()
+        }
     except InputError as error:
-        if experiment.sweep and error.field == (experiment.sweep.parameter,):
-            raise InputError(f"{experiment.sweep.parameter} {error.reason}", ("sweep", "values")) from None
+        for swept, _, path, _ in experiment.axes:
+            if error.field == (swept.parameter,):
+                raise InputError(f"{swept.parameter} {error.reason}", (*path, "values")) from None
         raise
 
 
@@ -177,23 +199,23 @@ def _check_imports(experiment: Experiment, allowed: Collection[str]) -> None:
         experiment.check_sweep()
 
 
-def _resolved(experiment: Experiment, sources: tuple[Source, ...]) -> Experiment:
-    first = sources[0]
-    has_classes = bool(first.shape.classes)
+def _suited_loss(experiment: Experiment, sources: tuple[Source, ...]) -> Loss:
+    has_classes = bool(sources[0].shape.classes)
     if any(bool(source.shape.classes) != has_classes for source in sources):
+        path = next(axis.path for axis in experiment.axes if axis.swept.varies_problem)
         raise InputError(
-            "must give problems that all have classes, or all a numeric target.", ("sweep", "values")
+            "must give problems that all have classes, or all a numeric target.", (*path, "values")
         )
-    loss = experiment.loss or ("zero_one" if has_classes else "squared")
-    if (loss != "squared") != has_classes:
-        allowed = (
-            '"zero_one", "log" or "brier" for classes' if has_classes else '"squared" for a numeric target'
+    loss = chosen_loss(experiment.loss, has_classes, min(source.shape.lowest_target for source in sources))
+    if experiment.variance_sources and not loss.has_disagreement:
+        raise InputError(
+            f"is not defined under the {loss.title}. Choose another loss.", ("variance_sources",)
         )
-        raise InputError(f'must be {allowed}, not "{loss}".', ("loss",))
-    if loss == "log" and experiment.variance_sources:
-        raise InputError("is not defined under the log loss. Choose another loss.", ("variance_sources",))
-    decomposition = experiment.decomposition or ("domingos" if first.knows_bayes_model else "kohavi_wolpert")
-    varies_problem = experiment.sweep is not None and experiment.sweep.parameter.startswith("problem")
+    return loss
+
+
+def _resolved(experiment: Experiment, loss: Loss, sources: tuple[Source, ...]) -> Experiment:
+    first, varies_problem = sources[0], any(axis.swept.varies_problem for axis in experiment.axes)
     sizes = {source.shape.learning_size for source in sources}
     pairs = max(source.sets_per_round for source in sources)
     return experiment.model_copy(
@@ -201,101 +223,83 @@ def _resolved(experiment: Experiment, sources: tuple[Source, ...]) -> Experiment
             "problem": experiment.problem if varies_problem else experiment.problem.resolved(first),
             "learning_size": experiment.learning_size or (sizes.pop() if len(sizes) == 1 else None),
             "learning_sets": -(-experiment.learning_sets // pairs) * pairs,
-            "loss": loss,
-            "decomposition": decomposition if loss == "zero_one" else None,
+            "loss": loss.name,
+            "decomposition": loss.decomposition(experiment.decomposition, first.knows_bayes_model).name
+            or None,
         }
     )
 
 
-def _course(experiment: Experiment, learner: Learner, sources: tuple[Source, ...]) -> LearnerPlan:
-    sweep, variants = experiment.sweep, experiment.variants(learner)
-    if sweep and not sweep.varies_learners:
-        shares = [(source, (learner,), (value,)) for source, value in zip(sources, sweep.values, strict=True)]
-        parts = tuple(Part(*share, _layout(experiment, learner, share[0], 1)) for share in shares)
-    else:
-        values = sweep.values if sweep and variants else (None,)
-        layout = _layout(experiment, learner, sources[0], len(values))
-        parts = (Part(sources[0], variants or (learner,), values, layout),)
-    key = (experiment.seed, experiment.precision, *map(_part_key, parts))
-    follows_sweep = sweep is not None and (variants is not None or not sweep.varies_learners)
-    settings = scikit_settings() if any(part.is_users_estimator() for part in learner.parts()) else None
-    return LearnerPlan(learner, parts, follows_sweep, experiment.seed, experiment.precision, key, settings)
-
-
-def _part_key(part: Part) -> Hashable:
-    source = part.source
-    settings = [source.problem.resolved(source).to_data() | {"path": None}]  # its content is what counts
-    settings += [variant.to_data() | {"name": None} for variant in part.variants]
-    return (
-        json.dumps(settings, sort_keys=True),
-        source.shape,
-        part.layout,
-        source.table and source.table.fingerprint,
+def _learner_plan(
+    experiment: Experiment, loss: Loss, learner: Learner, sources: Mapping[Position, Source]
+) -> LearnerPlan:
+    lines: dict[Position, dict[Position, Learner]] = defaultdict(dict)  # in each, one parameter varies
+    for position, variant in experiment.variants(learner).items():
+        lines[Position() if position.along is None else position.line][position] = variant
+    measured: tuple[str, ...] = ("train_error",)
+    if experiment.variance_sources:
+        measured += TREE_STAGES if learner.has(Trait.TREE) else ("variance_own",)
+    groups = tuple(
+        VariantGroup(
+            source,
+            tuple(line.values()),
+            tuple(map(place.filled_from, line)),
+            _layout(loss, source, len(line), measured),
+        )
+        for place, source in sources.items()
+        for line in lines.values()
     )
+    key = (experiment.seed, experiment.precision, *(group.key() for group in groups))
+    settings = scikit_settings() if learner.has(Trait.USERS_CODE) else None
+    return LearnerPlan(learner, groups, experiment.seed, experiment.precision, key, settings)
 
 
-def _layout(experiment: Experiment, learner: Learner, source: Source, variants: int) -> Layout:
-    assert experiment.loss is not None
-    scalars = ["train_error"]
-    if experiment.variance_sources and learner.has_variance_stages():
-        scalars += ["variance_leaves", "variance_leaves_and_thresholds"]
-    elif experiment.variance_sources:
-        scalars.append("variance_own")
-    return Layout(
-        experiment.loss,
-        variants,
-        source.case_count,
-        max(1, source.shape.classes),
-        source.sets_per_round,
-        source.tests_every_case,
-        tuple(scalars),
-        source.table_luck,
-    )
+def _layout(loss: Loss, source: Source, variants: int, measured: tuple[str, ...]) -> Layout:
+    sizes = variants, source.case_count, max(1, source.shape.classes), source.sets_per_round
+    return Layout(loss, *sizes, source.tests_every_case, measured, source.table_luck)
 
 
-def _check_suits(planned: LearnerPlan, position: int) -> None:
-    for part in planned.parts:
-        loss = part.layout.loss
-        for variant in part.variants:
-            refusal = variant.refusal(part.source.shape)
-            if not refusal and loss in ("log", "brier") and not variant.gives_probabilities():
-                refusal = f"gives no probabilities, which the {LOSS_TITLES[loss]} needs"
+def _check_suits(planned: LearnerPlan, index: int) -> None:
+    for group in planned.groups:
+        loss = group.layout.loss
+        for variant in group.variants:
+            refusal = variant.refusal(group.source.shape)
+            if not refusal and loss.needs_probabilities and variant.has(Trait.NO_PROBABILITIES):
+                refusal = f"gives no probabilities, which the {loss.title} needs"
             if refusal:
                 raise InputError(
-                    f"{variant.title} ({variant.kind}) {as_sentence(refusal)}", ("learners", position)
+                    f"{variant.title} ({variant.kind}) {as_sentence(refusal)}", ("learners", index)
                 )
-        if "variance_leaves" in part.layout.scalars:
-            part.source.check_companions()
+        if group.splits_tree_variance:
+            group.source.check_companions()
 
 
-def _memory_limit() -> float:
-    return MEMORY_SHARE * psutil.virtual_memory().total
+def memory_limit() -> float:
+    """The most bytes that one piece of work may take."""
+    return float(MEMORY_SHARE * psutil.virtual_memory().total)
 
 
-def _resting_bytes(learners: tuple[LearnerPlan, ...]) -> int:
-    """The results and the test cases. Summarising and saving take about as much again as the sums."""
-    parts = [part for planned in learners for part in planned.parts]
-    inputs = sum(8 * source.case_count * source.shape.inputs for source in {part.source for part in parts})
-    return inputs + sum(part.bytes() + part.layout.bytes() for part in parts)
-
-
-def _check_size(learners: tuple[LearnerPlan, ...], viewing: bool) -> None:
-    """There must be room for two fits. Beyond that, `Plan.most_tasks` keeps the workers within the limit."""
-    resting, limit = _resting_bytes(learners), _memory_limit()
-    fitting = (
-        0 if viewing else 2 * max(_working_bytes(part) for planned in learners for part in planned.parts)
-    )
-    if resting + fitting > limit:
-        cure = (
-            "learning_size, test_size or the size of the models"
-            if fitting > resting
-            else "test_size, the number of sweep values or the number of learners"
-        )
+def check_memory(needed: float, cure: str) -> None:
+    if needed > (limit := memory_limit()):
         raise InputError(
-            f"This experiment needs about {(resting + fitting) / 1e9:,.1f} GB of memory, and "
+            f"This experiment needs about {needed / 1e9:,.1f} GB of memory, and "
             f"{limit / 1e9:.1f} GB is the most that it may use here. Reduce {cure}."
         )
 
 
-def _working_bytes(part: Part) -> int:
-    return max(variant.working_bytes(part.source.shape, part.source.case_count) for variant in part.variants)
+def _resting_bytes(learners: tuple[LearnerPlan, ...]) -> int:
+    """The results and the test cases. Summarising and saving take about as much again as the sums."""
+    groups = [group for planned in learners for group in planned.groups]
+    inputs = sum(8 * source.case_count * source.shape.inputs for source in {group.source for group in groups})
+    return inputs + sum(group.bytes() + group.layout.bytes() for group in groups)
+
+
+def _check_size(learners: tuple[LearnerPlan, ...], viewing: bool) -> None:
+    """There must be room for two fits. Beyond that, `Plan.most_tasks` keeps the workers within the limit."""
+    resting, fitting = (
+        _resting_bytes(learners),
+        0 if viewing else 2 * max(one.working_bytes for one in learners),
+    )
+    if fitting > resting:
+        check_memory(resting + fitting, "learning_size, test_size or the size of the models")
+    check_memory(resting + fitting, "test_size, the number of sweep values or the number of learners")

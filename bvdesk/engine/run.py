@@ -6,26 +6,26 @@ from threading import Lock
 
 from bvdesk.engine.estimate import Estimate
 from bvdesk.engine.plan import Plan
-from bvdesk.engine.task import Outcome, Task
+from bvdesk.engine.task import Task, TaskResults
 from bvdesk.engine.totals import LearnerTotals, ResultCache
 
 BATCH_SECONDS = 0.02
 SHORTEST_BATCH_SECONDS = 0.004  # sharing out less costs more than it saves
 BATCH_BYTES = 4_000_000
-LIGHT_SECONDS = 0.05  # the most that a round may keep the driver from the other totals
+LIGHT_SECONDS = 0.05  # the most that a round may keep the driver from the other learners
 LIGHT_BATCH_SECONDS = 0.002
-WAITING_TASKS = 8  # per totals, beyond those in flight: results that wait for an earlier round
+WAITING_TASKS = 8  # per learner, beyond those in flight: results that wait for an earlier round
 
 
 @dataclass(eq=False)
-class _Track:
-    """The scheduling of one totals."""
+class _Schedule:
+    """Which of one learner's rounds are done and under way, and how long they take."""
 
     totals: LearnerTotals
     goal: int  # rounds
     issued: int
     in_flight: int = 0
-    waiting: dict[int, list[list[list[Outcome]]]] = field(default_factory=dict)  # by their first round
+    waiting: dict[int, TaskResults] = field(default_factory=dict)  # by their first round
     timed_rounds: int = 0
     seconds: float = 0.0
     quickest: float = inf  # round
@@ -44,7 +44,7 @@ class _Track:
         return self.quickest < LIGHT_SECONDS and self.totals.planned.holds_gil
 
     def time_taken(self) -> float:
-        """Including the tasks in flight. A totals of unknown pace gets one task, then comes last."""
+        """Including the tasks in flight. A learner of unknown pace gets one task, then comes last."""
         if self.pace is None:
             return 1e9 * self.in_flight
         return self.seconds + self.pace * (self.issued - self.totals.rounds)
@@ -52,17 +52,21 @@ class _Track:
 
 @dataclass(frozen=True)
 class Ticket:
+    """A task that was handed out. It comes back to `Run.fold` with the task's results."""
+
     task: Task
     is_isolated: bool
-    track: _Track
+    schedule: _Schedule
 
 
 class Run:
+    """A plan on its way to an estimate. It may start from cached totals."""
+
     def __init__(self, plan: Plan, cache: ResultCache | None = None, sets: int | None = None) -> None:
         """`sets` replaces the experiment's budget, and may be as low as 1."""
         self.plan = plan
         self.sets = plan.experiment.learning_sets if sets is None else sets
-        self._tracks = []
+        self._schedules = []
         self._folding = Lock()
         for planned in plan.learners:
             goal = planned.rounds_for(self.sets)
@@ -71,80 +75,84 @@ class Run:
                 totals = LearnerTotals(planned)
             elif totals.rounds < goal and not totals.is_precise:
                 totals = totals.copy()
-            self._tracks.append(_Track(totals, goal, issued=totals.rounds))
+            self._schedules.append(_Schedule(totals, goal, issued=totals.rounds))
 
     @property
     def totals(self) -> list[LearnerTotals]:
-        return [track.totals for track in self._tracks]
+        return [schedule.totals for schedule in self._schedules]
 
     def totals_so_far(self) -> list[LearnerTotals]:
-        """Lanes that will not change as the run goes on. Any thread may ask for them."""
+        """Totals that will not change as the run goes on. Any thread may ask for them."""
         with self._folding:
-            return [track.totals.copy() if track.remaining else track.totals for track in self._tracks]
+            return [
+                schedule.totals.copy() if schedule.remaining else schedule.totals
+                for schedule in self._schedules
+            ]
 
     @property
     def is_finished(self) -> bool:
-        return not any(track.remaining for track in self._tracks)
+        return not any(schedule.remaining for schedule in self._schedules)
 
     @property
     def share_done(self) -> float:
-        return 1 - sum(track.remaining for track in self._tracks) / sum(track.goal for track in self._tracks)
+        return 1 - sum(schedule.remaining for schedule in self._schedules) / sum(
+            schedule.goal for schedule in self._schedules
+        )
 
     def next_ticket(self, workers: int) -> Ticket | None:
-        """For the totals that has had the least time, so that a slow learner does not hold back a fast one."""
+        """For the learner that has had the least time, so that a slow one does not hold back a fast one."""
         ready = [
-            track
-            for track in self._tracks
-            if track.remaining and track.issued < track.goal and len(track.waiting) < WAITING_TASKS
+            schedule
+            for schedule in self._schedules
+            if schedule.remaining
+            and schedule.issued < schedule.goal
+            and len(schedule.waiting) < WAITING_TASKS
         ]
-        # A totals of unknown pace may be very slow, so it must leave the others their share of the workers.
+        # A learner of unknown pace may be very slow, so it must leave the others their share of the workers.
         share = max(1, workers // max(1, len(ready)))
-        ready = [track for track in ready if track.pace is not None or track.in_flight < share]
+        ready = [schedule for schedule in ready if schedule.pace is not None or schedule.in_flight < share]
         if not ready:
             return None
-        track = min(ready, key=_Track.time_taken)
-        rounds = range(track.issued, track.issued + self._batch_size(track, workers))
-        track.issued, track.in_flight = rounds.stop, track.in_flight + 1
-        planned = track.totals.planned
-        task = Task(planned.parts, planned.seed, rounds, planned.sets_per_round, planned.scikit_settings)
-        return Ticket(task, planned.is_isolated, track)
+        schedule = min(ready, key=_Schedule.time_taken)
+        rounds = range(schedule.issued, schedule.issued + self._batch_size(schedule, workers))
+        schedule.issued, schedule.in_flight = rounds.stop, schedule.in_flight + 1
+        planned = schedule.totals.planned
+        task = Task(planned.groups, planned.seed, rounds, planned.sets_per_round, planned.scikit_settings)
+        return Ticket(task, planned.is_isolated, schedule)
 
-    def _batch_size(self, track: _Track, workers: int) -> int:
-        if track.pace is None:
+    def _batch_size(self, schedule: _Schedule, workers: int) -> int:
+        if schedule.pace is None:
             return 1
-        planned = track.totals.planned
-        cells = sum(part.layout.variants * part.layout.cases * part.layout.outputs for part in planned.parts)
+        planned = schedule.totals.planned
         # A task draws all its sets first, and each set from a table has its own test inputs.
-        drawn = max(
-            part.source.shape.inputs * (part.source.shape.learning_size + part.layout.cases)
-            for part in planned.parts
-        )
-        by_memory = BATCH_BYTES // (8 * max(cells, drawn) * planned.sets_per_round)
-        left = track.goal - track.issued
-        fair_share = max(left // workers, int(SHORTEST_BATCH_SECONDS / max(track.quickest, 1e-4)))
+        shapes = ((group.source.shape, group.layout.cases) for group in planned.groups)
+        drawn = max(shape.inputs * (shape.learning_size + cases) for shape, cases in shapes)
+        by_memory = BATCH_BYTES // (8 * max(planned.predicted_values, drawn) * planned.sets_per_round)
+        left = schedule.goal - schedule.issued
+        fair_share = max(left // workers, int(SHORTEST_BATCH_SECONDS / max(schedule.quickest, 1e-4)))
         # Light rounds are folded by the thread that made them, best while they are in its cache.
-        by_time = (LIGHT_BATCH_SECONDS if track.is_light else BATCH_SECONDS) / max(track.pace, 1e-4)
+        by_time = (LIGHT_BATCH_SECONDS if schedule.is_light else BATCH_SECONDS) / max(schedule.pace, 1e-4)
         return max(1, min(int(by_time), by_memory, fair_share, left))
 
-    def fold(self, ticket: Ticket, results: list[list[list[Outcome]]]) -> None:
-        track = ticket.track
-        track.in_flight -= 1
-        track.timed_rounds += len(results)
-        times = [sum(outcome.seconds for played in round for outcome in played) for round in results]
-        track.seconds, track.quickest = track.seconds + sum(times), min(track.quickest, *times)
-        track.waiting[ticket.task.rounds.start] = results
-        while track.remaining and track.totals.rounds in track.waiting:
-            for outcomes in track.waiting.pop(track.totals.rounds):
-                if track.remaining:
+    def fold(self, ticket: Ticket, results: TaskResults) -> None:
+        schedule = ticket.schedule
+        schedule.in_flight -= 1
+        schedule.timed_rounds += len(results)
+        times = [sum(result.seconds for group in round for result in group) for round in results]
+        schedule.seconds, schedule.quickest = schedule.seconds + sum(times), min(schedule.quickest, *times)
+        schedule.waiting[ticket.task.rounds.start] = results
+        while schedule.remaining and schedule.totals.rounds in schedule.waiting:
+            for round in schedule.waiting.pop(schedule.totals.rounds):
+                if schedule.remaining:
                     with self._folding:
-                        track.totals.add(outcomes)
+                        schedule.totals.add(round)
 
     def seconds_left(self, workers: int) -> float | None:
-        unfinished = [track for track in self._tracks if track.remaining]
-        if any(track.pace is None for track in unfinished):
+        unfinished = [schedule for schedule in self._schedules if schedule.remaining]
+        if any(schedule.pace is None for schedule in unfinished):
             return None
-        return sum(track.remaining * (track.pace or 0) for track in unfinished) / workers
+        return sum(schedule.remaining * (schedule.pace or 0) for schedule in unfinished) / workers
 
     def estimate(self, workers: int = 1) -> Estimate:
-        snapshots = tuple(track.totals.snapshots() for track in self._tracks)
-        return Estimate(self.plan, snapshots, self.share_done, self.seconds_left(workers))
+        snapshots = [totals.snapshots() for totals in self.totals]
+        return Estimate.of(self.plan, snapshots, self.share_done, self.seconds_left(workers))

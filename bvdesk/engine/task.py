@@ -1,103 +1,122 @@
-"""A task fits one learner to some learning sets. What it returns depends on nothing else."""
+"""A task fits one learner to some learning sets, and scores it. What it returns depends on nothing else."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import chain
 from time import perf_counter
 from typing import Any
 
 import numpy as np
 
 from bvdesk.cancellation import checkpoint
-from bvdesk.engine.fitting import FIT_FAILURES, Scored, Scorer, failed, fit_together
-from bvdesk.engine.plan import Part
+from bvdesk.decomposition.predictions import Scores, score
+from bvdesk.engine.fitting import FIT_FAILURES, Fitted, NumberedSet, failed_fit, fit_and_predict, learner_seed
+from bvdesk.engine.group_totals import RoundResult
+from bvdesk.engine.kept_models import KeptModel
+from bvdesk.engine.plan import VariantGroup
 from bvdesk.engine.workers.blas import single_threaded_blas
 from bvdesk.engine.workers.scikit_settings import scikit_configured
-from bvdesk.learning_set import Array
+from bvdesk.errors import InputError
+from bvdesk.learners.base import Learner, Trait
 
-
-@dataclass
-class Outcome:
-    """One round of one part."""
-
-    index: int
-    sets: list[Scored]
-    cases: Array | None
-    seconds: float
+# By the task's round, then by group. A group with fewer sets a round has two rounds of its own in each.
+TaskResults = list[list[list[RoundResult]]]
 
 
 @dataclass(frozen=True)
 class Task:
-    parts: tuple[Part, ...]
+    """Some rounds of one learner. Call it on any thread, process or machine."""
+
+    groups: tuple[VariantGroup, ...]
     seed: int
     rounds: range
-    sets_per_round: int  # the most of any part; parts with fewer run more rounds
+    sets_per_round: int  # the most of any group
     scikit_settings: Mapping[str, Any] | None = None
 
-    def __call__(self) -> list[list[list[Outcome]]]:
-        """By round, then by part."""
-        for part in self.parts:
-            for variant in part.variants[:1] if part.is_one_path else part.variants:
+    def __call__(self) -> TaskResults:
+        for group in self.groups:
+            for variant in group.variants[:1] if group.is_one_path else group.variants:
                 variant.load()
         with single_threaded_blas(), scikit_configured(self.scikit_settings), np.errstate(all="ignore"):
-            return [list(played) for played in zip(*map(self._play_all, self.parts), strict=True)]
+            return self._arranged([self._results(group) for group in self.groups])
 
-    def crashed(self, reason: str) -> list[list[list[Outcome]]]:
+    def crashed(self, reason: str) -> TaskResults:
         """What the task gives if it takes its process down."""
 
-        def lost(part: Part, index: int) -> Outcome:
-            sets = [failed(part, part.layout.variants, 1, reason) for _ in range(part.source.sets_per_round)]
-            return Outcome(index, sets, None, 0.0)
+        def lost(group: VariantGroup, index: int) -> RoundResult:
+            sets = range(group.source.sets_per_round)
+            return _scored(
+                group, index, [[failed_fit(group, len(group.variants), None, reason)] for _ in sets]
+            )
 
-        return [
-            [[lost(part, index) for index in self._indices(part, round)] for part in self.parts]
-            for round in self.rounds
-        ]
+        with np.errstate(all="ignore"):
+            return self._arranged([[lost(group, at) for at in self._indices(group)] for group in self.groups])
 
     def one_by_one(self) -> list["Task"]:
         return [replace(self, rounds=range(round, round + 1)) for round in self.rounds]
 
-    def _play_all(self, part: Part) -> list[list[Outcome]]:
+    def _indices(self, group: VariantGroup) -> range:
+        repeats = self.sets_per_round // group.source.sets_per_round
+        return range(self.rounds.start * repeats, self.rounds.stop * repeats)
+
+    def _arranged(self, by_group: Sequence[list[RoundResult]]) -> TaskResults:
+        count = len(self.rounds)
+        return [
+            [own[at * len(own) // count : (at + 1) * len(own) // count] for own in by_group]
+            for at in range(count)
+        ]
+
+    def _results(self, group: VariantGroup) -> list[RoundResult]:
         """Every set is drawn, then fitted, then scored: each stage's code stays in the processor's cache."""
-        plays = [
-            [_Play(part, self.seed, index) for index in self._indices(part, round)] for round in self.rounds
-        ]
-        if part.is_one_path and part.variants[0].is_compiled():
-            _fit_ahead(part, list(chain.from_iterable(plays)))
-        return [[play.score() for play in in_round] for in_round in plays]
+        rounds = {index: _draw_round(group, index) for index in self._indices(group)}
+        start, together = perf_counter(), {}
+        # Only compiled fits are quick enough to gain. If any fails, each is repeated alone, and says why.
+        if group.is_one_path and group.variants[0].has(Trait.COMPILED):
+            sets = [one for own in rounds.values() for one in own]
+            with suppress(*FIT_FAILURES):
+                all_fitted = fit_and_predict(group, group.variants, sets, self.seed)
+                together = {one.number: [fitted] for one, fitted in zip(sets, all_fitted, strict=True)}
+        shared_seconds, results = (perf_counter() - start) / len(rounds), []
+        for index, sets in rounds.items():
+            start = perf_counter()
+            fits = [together.get(one.number) or self._fit(group, group.variants, one) for one in sets]
+            result = _scored(group, index, fits)
+            seconds = shared_seconds + perf_counter() - start
+            results.append(replace(result, seconds=seconds, warnings=self._audit(group, sets[0])))
+        return results
 
-    def _indices(self, part: Part, round: int) -> range:
-        repeats = self.sets_per_round // part.source.sets_per_round
-        return range(round * repeats, (round + 1) * repeats)
-
-
-class _Play:
-    """One round of one part, on its way to an `Outcome`."""
-
-    def __init__(self, part: Part, seed: int, index: int) -> None:
+    def _fit(self, group: VariantGroup, variants: Sequence[Learner], one: NumberedSet) -> list[Fitted]:
+        """One item for all the variants, or one for each."""
         checkpoint()
-        round = part.source.round(index)
-        self.variants, self.index, self.cases, self.seconds = part.variants, index, round.cases, 0.0
-        self.scorers = [
-            Scorer(part, seed, index * len(round.draws) + position, draw, round.cases)
-            for position, draw in enumerate(round.draws)
-        ]
+        if len(variants) == 1 or group.is_one_path:
+            try:
+                return fit_and_predict(group, variants, [one], self.seed)
+            except FIT_FAILURES as error:
+                if len(variants) == 1:
+                    return [failed_fit(group, 1, one.cases, str(error))]
+        # One at a time, which also keeps one bad value from spoiling a whole path.
+        return [self._fit(group, [variant], one)[0] for variant in variants]
 
-    def score(self) -> Outcome:
-        start = perf_counter()
-        sets = [scorer.score(self.variants) for scorer in self.scorers]
-        seconds = self.seconds + perf_counter() - start
-        sets[0].warnings = self.scorers[0].audit()
-        return Outcome(self.index, sets, self.cases, seconds)
+    def _audit(self, group: VariantGroup, one: NumberedSet) -> list[str]:
+        """The learner's warnings about itself, which the first learning set brings."""
+        warnings = []
+        for learner in () if one.number else group.variants[0].parts():
+            with suppress(InputError):  # an estimator that cannot be made: its fits say why
+                warnings += learner.audit(one.draw.data, learner_seed(self.seed, 0))
+        return warnings
 
 
-def _fit_ahead(part: Part, plays: Sequence[_Play]) -> None:
-    """Only compiled fits are quick enough to gain. If any fails, `score` repeats each, and says why."""
-    start = perf_counter()
-    scorers = [scorer for play in plays for scorer in play.scorers]
-    with suppress(*FIT_FAILURES):
-        for scorer, fitted in zip(scorers, fit_together(part.variants, scorers), strict=True):
-            scorer.ahead = fitted
-    for play in plays:
-        play.seconds = (perf_counter() - start) / len(plays)
+def _draw_round(group: VariantGroup, index: int) -> list[NumberedSet]:
+    checkpoint()
+    round = group.source.round(index)
+    first = index * len(round.draws)
+    return [NumberedSet(draw, number, round.cases) for number, draw in enumerate(round.draws, first)]
+
+
+def _scored(group: VariantGroup, index: int, sets: Sequence[Sequence[Fitted]]) -> RoundResult:
+    all_scores, all_models = [], []
+    for fits in sets:
+        scores = [score(predictions, group.layout, group.truth) for predictions, _ in fits]
+        all_scores.append(scores[0] if len(fits) == 1 else Scores.joined(scores))
+        all_models.append(fits[0][1] if len(fits) == 1 else KeptModel.joined([model for _, model in fits]))
+    return RoundResult(index, all_scores, all_models)

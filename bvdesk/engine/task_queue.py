@@ -13,10 +13,10 @@ TASKS_PER_WORKER = 1.5  # in flight: spare ones keep the workers busy, but too m
 
 
 class TaskQueue:
-    """Only the thread that has the turn touches the run. The driver has it, except while it waits.
+    """The tasks in flight. Only the thread that has the turn touches the run.
 
-    A worker that finds the turn free folds its own result. That is still in its cache, and a driver that
-    did the folding would be one busy thread more than there are cores.
+    The driver has it, except while it waits. A worker that finds the turn free folds its own result. That is
+    still in its cache, and a driver that did the folding would be one busy thread more than there are cores.
     """
 
     def __init__(self, run: Run, workers: int, executor: Executor, remote: bool) -> None:
@@ -90,7 +90,7 @@ class TaskQueue:
             ticket = self._run.next_ticket(self._workers)
             if ticket is None:
                 return
-            if ticket.track.is_light and not self._remote:
+            if ticket.schedule.is_light and not self._remote:
                 self._light = ticket
             else:
                 self._submit(ticket)
@@ -113,5 +113,5 @@ def _perform(ticket: Ticket, stop: Event) -> Any:
             if len(ticket.task.rounds) == 1:
                 return ticket.task.crashed(str(crash))
         # Which rounds count as failed must not depend on how they were batched.
-        singles = (Ticket(task, True, ticket.track) for task in ticket.task.one_by_one())
-        return [outcomes for single in singles for outcomes in _perform(single, stop)]
+        singles = (Ticket(task, True, ticket.schedule) for task in ticket.task.one_by_one())
+        return [round for single in singles for round in _perform(single, stop)]

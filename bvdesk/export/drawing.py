@@ -6,18 +6,17 @@ from collections.abc import Sequence
 from functools import singledispatch
 from textwrap import fill
 from threading import Lock
-from typing import Any, NamedTuple
-from unicodedata import category, east_asian_width
+from typing import Any
+from unicodedata import east_asian_width
 from warnings import filterwarnings
 
 import matplotlib
 import numpy as np
-from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Canvas
-from matplotlib.ft2font import FaceFlags, FT2Font, StyleFlags
 from matplotlib.text import Text as DrawnText
 
+from bvdesk.export.fonts import extra_fonts, registered
 from bvdesk.figures.marks import (
     Axis,
     Band,
@@ -87,70 +86,17 @@ def _draw(figure: Figure, warnings: Sequence[str], format: str = "") -> Canvas:
     if len(warnings) > MOST_WARNINGS:
         notes.append(f"… and {len(warnings) - MOST_WARNINGS:,} more.")
     written = "".join([*notes, *(text.get_text() for text in canvas.findobj(DrawnText))])
-    fonts, missing = _extra_fonts(written)
+    fonts, missing = extra_fonts(written)
     if missing and format != "svg":  # an SVG is set in its viewer's fonts
         notes.append(_NO_FONT)
     if not all(font.is_truetype for font in fonts):
         matplotlib.rcParams["pdf.fonttype"] = 3  # as Type 42, such a font makes an invalid PDF
-    families = [*matplotlib.rcParams["font.family"], *map(_registered, fonts)]
+    families = [*matplotlib.rcParams["font.family"], *map(registered, fonts)]
     for text in canvas.findobj(DrawnText):
         text.set_fontfamily(families)
     if notes:
         _add_footnote(canvas, notes, families)
     return canvas
-
-
-class _Font(NamedTuple):
-    path: str
-    name: str
-    letters: set[str]  # of those that were sought
-    is_plain: bool  # neither bold nor italic
-    is_truetype: bool  # its outlines are not PostScript's
-
-    def merit(self, sought: set[str]) -> tuple[int, ...]:
-        return len(self.letters & sought), self.is_plain, self.is_truetype, "Sans" in self.name
-
-
-def _extra_fonts(text: str) -> tuple[list[_Font], set[str]]:
-    """Installed fonts for the letters that the default font lacks, and the letters that none has."""
-    default = FT2Font(font_manager.findfont(font_manager.FontProperties()))
-    visible = {letter for letter in set(text) if category(letter) not in ("Cc", "Cf")}
-    missing = visible - _letters_in(default, visible)
-    candidates, chosen = _fonts_with(missing) if missing else [], []
-    while useful := [font for font in candidates if font.letters & missing]:
-        best = max(useful, key=lambda font: font.merit(missing))
-        chosen.append(best)
-        missing -= best.letters
-    return chosen, missing
-
-
-def _fonts_with(letters: set[str]) -> list[_Font]:
-    """From the files: matplotlib's own list never learns of a font that is installed later."""
-    fonts = []
-    for path in sorted(font_manager.findSystemFonts()):
-        try:
-            face = FT2Font(path)
-        except (OSError, RuntimeError):  # FreeType cannot read it
-            continue
-        name = f"{face.family_name} {face.style_name}"
-        is_placeholder = "LastResort" in name.replace(" ", "")  # it has a box for every letter
-        if face.scalable and FaceFlags.COLOR not in face.face_flags and not is_placeholder:
-            is_plain, profile = face.style_flags == StyleFlags.NORMAL, face.get_sfnt_table("maxp")
-            is_truetype = profile is not None and profile["version"] == (1, 0)
-            fonts.append(_Font(path, name, _letters_in(face, letters), is_plain, is_truetype))
-    return fonts
-
-
-def _letters_in(face: FT2Font, letters: set[str]) -> set[str]:
-    return {letter for letter in letters if face.get_char_index(ord(letter))}
-
-
-def _registered(font: _Font) -> str:
-    """The family name by which matplotlib now finds this very file."""
-    entry = font_manager.FontEntry(fname=font.path, name=font.name, size="scalable")
-    if entry not in font_manager.fontManager.ttflist:
-        font_manager.fontManager.ttflist.append(entry)
-    return font.name
 
 
 def _add_footnote(canvas: Canvas, notes: Sequence[str], families: list[str]) -> None:

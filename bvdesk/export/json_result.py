@@ -11,11 +11,10 @@ import numpy as np
 from bvdesk.cancellation import checkpoint
 from bvdesk.decomposition.intervals import Interval
 from bvdesk.engine.estimate import Estimate, Row
+from bvdesk.engine.sweep import Position
 from bvdesk.engine.warnings import warnings_of
-from bvdesk.figures.views.selection import pick_shares
-from bvdesk.learners.selection.select import Select
 from bvdesk.learning_set import Array
-from bvdesk.problems.table_source import TableSource
+from bvdesk.parameters import SweepValue
 
 FORMAT = 1
 
@@ -36,19 +35,19 @@ def json_pieces(estimate: Estimate, pointwise: bool = False) -> Iterator[str]:
 def _record(estimate: Estimate, over_cases: Callable[[Array], Any] | None) -> dict[str, Any]:
     return {
         "format": FORMAT,
-        "experiment": estimate.experiment.to_data(),
-        "loss": estimate.plan.loss,
+        "experiment": estimate.experiment.to_data() if estimate.experiment else None,
+        "loss": estimate.loss.name,
         "warnings": warnings_of(estimate),
         "table": _table(estimate),
         "rows": [
-            _row(row) | ({"pointwise": _pointwise(row, over_cases)} if over_cases else {})
+            _row(estimate, row) | ({"pointwise": _pointwise(row, over_cases)} if over_cases else {})
             for row in estimate.rows
         ],
         "differences": [
             {
                 "learner": row.learner,
                 "minus": base.learner,
-                "sweep_value": base.sweep_value if row.sweep_index is None else row.sweep_value,
+                **_swept_values(estimate, row.position.filled_from(base.position)),
                 "terms": _terms({term: row.minus(base, term) for term in row.terms if term in base.terms}),
             }
             for row, base in estimate.differences()
@@ -57,32 +56,36 @@ def _record(estimate: Estimate, over_cases: Callable[[Array], Any] | None) -> di
 
 
 def _table(estimate: Estimate) -> dict[str, Any] | None:
-    source = estimate.plan.sources[0]
-    if not isinstance(source, TableSource):
+    cases = estimate.case_sets[0]
+    if not cases.row_count:
         return None
     return {
-        "rows": source.row_count,
-        "inputs": list(source.input_names),
-        "target": source.target_name,
-        "task": source.dataset.task,
-        "classes": list(source.class_names) or None,
+        "rows": cases.row_count,
+        "inputs": list(cases.input_names),
+        "target": cases.target_name,
+        "task": "classification" if cases.class_names else "regression",
+        "classes": list(cases.class_names) or None,
     }
 
 
-def _row(row: Row) -> dict[str, Any]:
+def _swept_values(estimate: Estimate, position: Position) -> dict[str, SweepValue]:
+    return {"sweep_value": None} | {axis.key: axis.value_at(position) for axis in estimate.axes}
+
+
+def _row(estimate: Estimate, row: Row) -> dict[str, Any]:
     fields: dict[str, Any] = {
         "learner": row.learner,
-        "sweep_value": row.sweep_value,
+        **_swept_values(estimate, row.position),
         "learning_sets": row.sets,
-        "learning_size": row.source.shape.learning_size,
+        "learning_size": row.source.shape.learning_size if row.group else None,
         "failed": row.failed,
         "seconds": row.seconds,
         "terms": _terms(row.terms),
         "parts": list(row.parts),
         "measures": {name: _known(value) for name, value in row.measures.items()},
     }
-    if isinstance(row.settings, Select):
-        shares = zip(row.settings.values, pick_shares(row).tolist(), strict=True)
+    if row.selection:
+        shares = zip(row.selection.values, row.pick_shares().tolist(), strict=True)
         fields["picks"] = [{"value": value, "share": _known(share)} for value, share in shares]
     return fields
 
@@ -93,7 +96,7 @@ def _terms(terms: Mapping[str, Interval]) -> dict[str, dict[str, float | None]]:
 
 def _pointwise(row: Row, listed: Callable[[Array], Any]) -> dict[str, Any]:
     """One list for each quantity, over the test cases."""
-    source = row.source
+    source = row.cases
     names = source.class_names or (source.target_name,)
     return {
         "inputs": dict(zip(source.input_names, map(listed, source.test_inputs.T), strict=False)),

@@ -7,17 +7,18 @@ from pathlib import Path
 from bvdesk.engine.experiment import Experiment
 from bvdesk.engine.warnings import warnings_of
 from bvdesk.errors import InputError
+from bvdesk.export.figures import figure_of
 from bvdesk.export.json_result import json_pieces
 from bvdesk.export.report import report
 from bvdesk.export.sheets import differences_sheet, pointwise_sheet, results_sheet
 from bvdesk.export.table_formats import csv_lines, latex_lines, markdown_lines, write_xlsx
 from bvdesk.figures.scene import Scene
-from bvdesk.figures.views.catalogue import VIEWS, main_view, views_of
+from bvdesk.figures.views.catalogue import main_view, views_of
 from bvdesk.files import atomic_write, write_bytes, write_text
 from bvdesk.lessons.lesson import Published
-from bvdesk.problems.tables import TableFile
 from bvdesk.storage.replacing import save_keeping_more
-from bvdesk.storage.saved_work import ENDING, Work
+from bvdesk.storage.saved_work import ENDING
+from bvdesk.storage.work import AnyWork
 
 TABLE_ENDINGS = (".csv", ".xlsx", ".md", ".tex", ".json")
 FIGURE_ENDINGS = (".png", ".svg", ".pdf")
@@ -34,14 +35,14 @@ def ending_of(path: Path, allowed: Collection[str] = ALL_ENDINGS) -> str:
     return ending
 
 
-def check_output(path: Path, experiment: Experiment) -> None:
-    problem = experiment.problem
-    if isinstance(problem, TableFile) and os.path.realpath(problem.path) == os.path.realpath(path):
+def check_output(path: Path, experiment: Experiment | None) -> None:
+    table = experiment.problem.table_path if experiment else None
+    if table and os.path.realpath(table) == os.path.realpath(path):
         raise InputError(f"Cannot write {path}: it is the table that was learned from. Choose another name.")
 
 
 def write_output(
-    path: Path, work: Work, scene: Scene, view: str | None = None, pointwise: bool = False
+    path: Path, work: AnyWork, scene: Scene, view: str | None = None, pointwise: bool = False
 ) -> str | None:
     """Returns what the user should be told, if anything."""
     ending = ending_of(path)
@@ -96,7 +97,7 @@ def figure_file(scene: Scene, view: str | None, format: str, dpi: int = 300) -> 
     """The content of a figure's file, with the result's warnings as a footnote."""
     from bvdesk.export.drawing import render
 
-    return render(VIEWS[chosen_view(scene, view)].figure(scene), format, dpi, warnings_of(scene.estimate))
+    return render(figure_of(scene, chosen_view(scene, view)), format, dpi, warnings_of(scene.estimate))
 
 
 def write_report(path: Path, scene: Scene, notes: str, published: Sequence[Published] = ()) -> None:

@@ -5,20 +5,21 @@ from collections.abc import Sequence
 from datetime import date
 from html import escape
 from pprint import pformat
+from typing import Any
 
 import tomli_w
 
 from bvdesk.cancellation import checkpoint
 from bvdesk.engine.estimate import Estimate
+from bvdesk.engine.experiment import Experiment
 from bvdesk.errors import InputError
+from bvdesk.export.figures import figure_of
 from bvdesk.export.sheets import differences_sheet, results_sheet
 from bvdesk.export.table_formats import as_html
 from bvdesk.figures.scene import Scene
 from bvdesk.figures.views.catalogue import VIEWS, views_of
 from bvdesk.figures.wording import verdict
 from bvdesk.lessons.lesson import Published
-from bvdesk.problems.arrays import Arrays
-from bvdesk.problems.tables import TableFile
 from bvdesk.version import VERSION
 
 _STYLE = """
@@ -40,7 +41,7 @@ figure { margin: 1.5em 0; } figure, tr { break-inside: avoid; } img { max-width:
 
 def report(scene: Scene, notes: str = "", published: Sequence[Published] = ()) -> str:
     estimate = scene.estimate
-    title = escape(estimate.experiment.title or estimate.experiment.problem.describe())
+    title = escape(estimate.title)
     results = results_sheet(estimate, published)
     setting = escape(results.notes[0])
     body = [
@@ -57,7 +58,8 @@ def report(scene: Scene, notes: str = "", published: Sequence[Published] = ()) -
         body.append(
             f'<h2>Paired differences</h2><div class="scroll">{as_html(differences_sheet(estimate))}</div>'
         )
-    body.append(f"<h2>Settings</h2><pre>{escape(_settings(estimate))}</pre>")
+    if estimate.experiment:
+        body.append(f"<h2>Settings</h2><pre>{escape(_settings(estimate, estimate.experiment))}</pre>")
     head = f'<meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>{title}</title>'
     page = "\n".join(body)
     head += f"<style>{_STYLE}</style>"
@@ -69,7 +71,7 @@ def _figure(scene: Scene, name: str) -> str:
 
     checkpoint()
     view = VIEWS[name]
-    figure = view.figure(scene)
+    figure = figure_of(scene, name)
     if not figure.panels:
         return ""
     drawing = b64encode(render(figure, "svg", 150)).decode()
@@ -78,27 +80,26 @@ def _figure(scene: Scene, name: str) -> str:
 
 
 def python_script(estimate: Estimate) -> str:
-    if isinstance(estimate.experiment.problem, Arrays):
-        raise InputError("This result comes from a live Python estimator, which no script can bring back.")
-    experiment = pformat(
-        _as_run(estimate, estimate.experiment.to_data()), sort_dicts=False, width=100, compact=True
-    )
-    consent = ", allow_import=True" if estimate.experiment.foreign_imports() else ""
+    experiment = estimate.experiment
+    if experiment is None or not experiment.problem.can_run:
+        raise InputError("This result was made in a Python session, so no script can bring it back.")
+    data = pformat(_as_run(estimate, experiment), sort_dicts=False, width=100, compact=True)
+    consent = ", allow_import=True" if experiment.foreign_imports() else ""
     return (
-        f"# Made with bvdesk {VERSION}\nimport bvdesk\n\nexperiment = {experiment}\n\n"
+        f"# Made with bvdesk {VERSION}\nimport bvdesk\n\nexperiment = {data}\n\n"
         f"result = bvdesk.run(experiment{consent})\nprint(result)\n"
     )
 
 
-def _settings(estimate: Estimate) -> str:
+def _settings(estimate: Estimate, experiment: Experiment) -> str:
     """A report is handed in, so it names the table's file but not its folder."""
-    data, problem = estimate.experiment.to_data(), estimate.experiment.problem
-    if isinstance(problem, TableFile):
-        data["problem"]["path"] = problem.describe()
-    return tomli_w.dumps(_as_run(estimate, data))
+    data = _as_run(estimate, experiment)
+    if experiment.problem.table_path:
+        data["problem"]["path"] = experiment.problem.describe()
+    return tomli_w.dumps(data)
 
 
-def _as_run(estimate: Estimate, data: dict[str, object]) -> dict[str, object]:
+def _as_run(estimate: Estimate, experiment: Experiment) -> dict[str, Any]:
     """The experiment, with the number of sets that a stopped run reached."""
     reached = max(2, *(row.sets for row in estimate.rows))
-    return data if estimate.experiment.precision else data | {"learning_sets": reached}
+    return experiment.to_data() | ({} if experiment.precision else {"learning_sets": reached})

@@ -7,15 +7,15 @@ from typing import Protocol
 
 from bvdesk.cancellation import checkpoint
 from bvdesk.decomposition.intervals import Interval
+from bvdesk.decomposition.term_names import TERM_TITLES
 from bvdesk.engine.estimate import Estimate, Row
+from bvdesk.engine.sweep import Position
 from bvdesk.engine.warnings import warnings_of
-from bvdesk.figures.scene import sweep_title
+from bvdesk.figures.scene import swept_title
 from bvdesk.figures.wording import UNKNOWN, duration, number, with_interval
 from bvdesk.learning_set import Array
 from bvdesk.lessons.lesson import Published
-from bvdesk.losses import TERM_TITLES, term_meaning, term_title
 from bvdesk.parameters import show_value
-from bvdesk.problems.table_source import TableSource
 from bvdesk.tables.wording import counted
 
 Cell = str | int | float | Interval | None
@@ -36,11 +36,14 @@ _MEASURES = {
 
 @dataclass(frozen=True)
 class Heading:
+    """A column of a sheet."""
+
     key: str  # for programs
     title: str  # for people
     help: str = ""
     is_text: bool = False
     is_exact: bool = False  # 1.0 is not 1
+    is_setting: bool = False  # its numbers were chosen, and so are not rounded
 
 
 class Lines(Protocol):
@@ -53,6 +56,8 @@ class Lines(Protocol):
 
 @dataclass(frozen=True)
 class Sheet:
+    """A table of cells with its notes and warnings, which any format can write."""
+
     name: str
     headings: Sequence[Heading]
     rows: Lines
@@ -66,7 +71,7 @@ class Sheet:
         key = "" if self.name == "Pointwise" else heading.key
         if isinstance(cell, Interval):
             return with_interval(cell)
-        if isinstance(cell, float) and key != "sweep_value":
+        if isinstance(cell, float) and not heading.is_setting:
             if key == "root_input_share":
                 return f"{cell:.0%}"
             return duration(cell) if key == "seconds" else number(cell)
@@ -110,7 +115,7 @@ def results_sheet(estimate: Estimate, published: Sequence[Published] = ()) -> Sh
     cells = [[*_row_cells(estimate, row), *map(row.terms.get, terms)] for row in rows]
     if published:
         quoted_terms = [term for term in TERM_TITLES if any(term in entry.terms for entry in published)]
-        listed = " / ".join(term_title(term, estimate.scheme) for term in quoted_terms)
+        listed = " / ".join(estimate.decomposition.term_title(term) for term in quoted_terms)
         place = len(_row_headings(estimate))
         headings.insert(
             place, Heading("published", "published", f"The source's own figures: {listed}.", True)
@@ -137,7 +142,7 @@ def differences_sheet(estimate: Estimate) -> Sheet:
     headings = [*_row_headings(estimate), Heading("minus", "minus", is_text=True)]
     headings += [_term_heading(estimate, term) for term in terms]
     cells = [
-        [row.learner, *_row_cells(estimate, base if row.sweep_index is None else row)[1:], base.learner]
+        [*_row_cells(estimate, row, row.position.filled_from(base.position)), base.learner]
         + [row.minus(base, term) for term in terms]
         for row, base in pairs
     ]
@@ -145,7 +150,7 @@ def differences_sheet(estimate: Estimate) -> Sheet:
         "Differences",
         headings,
         cells,
-        ["Paired differences: both learners saw the same sets and test cases."],
+        [f"Paired differences: both learners saw the same {'sets and ' * bool(estimate.plan)}test cases."],
     )
 
 
@@ -167,10 +172,11 @@ def pointwise_sheet(estimate: Estimate, focused: Row) -> Sheet:
 
 def _case_columns(row: Row) -> Iterator[tuple[str, Array, Sequence[str] | None]]:
     """Each column's name, its value at each test case and, for text, the labels that the values stand for."""
-    source = row.source
+    source = row.cases
     for position, values in enumerate(source.test_inputs.T):
-        labels = source.dataset.categories[position] if isinstance(source, TableSource) else None
-        yield source.input_names[position], values, labels
+        yield source.input_names[position], values, source.categories(position)
+    if source.weights is not None:
+        yield "relative weight", source.weights, None
     kind = "Bayes model" if source.knows_bayes_model else "observed"
     for title, outputs in ((kind, source.truth), ("average model", row.average_model)):
         for name, values in zip(source.class_names or (source.target_name,), outputs.T, strict=True):
@@ -185,7 +191,7 @@ class _CaseRows:
     rows: Sequence[Row]
 
     def __len__(self) -> int:
-        return sum(row.source.case_count for row in self.rows)
+        return sum(row.cases.case_count for row in self.rows)
 
     def __iter__(self) -> Iterator[Sequence[Cell]]:
         for row in self.rows:
@@ -193,7 +199,7 @@ class _CaseRows:
             columns = [(values, labels) for _, values, labels in _case_columns(row)]
             columns += [(values, None) for values in row.pointwise.values()]
             at_once = max(1, CELLS_AT_ONCE // len(columns))
-            for start in range(0, row.source.case_count, at_once):
+            for start in range(0, row.cases.case_count, at_once):
                 checkpoint()
                 cells = (_cells(values[start : start + at_once], labels) for values, labels in columns)
                 yield from ([*lead, *line] for line in zip(*cells, strict=True))
@@ -205,42 +211,54 @@ def _cells(values: Array, labels: Sequence[str] | None) -> Sequence[Cell]:
 
 def setting_sentence(estimate: Estimate) -> str:
     """What the numbers were measured on. N is always shown, and on a table the task."""
-    experiment, sources = estimate.experiment, estimate.plan.sources
-    source = sources[0]
+    first = estimate.case_sets[0]
+    task = f"regression of {first.target_name}"
+    if first.class_names:
+        task = f"classification of {first.target_name} into {len(first.class_names)} classes"
+    if estimate.plan is None:
+        cases = f"{first.case_count:,} {'weighted ' * (first.weights is not None)}test cases"
+        about = f"{task}, {cases}; {estimate.loss.title}"
+        return f"{estimate.title}: {about}; the learning sets are taken as independent."
+    seed, sources = estimate.plan.experiment.seed, estimate.plan.sources
     sizes = sorted({one.shape.learning_size for one in sources})
-    size = f"N = {sizes[0]:,}" + (f" to {sizes[-1]:,}" if len(sizes) > 1 else "")
+    about = f"N = {sizes[0]:,}" + (f" to {sizes[-1]:,}" if len(sizes) > 1 else "")
     if len({one.problem.kind for one in sources}) > 1 or len({one.input_names for one in sources}) > 1:
-        return f"{len(sources)} problems; {size}; seed {experiment.seed}."
-    if isinstance(source, TableSource):
-        task = f"classification of {source.target_name} into {source.shape.classes} classes"
-        about = task if source.class_names else f"regression of {source.target_name}"
-        about += f" from {counted(len(source.input_names), 'input')}, {source.row_count:,} rows; "
-        protocols = {one.protocol if isinstance(one, TableSource) else None for one in sources}
-        about += f"{source.protocol} protocol, {size}" if len(protocols) == 1 else size
-    else:
-        about = size + (f", {source.case_count:,} test cases" if source.shape.inputs else "")
-    return f"{source.problem.describe()}: {about}; seed {experiment.seed}."
+        return f"{len({repr(one.problem) for one in sources})} problems; {about}; seed {seed}."
+    if first.row_count:
+        protocol = f"{sources[0].protocol} protocol, " * (len({one.protocol for one in sources}) == 1)
+        inputs = counted(len(first.input_names), "input")
+        about = f"{task} from {inputs}, {first.row_count:,} rows; {protocol}{about}"
+    elif first.has_inputs:
+        about += f", {first.case_count:,} test cases"
+    return f"{sources[0].problem.describe()}: {about}; seed {seed}."
 
 
 def _row_headings(estimate: Estimate) -> list[Heading]:
-    sweep = estimate.experiment.sweep
-    swept = [Heading("sweep_value", sweep_title(estimate), is_exact=sweep.is_exact)] if sweep else []
+    swept = (
+        Heading(axis.key, swept_title(estimate, axis.swept), is_exact=axis.swept.is_exact, is_setting=True)
+        for axis in estimate.axes
+    )
     return [Heading("learner", "learner", is_text=True), *swept]
 
 
-def _row_cells(estimate: Estimate, row: Row) -> list[Cell]:
-    value = row.sweep_value
-    if row.sweep_index is not None and (value is None or isinstance(value, bool)):
-        value = show_value(value)
-    return [row.learner, value] if estimate.experiment.sweep else [row.learner]
+def _row_cells(estimate: Estimate, row: Row, position: Position | None = None) -> list[Cell]:
+    cells: list[Cell] = [row.learner]
+    for axis in estimate.axes:
+        value = axis.value_at(position or row.position)
+        is_word = axis.index_in(position or row.position) is not None and isinstance(value, bool | None)
+        cells.append(show_value(value) if is_word else value)
+    return cells
 
 
 def _term_heading(estimate: Estimate, term: str) -> Heading:
-    return Heading(term, term_title(term, estimate.scheme), term_meaning(term, estimate.scheme))
+    return Heading(term, estimate.decomposition.term_title(term), estimate.decomposition.term_meaning(term))
 
 
 def _published_text(row: Row, published: Sequence[Published], terms: Sequence[str]) -> str | None:
     for entry in published:
-        if (entry.learner, entry.sweep_value) == (row.learner, row.sweep_value):
+        if (entry.learner, entry.sweep_value) == (
+            row.learner,
+            row.sweep_value,
+        ) and row.position.across is None:
             return " / ".join(str(entry.terms.get(term, UNKNOWN)) for term in terms)
     return None

@@ -9,10 +9,10 @@ from itertools import chain, islice, repeat
 from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
 
+from bvdesk.decomposition.term_names import TERM_TITLES
 from bvdesk.export import latex
 from bvdesk.export.sheets import Sheet
 from bvdesk.figures.palette import colour
-from bvdesk.losses import TERM_TITLES
 
 ROWS_MEASURED = 5001  # for the widths of columns: all the results, but only the start of pointwise data
 

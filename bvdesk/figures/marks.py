@@ -14,6 +14,8 @@ Symbol = Literal["circle", "square", "triangle", "diamond", "ring"]
 
 @dataclass(frozen=True, kw_only=True)
 class Mark:
+    """Something drawn in a panel."""
+
     colour: str = "ink"
     label: str = ""  # for the legend
     opacity: float = 1.0
@@ -31,6 +33,8 @@ class Line(Mark):
 
 @dataclass(frozen=True)
 class Band(Mark):
+    """The area between two curves."""
+
     x: Array
     low: Array
     high: Array
@@ -38,6 +42,8 @@ class Band(Mark):
 
 @dataclass(frozen=True)
 class Points(Mark):
+    """A symbol at each point."""
+
     x: Array
     y: Array
     symbol: Symbol = "circle"
@@ -76,6 +82,8 @@ class Map(Mark):
 
 @dataclass(frozen=True)
 class Text(Mark):
+    """A label at a point."""
+
     x: float
     y: float
     text: str
@@ -85,6 +93,8 @@ class Text(Mark):
 
 @dataclass(frozen=True)
 class Axis:
+    """An axis's title, range and ticks."""
+
     label: str
     low: float
     high: float
@@ -95,7 +105,7 @@ class Axis:
         """On a linear scale, and near enough to the panel for a renderer's arithmetic."""
         values = np.asarray(values, float)
         if self.log:
-            return np.log10(np.clip(values, self.low, self.high * 1e3))
+            return np.asarray(np.log10(np.clip(values, self.low, self.high * 1e3)))
         reach = 20 * (self.high - self.low)
         return np.clip(values, self.low - reach, self.high + reach)
 
@@ -105,6 +115,8 @@ class Axis:
 
 @dataclass(frozen=True)
 class Panel:
+    """One plot: two axes and the marks between them."""
+
     title: str
     x: Axis
     y: Axis
@@ -123,6 +135,8 @@ class Panel:
 
 @dataclass(frozen=True)
 class Figure:
+    """Panels side by side, described for any renderer."""
+
     panels: Sequence[Panel]
     note: str = ""  # a caption, or why there is nothing to draw
     hint: str = ""  # what to do with it on a screen; files leave this out

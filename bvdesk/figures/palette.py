@@ -57,4 +57,6 @@ def blend(strengths: Array, names: Sequence[str], dark: bool = False) -> Array:
     paper, *inks = (
         np.array(list(bytes.fromhex(colour(name, dark)[1:])), float) for name in ("paper", *names)
     )
-    return np.clip(paper + np.nan_to_num(strengths) @ (np.array(inks) - paper), 0, 255).astype(np.uint8)
+    return np.asarray(
+        np.clip(paper + np.nan_to_num(strengths) @ (np.array(inks) - paper), 0, 255).astype(np.uint8)
+    )

@@ -1,20 +1,22 @@
 """Which part of an estimate the views show, and how."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 from bvdesk.engine.estimate import Estimate, Row, least_error
-from bvdesk.engine.experiment import Sweep
-from bvdesk.engine.refits import Refitter
-from bvdesk.losses import term_title
+from bvdesk.engine.sweep import Position, SweptParameter
+from bvdesk.learners.explanations import RefittedModel
 from bvdesk.parameters import Settings, parameter, show_value
 
 
 class Focus(Settings):
-    """Positions count from 0. One that an estimate does not have falls back to the nearest that it has."""
+    """What the user has chosen to look at. Indices count from 0, and fall back to the nearest that exists."""
 
     learner: int | None = None  # None: the first that follows the sweep
     sweep_index: int | None = None  # None: where the error is least
+    across_index: int | None = None
     input: int = 0
     set_number: int = 0
     case: int | None = None  # None: one in the middle
@@ -24,6 +26,21 @@ class Focus(Settings):
         "terms", "Show", "What the trade-off plots."
     )
 
+    @property
+    def position(self) -> Position:
+        return Position(self.across_index, self.sweep_index)
+
+    def at(self, position: Position) -> "Focus":
+        return self.changed(across_index=position.across, sweep_index=position.along)
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What a view needs that running sums cannot give. Whoever draws it puts these in its `Scene`."""
+
+    models: Sequence[Row] = ()  # each refitted to the learning set in focus
+    candidates_of: Row | None = None  # the errors of a selection procedure's candidates
+
 
 @dataclass(frozen=True)
 class Scene:
@@ -32,83 +49,88 @@ class Scene:
     estimate: Estimate
     focus: Focus = field(default_factory=Focus)
     pinned: Estimate | None = None
-    refitter: Refitter = field(default_factory=Refitter)
+    models: Mapping[Row, RefittedModel] = field(default_factory=dict)
+    candidate_errors: Sequence[float] = ()
+
+    def _first_along_sweep(self) -> int:
+        learners = enumerate(self.estimate.by_learner)
+        return next((index for index, rows in learners if rows[0].position.along is not None), 0)
 
     @property
     def learner_index(self) -> int:
-        learners = self.estimate.plan.learners
-        if self.focus.learner is not None:
-            return min(max(self.focus.learner, 0), len(learners) - 1)
-        return next((index for index, planned in enumerate(learners) if planned.follows_sweep), 0)
+        if self.focus.learner is None:
+            return self._first_along_sweep()
+        return min(max(self.focus.learner, 0), len(self.estimate.by_learner) - 1)
+
+    @property
+    def _swept_learner(self) -> int:
+        """The focused learner or, if the sweep leaves it alone, the first that follows it."""
+        is_swept = self.estimate.by_learner[self.learner_index][0].position.along is not None
+        return self.learner_index if is_swept else self._first_along_sweep()
+
+    @cached_property
+    def position(self) -> Position:
+        """The cursor: where the focus puts it, or else where the error is least."""
+        sweep = self.estimate.sweep
+        if sweep is None:
+            return Position()
+        chosen = sweep.nearest(self.focus.position)
+        rows = self.estimate.rows_of(self._swept_learner, chosen)
+        best = (least_error(rows) or rows[0]).position
+        return sweep.nearest(chosen.filled_from(best).filled_from(Position(0, 0)))
 
     @property
     def swept_rows(self) -> list[Row]:
-        """The focused learner's rows or, if the sweep leaves it alone, those of the first that follows it."""
-        rows = self.estimate.rows_of(self.learner_index)
-        return (
-            rows
-            if rows[0].sweep_index is not None
-            else self.estimate.rows_of(Scene(self.estimate).learner_index)
-        )
+        """The rows of the trade-off through the cursor."""
+        return self.estimate.rows_of(self._swept_learner, self.position.line)
 
-    @property
-    def sweep_index(self) -> int | None:
-        rows = self.swept_rows
-        if self.focus.sweep_index is not None:
-            return rows[min(max(self.focus.sweep_index, 0), len(rows) - 1)].sweep_index
-        return (least_error(rows) or rows[0]).sweep_index
-
-    @property
+    @cached_property
     def rows(self) -> list[Row]:
         """Each learner's row at the cursor."""
-        return self.estimate.rows_at(self.sweep_index)
+        return self.estimate.rows_at(self.position)
 
     @property
     def row(self) -> Row:
         return self.rows[self.learner_index]
 
+    @cached_property
+    def pinned_scene(self) -> "Scene | None":
+        """The pinned estimate, at the same cursor if it has the same sweep. None if it has another loss."""
+        if self.pinned is None or self.pinned.loss != self.estimate.loss:
+            return None
+        position = self.position if self.pinned.sweep == self.estimate.sweep else Position()
+        return Scene(self.pinned, Focus(learner=self.focus.learner).at(position))
+
     @property
     def pinned_row(self) -> Row | None:
-        if self.pinned is None or self.pinned.plan.loss != self.estimate.plan.loss:
-            return None
-        is_same_sweep = self.pinned.experiment.sweep == self.estimate.experiment.sweep
-        return Scene(
-            self.pinned,
-            Focus(learner=self.focus.learner, sweep_index=self.sweep_index if is_same_sweep else None),
-        ).row
+        return self.pinned_scene.row if self.pinned_scene else None
 
     def set_number(self, row: Row) -> int:
         return max(0, min(self.focus.set_number, row.sets - 1))
 
     def title_of(self, term: str) -> str:
-        return term_title(term, self.estimate.scheme)
+        return self.estimate.decomposition.term_title(term)
 
-    def name_of(self, row: Row) -> str:
-        return row_name(self.estimate, row)
+    def name_of(self, row: Row, position: Position | None = None) -> str:
+        """The learner's name, and the swept values at its own position, or at part of that."""
+        sweep, words = self.estimate.sweep, [row.learner]
+        for swept, value in sweep.settings_at(position or row.position) if sweep else ():
+            title, text = swept_title(self.estimate, swept), value_text(value, swept)
+            if len(title) > 2 and title[1].islower():
+                title = title[0].lower() + title[1:]
+            words.append(text if isinstance(value, str) else f"{title} = {text}")
+        return ", ".join(words)
 
 
-def value_text(value: object, sweep: Sweep | None = None) -> str:
+def value_text(value: object, swept: SweptParameter | None = None) -> str:
     """A sweep value as figures show it."""
-    text = show_value(value, exactly=sweep is not None and sweep.is_exact)
+    text = show_value(value, exactly=swept is not None and swept.is_exact)
     return text.replace("_", " ") if isinstance(value, str) else text.replace("-", "−")
 
 
-def sweep_title(estimate: Estimate) -> str:
-    sweep = estimate.experiment.sweep
-    if sweep is None:
-        return ""
+def swept_title(estimate: Estimate, swept: SweptParameter) -> str:
     # Looking up an estimator's own parameter would import it.
-    declared = None if "params." in sweep.parameter else estimate.experiment.swept_parameter()
-    return declared.title if declared else sweep.parameter.rpartition("params.")[2]
-
-
-def row_name(estimate: Estimate, row: Row) -> str:
-    if row.sweep_index is None:
-        return row.learner
-    title = sweep_title(estimate)
-    if len(title) > 2 and title[1].islower():
-        title = title[0].lower() + title[1:]
-    value = value_text(row.sweep_value, estimate.experiment.sweep)
-    return (
-        f"{row.learner}, {value}" if isinstance(row.sweep_value, str) else f"{row.learner}, {title} = {value}"
+    declared = (
+        estimate.experiment.declaration_of(swept) if estimate.experiment and not swept.is_exact else None
     )
+    return declared.title if declared else swept.parameter.rpartition("params.")[2]

@@ -16,12 +16,10 @@ from bvdesk.errors import InputError
 from bvdesk.files import write_bytes
 from bvdesk.gui.common.background import pool
 from bvdesk.gui.error_handler import ErrorHandler
-from bvdesk.gui.system import return_free_memory
 from bvdesk.gui.window import Window
-from bvdesk.lessons.lesson import OPENING_LESSON, built_in_folder
+from bvdesk.storage.lesson_files import OPENING_LESSON, built_in_folder
 from bvdesk.storage.opening import find, is_table, open_file
 
-TIDY_MILLISECONDS = 5000
 SWITCH_SECONDS = 0.001  # how long a worker may keep the GIL from the GUI thread
 
 
@@ -32,9 +30,6 @@ def prepare(application: QApplication) -> GarbageCollector:
     application.setStyle("Fusion")
     application.setWindowIcon(QIcon(str(files("bvdesk.resources") / "icons" / "bvdesk.png")))
     sys.setswitchinterval(SWITCH_SECONDS)
-    tidying = QTimer(application, interval=TIDY_MILLISECONDS)
-    tidying.timeout.connect(lambda: pool().start(return_free_memory))
-    tidying.start()
     return GarbageCollector(interval=1.0)
 
 

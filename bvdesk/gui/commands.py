@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
@@ -14,16 +13,16 @@ from bvdesk.gui.common.preferences import preferences
 from bvdesk.gui.common.theme import THEMES
 from bvdesk.gui.common.widgets import ask, tool_button, tooltip
 from bvdesk.gui.dialogs.help_dialog import PAGES, HelpDialog
-from bvdesk.problems.arrays import Arrays
+from bvdesk.gui.presenter import Presenter
+from bvdesk.gui.workspace import Workspace
 from bvdesk.version import VERSION
-
-if TYPE_CHECKING:
-    from bvdesk.gui.window import Window
 
 
 class Commands:
-    def __init__(self, window: "Window") -> None:
-        self._window = window
+    """Builds the menus and the toolbar, and enables the commands that apply."""
+
+    def __init__(self, window: Workspace, presenter: Presenter) -> None:
+        self._window, self._presenter = window, presenter
         self.all: dict[str, QAction] = {}  # by title, without its mnemonic
         self._file_menu(window.menuBar().addMenu("&File"))
         self._edit_menu(window.menuBar().addMenu("&Edit"))
@@ -127,7 +126,7 @@ class Commands:
         self.play = self._switch(menu, "&Play", window.stepping.play, "F8", "Add learning sets slowly")
         window.stepping.playing_changed.connect(self.play.setChecked)
         self.automatic = self._switch(menu, "Run after every &edit", window.set_automatic)
-        self.automatic.setChecked(bool(preferences().value("run/automatic", True, bool)))
+        self.automatic.setChecked(window.is_automatic)
         menu.addSeparator()
         self.advise = self._add(
             menu,
@@ -168,8 +167,9 @@ class Commands:
         self.settings = self._switch(menu, "&Settings panel", window.settings_area.setVisible, "F4")
         self.settings.setChecked(True)
         self.present = self._switch(
-            menu, "&Presenter mode", window.presenter.set_on, "F11", "Full screen, with large type", "Present"
+            menu, "&Presenter mode", self._presenter.set_on, "F11", "Full screen, with large type", "Present"
         )
+        self._presenter.switched.connect(self.present.setChecked)
         themes, group = menu.addMenu("&Theme"), QActionGroup(menu)
         for theme in THEMES:
             action = self._add(themes, f"&{theme.capitalize()}", partial(window.set_theme, theme))
@@ -213,7 +213,7 @@ class Commands:
     def refresh(self) -> None:
         window = self._window
         document, runner = window.document, window.runner
-        can_run = not isinstance(document.experiment.problem, Arrays)
+        can_run = document.can_run
         self.undo.setEnabled(document.can_undo)
         self.redo.setEnabled(document.can_redo)
         self.reset.setEnabled(document.state.place is not None)

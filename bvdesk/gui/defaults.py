@@ -1,46 +1,29 @@
-"""What a choice in a panel turns into: kinds with workable settings, and sweeps with useful values."""
+"""Default settings for a newly chosen learner or problem, and default values for a new sweep."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 
 import numpy as np
 
+from bvdesk.decomposition.losses.catalogue import LOSSES
 from bvdesk.engine.experiment import Experiment
 from bvdesk.errors import InputError
-from bvdesk.learners.base import Learner, parse_learner
-from bvdesk.learners.catalogue import LEARNERS
-from bvdesk.learners.selection.select import Select
+from bvdesk.learners.base import Learner, Trait
+from bvdesk.learners.catalogue import LEARNERS, parse_learner
 from bvdesk.learning_set import Shape
 from bvdesk.parameters import Parameter, SweepValue
-from bvdesk.problems.arrays import Arrays
 from bvdesk.problems.base import Problem
 from bvdesk.problems.catalogue import parse_problem
-from bvdesk.problems.generated.base import Generated
 from bvdesk.problems.table_store import TableStore
-from bvdesk.problems.tables import Sample, TableFile
-from bvdesk.tables.dataset import task_of
 
 _REQUIRED = {"formula": {"function": "sin(2*pi*x) + x"}, "sample": {"name": "diabetes"}}
-AMPLE = 10**6  # a learning set so large that only the kind of problem can rule a learner out
+
+
+def new_experiment() -> Experiment:
+    return Experiment.parse({"problem": {"kind": "sine"}, "learners": [{"kind": "polynomial"}]})
 
 
 def new_problem(kind: str) -> Problem:
     return parse_problem({"kind": kind, **_REQUIRED.get(kind, {})})
-
-
-def rough_shape(problem: Problem, tables: TableStore) -> Shape:
-    """Enough to tell which learners suit, without reading a file. An unread table counts as regression."""
-    if isinstance(problem, Generated):
-        return problem.shape(AMPLE)
-    has_classes = isinstance(problem, Sample) and problem.name != "diabetes"
-    if isinstance(problem, Arrays):
-        has_classes = tables.held is not None and bool(tables.held.columns[0].labels)
-    if isinstance(problem, TableFile):
-        table, task = tables.known_table(problem.path, problem), problem.task
-        with suppress(InputError):  # the run says what is wrong
-            task = task_of(table, problem) if table else task
-        has_classes = task == "classification"
-    return Shape(2, 2 * has_classes, AMPLE)
 
 
 def new_learner(kind: str, shape: Shape, replaced: Learner | None = None) -> Learner:
@@ -73,7 +56,7 @@ def _first_suited(shape: Shape) -> str:
 
 def suits(learner: Learner, shape: Shape) -> bool:
     # Asking an estimator would import it; the run does that off the GUI thread.
-    if any(part.kind == "sklearn" for part in learner.parts()):
+    if learner.has(Trait.USERS_CODE):
         return bool(shape.inputs)
     return learner.refusal(shape) is None
 
@@ -84,13 +67,15 @@ def suited_kinds(shape: Shape) -> list[str]:
 
 def with_problem(experiment: Experiment, problem: Problem, tables: TableStore) -> Experiment:
     """Keeps the learners and the sweep as far as they suit the new problem."""
-    shape = rough_shape(problem, tables)
+    shape = problem.rough_shape(tables)
     learners = [learner for learner in experiment.learners if suits(learner, shape)]
     changes = {"problem": problem, "learners": learners or [new_learner(_first_suited(shape), shape)]}
     if problem.kind != experiment.problem.kind:
         changes["learning_size"] = None
-    if bool(shape.classes) != bool(rough_shape(experiment.problem, tables).classes):
+    if bool(shape.classes) != bool(experiment.problem.rough_shape(tables).classes):
         changes |= {"loss": None, "decomposition": None}
+    if experiment.loss and LOSSES[experiment.loss].refusal(bool(shape.classes), shape.lowest_target):
+        changes["loss"] = None
     try:
         return experiment.changed(**changes)
     except InputError:
@@ -105,7 +90,7 @@ def with_learner(learner: Learner, path: Sequence[str | int], inner: Learner, sh
     try:
         return learner.changed(base=base)
     except InputError:
-        if not isinstance(learner, Select):
+        if not learner.has(Trait.SELECTS):
             raise
         return new_learner("select", shape, base)
 

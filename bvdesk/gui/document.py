@@ -8,8 +8,9 @@ from time import monotonic
 from PySide6.QtCore import QObject, Signal
 
 from bvdesk.engine.experiment import Experiment
+from bvdesk.engine.given import GivenWork
 from bvdesk.errors import InputError
-from bvdesk.gui.defaults import rough_shape, with_problem
+from bvdesk.gui.defaults import with_problem
 from bvdesk.learning_set import Shape
 from bvdesk.lessons.lesson import Lesson, Published, Step
 from bvdesk.problems.base import Problem
@@ -36,10 +37,14 @@ class Place:
 
 @dataclass(frozen=True)
 class State:
+    """One step of the undo history: an experiment, its tables, and where it came from."""
+
     experiment: Experiment
     tables: TableStore
     path: Path | None = None  # where Save writes
     place: Place | None = None
+    # Results that are shown in place of the experiment's. Only its title and decomposition then count.
+    given: GivenWork | None = None
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,8 @@ class Saved:
 
 
 class Document(QObject):
+    """The work in the window: its state, notes and undo history, and what of it is saved."""
+
     changed = Signal()
     replaced = Signal()  # before `changed`, when other work takes the place of this one
     unsaved_changed = Signal()
@@ -74,7 +81,11 @@ class Document(QObject):
 
     @property
     def shape(self) -> Shape:
-        return rough_shape(self.experiment.problem, self.state.tables)
+        return self.experiment.problem.rough_shape(self.state.tables)
+
+    @property
+    def can_run(self) -> bool:
+        return self.state.given is None and self.experiment.problem.can_run
 
     @property
     def has_unsaved_notes(self) -> bool:
@@ -152,7 +163,9 @@ class Document(QObject):
             # The lesson's text would now describe something else.
             title = None if experiment.title == place.lesson.title else experiment.title
             experiment, place = experiment.model_copy(update={"title": title}), None
-        self.state = State(experiment, tables or self.state.tables, self.state.path, place)
+        self.state = replace(
+            self.state, experiment=experiment, tables=tables or self.state.tables, place=place
+        )
         self._announce()
 
     def set_problem(self, problem: Problem, tables: TableStore | None = None) -> None:

@@ -18,6 +18,8 @@ _log = logging.getLogger("bvdesk")
 
 
 class ErrorHandler(QObject):
+    """Catches uncaught exceptions, on any thread, while the window is open."""
+
     _raised = Signal(str)  # the hooks fire on whichever thread failed
 
     def __init__(self, window: Window) -> None:

@@ -11,17 +11,16 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from bvdesk.engine.driver import estimates, usable_cores
 from bvdesk.engine.estimate import Estimate
 from bvdesk.engine.experiment import Experiment
+from bvdesk.engine.given import GivenWork
 from bvdesk.engine.plan import Plan, make_plan
 from bvdesk.engine.run import Run
 from bvdesk.engine.totals import LearnerTotals, ResultCache
 from bvdesk.errors import InputError
 from bvdesk.gui.common.background import LatestJob, PoolExecutor
 from bvdesk.gui.document import Document
-from bvdesk.problems.arrays import Arrays
 from bvdesk.problems.table_store import TableStore
-from bvdesk.problems.tables import TableFile
 from bvdesk.storage.replacing import efforts_behind
-from bvdesk.storage.saved_work import Work
+from bvdesk.storage.work import AnyWork, Work
 
 FIRST_ESTIMATE_SECONDS = 0.012  # long enough for a cheap learner's curves to be smooth
 DRAWING_SECONDS = 0.25  # the longest that a run leaves the GIL to the drawing of its first estimate
@@ -34,13 +33,8 @@ class _Request:
     tables: TableStore
     sets: int | None  # in step mode
     allowed_imports: frozenset[str]
+    given: GivenWork | None
     may_go_on: Event = field(default_factory=Event)
-
-
-@dataclass(frozen=True)
-class _Ending:
-    estimate: Estimate
-    totals: list[LearnerTotals]
 
 
 class _CachedRuns:
@@ -51,8 +45,10 @@ class _CachedRuns:
         self._turn = Lock()
         self._current: Run | None = None
 
-    def run(self, request: _Request, report: Callable[[object], None]) -> _Ending:
-        is_view_only = isinstance(request.experiment.problem, Arrays)
+    def run(self, request: _Request, report: Callable[[object], None]) -> Estimate:
+        if request.given:
+            return replace(request.given, decomposition=request.experiment.decomposition).estimate()
+        is_view_only = not request.experiment.problem.can_run
         request.tables.look_for_changes()
         plan = make_plan(request.experiment, request.tables, request.allowed_imports, viewing=is_view_only)
         report(plan)
@@ -73,12 +69,12 @@ class _CachedRuns:
             finally:
                 self.cache.keep(run.totals)
                 self._current = None
-        return _Ending(estimate, run.totals)
+        return estimate
 
     def gather(self, work: Work, allowed_imports: frozenset[str]) -> Work:
         """The work with all the results that its settings have. A run goes on undisturbed."""
         problem, current = work.experiment.problem, self._current
-        if isinstance(problem, TableFile) and not work.tables.known_table(problem.path, problem):
+        if problem.table_path and not problem.known_table(work.tables):
             return work
         try:
             plan = work.plan or make_plan(work.experiment, work.tables, allowed_imports, viewing=True)
@@ -90,20 +86,19 @@ class _CachedRuns:
         for planned in plan.learners:
             goal = planned.rounds_for(plan.experiment.learning_sets)
             found = filter(None, (cache.furthest(planned, goal) for cache in (running, self.cache)))
-            totals.append(
-                max(found, key=lambda totals: totals.rounds, default=None) or LearnerTotals(planned)
-            )
-        has_results = any(totals.rounds for totals in totals)
+            totals.append(max(found, key=lambda one: one.rounds, default=None) or LearnerTotals(planned))
+        has_results = any(one.rounds for one in totals)
         return replace(work, plan=plan, totals=totals) if has_results else replace(work, plan=None)
 
-    def collect(self, plan: Plan, sets: int | None) -> _Ending:
+    def collect(self, plan: Plan, sets: int | None) -> Estimate:
         """What has been done, without doing more."""
         with self._turn:
-            run = Run(plan, self.cache, sets)
-            return _Ending(run.estimate(), run.totals)
+            return Run(plan, self.cache, sets).estimate()
 
 
 class Runner(QObject):
+    """Starts, stops and replaces the window's run, and publishes its estimates."""
+
     estimated = Signal()
     refused = Signal(object)  # an InputError
     state_changed = Signal()
@@ -202,9 +197,13 @@ class Runner(QObject):
         self._is_deferred = self.awaits_estimate = False
         self.state_changed.emit()
 
-    def gatherer(self) -> Callable[[], Work]:
+    def gatherer(self) -> Callable[[], AnyWork]:
         """A function, for any thread, that gives the document as it now is, with its results."""
         state, plan = self.document.state, self.plan if self.was_started else None
+        if state.given:
+            return partial(
+                replace, state.given, decomposition=state.experiment.decomposition, notes=self.document.notes
+            )
         work = Work(state.experiment, state.tables, plan, notes=self.document.notes)
         return partial(self._runs.gather, work, frozenset(self.allowed_imports))
 
@@ -212,7 +211,7 @@ class Runner(QObject):
         self.go_on()
         state = self.document.state
         self._request = _Request(
-            state.experiment, state.tables, self.step_sets, frozenset(self.allowed_imports)
+            state.experiment, state.tables, self.step_sets, frozenset(self.allowed_imports), state.given
         )
         self.plan, self.awaits_estimate = None, True
         self._is_deferred = self._is_collecting = False
@@ -230,9 +229,9 @@ class Runner(QObject):
         else:
             self._publish(report)
 
-    def _on_ending(self, ending: _Ending) -> None:
-        if any(totals.rounds for totals in ending.totals):
-            self._publish(ending.estimate)
+    def _on_ending(self, estimate: Estimate) -> None:
+        if any(rows[0].sets for rows in estimate.by_learner):
+            self._publish(estimate)
         else:
             self.abandon()
         if not self.is_running:

@@ -36,10 +36,3 @@ def missing_requirement(headless_is_fine: bool) -> str | None:
             f"  sudo apt-get install {_BASE_PACKAGES} {_X11_PACKAGES}"
         )
     return None
-
-
-def return_free_memory() -> None:
-    """glibc keeps what each thread has freed, so a long session would only ever grow."""
-    trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
-    if trim is not None:
-        trim(0)

@@ -1,15 +1,17 @@
 """What every learner is: a declaration that can be fitted, alone or together with its variants."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Annotated, ClassVar, Self
+from collections.abc import Callable, Container, Iterator, Sequence
+from enum import Flag, auto
+from typing import Annotated, Any, ClassVar, Protocol, Self, cast
 
 import numpy as np
 from pydantic import PlainValidator
 
 from bvdesk.cancellation import checkpoint
+from bvdesk.errors import InputError, quoted
 from bvdesk.learners.explanations import Explanation
 from bvdesk.learning_set import Array, LearningSet, Shape
-from bvdesk.parameters import Kind, Parameter, parameter, parse_kind
+from bvdesk.parameters import Kind, Parameter, parameter
 
 
 class Fit:
@@ -60,9 +62,25 @@ class Fits:
             yield fit.decide(x)
 
 
+class Trait(Flag):
+    """What a learner declares of itself, so that nothing need test its class."""
+
+    COMPILED = auto()  # `load` may have to compile kernels
+    ISOLATED = auto()  # fitting may hold the GIL, hang or crash, and so belongs in a worker process
+    USERS_CODE = auto()  # the user chose the code that fits it, so their scikit-learn settings apply
+    NO_PROBABILITIES = auto()  # it only picks a class
+    EXPLAINS = auto()  # its fits have coefficients or a tree to show
+    TREE = auto()  # it is a single tree: see `TreeLike`
+    SELECTS = auto()  # it chooses among values of a parameter of its base
+    BAGGED = auto()
+
+
 class Learner(Kind):
     """A learning algorithm and its settings. Its module imports only numpy and pydantic."""
 
+    traits: ClassVar[Trait] = Trait(0)
+    # Those that a wrapper has if its base has them.
+    traits_of_base: ClassVar[Trait] = ~(Trait.EXPLAINS | Trait.TREE | Trait.SELECTS)
     # Variants that differ in one of these alone are fitted together by `fit_path`.
     path_parameters: ClassVar[frozenset[str]] = frozenset()
     # The parameter that trades bias for variance, and +1 if raising it makes the model richer, else −1.
@@ -87,8 +105,8 @@ class Learner(Kind):
     def fit(self, data: LearningSet, seed: int) -> Fit:
         return self.fit_path([self], data, seed)
 
-    def describe(self, hidden: str = "") -> str:
-        """A short name made from the settings, without the swept parameter `hidden`."""
+    def describe(self, hidden: Container[str] = ()) -> str:
+        """A short name made from the settings, without the swept parameters `hidden`."""
         return self.title
 
     def refusal(self, shape: Shape) -> str | None:
@@ -110,34 +128,13 @@ class Learner(Kind):
     def load(self) -> None:
         """Imports and compiles what fitting needs, so that it is not timed as a fit. Cheap to repeat."""
 
-    def gives_probabilities(self) -> bool:
-        return True
-
-    def is_explainable(self) -> bool:
-        """Whether its fits have something to `explain`."""
-        return False
-
-    def is_compiled(self) -> bool:
-        """Whether `load` may have to compile kernels."""
-        return False
-
-    def is_isolated(self) -> bool:
-        """Whether fitting may hold the GIL, hang or crash, and so belongs in a worker process."""
-        return False
-
-    def is_users_estimator(self) -> bool:
-        """Whether the user chose the code that fits it, so that their scikit-learn settings apply."""
-        return False
+    def has(self, trait: Trait) -> bool:
+        """By its own declaration, or through its base learner."""
+        base = getattr(self, "base", None)
+        return trait in self.traits or (base is not None and trait in self.traits_of_base and base.has(trait))
 
     def foreign_import(self) -> str | None:
         """The import path that the user must agree to. Until then only `describe` and `parts` are called."""
-        return None
-
-    def has_variance_stages(self) -> bool:
-        return type(self).variance_stages is not Learner.variance_stages
-
-    def variance_stages(self, reference: LearningSet, seed: int) -> "VarianceStages | None":
-        """For a single tree: ways to refit, to other data, parts of the tree that `reference` gives."""
         return None
 
     def parts(self) -> Iterator["Learner"]:
@@ -163,18 +160,38 @@ class Learner(Kind):
         return (("base", *found[0]), found[1]) if found else None
 
 
+def _checked_learner(value: object) -> Learner:
+    if not isinstance(value, Learner):
+        raise InputError(f'must be a table with a "kind", not {quoted(value)}.')
+    return value
+
+
+# The field of a wrapper. The catalogue parses a base before the learner around it.
+BaseLearner = Annotated[Learner, PlainValidator(_checked_learner)]
 # The first refits the leaf values; the second the thresholds, then the leaf values.
 VarianceStages = tuple[Callable[[LearningSet], Fit], Callable[[LearningSet], Fit]]
+# Fits some members of an ensemble, given a line of rows (repeats included) and a seed for each.
+MemberFitter = Callable[[Array, Sequence[int]], Fits]
 
 
-def parse_learner(data: object) -> Learner:
-    # Wrappers hold learners, so the catalogue can be reached only once it is complete.
-    from bvdesk.learners.catalogue import LEARNERS
+class TreeLike(Protocol):
+    """What a learner with `Trait.TREE` offers."""
 
-    return data if isinstance(data, Learner) else parse_kind(LEARNERS, data)
+    def variance_stages(self, reference: LearningSet, seed: int) -> VarianceStages:
+        """Ways to refit, to other data, parts of the tree that `reference` gives."""
+
+    def resample_fitter(self, variants: Sequence[Any], data: LearningSet) -> MemberFitter | None:
+        """Stands in for `fit_path` on each `data.take(rows)`; None if there is no work to share."""
+
+    def kept_bytes(self, shape: Shape) -> int:
+        """The memory that one fitted member of an ensemble holds on to."""
+
+    def held_out(self, data: LearningSet, seed: int) -> Array | None:
+        """A mask over the rows that pruning keeps from the growth, if any."""
 
 
-AnyLearner = Annotated[Learner, PlainValidator(parse_learner)]
+def as_tree(learner: Learner) -> TreeLike | None:
+    return cast(TreeLike, learner) if learner.has(Trait.TREE) else None
 
 
 class SeparateFits(Fit):

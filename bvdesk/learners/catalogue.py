@@ -1,5 +1,11 @@
 """Every learner that a file or the panel can name, in the order that menus show them."""
 
+from collections.abc import Mapping
+from typing import Annotated
+
+from pydantic import PlainValidator
+
+from bvdesk.errors import InputError
 from bvdesk.learners.base import Learner
 from bvdesk.learners.ensembles.bagging import Average, Bagging
 from bvdesk.learners.ensembles.dual_pc import DualPerturbCombine
@@ -11,7 +17,7 @@ from bvdesk.learners.no_input import Majority, Mean, SampleVariance, ShrunkMean
 from bvdesk.learners.scikit.estimators import Boosting, ScikitLearn, SupportVectors
 from bvdesk.learners.selection.select import Select
 from bvdesk.learners.trees.tree import Tree
-from bvdesk.parameters import by_kind
+from bvdesk.parameters import by_kind, kind_of, parse_kind
 
 LEARNERS: dict[str, type[Learner]] = by_kind(
     Linear,
@@ -35,3 +41,18 @@ LEARNERS: dict[str, type[Learner]] = by_kind(
     SampleVariance,
     Majority,
 )
+
+
+def parse_learner(data: object) -> Learner:
+    """Validates a learner's table, and those of the learners nested in it."""
+    if isinstance(data, Learner):
+        return data
+    if isinstance(data, Mapping) and "base" in data and "base" in kind_of(LEARNERS, data).model_fields:
+        try:
+            data = {**data, "base": parse_learner(data["base"])}
+        except InputError as error:
+            raise error.inside("base") from None
+    return parse_kind(LEARNERS, data)
+
+
+AnyLearner = Annotated[Learner, PlainValidator(parse_learner)]

@@ -29,52 +29,45 @@ _LEARNERS = Path(__file__).parent
 _SOURCES = sha256(b"".join(path.read_bytes() for path in sorted(_LEARNERS.rglob("[!.]*.py")))).digest()
 
 
-def _cache_folders() -> list[Path]:
-    """In order of preference."""
+def _cache_folder() -> Path:
     config: Any = numba.config
-    if config.CACHE_DIR:
-        return [Path(config.CACHE_DIR, "bvdesk")]
-    return [_LEARNERS / "__pycache__", platformdirs.user_cache_path("bvdesk", appauthor=False) / "kernels"]
+    return Path(config.CACHE_DIR or platformdirs.user_cache_path("bvdesk", appauthor=False), "kernels")
 
 
 class _KernelCache(NullCache):
     """A kernel's machine code on disk: a file for each signature, named by all that the code depends on.
 
-    numba's own cache watches only the kernel's file, and loads a damaged file unchecked.
+    numba's own cache watches only the kernel's file, and loads a damaged file unchecked. With it, the
+    tests of a changed step and of damage in `test_compiled.py` fail.
     """
 
     def __init__(self, function: Callable[..., Any]) -> None:
         own_source = sha256(Path(inspect.getfile(function)).read_bytes()).digest()
         self._origin = function.__qualname__, own_source, _SOURCES, VERSION, numba.__version__, sys.version
 
-    def _paths(self, signature: Any, codegen: Any) -> list[Path]:
+    def _path(self, signature: Any, codegen: Any) -> Path:
         key = repr((self._origin, signature, codegen.magic_tuple()))  # the last names the processor
-        return [folder / f"{sha256(key.encode()).hexdigest()[:32]}.nbc" for folder in _cache_folders()]
+        return _cache_folder() / f"{sha256(key.encode()).hexdigest()[:32]}.nbc"
 
     def load_overload(self, signature: Any, context: Any) -> CompileResult | None:
         """None makes numba compile."""
         context.refresh()
-        for path in self._paths(signature, context.codegen()):
-            try:
-                content = path.read_bytes()
-            except OSError:
-                continue
-            checksum, code = content[:32], content[32:]
-            if checksum == sha256(code).digest():
-                return CompileResult._rebuild(context, *pickle.loads(code))
-        return None
+        try:
+            content = self._path(signature, context.codegen()).read_bytes()
+        except OSError:
+            return None
+        checksum, code = content[:32], content[32:]
+        if checksum != sha256(code).digest():
+            return None
+        return cast(CompileResult, CompileResult._rebuild(context, *pickle.loads(code)))
 
     def save_overload(self, signature: Any, result: Any) -> None:
-        """Into the first folder that takes it. With none, the kernel is compiled at each start."""
-        code = dumps(result._reduce())
-        for path in self._paths(signature, result.codegen):
-            # By trying. On Windows, `os.access` passes every folder, and `tempfile` then retries without end.
-            with suppress(OSError):
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(sha256(code).digest() + code)
-                for old in sorted(path.parent.glob("*.nbc"), key=getmtime)[:-MOST_CACHED_FILES]:
-                    old.unlink()
-                return
+        code, path = dumps(result._reduce()), self._path(signature, result.codegen)
+        with suppress(OSError):  # the kernel is then compiled at each start
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(sha256(code).digest() + code)
+            for old in sorted(path.parent.glob("*.nbc"), key=getmtime)[:-MOST_CACHED_FILES]:
+                old.unlink()
 
 
 def kernel(function: Function) -> Function:

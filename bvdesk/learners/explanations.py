@@ -19,6 +19,8 @@ MEASURES = {
 
 @dataclass(frozen=True)
 class Coefficients:
+    """The weights of a linear model, with the names of their terms."""
+
     names: tuple[str, ...]  # "1", "x", "x²"
     values: Array  # (terms, outputs)
 
@@ -46,3 +48,11 @@ class Criterion:
 
 
 Explanation = Coefficients | TreeNodes | Criterion
+
+
+@dataclass(frozen=True)
+class RefittedModel:
+    """The model of one learning set: its insides, and its (points, outputs) predictions on the display."""
+
+    explanation: Explanation | None
+    curve: Array | None

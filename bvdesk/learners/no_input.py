@@ -1,6 +1,6 @@
 """Estimators that ignore the inputs, with the closed forms of their sampling distributions."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from math import lgamma
 from typing import Literal, Self
@@ -23,13 +23,17 @@ class SamplingLaw:
 
     def density(self, at: Array) -> Array:
         if self.degrees_of_freedom is None:
-            return np.exp(-((at - self.mean) ** 2) / (2 * self.variance)) / np.sqrt(2 * np.pi * self.variance)
+            return np.asarray(
+                np.exp(-((at - self.mean) ** 2) / (2 * self.variance)) / np.sqrt(2 * np.pi * self.variance)
+            )
         shape, scale = self.degrees_of_freedom / 2, self.variance / self.mean
         z = np.maximum(at / scale, 1e-300)
         return np.where(at > 0, np.exp((shape - 1) * np.log(z) - z - lgamma(shape)) / scale, 0.0)
 
 
 class Constants(Fit):
+    """Models that predict the same for every case."""
+
     def __init__(self, values: Array) -> None:
         self.values = values  # (variants, outputs)
 
@@ -58,6 +62,8 @@ class Estimator(Learner):
 
 
 class Mean(Estimator):
+    """The sample mean."""
+
     title = "Mean"
     summary = "The mean of the learning set's targets."
     kind: Literal["mean"] = "mean"
@@ -70,6 +76,8 @@ class Mean(Estimator):
 
 
 class ShrunkMean(Estimator):
+    """The posterior mean under a Gaussian prior."""
+
     title = "Shrunk mean"
     summary = "The mean, pulled towards a prior guess: (λ·prior + Σy) / (λ + N)."
     path_parameters = frozenset({"strength", "prior", "prior_sd", "data_sd"})
@@ -111,8 +119,8 @@ class ShrunkMean(Estimator):
     def weight(self) -> float:
         return self.strength if self.prior_sd is None else (self.data_sd / self.prior_sd) ** 2
 
-    def describe(self, hidden: str = "") -> str:
-        swept = hidden in ("strength", "prior_sd", "data_sd")
+    def describe(self, hidden: Container[str] = ()) -> str:
+        swept = any(name in hidden for name in ("strength", "prior_sd", "data_sd"))
         return self.title if swept else f"{self.title}, λ = {show_value(self.weight)}"
 
     def estimate(self, data: LearningSet) -> float:
@@ -124,6 +132,8 @@ class ShrunkMean(Estimator):
 
 
 class SampleVariance(Estimator):
+    """The sum of squared deviations, over N − ddof."""
+
     title = "Sample variance"
     summary = "Σ(y − ȳ)² / (N − ddof): maximum likelihood for ddof = 0, unbiased for ddof = 1."
     path_parameters = frozenset({"ddof"})
@@ -139,8 +149,8 @@ class SampleVariance(Estimator):
         sweep=(-3, -2, -1, 0, 1),
     )
 
-    def describe(self, hidden: str = "") -> str:
-        if hidden == "ddof":
+    def describe(self, hidden: Container[str] = ()) -> str:
+        if "ddof" in hidden:
             return self.title
         offset = f" {'−' if self.ddof > 0 else '+'} {abs(self.ddof)}" if self.ddof else ""
         return f"Variance over N{offset}"
@@ -159,6 +169,8 @@ class SampleVariance(Estimator):
 
 
 class Majority(Estimator):
+    """The most frequent class."""
+
     title = "Majority"
     summary = (
         "The most frequent class, after imaginary votes for the last one. A tie goes to the earlier class."
@@ -176,8 +188,8 @@ class Majority(Estimator):
         sweep=(0, 2, 4, 6, 8, 10, 12),
     )
 
-    def describe(self, hidden: str = "") -> str:
-        if hidden == "strength" or not self.strength:
+    def describe(self, hidden: Container[str] = ()) -> str:
+        if "strength" in hidden or not self.strength:
             return self.title
         return f"{self.title}, strength {show_value(self.strength)}"
 
@@ -187,7 +199,7 @@ class Majority(Estimator):
     def estimate(self, data: LearningSet) -> Array:
         votes = np.bincount(data.y, minlength=data.classes).astype(float)
         votes[-1] += self.strength
-        return votes / votes.sum()
+        return np.asarray(votes / votes.sum())
 
     def chance_of_first(self, probability: float, size: int) -> float:
         """The closed form for two classes: a binomial tail in the first one's `probability`."""

@@ -1,22 +1,15 @@
 """Lessons: experiments with a short text. They are data, and always compute their own numbers."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-from importlib.resources import files
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import PlainValidator, field_validator, model_validator
 
-from bvdesk.engine.experiment import Experiment, check_format
+from bvdesk.engine.experiment import Experiment
 from bvdesk.errors import InputError, quoted, suggestion
 from bvdesk.figures.scene import Focus
 from bvdesk.figures.views.catalogue import VIEWS
 from bvdesk.parameters import Parameter, Settings, SweepValue, parameter
-from bvdesk.storage.experiment_file import experiment_data, located, read_toml, write_toml
-
-OPENING_LESSON = "tradeoff"
-MAX_LESSONS = 500  # in one folder
 
 
 class Published(Settings):
@@ -28,6 +21,8 @@ class Published(Settings):
 
 
 class Step(Settings):
+    """One screen of a lesson: an experiment, its view and its text."""
+
     title: str = parameter("", "Title", "Needed when a lesson has several steps.")
     text: str = parameter("", "What to look at", "Markdown; formulas go between dollar signs.")
     view: str = "overview"
@@ -48,6 +43,8 @@ class Step(Settings):
 
 
 class Lesson(Settings):
+    """A question, and the steps that answer it."""
+
     format: Literal[1] = 1
     title: str = parameter(..., "Title", "What the browser lists.")
     topic: str = parameter("My lessons", "Topic", "The browser groups lessons by it.")
@@ -95,50 +92,3 @@ def find_control(experiment: Experiment, name: str) -> Control | None:
         return None
     owner = experiment.learner_names()[int(steps[1])] if steps[0] == "learners" else ""
     return Control(tuple(steps), declared, getattr(holder, declared.name), owner)
-
-
-def is_lesson(data: dict[str, Any]) -> bool:
-    return "steps" in data
-
-
-def lesson_from(data: dict[str, Any], folder: Path) -> Lesson:
-    check_format(data)
-    lesson = Lesson.parse(data)
-    return lesson.changed(
-        steps=[step.changed(experiment=located(step.experiment, folder)) for step in lesson.steps]
-    )
-
-
-def write_lesson(path: Path, lesson: Lesson) -> None:
-    data = lesson.to_data()
-    for stored, step in zip(data["steps"], lesson.steps, strict=True):
-        stored["experiment"] = experiment_data(step.experiment, path.parent)
-    write_toml(path, data)
-
-
-def built_in_folder() -> Path:
-    return Path(str(files("bvdesk.resources"))) / "lessons"
-
-
-def lesson_files(folder: Path) -> dict[str, Path]:
-    """By id: the file's name without its ending."""
-    return {path.stem: path for path in sorted(folder.glob("*.toml"))[:MAX_LESSONS]}
-
-
-def read_lessons(folders: Iterable[Path]) -> tuple[dict[Path, Lesson], list[str]]:
-    """The lessons in teaching order, folder by folder, and a sentence about each file that is not one."""
-    lessons: dict[Path, Lesson] = {}
-    faults = []
-    for folder in folders:
-        found = {}
-        if not folder.is_dir():
-            faults.append(f"The lesson folder {folder} cannot be reached.")
-        for path in lesson_files(folder).values():
-            try:
-                data = read_toml(path)
-                if is_lesson(data):
-                    found[path] = lesson_from(data, folder)
-            except InputError as error:
-                faults.append(f"{path.name}: {error}")
-        lessons |= dict(sorted(found.items(), key=lambda item: item[1].order))
-    return lessons, faults

@@ -1,13 +1,18 @@
-"""Typesets the formulas between dollar signs in lessons, as the small part of HTML that Qt also knows."""
+"""Turns a lesson's Markdown and its $formulas$ into the small part of HTML that Qt also knows."""
 
 import re
+from collections.abc import Sequence
+from functools import cache
 from html import escape
 
-_FORMULA = re.compile(r"\$(?=\S)([^$\n]{1,400}?)(?<=\S)\$(?!\d)")
+from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
+
+_FORMULA = re.compile(r"\$(?=\S)([^$]{1,400}?)(?<=\S)\$(?!\d)")
 _SCRIPT = re.compile(r"([_^])(?:\{([^{}]*)\}|(\w))")
 # A letter on its own is a variable; a word such as "sin" or "bias" stays upright.
 _VARIABLE = re.compile(r"(?<![^\W\d_²³])(?<![&#])([^\W\d_²³¹½₀-₉Σ])(?![^\W\d_²³])")
-_SPAN = re.compile(r"\*\*(?=\S)([^*\n]+?)\*\*|\*(?=\S)([^*\n]+?)\*|`([^`\n]+)`")
 
 
 def typeset(formula: str) -> str:
@@ -28,28 +33,32 @@ def typeset(formula: str) -> str:
 
 
 def rich_text(text: str) -> str:
-    """Paragraphs, "- " lists, **bold**, *italics*, `code` and $formulas$. Any other markup stays text."""
-    blocks = []
-    for block in filter(str.strip, re.split(r"\n\s*\n", text)):
-        block = block.strip()
-        if block.startswith("- "):
-            items = (f"<li>{_inline(item)}</li>" for item in re.split(r"\n\s*- ", block[2:]))
-            blocks.append(f'<ul style="margin-left: 14px; -qt-list-indent: 0">{"".join(items)}</ul>')
-        else:
-            is_display = _FORMULA.fullmatch(block) is not None
-            blocks.append(
-                f'<p align="center">{_inline(block)}</p>' if is_display else f"<p>{_inline(block)}</p>"
-            )
-    return "".join(blocks)
+    """Paragraphs, lists, **bold**, *italics*, `code` and $formulas$. Any other markup stays text."""
+    html: str = _markdown().render(text)
+    return html
 
 
-def _inline(text: str) -> str:
-    def emphasised(match: re.Match[str]) -> str:
-        tag = ("b", "i", "code")[(match.lastindex or 1) - 1]
-        return f"<{tag}>{match[match.lastindex or 1]}</{tag}>"
+def _parse_formula(state: StateInline, only_checks: bool) -> bool:
+    found = _FORMULA.match(state.src, state.pos, state.posMax)
+    if found and not only_checks:
+        state.push("formula", "", 0).content = " ".join(found[1].split())
+    if found:
+        state.pos = found.end()
+    return found is not None
 
-    pieces = _FORMULA.split(" ".join(text.split()))
-    return "".join(
-        typeset(piece) if place % 2 else _SPAN.sub(emphasised, escape(piece))
-        for place, piece in enumerate(pieces)
+
+def _open_paragraph(_renderer: object, tokens: Sequence[Token], at: int, *_: object) -> str:
+    is_display = _FORMULA.fullmatch(tokens[at + 1].content) is not None
+    return "" if tokens[at].hidden else '<p align="center">' if is_display else "<p>"
+
+
+@cache
+def _markdown() -> MarkdownIt:
+    markdown = MarkdownIt("zero").enable(["list", "emphasis", "backticks"])
+    markdown.inline.ruler.push("formula", _parse_formula)
+    markdown.add_render_rule("formula", lambda _, tokens, at, *__: typeset(tokens[at].content))
+    markdown.add_render_rule("paragraph_open", _open_paragraph)
+    markdown.add_render_rule(
+        "bullet_list_open", lambda *_: '<ul style="margin-left: 14px; -qt-list-indent: 0">'
     )
+    return markdown

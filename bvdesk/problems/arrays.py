@@ -1,25 +1,33 @@
-"""The problem behind `bvdesk.decompose`: a target, and the positions of the rows of the user's own X."""
+"""The problem behind `bvdesk.decompose`: the user's own X and y."""
 
-from typing import Literal
+from typing import Literal, cast
 
 import numpy as np
 
 from bvdesk.errors import InputError
+from bvdesk.learning_set import Array, LearningSet, Shape
 from bvdesk.parameters import parameter
-from bvdesk.problems.base import Problem, Sizes, Source
-from bvdesk.problems.table_source import PROTOCOL_HELP, PositionSource, Protocol
+from bvdesk.problems.base import Draw, Problem, Source, rough_table_shape
+from bvdesk.problems.resampling.catalogue import PROTOCOL_HELP, Protocol
+from bvdesk.problems.sampling import Sizes
+from bvdesk.problems.table_source import RowSource
 from bvdesk.problems.table_store import TableStore
 from bvdesk.tables.dataset import Dataset
+from bvdesk.user_rows import UserData, UserRows
 
 
 class Arrays(Problem):
-    """Not in the catalogue: its table is one column, the target, which the store holds."""
+    """It is in no catalogue. The store holds its target as a table of one column, and X while that exists."""
 
     title = "Python arrays"
     summary = "Arrays that were handed to bvdesk.decompose."
+    can_run = False
     kind: Literal["arrays"] = "arrays"
     inputs: tuple[str, ...] = parameter((), "Inputs", "The names of the columns of X.")
     protocol: Protocol = parameter("disjoint", "Protocol", PROTOCOL_HELP)
+
+    def rough_shape(self, tables: TableStore) -> Shape:
+        return rough_table_shape(tables.held is not None and bool(tables.held.columns[0].labels))
 
     def open(self, sizes: Sizes, tables: TableStore) -> Source:
         table = tables.held
@@ -31,6 +39,17 @@ class Arrays(Problem):
         dataset = Dataset(
             no_inputs, y, self.inputs, categories, target.name, target.labels or None, table.warnings
         )
-        source = PositionSource(self, dataset, self.protocol, sizes)
-        source.table = table
+        source = ArraySource(self, dataset, self.protocol, sizes)
+        source.table, source.user_data = table, tables.user_data
         return source
+
+
+class ArraySource(RowSource):
+    """Hands a learner the rows of the user's X, unprepared. Saved work has no X, and so cannot draw."""
+
+    user_data: UserData | None = None
+
+    def draw(self, rows: Array, test_rows: Array) -> Draw:
+        assert self.user_data is not None
+        x, test_x = (cast(Array, UserRows(self.user_data, some, rows)) for some in (rows, test_rows))
+        return Draw(LearningSet(x, self.dataset.y[rows], self.shape.classes, rows), test_x)

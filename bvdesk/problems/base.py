@@ -2,38 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from enum import IntEnum
 from typing import ClassVar, Self
 
 import numpy as np
 
-from bvdesk.learning_set import Array, LearningSet, Shape
+from bvdesk.learning_set import Array, Elementwise, LearningSet, Shape
 from bvdesk.parameters import Kind
 from bvdesk.problems.display import Display
+from bvdesk.problems.sampling import Sizes
 from bvdesk.problems.table_store import TableStore
 from bvdesk.tables.table import Table
 
-
-class Stream(IntEnum):
-    """Independent random streams. The numbers are part of every stored result: never change them."""
-
-    TEST_CASES = 0
-    INPUTS = 1
-    TARGETS = 2
-    LEARNER = 3
-    COMPANIONS = 4
-    TABLE = 5
-
-
-def generator(seed: int, *key: int) -> np.random.Generator:
-    return np.random.Generator(np.random.PCG64(np.random.SeedSequence(seed, spawn_key=key)))
-
-
-@dataclass(frozen=True)
-class Sizes:
-    seed: int
-    learning_size: int | None  # None lets the problem choose
-    test_size: int
+AMPLE = 10**6  # a learning set so large that only the kind of problem can rule a learner out
 
 
 @dataclass(frozen=True)
@@ -52,32 +32,26 @@ class Round:
     cases: Array | None = None  # which of the source's test cases; None means all
 
 
-class Source:
-    """A problem at given sizes. Making one is cheap; its arrays are computed when first asked for."""
+class Cases:
+    """The test cases of a result, and what is known of their targets."""
 
-    problem: "Problem"
-    shape: Shape
     case_count: int
-    input_names: tuple[str, ...]
+    knows_bayes_model: bool = False
+    has_inputs: bool = True  # false where the problem is to estimate one number or class
+    input_names: tuple[str, ...] = ()
     class_names: tuple[str, ...] = ()
     target_name: str = "y"
-    knows_bayes_model: bool
-    sets_per_round: int = 1
-    tests_every_case: bool = True
+    row_count: int = 0  # of the table that they come from, if any
     # The share of the spread over rounds that more rounds cannot remove, as all come from one table.
     table_luck: float = 0.0
+    weights: Array | None = None  # (cases,); None if all count alike
     warnings: tuple[str, ...] = ()
     table: Table | None = None  # the user's own data, which saved work must carry
 
-    def __getstate__(self) -> dict[str, object]:
-        """A worker process needs the numbers, but not the table that they were chosen from."""
-        # The copy, because another thread may be filling a cached property.
-        return {name: value for name, value in vars(self).copy().items() if name != "table"}
-
     @property
     def test_inputs(self) -> Array:
-        """(cases, inputs), in the inputs' own units."""
-        raise NotImplementedError
+        """(cases, inputs), in the inputs' own units. It has no column if only the user has the inputs."""
+        return np.empty((self.case_count, 0))
 
     @property
     def truth(self) -> Array:
@@ -92,6 +66,33 @@ class Source:
     @property
     def display(self) -> Display | None:
         return None
+
+    def categories(self, input: int) -> tuple[str, ...] | None:
+        """For a text input, the labels that its values stand for."""
+        return None
+
+    def expected(self, function: Elementwise) -> Array:
+        """(cases,): the mean of function(y) over the noise of a numeric target. It needs the Bayes model."""
+        raise NotImplementedError
+
+    def bayes_model(self, x: Array) -> Array:
+        """(points, outputs), for drawing. It needs the Bayes model."""
+        raise NotImplementedError
+
+
+class Source(Cases):
+    """A problem at given sizes: test cases, and rounds of learning sets. Its arrays are made on first use."""
+
+    problem: "Problem"
+    shape: Shape
+    protocol: str = ""  # the resampler's name, on a table
+    sets_per_round: int = 1
+    tests_every_case: bool = True
+
+    def __getstate__(self) -> dict[str, object]:
+        """A worker process needs the numbers, but not the table that they were chosen from."""
+        # The copy, because another thread may be filling a cached property.
+        return {name: value for name, value in vars(self).copy().items() if name != "table"}
 
     def arrays(self) -> Iterator[Array]:
         """Those that it keeps alive, for counting memory."""
@@ -115,9 +116,23 @@ class Source:
 
 
 class Problem(Kind):
-    """Its module imports only numpy and pydantic."""
+    """Where learning sets come from. A problem's module imports only numpy and pydantic."""
 
     usual_learning_size: ClassVar[int] = 100
+    can_run: ClassVar[bool] = True  # false if its data lived in a Python session
+
+    @property
+    def table_path(self) -> str | None:
+        """The file that it reads, if any."""
+        return None
+
+    def known_table(self, tables: TableStore) -> Table | None:
+        """Its file's table, if having it takes no reading."""
+        return None
+
+    def rough_shape(self, tables: TableStore) -> Shape:
+        """Enough to tell which learners and losses suit it, without reading a file."""
+        raise NotImplementedError
 
     def open(self, sizes: Sizes, tables: TableStore) -> Source:
         """An `InputError` from here names its field from the experiment's top: ("problem", "path")."""
@@ -135,3 +150,13 @@ def frozen(array: Array) -> Array:
     """Shared between all fits, so no estimator may write to it."""
     array.flags.writeable = False
     return array
+
+
+def rough_table_shape(has_classes: bool) -> Shape:
+    """A table before it is read: it may suit any learner and loss for its task."""
+    return Shape(2, 2 * has_classes, AMPLE, lowest_target=np.inf)
+
+
+def observed_truth(y: Array, classes: int) -> Array:
+    """(cases, outputs): observed targets as a column, or class numbers as an indicator for each class."""
+    return (y[:, None] == np.arange(classes)).astype(float) if classes else y[:, None]

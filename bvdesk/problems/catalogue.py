@@ -7,6 +7,7 @@ from pydantic import PlainValidator
 from bvdesk.parameters import by_kind, parse_kind
 from bvdesk.problems.base import Problem
 from bvdesk.problems.generated.classification import Checkerboard, Gaussians, RingNorm, TwoNorm, Waveform
+from bvdesk.problems.generated.counts import Counts
 from bvdesk.problems.generated.no_input import Coin, Gaussian
 from bvdesk.problems.generated.regression import Formula, Friedman1, Sine
 from bvdesk.problems.tables import FriedmanTable, Sample, TableFile
@@ -15,6 +16,7 @@ PROBLEMS: dict[str, type[Problem]] = by_kind(
     Sine,
     Formula,
     Friedman1,
+    Counts,
     Gaussians,
     Checkerboard,
     Waveform,

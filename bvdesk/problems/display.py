@@ -27,6 +27,12 @@ class Display:
         edges = np.linspace(low, high, PLANE_SIDE + 1, axis=1)
         return cls((edges[:, 1:] + edges[:, :-1]) / 2, is_plane=True)
 
+    @classmethod
+    def plane_around(cls, x: Array) -> "Display":
+        low, high = np.nanmin(x, axis=0), np.nanmax(x, axis=0)
+        margin = np.where(high > low, 0.05 * (high - low), 1.0)
+        return cls.plane(low - margin, high + margin)
+
     @property
     def size(self) -> int:
         return PLANE_SIDE**2 if self.is_plane else self.axes.size

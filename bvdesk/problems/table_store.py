@@ -16,6 +16,7 @@ from bvdesk.tables.limits import MAX_BYTES
 from bvdesk.tables.reading import read_table
 from bvdesk.tables.settings import TableChoices
 from bvdesk.tables.table import Table
+from bvdesk.user_rows import UserData
 
 Value = TypeVar("Value")
 Version = tuple[int, int]  # of a file: when it was written, and its size
@@ -32,6 +33,10 @@ class _Original:
 
 
 class TableStore:
+    """The tables that a piece of work uses, and a few that were looked at lately."""
+
+    user_data: UserData | None = None  # the inputs that go with a `held` target, during `decompose`
+
     def __init__(self, held: Table | None = None, held_for: tuple[str, TableChoices] | None = None) -> None:
         """A `held` table, from saved work, stands in for its file, which may be gone or changed."""
         self.held = held

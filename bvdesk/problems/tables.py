@@ -1,19 +1,25 @@
 """Problems that are one finite table."""
 
+from contextlib import suppress
 from typing import Any, Literal, Self
 
 import numpy as np
 
+from bvdesk.errors import InputError
 from bvdesk.files import shown_name
 from bvdesk.importing import one_importer
-from bvdesk.learning_set import numbered_inputs
+from bvdesk.learning_set import Shape, numbered_inputs
 from bvdesk.parameters import parameter
-from bvdesk.problems.base import Problem, Sizes, Source, Stream
+from bvdesk.problems.base import AMPLE, Problem, Source, rough_table_shape
 from bvdesk.problems.generated.regression import Friedman1
-from bvdesk.problems.table_source import PROTOCOL_HELP, USUAL_SHARE, Protocol, TableSource
+from bvdesk.problems.resampling.base import USUAL_SHARE
+from bvdesk.problems.resampling.catalogue import PROTOCOL_HELP, Protocol, ProtocolOrTruth
+from bvdesk.problems.sampling import Sizes, Stream
+from bvdesk.problems.table_source import TableSource
 from bvdesk.problems.table_store import TableStore
-from bvdesk.tables.dataset import Dataset, dataset_of_arrays
+from bvdesk.tables.dataset import Dataset, dataset_of_arrays, task_of
 from bvdesk.tables.settings import TableChoices
+from bvdesk.tables.table import Table
 
 SampleName = Literal["diabetes", "iris", "wine", "breast_cancer", "digits"]
 
@@ -23,6 +29,8 @@ def _protocol() -> Any:
 
 
 class TableFile(Problem, TableChoices):
+    """A table that is read from the user's file."""
+
     title = "Your table"
     summary = "A table of your own: CSV, TSV, xlsx, xls, ods or ARFF."
     kind: Literal["table"] = "table"
@@ -31,6 +39,20 @@ class TableFile(Problem, TableChoices):
 
     def describe(self) -> str:
         return shown_name(self.path)
+
+    @property
+    def table_path(self) -> str:
+        return self.path
+
+    def known_table(self, tables: TableStore) -> Table | None:
+        return tables.known_table(self.path, self)
+
+    def rough_shape(self, tables: TableStore) -> Shape:
+        """A table that is not yet read counts as regression."""
+        table, task = self.known_table(tables), self.task
+        with suppress(InputError):  # the run says what is wrong
+            task = task_of(table, self) if table else task
+        return rough_table_shape(task == "classification")
 
     def open(self, sizes: Sizes, tables: TableStore) -> Source:
         table = tables.table(self.path, self)
@@ -50,6 +72,8 @@ class TableFile(Problem, TableChoices):
 
 
 class Sample(Problem):
+    """One of scikit-learn's bundled tables."""
+
     title = "Sample table"
     summary = "A small public table that ships inside scikit-learn."
     kind: Literal["sample"] = "sample"
@@ -58,6 +82,9 @@ class Sample(Problem):
 
     def describe(self) -> str:
         return self.name.replace("_", " ").capitalize()
+
+    def rough_shape(self, tables: TableStore) -> Shape:
+        return rough_table_shape(self.name != "diabetes")
 
     def open(self, sizes: Sizes, tables: TableStore) -> Source:
         return TableSource(self, tables.sample(self.name, self._load), self.protocol, sizes)
@@ -77,15 +104,20 @@ class Sample(Problem):
 
 
 class FriedmanTable(Problem):
+    """A finite table of Friedman 1, whose true terms are known."""
+
     title = "Friedman 1, as a table"
     summary = "One table drawn from Friedman 1, to hold each protocol against the known truth."
     kind: Literal["friedman1_table"] = "friedman1_table"
     rows: int = parameter(
         625, "Rows", "The table's size.", low=5, high=1_000_000, slider=(100, 5000), log=True
     )
-    protocol: Literal["truth", "disjoint", "subsample", "bootstrap"] = parameter(
+    protocol: ProtocolOrTruth = parameter(
         "disjoint", "Protocol", f"truth: new learning sets from Friedman 1 itself. {PROTOCOL_HELP}"
     )
+
+    def rough_shape(self, tables: TableStore) -> Shape:
+        return Shape(2, 0, AMPLE)
 
     def open(self, sizes: Sizes, tables: TableStore) -> Source:
         if self.protocol == "truth":

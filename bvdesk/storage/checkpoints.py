@@ -10,7 +10,8 @@ from bvdesk.engine.totals import ResultCache
 from bvdesk.errors import InputError
 from bvdesk.files import own_folder
 from bvdesk.storage.replacing import Contents
-from bvdesk.storage.saved_work import ENDING, Work, load_work, save_work
+from bvdesk.storage.saved_work import ENDING, load_work, save_work
+from bvdesk.storage.work import Work
 from bvdesk.version import VERSION
 
 SHORTEST_SECONDS, LONGEST_SECONDS = 2.0, 60.0  # between checkpoints, unless writing one is slow
@@ -24,7 +25,7 @@ def seconds_to_next(running: float, writing: float) -> float:
 
 
 class Checkpoints:
-    """They go to `wanted`, the run's saved work, unless there is none or it holds more work already."""
+    """Saves a run now and then: to `wanted`, unless there is none or it holds more work already."""
 
     def __init__(self, run: Run, notes: str, wanted: Path | None) -> None:
         self.run, self._notes, self._wanted = run, notes, wanted
@@ -51,7 +52,9 @@ class Checkpoints:
         for path in filter(None, (self._wanted, self._spare)):
             with suppress(InputError):  # absent, or not saved work
                 work = load_work(path)
-                if work.version == VERSION and (path == self._spare or not work.is_finished):
+                if not isinstance(work, Work) or work.version != VERSION:
+                    continue
+                if path == self._spare or not work.is_finished:
                     cache = ResultCache()
                     cache.keep([*self.run.totals, *work.totals])
                     before, self.run = self._rounds, Run(plan, cache)

@@ -11,7 +11,6 @@ import tomli_w
 from bvdesk.engine.experiment import Experiment
 from bvdesk.errors import InputError
 from bvdesk.files import read_bytes, write_bytes
-from bvdesk.problems.tables import TableFile
 
 MAX_BYTES = 1_000_000
 
@@ -65,8 +64,8 @@ def rewrite_experiment(path: Path, experiment: Experiment) -> None:
 
 def located(experiment: Experiment, folder: Path) -> Experiment:
     """With its table's path, which is relative to `folder`, made absolute."""
-    if isinstance(experiment.problem, TableFile):
-        path = os.path.normpath(folder.absolute() / os.path.expanduser(experiment.problem.path))  # noqa: PTH111
+    if (path := experiment.problem.table_path) is not None:
+        path = os.path.normpath(folder.absolute() / os.path.expanduser(path))  # noqa: PTH111
         return experiment.changed_at(("problem", "path"), path)
     return experiment
 
@@ -74,9 +73,9 @@ def located(experiment: Experiment, folder: Path) -> Experiment:
 def experiment_data(experiment: Experiment, folder: Path) -> dict[str, Any]:
     """Plain values, with the table's path relative to `folder`."""
     data = experiment.to_data()
-    if isinstance(experiment.problem, TableFile):
+    if path := experiment.problem.table_path:
         with suppress(ValueError):  # another drive has no relative path
-            data["problem"]["path"] = Path(os.path.relpath(experiment.problem.path, folder)).as_posix()
+            data["problem"]["path"] = Path(os.path.relpath(path, folder)).as_posix()
     return data
 
 
@@ -86,8 +85,8 @@ def shareable_data(experiment: Experiment, folder: Path) -> dict[str, Any]:
     It is relative where that leads through nothing above the folder or the home, and else the bare name.
     """
     data = experiment.to_data()
-    if isinstance(experiment.problem, TableFile):
-        table, data["problem"]["path"] = Path(experiment.problem.path), Path(experiment.problem.path).name
+    if path := experiment.problem.table_path:
+        table, data["problem"]["path"] = Path(path), Path(path).name
         folder, home = Path(os.path.abspath(folder)), os.path.expanduser("~")  # noqa: PTH100, PTH111
         if table.is_relative_to(folder) or (table.is_relative_to(home) and folder.is_relative_to(home)):
             return experiment_data(experiment, folder)

@@ -9,18 +9,20 @@ from pathlib import Path
 from typing import Any
 
 from bvdesk.engine.experiment import Experiment
+from bvdesk.engine.given import GivenWork
 from bvdesk.engine.plan import make_plan
 from bvdesk.engine.run import Run
 from bvdesk.engine.totals import ResultCache
 from bvdesk.errors import InputError, suggestion
 from bvdesk.files import digest_of
-from bvdesk.lessons.lesson import Lesson, built_in_folder, is_lesson, lesson_files, lesson_from
-from bvdesk.problems.arrays import Arrays
-from bvdesk.problems.base import Sizes
+from bvdesk.lessons.lesson import Lesson
+from bvdesk.problems.sampling import Sizes
 from bvdesk.problems.table_store import TableStore
 from bvdesk.problems.tables import TableFile
 from bvdesk.storage.experiment_file import MAX_BYTES, located, read_toml
-from bvdesk.storage.saved_work import ENDING, Work, load_work
+from bvdesk.storage.lesson_files import built_in_folder, is_lesson, lesson_files, lesson_from
+from bvdesk.storage.saved_work import ENDING, load_work
+from bvdesk.storage.work import AnyWork, Work
 from bvdesk.tables.reading import TABLE_ENDINGS
 
 ExperimentLike = Mapping[str, Any] | str | os.PathLike[str]
@@ -28,8 +30,10 @@ ExperimentLike = Mapping[str, Any] | str | os.PathLike[str]
 
 @dataclass(frozen=True)
 class Opened:
+    """The work in a file, and its lesson if it is one."""
+
     path: Path
-    work: Work
+    work: AnyWork
     lesson: Lesson | None = None
     digest: str | None = None  # of a file that Save may write to, when it was opened
 
@@ -74,7 +78,7 @@ def first_look(table: TableFile) -> Experiment:
 def for_new_table(experiment: Experiment, tables: TableStore) -> Experiment:
     """Saved work has the default size of a learning set written out, but that should follow the table."""
     problem = experiment.problem
-    if isinstance(problem, TableFile) and tables.known_table(problem.path, problem):
+    if problem.known_table(tables):
         with suppress(InputError):
             usual = problem.open(
                 Sizes(experiment.seed, None, experiment.test_size), tables
@@ -93,15 +97,21 @@ def allow_imports_from(folder: Path) -> None:
 
 def prepared_run(
     source: ExperimentLike, learning_sets: int | None, allow_import: bool, reread_table: bool
-) -> tuple[Run, str]:
-    """A run that is ready to be driven, and the notes that were saved with it."""
+) -> tuple[Run, str] | GivenWork:
+    """A run that is ready to be driven, with the notes that were saved with it; or results that need none."""
     if isinstance(source, str | os.PathLike):
         path = find(os.fspath(source))
         folder, work = path.parent, open_file(path).work
     else:
         folder = Path.cwd()
         work = Work(located(Experiment.parse(source), folder), TableStore())
-    if reread_table and isinstance(work.experiment.problem, TableFile):
+    if isinstance(work, GivenWork):
+        if learning_sets is not None:
+            raise InputError(
+                "These predictions were made elsewhere, so they can be viewed but not continued."
+            )
+        return work
+    if reread_table and work.experiment.problem.table_path:
         work = Work(for_new_table(work.experiment, work.tables), TableStore(), notes=work.notes)
     tables = work.tables
     tables.look_for_changes()
@@ -117,7 +127,7 @@ def prepared_run(
         finished = Run(make_plan(experiment, tables, allowed, viewing=True), cache)
         if finished.is_finished:
             return finished, work.notes
-    if isinstance(experiment.problem, Arrays):
+    if not experiment.problem.can_run:
         raise InputError(
             "This result comes from a live Python estimator, so it can be viewed but not continued."
         )

@@ -7,10 +7,12 @@ from itertools import count
 from pathlib import Path
 
 from bvdesk.engine.estimate import Estimate
+from bvdesk.engine.given import GivenWork
 from bvdesk.errors import InputError
 from bvdesk.figures.wording import duration
 from bvdesk.files import atomic_write, open_to_read, shown_name
-from bvdesk.storage.saved_work import NewerFormat, Work, load_work, save_work
+from bvdesk.storage.saved_work import NewerFormat, load_work, save_work
+from bvdesk.storage.work import AnyWork
 
 NOTICEABLE_SECONDS = 1.0  # of fitting
 
@@ -29,21 +31,24 @@ class Effort:
 Efforts = Mapping[Hashable, Effort]  # for each learner that has results, by all that fixes their digits
 
 
-def efforts_of(work: Work) -> Efforts:
+def efforts_of(work: AnyWork) -> Efforts:
+    if isinstance(work, GivenWork):
+        return {(name, work.loss): Effort(totals.sets) for name, totals in work.totals.items()}
     return {
-        totals.planned.key: Effort(
-            totals.ledgers[0].gallery.count, sum(one.seconds for one in totals.ledgers)
-        )
+        totals.planned.key: Effort(totals.sets, sum(group.seconds for group in totals.groups))
         for totals in work.totals
         if totals.rounds
     }
 
 
 def efforts_behind(estimate: Estimate) -> Efforts:
+    """What bvdesk has spent on it."""
     return {
-        planned.key: Effort(snapshots[0].sets, sum(one.seconds for one in snapshots))
-        for planned, snapshots in zip(estimate.plan.learners, estimate.snapshots, strict=True)
-        if snapshots[0].sets
+        planned.key: Effort(rows[0].sets, sum(row.seconds for row in rows))
+        for planned, rows in zip(
+            estimate.plan.learners if estimate.plan else (), estimate.by_learner, strict=False
+        )
+        if rows[0].sets
     }
 
 
@@ -86,7 +91,7 @@ class Contents:
             return cls({}, is_from_newer_release=isinstance(error, NewerFormat))
         return cls(efforts_of(work), work.notes)
 
-    def lost_by(self, work: Work, counts_notes: bool = True) -> str | None:
+    def lost_by(self, work: AnyWork, counts_notes: bool = True) -> str | None:
         """What writing this work over the file would lose, to follow "holds"."""
         if self.is_from_newer_release:
             return "work from a newer release"
@@ -95,7 +100,7 @@ class Contents:
         return "notes" if counts_notes and self.notes.strip() not in work.notes else None
 
 
-def save_keeping_more(path: Path, work: Work) -> str | None:
+def save_keeping_more(path: Path, work: AnyWork) -> str | None:
     """For where nobody can be asked: a file that holds more is first copied. Returns a sentence if it was."""
     loss, sentence = Contents.of(path).lost_by(work), None
     if loss:

@@ -4,20 +4,21 @@ import json
 import zipfile
 import zlib
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
-from math import prod
+from dataclasses import replace
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any
 
 import numpy as np
-import psutil
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError
 
 from bvdesk.cancellation import checkpoint
-from bvdesk.engine.estimate import Estimate
+from bvdesk.decomposition.layout import Layout
+from bvdesk.decomposition.losses.catalogue import DecompositionName, LossName, chosen_loss
 from bvdesk.engine.experiment import Experiment
-from bvdesk.engine.plan import MEMORY_SHARE, Plan, make_plan
+from bvdesk.engine.given import GivenWork, ObservedCases
+from bvdesk.engine.group_totals import GroupTotals
+from bvdesk.engine.plan import make_plan, memory_limit
 from bvdesk.engine.totals import LearnerTotals
 from bvdesk.errors import InputError
 from bvdesk.files import atomic_write, open_to_read
@@ -28,10 +29,12 @@ from bvdesk.problems.table_store import TableStore
 from bvdesk.problems.tables import TableFile
 from bvdesk.storage.experiment_file import located, shareable_data
 from bvdesk.storage.outdated_results import outdated_warnings
+from bvdesk.storage.work import AnyWork, Work
 from bvdesk.tables.table import Table
 from bvdesk.version import VERSION
 
-FORMAT = 1
+FORMAT = 2
+EXPERIMENT_FORMAT = 1  # work with an experiment needs no more, and earlier releases can then open it
 ENDING = ".bvdesk"
 DESCRIPTION = "work.json"
 MAX_DESCRIPTION_BYTES = 200_000_000  # a table's text labels are in it
@@ -43,86 +46,72 @@ class NewerFormat(InputError):
     """The file is sound, but comes from a later release."""
 
 
-@dataclass(frozen=True)
-class Work:
-    experiment: Experiment
-    tables: TableStore
-    plan: Plan | None = None  # absent, like the totals, if nothing was run yet
-    totals: Sequence[LearnerTotals] = ()
-    notes: str = ""
-    version: str = VERSION  # of the release that saved it
-
-    @property
-    def is_finished(self) -> bool:
-        sets = self.experiment.learning_sets
-        return bool(self.totals) and all(
-            own.is_precise or own.rounds >= own.planned.rounds_for(sets) for own in self.totals
-        )
-
-    def estimate(self) -> Estimate:
-        if self.plan is None:
-            raise InputError("This file holds an experiment but no results. Run it first.")
-        return Estimate(self.plan, tuple(own.snapshots() for own in self.totals))
-
-
 class _Stored(BaseModel):
     model_config = ConfigDict(defer_build=True, allow_inf_nan=False)
 
 
-class _StoredLedger(_Stored):
+class _StoredGroup(_Stored):
     sets: NonNegativeInt
     seconds: float = Field(ge=0)
     reasons: dict[int, str]
     warnings: list[str] = []
 
 
-class _StoredLane(_Stored):
+class _StoredLearner(_Stored):
     rounds: int = Field(ge=0, le=10**7)
     is_precise: bool
-    parts: list[_StoredLedger]
+    parts: list[_StoredGroup]
+
+
+class _StoredGiven(_Stored):
+    loss: LossName
+    decomposition: DecompositionName | None
+    learners: list[str] = Field(min_length=1)
 
 
 class _Description(_Stored):
+    """What `work.json` holds: an experiment or, from format 2 on, given predictions."""
+
     format: int = Field(ge=1)
     version: str
-    experiment: dict[str, Any]
+    experiment: dict[str, Any] = {}
+    given: _StoredGiven | None = None
     notes: str
     table: dict[str, Any] | None
     table_digest: str | None = None
-    lanes: list[_StoredLane]
+    lanes: list[_StoredLearner]
 
 
-def save_work(path: Path, work: Work, keeps_full_path: bool = False) -> None:
+def save_work(path: Path, work: AnyWork, keeps_full_path: bool = False) -> None:
     """`keeps_full_path` is for copies that never leave this machine."""
-    experiment = work.plan.experiment if work.plan else work.experiment
-    table = _table_of(work)
+    head: dict[str, Any]
+    if isinstance(work, GivenWork):
+        given = {"loss": work.loss.name, "decomposition": work.decomposition, "learners": list(work.totals)}
+        head, table = {"format": FORMAT, "version": VERSION, "given": given}, work.cases.table
+        learners = [(totals.sets, False, [totals]) for totals in work.totals.values()]
+    else:
+        experiment = work.plan.experiment if work.plan else work.experiment
+        data = experiment.to_data() if keeps_full_path else shareable_data(experiment, path.parent)
+        head = {"format": EXPERIMENT_FORMAT, "version": VERSION, "experiment": data}
+        table = work.plan.sources[0].table if work.plan else experiment.problem.known_table(work.tables)
+        learners = [(totals.rounds, totals.is_precise, totals.groups) for totals in work.totals]
     table_description, table_arrays = table.to_stored() if table else (None, {})
     arrays = {f"table/{name}": array for name, array in table_arrays.items()}
-    totals = []
-    for number, own in enumerate(work.totals):
-        parts = [
-            {
-                "sets": ledger.gallery.count,
-                "seconds": ledger.seconds,
-                "reasons": ledger.reasons,
-                "warnings": ledger.warnings,
-            }
-            for ledger in own.ledgers
-        ]
-        totals.append({"rounds": own.rounds, "is_precise": own.is_precise, "parts": parts})
-        for part, ledger in enumerate(own.ledgers):
-            arrays |= {f"sums/{number}/{part}/{name}": array for name, array in ledger.arrays().items()}
-    description = {
-        "format": FORMAT,
-        "version": VERSION,
-        "experiment": experiment.to_data() if keeps_full_path else shareable_data(experiment, path.parent),
+    stored = []
+    for number, (rounds, is_precise, groups) in enumerate(learners):
+        stored.append(
+            {"rounds": rounds, "is_precise": is_precise, "parts": [group.facts() for group in groups]}
+        )
+        for place, group in enumerate(groups):
+            arrays |= {f"sums/{number}/{place}/{name}": array for name, array in group.arrays().items()}
+    body = {
         "notes": work.notes,
         "table": table_description,
         "table_digest": table and table.file_digest,
-        "lanes": totals,
+        "lanes": stored,
     }
     with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
-        archive.writestr(DESCRIPTION, json.dumps(description, indent=1), zipfile.ZIP_DEFLATED)
+        archive.writestr(DESCRIPTION, json.dumps(head | body, indent=1), zipfile.ZIP_DEFLATED)
         for name, array in arrays.items():
             checkpoint()
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
@@ -131,14 +120,7 @@ def save_work(path: Path, work: Work, keeps_full_path: bool = False) -> None:
                 )
 
 
-def _table_of(work: Work) -> Table | None:
-    if work.plan:
-        return work.plan.sources[0].table
-    problem = work.experiment.problem
-    return work.tables.known_table(problem.path, problem) if isinstance(problem, TableFile) else None
-
-
-def load_work(path: Path, allowed_imports: Collection[str] = ()) -> Work:
+def load_work(path: Path, allowed_imports: Collection[str] = ()) -> AnyWork:
     file = open_to_read(path)
     try:
         with file, zipfile.ZipFile(file) as archive:
@@ -152,9 +134,9 @@ def load_work(path: Path, allowed_imports: Collection[str] = ()) -> Work:
     raise InputError(f"{path.name} is damaged, or is not saved work: {reason}.")
 
 
-def _read(archive: zipfile.ZipFile, folder: Path, allowed_imports: Collection[str]) -> Work:
+def _read(archive: zipfile.ZipFile, folder: Path, allowed_imports: Collection[str]) -> AnyWork:
     members = archive.infolist()
-    if sum(member.file_size for member in members) > MEMORY_SHARE * psutil.virtual_memory().total:
+    if sum(member.file_size for member in members) > memory_limit():
         raise InputError("It needs more memory than this machine can spare.")
     if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
         raise ValueError("it is compressed in an unknown way")
@@ -166,41 +148,67 @@ def _read(archive: zipfile.ZipFile, folder: Path, allowed_imports: Collection[st
             f"It was saved by a newer release (format {data['format']}). Upgrade bvdesk to open it."
         )
     description = _Description.model_validate(data)
-    experiment = located(_experiment(description.experiment), folder)
-    problem = experiment.problem
     table = Table.from_stored(description.table, _arrays(archive, "table/")) if description.table else None
     table = table and replace(table, file_digest=description.table_digest)
-    uses_file = any(isinstance(one, TableFile) for one, _ in experiment.contexts())
-    if table is None and uses_file and description.lanes:
+    if description.given:
+        return _given_work(archive, description, description.given, table)
+    experiment = located(_experiment(description.experiment), folder)
+    problem = experiment.problem
+    if (
+        table is None
+        and description.lanes
+        and any(one.problem.table_path for one in experiment.contexts().values())
+    ):
         raise ValueError("its table is missing")
     tables = TableStore(table, (problem.path, problem) if isinstance(problem, TableFile) else None)
     if not description.lanes:
         return Work(experiment, tables, notes=description.notes)
     plan = make_plan(experiment, tables, allowed_imports, viewing=True)
-    promised = sum(part.layout.bytes() for planned in plan.learners for part in planned.parts)
-    if promised > sum(member.file_size for member in members):  # before any memory is spent on them
-        raise ValueError("its results are smaller than its experiment's")
-    totals = []
-    for number, (planned, stored) in enumerate(zip(plan.learners, description.lanes, strict=True)):
-        own = LearnerTotals(planned)
-        own.rounds, own.is_precise = stored.rounds, stored.is_precise
-        for part, (ledger, kept) in enumerate(zip(own.ledgers, stored.parts, strict=True)):
-            if kept.sets != stored.rounds * planned.sets_per_round:
+    _check_promise(archive, [group.layout for planned in plan.learners for group in planned.groups])
+    learners = [LearnerTotals(planned) for planned in plan.learners]
+    for number, (totals, stored) in enumerate(zip(learners, description.lanes, strict=True)):
+        totals.rounds, totals.is_precise = stored.rounds, stored.is_precise
+        for place, (own, kept) in enumerate(zip(totals.groups, stored.parts, strict=True)):
+            if kept.sets != totals.sets:
                 raise ValueError("its counts of learning sets disagree")
-            arrays = _arrays(archive, f"sums/{number}/{part}/")
-            _check_counts(arrays, kept.sets, planned.parts[part].source.shape.inputs)
-            ledger.restore(arrays, kept.sets, kept.reasons, kept.seconds)
-            ledger.warnings = (*kept.warnings, *outdated_warnings(description.version, planned.parts[part]))
-        totals.append(own)
-    return Work(experiment, tables, plan, totals, description.notes, description.version)
+            group = totals.planned.groups[place]
+            _restore(own, kept, _arrays(archive, f"sums/{number}/{place}/"), group.source.shape.inputs)
+            own.warnings += outdated_warnings(description.version, group)
+    return Work(experiment, tables, plan, learners, description.notes, description.version)
 
 
-def _check_counts(arrays: Mapping[str, Array], sets: int, inputs: int) -> None:
-    """Other numbers are only shown, but these are counted with or used as positions."""
-    highest = {"rounds": sets, "failed": sets, "measure.root_input": inputs - 1, "measure.chosen": 1000}
+def _given_work(
+    archive: zipfile.ZipFile, description: _Description, given: _StoredGiven, table: Table | None
+) -> GivenWork:
+    if table is None or any(np.isnan(column.values).any() for column in table.columns):
+        raise ValueError("its targets are missing")
+    cases, totals = ObservedCases(table), {}
+    loss = chosen_loss(given.loss, bool(cases.class_names), float(table.columns[0].values.min()))
+    _check_promise(archive, [cases.layout(loss)] * len(given.learners))
+    for number, (name, stored) in enumerate(zip(given.learners, description.lanes, strict=True)):
+        totals[name], (kept,) = cases.totals(loss), stored.parts
+        _restore(totals[name], kept, _arrays(archive, f"sums/{number}/0/"), inputs=0)
+    return GivenWork(cases, loss, given.decomposition, totals, description.notes)
+
+
+def _check_promise(archive: zipfile.ZipFile, layouts: Sequence[Layout]) -> None:
+    """Before any memory is spent on the sums."""
+    if sum(layout.bytes() for layout in layouts) > sum(member.file_size for member in archive.infolist()):
+        raise ValueError("its results are smaller than its experiment's")
+
+
+def _restore(totals: GroupTotals, kept: _StoredGroup, arrays: Mapping[str, Array], inputs: int) -> None:
+    # Other numbers are only shown, but these are counted with or used as positions.
+    highest = {
+        "rounds": kept.sets,
+        "failed": kept.sets,
+        "measure.root_input": inputs - 1,
+        "measure.chosen": 1000,
+    }
     for name, most in highest.items():
         if name in arrays and ((arrays[name] < 0) | (arrays[name] > most)).any():
             raise ValueError(f"the array {name} is out of range")
+    totals.restore(arrays, **dict(kept))
 
 
 def _experiment(data: Mapping[str, Any]) -> Experiment:
@@ -221,15 +229,11 @@ def _arrays(archive: zipfile.ZipFile, folder: str) -> dict[str, Array]:
         if name.startswith(folder):
             checkpoint()
             with archive.open(name) as member:
-                np.lib.format.read_magic(member)
                 try:
-                    shape, is_transposed, kind = np.lib.format.read_array_header_1_0(member)
-                except (TokenError, TypeError):
-                    raise ValueError(f"{name} has no readable header") from None
-                content = member.read()  # to the end, where the checksum is verified
-            if is_transposed or kind.kind not in "fi" or prod(shape) * kind.itemsize != len(content):
-                raise ValueError(f"{name} is not an array of numbers")
-            arrays[name.removeprefix(folder).removesuffix(".npy")] = np.frombuffer(content, kind).reshape(
-                shape
-            )
+                    array = np.lib.format.read_array(member, allow_pickle=False)
+                except (MemoryError, OverflowError, SyntaxError, TokenError, TypeError):
+                    raise ValueError(f"{name} has no sound header") from None
+                if member.read(1) or array.dtype.kind not in "fi":  # the checksum is verified at the end
+                    raise ValueError(f"{name} is not an array of numbers")
+            arrays[name.removeprefix(folder).removesuffix(".npy")] = array
     return arrays

@@ -22,6 +22,8 @@ SMALLEST_TARGET, LARGEST_TARGET = 1e-60, 1e75  # intervals need its fourth power
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
+    """The inputs and the target of a table, as arrays."""
+
     x: Array  # (rows, inputs): float64, NaN where missing; a text input holds positions in its categories
     y: Array  # (rows,): float64, or int64 class numbers
     input_names: tuple[str, ...]

@@ -19,6 +19,8 @@ _MILLISECONDS_A_DAY = 86_400_000
 
 @dataclass(frozen=True, eq=False)
 class Preview:
+    """A table as the import dialog shows it."""
+
     table: Table
     reading_key: object  # of the choices that were asked for
     choices: TableChoices  # columns are given by their exact names, and all of them exist

@@ -43,6 +43,8 @@ ColumnList = Annotated[tuple[str | int, ...], BeforeValidator(_as_list)]
 
 
 class TableChoices(Settings):
+    """How a table's file is read, and which columns are used."""
+
     target: int | str | None = parameter(
         None, "Target", "The column to predict: its name, or its position from 1.", absent="the last column"
     )

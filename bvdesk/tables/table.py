@@ -18,6 +18,8 @@ from bvdesk.tables.settings import ColumnType
 
 @dataclass(frozen=True, eq=False)
 class Column:
+    """One named, typed column."""
+
     name: str
     type: ColumnType
     values: Array  # float64, NaN where missing. Text: positions in `labels`. Dates: days since 1970.
@@ -27,6 +29,8 @@ class Column:
 
 @dataclass(frozen=True, eq=False)
 class Table:
+    """The columns of a file, with the warnings from reading it."""
+
     columns: tuple[Column, ...]
     warnings: tuple[str, ...] = ()
     understood: dict[str, str | int] = field(default_factory=dict)  # the reading choices that apply, resolved

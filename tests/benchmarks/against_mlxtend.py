@@ -105,7 +105,7 @@ def cases():
 def bare_fits(experiment):
     """Fitting and predicting on one thread, with no drawing of sets, scoring or intervals."""
     plan = plan_of(experiment)
-    part = plan.learners[0].parts[0]
+    part = plan.learners[0].groups[0]
     draws = [part.source.round(index).draws[0] for index in range(plan.experiment.learning_sets)]
 
     def fit_all():

@@ -12,8 +12,9 @@ from bvdesk.engine.driver import finish
 from bvdesk.engine.experiment import Experiment
 from bvdesk.engine.plan import make_plan
 from bvdesk.engine.run import Run
-from bvdesk.problems.base import Problem, Stream
+from bvdesk.problems.base import Problem
 from bvdesk.problems.catalogue import AnyProblem
+from bvdesk.problems.sampling import Stream
 from bvdesk.problems.table_source import TableSource
 from bvdesk.problems.table_store import TableStore
 from bvdesk.tables.dataset import dataset_of_arrays

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bvdesk.decomposition.rules import SMOOTHING
+from bvdesk.decomposition.losses.log import SMOOTHING
 
 
 def squared(predictions, truth, noise):

@@ -4,10 +4,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from bvdesk.decomposition.accumulator import GROUPS, Accumulator, Layout
+from bvdesk.decomposition.accumulator import Accumulator
 from bvdesk.decomposition.intervals import NORMAL_QUANTILE, STUDENT_QUANTILES
-from bvdesk.decomposition.rules import RULES, Truth
+from bvdesk.decomposition.layout import GROUPS, Layout
+from bvdesk.decomposition.losses.catalogue import LOSSES
+from bvdesk.decomposition.predictions import Predictions, score
 from bvdesk.decomposition.summary import summarise
+from bvdesk.decomposition.truth import Truth
 from tests.decomposition import by_definition
 
 DECOMPOSITIONS = ("domingos", "kohavi_wolpert", "james", "breiman")
@@ -17,11 +20,10 @@ SCHEMES = ("squared", "brier", "log", *DECOMPOSITIONS)
 def terms_of(scheme, predictions, truth, noise=None):
     """`predictions` is (sets, cases, outputs); a set of NaN is a failed fit."""
     loss = "zero_one" if scheme in DECOMPOSITIONS else scheme
-    known = Truth(truth.T[:, None, :], True, noise)
-    accumulator, rule = Accumulator(Layout(loss, 1, *truth.shape), known), RULES[loss]
+    known, layout = Truth(truth.T[:, None, :], True, noise), Layout(LOSSES[loss], 1, *truth.shape)
+    accumulator = Accumulator(layout, known)
     for index, one in enumerate(predictions):
-        encoded = rule.encode(one[None].copy(), known.values)
-        accumulator.add(index, [encoded], None, rule.mean_loss(encoded, known.values), {})
+        accumulator.add(index, [score(Predictions(one[None].copy()), layout, known)])
     terms = summarise(accumulator).terms
     return {name.removeprefix(f"{scheme}."): term[0] for name, term in terms.items()}
 

@@ -38,7 +38,7 @@ def test_a_sweep_binds_to_each_learner_that_has_its_parameter():
 def test_a_bare_name_binds_to_the_outermost_part():
     learner = {"kind": "bagging", "size": 2, "base": {"kind": "extra_trees", "size": 3}}
     for name, expected in (("size", (7, 3)), ("base.size", (2, 7))):
-        found = plan_of(experiment("sine", learner, sweep=sweep(name, 7))).learners[0].parts[0].variants[0]
+        found = plan_of(experiment("sine", learner, sweep=sweep(name, 7))).learners[0].groups[0].variants[0]
         assert (found.size, found.base.size) == expected
 
 
@@ -64,7 +64,7 @@ def test_defaults_follow_the_problem():
 @pytest.mark.parametrize("name", READY_PROBLEMS)
 def test_every_problem_runs_with_its_defaults(name):
     parsed = Experiment.parse(experiment(READY_PROBLEMS[name], "mean"))
-    has_classes = open_sources(parsed, TableStore())[0].shape.classes
+    has_classes = next(iter(open_sources(parsed, TableStore()).values())).shape.classes
     row = estimate_of(READY_PROBLEMS[name], "majority" if has_classes else "mean", learning_sets=2).rows[0]
     assert sum(row.terms[part].value for part in row.parts) == pytest.approx(row.terms["error"].value)
 

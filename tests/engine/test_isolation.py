@@ -16,7 +16,7 @@ from bvdesk.cancellation import Cancelled, cancelled_by
 from bvdesk.diagnosis.advice import advise
 from bvdesk.engine.driver import drive
 from bvdesk.engine.plan import ImportNotAllowed
-from bvdesk.engine.refits import Refitter
+from bvdesk.engine.refits import candidate_errors, refitted_model
 from bvdesk.engine.run import Run
 from bvdesk.engine.workers import processes
 from bvdesk.errors import InputError
@@ -178,8 +178,8 @@ def test_saved_work_is_viewed_without_an_import_and_continued_only_with_consent(
     estimate = load_work(path).estimate()
     for refit in (
         lambda: bvdesk.run(path, learning_sets=8),
-        lambda: Refitter().specimen(estimate, estimate.rows[1], 0),
-        lambda: Refitter().candidate_errors(estimate, estimate.rows[0]),
+        lambda: refitted_model(estimate, estimate.rows[1], 0),
+        lambda: candidate_errors(estimate, estimate.rows[0]),
         lambda: list(advise(estimate, estimate.rows[1], finish=None)),
     ):
         with pytest.raises(InputError, match="import"):

@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_info
 import bvdesk
 from bvdesk.engine.driver import finish
 from bvdesk.engine.fitting import learner_seed
-from bvdesk.engine.refits import Refitter
+from bvdesk.engine.refits import candidate_errors, refitted_model
 from bvdesk.engine.run import Run
 from bvdesk.engine.task import Task
 from bvdesk.engine.totals import ResultCache
@@ -55,8 +55,8 @@ def test_the_digits_depend_neither_on_the_workers_nor_on_the_order_of_results(da
 
 def test_a_fit_that_fails_costs_the_other_sets_of_its_task_nothing(monkeypatch):
     planned = plan_of(experiment("friedman1", "tree", learning_size=20)).learners[0]
-    task = Task(planned.parts, planned.seed, range(4), 1)
-    expected = [outcomes[0][0].sets[0].loss[0] for outcomes in task()]
+    task = Task(planned.groups, planned.seed, range(4), 1)
+    expected = [outcomes[0][0].scores[0].loss[0] for outcomes in task()]
     expected[2], fit_each = np.nan, Tree.fit_each
 
     def fail_on_the_third(variants, sets, seeds):
@@ -65,7 +65,7 @@ def test_a_fit_that_fails_costs_the_other_sets_of_its_task_nothing(monkeypatch):
         return fit_each(variants, sets, seeds)
 
     monkeypatch.setattr(Tree, "fit_each", staticmethod(fail_on_the_third))
-    scored = [outcomes[0][0].sets[0] for outcomes in task()]
+    scored = [outcomes[0][0].scores[0] for outcomes in task()]
     np.testing.assert_array_equal([one.loss[0] for one in scored], expected)
     assert [one.failures for one in scored] == [{}, {}, {0: "unlucky"}, {}]
 
@@ -101,7 +101,7 @@ def test_only_an_added_learner_is_computed():
     cache, first = ResultCache(), finished(experiment("sine", "extra_trees"))
     cache.keep(first.totals)
     more = experiment("sine", "knn", {"kind": "extra_trees", "name": "renamed"})
-    computed = {ticket.task.parts[0].variants[0].kind for ticket in tickets_of(Run(plan_of(more), cache))}
+    computed = {ticket.task.groups[0].variants[0].kind for ticket in tickets_of(Run(plan_of(more), cache))}
     assert computed == {"knn"}
     for estimate in (finished(more, cache).estimate(), finished(more).estimate()):
         assert digits(estimate)[1] == digits(first.estimate())[0] | {"learner": "renamed"}
@@ -208,7 +208,7 @@ def test_a_learner_that_never_answers_leaves_a_worker_to_the_other(slow):
         while len(queue) + blocked < 4 and (ticket := run.next_ticket(workers=2)):
             queue.append(ticket)
         ticket = queue.pop(0)
-        if ticket.track.totals is run.totals[slow]:
+        if ticket.schedule.totals is run.totals[slow]:
             blocked += 1
         else:
             run.fold(ticket, ticket.task())
@@ -232,7 +232,7 @@ def test_each_row_of_a_sweep_equals_a_run_of_its_own(parameter, settings):
 def test_a_refit_is_the_model_that_the_run_had():
     estimate = estimate_of("sine", "extra_trees", sweep=sweep("size", 1, 3))
     for row in estimate.rows:
-        assert Refitter().specimen(estimate, row, 4)[1] == pytest.approx(row.curves[4])
+        assert refitted_model(estimate, row, 4).curve == pytest.approx(row.curves[4])
 
 
 def test_a_selections_candidates_have_the_errors_of_a_sweep_over_them():
@@ -240,5 +240,5 @@ def test_a_selections_candidates_have_the_errors_of_a_sweep_over_them():
         "sine", {"kind": "select", "base": {"kind": "knn"}, "parameter": "k", "values": [1, 5]}
     )
     swept = estimate_of("sine", "knn", sweep=sweep("k", 1, 5))
-    found = Refitter().candidate_errors(estimate, estimate.rows[0])
+    found = candidate_errors(estimate, estimate.rows[0])
     assert np.array_equal(found, [values(row)["error"] for row in swept.rows])

@@ -18,9 +18,10 @@ from matplotlib.image import imread
 import bvdesk
 from bvdesk.errors import InputError
 from bvdesk.export.drawing import render
+from bvdesk.export.figures import figure_of
 from bvdesk.export.report import python_script, report
 from bvdesk.figures.scene import Scene
-from bvdesk.figures.views.catalogue import VIEWS, views_of
+from bvdesk.figures.views.catalogue import views_of
 from bvdesk.lessons.text import rich_text
 from tests.engine.running import INPUTS, digits, estimate_of, experiment, sweep
 
@@ -175,7 +176,7 @@ def test_figure_files_are_fit_for_a_paper(swept, saved):
 def test_every_view_can_be_written(data):
     estimate = bvdesk.run(data)._estimate
     for name in views_of(estimate):
-        assert svg_text(render(VIEWS[name].figure(Scene(estimate)), "svg"))
+        assert svg_text(render(figure_of(Scene(estimate), name), "svg"))
 
 
 def test_an_unknown_ending_or_view_is_refused(swept, saved):
@@ -208,6 +209,6 @@ def test_the_python_script_reproduces_the_numbers(tmp_path, problem, settings):
 
 
 def test_a_lessons_text_has_formulas_and_emphasis_but_no_markup_of_its_own():
-    assert rich_text("**$5** or $6 <img src=x>") == "<p><b>$5</b> or $6 &lt;img src=x&gt;</p>"
+    assert rich_text("**$5** or $6 <img src=x>") == "<p><strong>$5</strong> or $6 &lt;img src=x&gt;</p>\n"
     listed = " ".join(rich_text("- $x_1^{2} < sin y$").split())
     assert "<li><i>x</i><sub>1</sub><sup>2</sup> &lt; sin <i>y</i></li>" in listed

@@ -5,10 +5,11 @@ from hypothesis import strategies as st
 
 import bvdesk
 from bvdesk.decomposition.intervals import Interval
+from bvdesk.export.figures import figure_of
 from bvdesk.figures.marks import Axis, Boxes, Line, Map, histogram, span
 from bvdesk.figures.scene import Focus, Scene
 from bvdesk.figures.ticks import ticks_of
-from bvdesk.figures.views.catalogue import VIEWS, views_of
+from bvdesk.figures.views.catalogue import views_of
 from bvdesk.figures.views.plane import boundary
 from bvdesk.figures.wording import verdict, with_interval
 
@@ -21,9 +22,7 @@ def scene_of(problem, *learners, focus=None, **settings):
 
 
 def marks(scene, view, kind, panel=0):
-    return {
-        mark.label: mark for mark in VIEWS[view].figure(scene).panels[panel].marks if isinstance(mark, kind)
-    }
+    return {mark.label: mark for mark in figure_of(scene, view).panels[panel].marks if isinstance(mark, kind)}
 
 
 @pytest.mark.parametrize(
@@ -126,8 +125,20 @@ def test_the_verdict_does_not_rank_what_the_intervals_cannot():
 def test_every_view_has_finite_axes_on_a_degenerate_experiment(problem, learner):
     scene = scene_of(problem, learner, learning_sets=3, test_size=5)
     for view in views_of(scene.estimate):
-        for panel in VIEWS[view].figure(scene).panels:
+        for panel in figure_of(scene, view).panels:
             for axis in (panel.x, panel.y):
                 assert np.isfinite([axis.low, axis.high]).all()
                 assert axis.low < axis.high
                 assert ticks_of(axis) is not None
+
+
+def test_the_map_of_the_brier_variance_is_the_spread_of_the_probabilities_at_each_point():
+    data = {
+        "problem": {"kind": "gaussians"},
+        "learners": [{"kind": "knn"}],
+        "loss": "brier",
+        "learning_sets": 6,
+    }
+    scene = Scene(bvdesk.run(data)._estimate)
+    drawn = figure_of(scene, "pointwise").panels[2].marks[0].values
+    assert drawn.ravel() == pytest.approx(scene.row.curves.var(axis=0, ddof=1).sum(axis=1))

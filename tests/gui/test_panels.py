@@ -97,7 +97,7 @@ def test_a_wrapper_wraps_the_learner_and_its_base_can_be_swept(window):
     load(window, **FRIEDMAN, learners=[{"kind": "knn", "k": 3}])
     choose(field(window, "learners", 0).findChild(QComboBox), "Bagging")
     field(window, "learners", 0, "base", "k").sweep.click()
-    type_into(window.settings.sweep.values, "1..4")
+    type_into(window.settings.sweep.along.values, "1..4")
     settle(window)
     assert [row.settings.base.k for row in window.runner.estimate.rows] == [1, 2, 3, 4]
     choose(field(window, "learners", 0, "base").findChild(QComboBox), "Linear")
@@ -194,7 +194,7 @@ def test_editing_a_sweep_value_from_1_to_1_point_0_is_an_edit(window):
     type_into(values, "1.0")
     settle(window)
     assert shown_terms(window)[0]["error"] < one_input
-    assert window.settings.sweep.values.line.text() == "1.0"
+    assert window.settings.sweep.along.values.line.text() == "1.0"
     type_into(values, "0.5..1 by 0.5")
     assert repr(list(window.document.experiment.sweep.values)) == "[0.5, 1.0]"
 

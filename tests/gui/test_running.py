@@ -89,7 +89,7 @@ def test_switching_the_decomposition_needs_no_refit(window, rounds_played):
     rounds_played.clear()
     choose(window.plot_area.decomposition, "James")
     settle(window)
-    assert window.plot_area.drawn_scene.estimate.scheme == "james"
+    assert window.plot_area.drawn_scene.estimate.decomposition.name == "james"
     assert not rounds_played
 
 

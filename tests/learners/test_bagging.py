@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 
 from bvdesk.cancellation import Cancelled, cancelled_by
 from bvdesk.errors import InputError
+from bvdesk.learners.base import Trait
 from bvdesk.learners.ensembles.bagging import Average, Bagging
 from bvdesk.learners.no_input import Mean, ShrunkMean
 from bvdesk.learners.trees.tree import Tree
@@ -109,7 +110,7 @@ def test_ensemble_can_be_cancelled():
 def test_wrapper_takes_on_what_its_base_needs():
     assert Bagging(base=Mean()).refusal(Shape(0, 0, 10)) is None
     assert "predicts a number" in Bagging(base=Average(base=Mean())).refusal(Shape(3, 2, 10))
-    assert Bagging(base=Tree()).is_compiled() and not Bagging(base=Mean()).is_compiled()
+    assert Bagging(base=Tree()).has(Trait.COMPILED) and not Bagging(base=Mean()).has(Trait.COMPILED)
 
 
 def test_fault_in_the_base_is_named_by_its_path():

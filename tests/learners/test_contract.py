@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 import tomli_w
 
-from bvdesk.learners.base import fit_variants, parse_learner, shares_work
-from bvdesk.learners.catalogue import LEARNERS
+from bvdesk.learners.base import fit_variants, shares_work
+from bvdesk.learners.catalogue import LEARNERS, parse_learner
 from bvdesk.learners.explanations import MEASURES
 from bvdesk.learning_set import LearningSet, Shape
 
@@ -256,7 +256,7 @@ def test_declaring_learners_and_fitting_basis_models_import_nothing_slow():
     script = """
 import sys
 import numpy as np
-from bvdesk.learners.base import parse_learner
+from bvdesk.learners.catalogue import parse_learner
 from bvdesk.learning_set import LearningSet
 parse_learner({"kind": "sklearn", "estimator": "sklearn.svm.SVR", "params": {"C": 2}}).locate("params.C")
 model = parse_learner({"kind": "gaussian_basis", "ln_lambda": "evidence"})

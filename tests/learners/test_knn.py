@@ -55,4 +55,4 @@ def test_a_search_can_be_cancelled():
 
 
 def test_the_name_hides_a_swept_k():
-    assert (Neighbours(k=10).describe(), Neighbours(k=10).describe("k")) == ("10-NN", "k-NN")
+    assert (Neighbours(k=10).describe(), Neighbours(k=10).describe(["k"])) == ("10-NN", "k-NN")

@@ -6,6 +6,8 @@ from sklearn.model_selection import LeaveOneOut, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 
 from bvdesk.errors import InputError
+from bvdesk.learners.base import Trait
+from bvdesk.learners.catalogue import parse_learner
 from bvdesk.learners.neighbours.knn import Neighbours
 from bvdesk.learners.selection.select import Select
 from bvdesk.learning_set import LearningSet, Shape
@@ -15,7 +17,9 @@ PROCEDURES = ("holdout", "kfold", "loo", "srm", "mdl", "aic", "evidence")
 
 def select(kind, parameter, values, by="kfold", base=None, **settings):
     base = {"kind": kind, **(base or {})}
-    return Select.parse({"base": base, "parameter": parameter, "values": values, "by": by, **settings})
+    return Select.parse(
+        {"base": parse_learner(base), "parameter": parameter, "values": values, "by": by, **settings}
+    )
 
 
 def wave(rows=20, seed=0, amplitude=1.0, bootstrap=False):
@@ -177,5 +181,5 @@ def test_criteria_are_refused_beyond_basis_regression():
 
 def test_the_bases_needs_are_passed_on():
     learner = select("sklearn", "params.depth", [1, 2], base={"estimator": "their.Model"})
-    assert learner.is_isolated()
+    assert learner.has(Trait.ISOLATED)
     assert learner.foreign_import() == "their.Model"

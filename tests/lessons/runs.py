@@ -8,9 +8,9 @@ from bvdesk.engine.driver import finish, usable_cores
 from bvdesk.engine.plan import make_plan
 from bvdesk.engine.run import Run
 from bvdesk.figures.scene import Scene
-from bvdesk.lessons.lesson import built_in_folder, lesson_files, lesson_from
 from bvdesk.problems.table_store import TableStore
 from bvdesk.storage.experiment_file import read_toml
+from bvdesk.storage.lesson_files import built_in_folder, lesson_files, lesson_from
 
 
 def read_lesson(path):

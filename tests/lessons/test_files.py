@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from bvdesk.export.figures import figure_of
 from bvdesk.figures.views.catalogue import VIEWS
-from bvdesk.lessons.lesson import built_in_folder, lesson_from, read_lessons, write_lesson
 from bvdesk.lessons.text import rich_text
+from bvdesk.storage.lesson_files import built_in_folder, lesson_from, read_lessons, write_lesson
 from tests.lessons.runs import LESSONS, read_lesson, scene
 
 # Lecturers' notes and scripts name these, so they may never go.
@@ -78,9 +79,9 @@ def test_a_step_runs_and_its_view_shows_what_it_focuses_on(name, number):
     step, shown = LESSONS[name].steps[number - 1], scene(name, number)
     assert all(not row.failed and np.isfinite(row.terms["error"].value) for row in shown.estimate.rows)
     assert step.focus.learner in (None, shown.learner_index)
-    assert step.focus.sweep_index in (None, shown.sweep_index)
+    assert step.focus.sweep_index in (None, shown.position.along)
     assert VIEWS[step.view].applies(shown.estimate)
-    panels = VIEWS[step.view].figure(shown).panels
+    panels = figure_of(shown, step.view).panels
     assert panels and all(panel.marks for panel in panels)
 
 

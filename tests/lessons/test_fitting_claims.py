@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from bvdesk.figures.views.selection import pick_shares
+from bvdesk.engine.refits import refitted_model
 from tests.chance import agree, figure, reach_among
 from tests.lessons.runs import (
     best,
@@ -27,7 +27,7 @@ from tests.published import lesson_rows
 
 def coefficients(name, step, value):
     shown = scene(name, step)
-    return shown.refitter.specimen(shown.estimate, by_value(name, step)[value], 0)[0].values[:, 0]
+    return refitted_model(shown.estimate, by_value(name, step)[value], 0).explanation.values[:, 0]
 
 
 def test_the_mean_has_no_bias_and_a_fifth_of_the_noise_as_variance():
@@ -154,7 +154,7 @@ def test_higher_orders_lose_bias_and_gain_variance():
 
 
 def test_every_procedure_picks_degree_three_most_often():
-    shares = {row.learner: pick_shares(row) for step in (1, 2) for row in rows("model-selection", step)}
+    shares = {row.learner: row.pick_shares() for step in (1, 2) for row in rows("model-selection", step)}
     assert {name: int(share.argmax()) + 1 for name, share in shares.items()} == dict.fromkeys(shares, 3)
     assert shares["Hold-out"].max() < min(shares["k-fold"].max(), shares["Leave-one-out"].max())
     assert shares["AIC"][3:].sum() > shares["MDL"][3:].sum()
@@ -195,7 +195,7 @@ def test_on_a_biased_case_the_shakier_learner_errs_less(step):
 )
 def test_the_decompositions_agree_on_the_error_and_the_diagnosis(step, scheme):
     linear, tree = rows("zero-one-decompositions", step)
-    assert scene("zero-one-decompositions", step).estimate.scheme == scheme
+    assert scene("zero-one-decompositions", step).estimate.decomposition.name == scheme
     assert sum(term(tree, part) for part in tree.parts) == approx(error(rows("zero-one-decompositions")[1]))
     assert bias(linear) > bias(tree) and variance(tree) > variance(linear)
 

@@ -4,9 +4,9 @@ from scipy import integrate, stats
 from sklearn.datasets import make_friedman1
 
 from bvdesk.errors import InputError
-from bvdesk.problems.base import Sizes
 from bvdesk.problems.catalogue import PROBLEMS, parse_problem
 from bvdesk.problems.generated.base import Generated
+from bvdesk.problems.sampling import Sizes
 from bvdesk.problems.table_store import TableStore
 
 GENERATED = [kind for kind, cls in PROBLEMS.items() if issubclass(cls, Generated)]

@@ -4,11 +4,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bvdesk.errors import InputError
-from bvdesk.problems.base import Sizes
+from bvdesk.learning_set import LearningSet
+from bvdesk.problems.base import Draw
 from bvdesk.problems.catalogue import parse_problem
-from bvdesk.problems.table_source import PositionSource
+from bvdesk.problems.sampling import Sizes
+from bvdesk.problems.table_source import RowSource
 from bvdesk.problems.table_store import TableStore
 from bvdesk.tables.dataset import dataset_of_arrays
+
+
+class PositionSource(RowSource):
+    def draw(self, rows, test_rows):
+        return Draw(LearningSet(rows[:, None], self.dataset.y[rows], row_ids=rows), test_rows[:, None])
 
 
 def numbered_rows(rows, protocol, size=None, test_size=2000):

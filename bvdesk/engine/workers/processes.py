@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Future, wait
 from contextlib import contextmanager, suppress
 from threading import Lock
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from bvdesk.cancellation import checkpoint
 from bvdesk.errors import InputError
@@ -58,7 +58,7 @@ class _Worker:
         checkpoint()  # a signal that stops the program may have ended the worker too
         return self.future.result()
 
-    def perform(self, function: Callable[..., Value], *arguments: Any) -> Value:
+    def perform(self, function: Callable[..., Any], *arguments: Any) -> Any:
         self.future = self.executor.submit(function, *arguments)
         return self.result()
 
@@ -92,7 +92,7 @@ def call(function: Callable[[], Value]) -> Value:
 
     packed, worker = bytes(dumps(function)), _ready_worker()
     try:
-        return worker.perform(_with_search_path, list(sys.path), packed)
+        return cast(Value, worker.perform(_with_search_path, list(sys.path), packed))
     except BrokenExecutor:
         raise Crashed("it crashed its worker process") from None
     finally:

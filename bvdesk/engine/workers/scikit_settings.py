@@ -17,4 +17,5 @@ def scikit_configured(settings: Mapping[str, Any] | None) -> AbstractContextMana
         return nullcontext()
     from sklearn import config_context  # the learner's `load` has imported it
 
-    return config_context(**settings)
+    context: AbstractContextManager[Any] = config_context(**settings)
+    return context

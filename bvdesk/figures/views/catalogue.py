@@ -3,41 +3,34 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import numpy as np
-
 from bvdesk.engine.estimate import Estimate
-from bvdesk.errors import InputError
 from bvdesk.figures.marks import Figure, heeding
-from bvdesk.figures.scene import Scene
+from bvdesk.figures.scene import Needs, Scene
 from bvdesk.figures.views.compare import compare, compare_panel, has_sources, sources
-from bvdesk.figures.views.fits import fits, fits_panel, has_fits
-from bvdesk.figures.views.model import has_model, model
+from bvdesk.figures.views.fits import fits, fits_needs, fits_panel, has_fits
+from bvdesk.figures.views.model import has_model, model, model_needs
 from bvdesk.figures.views.pointwise import has_pointwise, pointwise
-from bvdesk.figures.views.selection import has_selection, selection
+from bvdesk.figures.views.selection import has_selection, selection, selection_needs
 from bvdesk.figures.views.tradeoff import tradeoff, tradeoff_panel
 from bvdesk.figures.views.trees import has_roots, roots
 
 
 @dataclass(frozen=True)
 class View:
+    """A figure of an estimate: when it applies, how it is built, and which refits it needs first."""
+
     title: str
     applies: Callable[[Estimate], bool]
     build: Callable[[Scene], Figure]
-
-    def figure(self, scene: Scene) -> Figure:
-        try:
-            with np.errstate(all="ignore"):  # unknown values are NaN, and are not drawn
-                return self.build(scene)
-        except InputError as error:
-            return Figure([], error.reason)
+    needs: Callable[[Scene], Needs] = lambda _scene: Needs()
 
 
 def has_sweep(estimate: Estimate) -> bool:
-    return estimate.experiment.sweep is not None
+    return estimate.sweep is not None
 
 
 def _is_curve(estimate: Estimate) -> bool:
-    sweep = estimate.experiment.sweep
+    sweep = estimate.sweep
     return sweep is not None and not all(isinstance(value, str | bool) for value in sweep.values)
 
 
@@ -47,15 +40,15 @@ def _overview(scene: Scene) -> Figure:
 
 
 VIEWS = {
-    "overview": View("Overview", has_fits, _overview),
-    "fits": View("Fits", has_fits, fits),
+    "overview": View("Overview", has_fits, _overview, lambda scene: fits_needs(scene, [scene.row])),
+    "fits": View("Fits", has_fits, fits, fits_needs),
     "pointwise": View("Pointwise", has_pointwise, pointwise),
     "tradeoff": View("Trade-off", has_sweep, tradeoff),
     "compare": View("Compare", lambda _estimate: True, compare),
-    "model": View("Model", has_model, model),
+    "model": View("Model", has_model, model, model_needs),
     "root": View("Root", has_roots, roots),
     "sources": View("Sources", has_sources, sources),
-    "selection": View("Selection", has_selection, selection),
+    "selection": View("Selection", has_selection, selection, selection_needs),
 }
 
 

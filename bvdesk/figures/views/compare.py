@@ -6,17 +6,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bvdesk.decomposition.intervals import Interval
+from bvdesk.decomposition.term_names import RANDOMNESS_SOURCES, TERM_TITLES, TREE_SOURCES
 from bvdesk.engine.estimate import Estimate, Row
 from bvdesk.figures.marks import Axis, Boxes, Figure, Line, Mark, Panel, Text, categories, from_zero
-from bvdesk.figures.scene import Scene, row_name, value_text
+from bvdesk.figures.scene import Scene
 from bvdesk.figures.wording import number, with_interval
-from bvdesk.losses import LOSS_TITLES, RANDOMNESS_SOURCES, TERM_TITLES, TREE_SOURCES
 
 MOST_BARS = 12  # a longer sweep shows each learner at the cursor only
 
 
 @dataclass(frozen=True)
 class Stack:
+    """One stacked bar: its parts by term, and their total."""
+
     name: str
     parts: dict[str, float]
     total: Interval | None = None
@@ -34,24 +36,20 @@ def compare(scene: Scene) -> Figure:
 def compare_panel(scene: Scene) -> Panel:
     rows = compared_rows(scene)
     stacks = [_error_stack(name, row) for name, row in zip(_names(scene, rows), rows, strict=True)]
-    pinned = scene.pinned_row
-    if scene.pinned is not None and pinned is not None:
-        earlier = scene.pinned.rows_at(pinned.sweep_index)[:MOST_BARS]
-        stacks += [_error_stack(f"pinned: {row_name(scene.pinned, row)}", row) for row in earlier]
+    if pinned := scene.pinned_scene:
+        stacks += [_error_stack(f"pinned: {pinned.name_of(row)}", row) for row in pinned.rows[:MOST_BARS]]
     title = (
         rows[0].learner
-        if len(scene.estimate.plan.learners) == 1 and len(rows) > 1
+        if len(scene.estimate.by_learner) == 1 and len(rows) > 1
         else "Error, with its 95% interval"
     )
     return replace(stacked_panel(scene, title, stacks), picks="row", stops=-np.arange(len(rows), dtype=float))
 
 
 def _names(scene: Scene, rows: Sequence[Row]) -> list[str]:
-    if len(scene.estimate.plan.learners) > 1 or len(rows) == 1:
+    if len(scene.estimate.by_learner) > 1 or len(rows) == 1:
         return [scene.name_of(row) for row in rows]
-    return [
-        scene.name_of(row).removeprefix(f"{row.learner}, ") or value_text(row.sweep_value) for row in rows
-    ]
+    return [scene.name_of(row).removeprefix(f"{row.learner}, ") for row in rows]
 
 
 def _error_stack(name: str, row: Row) -> Stack:
@@ -64,7 +62,7 @@ def _error_stack(name: str, row: Row) -> Stack:
 
 
 def has_sources(estimate: Estimate) -> bool:
-    return estimate.experiment.variance_sources
+    return estimate.experiment is not None and estimate.experiment.variance_sources
 
 
 def sources(scene: Scene) -> Figure:
@@ -78,11 +76,8 @@ def sources(scene: Scene) -> Figure:
             Stack(name, parts, remark=f"{sum(parts.values()) / error:.0%} of the error" if error > 0 else "")
         )
     panel = stacked_panel(scene, "Where the variance comes from", stacks)
-    note = (
-        "Under 0-1 loss this is Kohavi and Wolpert's variance."
-        if scene.estimate.plan.loss == "zero_one"
-        else ""
-    )
+    owner = scene.estimate.loss.disagreement_term.rpartition(".")[0]
+    note = f"This is the {scene.estimate.loss.decomposition(owner, True).title} variance." if owner else ""
     return Figure([replace(panel, x=replace(panel.x, label="variance"))], note)
 
 
@@ -107,7 +102,7 @@ def stacked_panel(scene: Scene, title: str, stacks: Sequence[Stack]) -> Panel:
         reach, np.where([bool(stack.total and np.isfinite(stack.total.high)) for stack in stacks], highs, 0)
     )
     lefts = [mark.left for mark in marks if isinstance(mark, Boxes)]
-    x_axis = from_zero(LOSS_TITLES[scene.estimate.plan.loss], 1.4 * reach, *lefts, margin=0.02)
+    x_axis = from_zero(scene.estimate.loss.title, 1.4 * reach, *lefts, margin=0.02)
     for level, stack, end in zip(y, stacks, reach, strict=True):
         text = with_interval(stack.total) if stack.total else number(sum(stack.parts.values()))
         marks.append(

@@ -19,35 +19,43 @@ from bvdesk.figures.marks import (
     span,
 )
 from bvdesk.figures.palette import series
-from bvdesk.figures.scene import Scene
+from bvdesk.figures.scene import Needs, Scene
 from bvdesk.figures.views.plane import bayes_boundary, boundary, class_map, class_points, plane_panel
 from bvdesk.figures.views.trees import diagram_panel, partition
 from bvdesk.figures.wording import number
+from bvdesk.learners.base import Trait
 from bvdesk.learners.explanations import Coefficients, Explanation, TreeNodes
 from bvdesk.learning_set import Array
+from bvdesk.problems.base import Cases
 
 MOST_LABELLED = 14
 
 
+def _is_plane(cases: Cases) -> bool:
+    return cases.display is not None and cases.display.is_plane
+
+
 def has_model(estimate: Estimate) -> bool:
-    on_plane = any(source.display and source.display.is_plane for source in estimate.plan.sources)
-    return on_plane or any(learner.is_explainable() for learner in estimate.experiment.learners)
+    return any(map(_is_plane, estimate.case_sets)) or any(
+        own[0].has(Trait.EXPLAINS) for own in estimate.by_learner
+    )
+
+
+def model_needs(scene: Scene) -> Needs:
+    explained = (row for row in (scene.row, *scene.rows) if row.has(Trait.EXPLAINS))
+    return Needs([scene.row if _is_plane(scene.row.cases) else next(explained, scene.row)])
 
 
 def model(scene: Scene) -> Figure:
-    row = scene.row
-    is_plane = row.source.display is not None and row.source.display.is_plane
-    if not is_plane:
-        row = next((one for one in (row, *scene.rows) if one.settings.is_explainable()), row)
-    set_number = scene.set_number(row)
-    explanation, curve = scene.refitter.specimen(scene.estimate, row, set_number)
+    ((row, refitted),) = scene.models.items()
+    set_number, explanation, curve = scene.set_number(row), refitted.explanation, refitted.curve
     title = f"{scene.name_of(row)}, fitted to set {set_number + 1}"
     panels = []
     if isinstance(explanation, Coefficients):
         panels.append(_coefficients_panel(title, explanation, row))
     elif isinstance(explanation, TreeNodes):
         panels.append(diagram_panel(title, explanation, row.source.class_names, scene.focus.depth))
-    if is_plane and curve is not None:
+    if _is_plane(row.cases) and curve is not None:
         panels.append(
             _decision_panel(
                 title if not panels else "Its class probabilities", row, set_number, curve, explanation

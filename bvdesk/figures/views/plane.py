@@ -4,8 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from bvdesk.decomposition.accumulator import Accumulator, Layout
-from bvdesk.decomposition.rules import Truth
+from bvdesk.decomposition.accumulator import Accumulator
+from bvdesk.decomposition.layout import Layout
+from bvdesk.decomposition.predictions import Predictions, score
+from bvdesk.decomposition.summary import summarise
+from bvdesk.decomposition.terms import Terms
+from bvdesk.decomposition.truth import Truth
 from bvdesk.engine.estimate import Row
 from bvdesk.figures.marks import Axis, Figure, Line, Map, Mark, Panel, Points, Symbol, heeding, many_lines
 from bvdesk.figures.palette import series
@@ -14,7 +18,6 @@ from bvdesk.figures.wording import number
 from bvdesk.learning_set import Array
 from bvdesk.problems.base import Source
 from bvdesk.problems.display import PLANE_SIDE
-from bvdesk.problems.generated.base import Generated
 
 BOUNDARIES = 10
 MOST_POINTS = 500
@@ -49,8 +52,8 @@ def class_points(source: Source, set_number: int) -> Iterator[Mark]:
 
 
 def bayes_boundary(source: Source) -> Iterator[Mark]:
-    if isinstance(source.problem, Generated) and source.display is not None:
-        probabilities = source.problem.bayes_model(source.display.points)
+    if source.knows_bayes_model and source.display is not None:
+        probabilities = source.bayes_model(source.display.points)
         yield Line(*boundary(source, probabilities), 2.6, colour="bayes", label="Bayes boundary")
 
 
@@ -59,8 +62,7 @@ def boundaries_panel(scene: Scene, row: Row) -> Panel:
     curves = _fitted(row)
     marks: list[Mark] = []
     if len(curves):
-        votes = np.eye(curves.shape[2])[curves.argmax(axis=2)].mean(axis=0)
-        average = votes if scene.estimate.plan.loss == "zero_one" else curves.mean(axis=0)
+        average = scene.estimate.loss.average_of(curves)
         each = np.concatenate([boundary(source, curve) for curve in curves[:BOUNDARIES]], axis=1)
         marks += [
             class_map(average),
@@ -74,21 +76,21 @@ def boundaries_panel(scene: Scene, row: Row) -> Panel:
 def term_maps(scene: Scene, row: Row) -> Figure:
     """The same sums as over the test cases, taken over the grid for the sets whose predictions were kept."""
     source, curves = row.source, _fitted(row)
-    assert isinstance(source.problem, Generated) and source.display is not None
+    assert source.display is not None
     if len(curves) < 2:
         return Figure([], "Maps take at least two learning sets.")
-    truth = Truth(source.problem.bayes_model(source.display.points).T[:, None, :], known=True)
-    accumulator = Accumulator(Layout(scene.estimate.plan.loss, 1, curves.shape[1], curves.shape[2]), truth)
-    for curve in curves:
-        accumulator.add(0, [accumulator.rule.encode(curve[None].copy(), truth.values)], None, np.zeros(1), {})
-    terms = accumulator.rule.terms(
-        accumulator.means({name: sums[0] for name, sums in accumulator.sums.items()}), truth
+    loss, truth = (
+        scene.estimate.loss,
+        Truth(source.bayes_model(source.display.points).T[:, None, :], known=True),
     )
+    layout = Layout(loss, 1, *curves.shape[1:])
+    accumulator = Accumulator(layout, truth)
+    for curve in curves:
+        accumulator.add(0, [score(Predictions(curve[None].copy()), layout, truth)])
+    terms = Terms(summarise(accumulator), loss, scene.estimate.decomposition).pointwise
     panels = []
     for term in ("noise", "bias2", "variance"):
-        values = terms.get(f"{scene.estimate.scheme}.{term}", terms.get(term))
-        assert values is not None
-        values = values.reshape(PLANE_SIDE, PLANE_SIDE)
+        values = terms[term].reshape(PLANE_SIDE, PLANE_SIDE)
         most = max(float(np.abs(values).max()), 1e-12)
         helps = np.maximum(-values, 0) * (term == "variance")
         marks: list[Mark] = [
@@ -138,4 +140,4 @@ def _zero_crossings(field: Array, axes: Array) -> Array:
     place = (
         np.column_stack([i, j]) + corners[edge] + share[:, None] * (corners[(edge + 1) % 4] - corners[edge])
     )
-    return (axes[:, 0] + place * (axes[:, 1] - axes[:, 0])).reshape(-1, 2, 2)
+    return np.asarray((axes[:, 0] + place * (axes[:, 1] - axes[:, 0])).reshape(-1, 2, 2))

@@ -18,13 +18,13 @@ BINS = 16
 
 
 def has_pointwise(estimate: Estimate) -> bool:
-    return all(source.shape.inputs for source in estimate.plan.sources)
+    return all(cases.has_inputs for cases in estimate.case_sets)
 
 
 def pointwise(scene: Scene) -> Figure:
-    row, source = scene.row, scene.row.source
-    if source.shape.classes:
-        return term_maps(scene, row) if source.display and source.knows_bayes_model else _by_class(scene, row)
+    row, cases = scene.row, scene.row.cases
+    if cases.class_names:
+        return term_maps(scene, row) if cases.display and cases.knows_bayes_model else _by_class(scene, row)
     rows = scene.rows if len(scene.rows) <= 2 else [row]
     panels = [_terms_panel(scene, one) for one in rows]
     tallest = max((panel.y for panel in panels), key=lambda axis: axis.high)
@@ -33,11 +33,11 @@ def pointwise(scene: Scene) -> Figure:
 
 
 def _abscissa(scene: Scene, row: Row) -> tuple[Array, str]:
-    inputs = row.source.test_inputs
+    inputs = row.cases.test_inputs
     if not inputs.shape[1]:
-        return row.source.truth[:, 0], f"observed {row.source.target_name}"
+        return row.cases.truth[:, 0], f"observed {row.cases.target_name}"
     along = min(scene.focus.input, inputs.shape[1] - 1)
-    return inputs[:, along], row.source.input_names[along]
+    return inputs[:, along], row.cases.input_names[along]
 
 
 def _case(scene: Scene, row: Row) -> int:
@@ -51,7 +51,7 @@ def _terms_panel(scene: Scene, row: Row) -> Panel:
     x, name = _abscissa(scene, row)
     marks: list[Mark] = []
     pinned = scene.pinned_row
-    if pinned and pinned.source.input_names == row.source.input_names:
+    if pinned and pinned.cases.input_names == row.cases.input_names:
         marks += [
             Line(at, values, 1.5, "dotted", colour=term, opacity=0.7, label="pinned" * (term == "variance"))
             for term, at, values in _term_curves(scene, pinned)
@@ -66,7 +66,7 @@ def _terms_panel(scene: Scene, row: Row) -> Panel:
         heights.append(np.minimum(known, 4 * np.percentile(known, 90)) if known.size else known)
     stops = x[: row.watched.shape[1]]
     y_axis = from_zero(
-        "squared error" if row.source.shape.inputs == 1 else "squared error, mean by bin", *heights
+        scene.estimate.loss.title + ", mean by bin" * (len(row.cases.input_names) != 1), *heights
     )
     cursor = float(stops[_case(scene, row)])
     return Panel(
@@ -78,32 +78,36 @@ def _term_curves(scene: Scene, row: Row) -> Iterator[tuple[str, Array, Array]]:
     x = _abscissa(scene, row)[0]
     for term in row.parts:
         values = row.pointwise[term]
-        if row.source.knows_bayes_model and row.source.shape.inputs == 1:
-            cases = in_input_order(row)
-            at, values = x[cases], values[cases]
+        if row.cases.knows_bayes_model and len(row.cases.input_names) == 1:
+            order = in_input_order(row)
+            at, values = x[order], values[order]
         else:
-            at, values = _binned(x, values)
+            at, values = _binned(x, values, _weights(row))
         yield term, at, np.maximum(values, 0)
 
 
-def _binned(x: Array, values: Array) -> tuple[Array, Array]:
+def _weights(row: Row) -> Array:
+    return np.ones(row.cases.case_count) if row.cases.weights is None else row.cases.weights
+
+
+def _binned(x: Array, values: Array, weights: Array) -> tuple[Array, Array]:
     """Means over bins of equal counts; equal inputs share a bin."""
-    known = np.isfinite(x) & np.isfinite(values)
-    x, values = x[known], values[known]
+    known = np.isfinite(x) & np.isfinite(values) & (weights > 0)
+    x, values, weights = x[known], values[known], weights[known]
     if not x.size:
         return x, values
     edges = np.unique(x)
     if len(edges) > BINS:
         edges = np.quantile(x, np.arange(BINS) / BINS)
     bins = np.unique(np.searchsorted(edges, x, side="right"), return_inverse=True)[1]
-    counts = np.bincount(bins)
-    return np.bincount(bins, x) / counts, np.bincount(bins, values) / counts
+    counts = np.bincount(bins, weights)
+    return np.bincount(bins, x * weights) / counts, np.bincount(bins, values * weights) / counts
 
 
 def _predictions_panel(scene: Scene, row: Row) -> Panel:
-    case, source = _case(scene, row), row.source
+    case, cases = _case(scene, row), row.cases
     x, name = _abscissa(scene, row)
-    predictions, truth = row.watched[:, case, 0], float(source.truth[case, 0])
+    predictions, truth = row.watched[:, case, 0], float(cases.truth[case, 0])
     x_axis = span("prediction", predictions, [truth], margin=0.15)
     bars = histogram(predictions, x_axis, "variance", "predictions")
     marks = [
@@ -113,23 +117,28 @@ def _predictions_panel(scene: Scene, row: Row) -> Panel:
             dash="solid",
             width=2,
             colour="bayes",
-            label="Bayes model" if source.knows_bayes_model else "observed",
+            label="Bayes model" if cases.knows_bayes_model else "observed",
         ),
         Rule(float(row.average_model[case, 0]), width=2, colour="bias2", label="average"),
     ]
     place = f"{name} = {number(x[case])}"
-    title = f"At {place}" if source.shape.inputs == 1 else f"A test case with {place}"
+    title = f"At {place}" if len(cases.input_names) == 1 else f"A test case with {place}"
     return Panel(title, x_axis, from_zero("density", bars.top), marks, controls=("learner", "input"))
 
 
 def _by_class(scene: Scene, row: Row) -> Figure:
-    source, points = row.source, row.pointwise
-    labels, stacks = source.truth.argmax(axis=1), []
-    for label, name in enumerate(source.class_names):
-        own = (labels == label) & np.isfinite(points["variance"])
+    cases, points, weights = row.cases, row.pointwise, _weights(row)
+    labels, stacks = cases.truth.argmax(axis=1), []
+    for label, name in enumerate(cases.class_names):
+        own = (labels == label) & np.isfinite(points["variance"]) & (weights > 0)
         if own.any():
-            stacks.append(Stack(name, {term: float(points[term][own].mean()) for term in row.parts}))
+            stacks.append(
+                Stack(
+                    name,
+                    {term: float(np.average(points[term][own], weights=weights[own])) for term in row.parts},
+                )
+            )
     if not stacks:
         return Figure([], "The terms per class take at least two learning sets.")
-    by = "Bayes class" if source.knows_bayes_model else "class"
+    by = "Bayes class" if cases.knows_bayes_model else "class"
     return Figure([heeding(stacked_panel(scene, f"{scene.name_of(row)}: by {by}", stacks), "learner")])

@@ -65,13 +65,14 @@ def _estimate_axis(scene: Scene, row: Row) -> Axis:
 def votes_panel(scene: Scene, row: Row) -> Panel:
     names = row.source.class_names
     places = np.arange(len(names), dtype=float)
-    label = "share of models that pick it" if scene.estimate.plan.loss == "zero_one" else "average model"
+    is_votes = scene.estimate.loss.scores_decisions
+    label = "share of models that pick it" if is_votes else "average model"
     marks: list[Mark] = [
         columns(places - 0.19, row.source.truth[0], 0.36, "bayes", "true probability"),
         columns(places + 0.19, row.average_model[0], 0.36, "bias2", label),
     ]
     problem, learner = row.source.problem, row.settings
-    if isinstance(problem, Coin) and isinstance(learner, Majority) and len(names) == 2 and "share" in label:
+    if isinstance(problem, Coin) and isinstance(learner, Majority) and len(names) == 2 and is_votes:
         first = learner.chance_of_first(float(row.source.truth[0, 0]), row.source.shape.learning_size)
         x = np.array([-0.04, 0.42, np.nan, 0.96, 1.42])
         marks.append(Line(x, np.array([first, first, np.nan, 1 - first, 1 - first]), label="closed form"))

@@ -2,56 +2,51 @@
 
 import numpy as np
 
-from bvdesk.engine.estimate import Estimate, Row
+from bvdesk.engine.estimate import Estimate
 from bvdesk.figures.marks import Axis, Figure, Line, Mark, Panel, Points, Rule, categories, columns, from_zero
 from bvdesk.figures.palette import series
-from bvdesk.figures.scene import Scene, value_text
+from bvdesk.figures.scene import Needs, Scene, value_text
 from bvdesk.learners.explanations import Criterion
-from bvdesk.learners.selection.select import Select
 from bvdesk.learning_set import Array
 
 
 def has_selection(estimate: Estimate) -> bool:
-    return any(isinstance(learner, Select) for learner in estimate.experiment.learners)
+    return any(rows[0].selection for rows in estimate.by_learner)
 
 
-def pick_shares(row: Row) -> Array:
-    assert isinstance(row.settings, Select)
-    chosen = row.measured("chosen")
-    chosen = chosen[np.isfinite(chosen)].astype(int)
-    return np.bincount(chosen, minlength=len(row.settings.values)) / max(1, len(chosen))
+def selection_needs(scene: Scene) -> Needs:
+    """The focused procedure, or else the first, and the others that have the same candidates."""
+    choices = {row: (one.base, one.parameter, one.values) for row in scene.rows if (one := row.selection)}
+    lead = scene.row if scene.row in choices else next(iter(choices))
+    return Needs([row for row in choices if choices[row] == choices[lead]], lead)
 
 
 def selection(scene: Scene) -> Figure:
-    procedures = [(row, row.settings) for row in (scene.row, *scene.rows) if isinstance(row.settings, Select)]
-    lead, select = procedures[0]
-    rows = [
-        row
-        for row, other in procedures[isinstance(scene.row.settings, Select) :]
-        if (other.base, other.parameter, other.values) == (select.base, select.parameter, select.values)
-    ]
+    rows = list(scene.models)
+    select = rows[0].selection
+    assert select is not None
     places = np.arange(len(select.values), dtype=float)
     located = select.base.locate(select.parameter)
     x_axis = categories(
         located[1].title if located else "", [value_text(value) for value in select.values], most=12
     )
-    errors = np.nan_to_num(scene.refitter.candidate_errors(scene.estimate, lead), nan=np.inf)
+    errors = np.nan_to_num(scene.candidate_errors, nan=np.inf)
     best = Rule(float(errors.argmin()), width=2, colour="bayes", label="truly best")
 
-    set_number = scene.set_number(lead)
+    set_number = scene.set_number(rows[0])
     picks: list[Mark] = []
     curves: list[Mark] = []
     for place, row in enumerate(rows):
         colour, x = series(row.learner_index), places + 0.84 * ((place + 0.5) / len(rows) - 0.5)
-        picks.append(columns(x, pick_shares(row), 0.84 / len(rows), colour, row.learner))
-        criterion = scene.refitter.specimen(scene.estimate, row, set_number)[0]
+        picks.append(columns(x, row.pick_shares(), 0.84 / len(rows), colour, row.learner))
+        criterion = scene.models[row].explanation
         if isinstance(criterion, Criterion):
             heights, chosen = _rescaled(criterion.scores), [criterion.chosen]
             curves += [
                 Line(places, heights, colour=colour, label=row.learner),
                 Points(x[chosen], heights[chosen], size=10, colour=colour),
             ]
-    share_axis = from_zero("share of learning sets", *(pick_shares(row) for row in rows))
+    share_axis = from_zero("share of learning sets", *(row.pick_shares() for row in rows))
     height_axis = Axis("criterion, scaled: 0 is its least", -0.06, 1.06)
     return Figure(
         [

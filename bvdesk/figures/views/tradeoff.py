@@ -20,11 +20,10 @@ from bvdesk.figures.marks import (
     span,
 )
 from bvdesk.figures.palette import series
-from bvdesk.figures.scene import Scene, sweep_title, value_text
+from bvdesk.figures.scene import Scene, swept_title, value_text
 from bvdesk.figures.views.sampling import sampling_law
 from bvdesk.figures.wording import number
 from bvdesk.learning_set import Array
-from bvdesk.losses import LOSS_TITLES
 
 LOG_SCALE_RATIO = 60  # errors further apart than this get a logarithmic axis
 LOG_DECADES_BELOW = 3.0
@@ -36,7 +35,7 @@ def tradeoff(scene: Scene) -> Figure:
 
 def tradeoff_panel(scene: Scene) -> Panel:
     rows = scene.swept_rows
-    x, x_axis = _positions(scene, rows)
+    x, x_axis = _abscissae(scene)
     order = np.argsort(x, kind="stable")
     curves = _Curves(scene, x[order], [rows[place] for place in order])
     marks = [
@@ -46,14 +45,25 @@ def tradeoff_panel(scene: Scene) -> Panel:
         *curves.closed_form(),
         *curves.minimum(),
     ]
-    cursor = float(x[scene.sweep_index or 0])
+    cursor = float(x[scene.position.along or 0])
     controls = "learner", "measure", "scale"
-    return Panel(rows[0].learner, x_axis, curves.y_axis(marks), marks, "sweep", x, cursor, controls)
+    return Panel(
+        scene.name_of(rows[0], rows[0].position.line),
+        x_axis,
+        curves.y_axis(marks),
+        marks,
+        "sweep",
+        x,
+        cursor,
+        controls,
+    )
 
 
-def _positions(scene: Scene, rows: Sequence[Row]) -> tuple[Array, Axis]:
-    values, title = [row.sweep_value for row in rows], sweep_title(scene.estimate)
-    sweep = scene.estimate.experiment.sweep
+def _abscissae(scene: Scene) -> tuple[Array, Axis]:
+    """Where each value of the sweep's first parameter lies on its axis."""
+    sweep = scene.estimate.sweep
+    assert sweep is not None
+    values, title = sweep.values, swept_title(scene.estimate, sweep)
     is_numeric = all(isinstance(value, int | float) and not isinstance(value, bool) for value in values)
     if is_numeric and len(set(values)) >= len({value_text(value, sweep) for value in values}):
         x = np.array(values, float)
@@ -81,7 +91,7 @@ class _Curves:
         has_noise = all("noise" in row.terms for row in rows)
         self.measure = scene.focus.measure
         if (self.measure == "without_noise" and not has_noise) or (
-            self.measure == "rms" and scene.estimate.plan.loss != "squared"
+            self.measure == "rms" and not scene.estimate.loss.root_title
         ):
             self.measure = "terms"
         parts = rows[0].parts if has_noise else ("bias2_plus_noise", "variance")
@@ -99,7 +109,7 @@ class _Curves:
                 row.minus(row, "error", "noise") if "noise" in row.terms else row.terms[term] for row in rows
             ]
             ends = np.array([(one.value, one.low, one.high) for one in excess]).T
-        is_signed = term in ("variance", "noise_part") and self.scene.estimate.scheme in ("domingos", "james")
+        is_signed = term in ("variance", "noise_part") and self.scene.estimate.decomposition.is_signed
         ends = ends if is_signed else np.maximum(ends, 0)
         return np.sqrt(ends) if self.measure == "rms" else ends
 
@@ -132,27 +142,31 @@ class _Curves:
 
     def others(self, order: Array) -> Iterator[Mark]:
         estimate = self.scene.estimate
-        for index in range(len(estimate.plan.learners)):
-            rows = estimate.rows_of(index)
+        for index in range(len(estimate.by_learner)):
+            rows = estimate.rows_of(index, self.scene.position.line)
             if index != self.rows[0].learner_index:
                 error = self._values(rows, "error")[0]
-                y = error[order] if rows[0].sweep_index is not None else np.full(len(self.x), error[0])
+                y = error[order] if rows[0].position.along is not None else np.full(len(self.x), error[0])
                 yield Line(self.x, y, 2.6, "dashed", colour=series(index), label=f"{rows[0].learner}: error")
 
     def pinned(self, axis: Axis) -> Iterator[Mark]:
-        row, pinned = self.scene.pinned_row, self.scene.pinned
-        if row is None or pinned is None:
+        pinned, sweep = self.scene.pinned_scene, self.scene.estimate.sweep
+        if pinned is None:
             return
-        rows = pinned.rows_of(row.learner_index)
-        x, own_axis = _positions(Scene(pinned), rows)
-        is_numbered = all(isinstance(one.sweep_value, int | float) for one in (*rows, *self.rows))
-        is_comparable = own_axis == axis or (
-            is_numbered and own_axis.label == axis.label and x[-1] == rows[-1].sweep_value
-        )
-        if row.sweep_index is None or not is_comparable:
+        row, their_sweep, is_comparable = pinned.row, pinned.estimate.sweep, False
+        if sweep and their_sweep and row.position.along is not None:
+            x, own_axis = _abscissae(pinned)
+            is_numbered = all(
+                isinstance(value, int | float) for value in (*sweep.values, *their_sweep.values)
+            )
+            is_comparable = own_axis == axis or (
+                is_numbered and own_axis.label == axis.label and x[-1] == their_sweep.values[-1]
+            )
+        if not is_comparable:
             level = float(self._values([row], "error")[0, 0])
             yield Rule(level, vertical=False, colour="muted", label=f"pinned: {row.learner}")
             return
+        rows = pinned.swept_rows
         order = np.argsort(x, kind="stable")
         for term in self.terms:
             if term != "train_error" and all(term in one.terms for one in rows):
@@ -181,17 +195,16 @@ class _Curves:
 
     def minimum(self) -> Iterator[Mark]:
         best = least_error(self.rows)
-        sweep = self.scene.estimate.experiment.sweep
+        sweep = self.scene.estimate.sweep
         # The least noise or the most data is nobody's choice.
         if best is not None and len(self.rows) > 1 and sweep is not None and sweep.varies_learners:
             place = [self.rows.index(best)]
-            label = f"least error, at {value_text(best.sweep_value, self.scene.estimate.experiment.sweep)}"
+            label = f"least error, at {value_text(best.sweep_value, sweep)}"
             yield Points(self.x[place], self._values([best], "error")[0], "ring", 15, label=label)
 
     def y_axis(self, marks: Sequence[Mark]) -> Axis:
-        title = (
-            "root mean squared error" if self.measure == "rms" else LOSS_TITLES[self.scene.estimate.plan.loss]
-        )
+        loss = self.scene.estimate.loss
+        title = loss.root_title if self.measure == "rms" else loss.title
         heights = [mark.y for mark in marks if isinstance(mark, Line | Points)]
         heights += [np.array([mark.at]) for mark in marks if isinstance(mark, Rule)]
         errors = self._values(self.rows, "error")[0]

@@ -21,8 +21,6 @@ from bvdesk.figures.scene import Scene
 from bvdesk.figures.wording import number, with_interval
 from bvdesk.gui.common.background import LatestJob, PoolExecutor
 from bvdesk.gui.common.widgets import MUTED, button, down, label
-from bvdesk.losses import LOSS_TITLES
-from bvdesk.problems.table_source import TableSource
 
 
 def _advise(scene: Scene, report: Callable[[object], None]) -> None:
@@ -52,6 +50,8 @@ def _conclusion(advice: Advice) -> str:
 
 
 class AdviceDialog(QDialog):
+    """Runs the what-ifs for the learner in focus, and lists them as they finish."""
+
     adopted = Signal(object)  # a WhatIf
 
     def __init__(self, scene: Scene, parent: QWidget) -> None:
@@ -89,7 +89,7 @@ class AdviceDialog(QDialog):
     def _show(self, advice: Advice) -> None:
         self.advice = advice
         self.heading.setText(
-            f"{self._subject}: {LOSS_TITLES[self._scene.estimate.plan.loss]} {with_interval(advice.error)}"
+            f"{self._subject}: {self._scene.estimate.loss.title} {with_interval(advice.error)}"
         )
         self.table.clear()
         for finding in advice.findings:
@@ -107,7 +107,7 @@ class AdviceDialog(QDialog):
             self.table.setCurrentItem(first)
         self.try_button.setEnabled(bool(advice.findings))
         source = self._scene.row.source
-        if advice.forecast is not None and isinstance(source, TableSource):
+        if advice.forecast is not None and source.row_count:
             self.forecast.setText(
                 f"Forecast, not a measurement: trained on all {source.row_count:,} rows, "
                 f"its error would be about {with_interval(advice.forecast)}."

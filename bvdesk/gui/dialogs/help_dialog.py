@@ -34,6 +34,8 @@ def _shortcuts(actions: Iterable[QAction]) -> str:
 
 
 class HelpDialog(QDialog):
+    """The help pages, one to a tab."""
+
     def __init__(self, page: str, actions: Iterable[QAction], parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Help")

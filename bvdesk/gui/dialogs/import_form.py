@@ -60,6 +60,8 @@ class OptionBox(QComboBox):
 
 
 class ImportForm(QWidget):
+    """The fields for a table's `TableChoices`."""
+
     edited = Signal(str, object)  # a choice's name and its new value
 
     def __init__(self, choices: TableChoices, is_workbook: bool) -> None:

@@ -47,6 +47,8 @@ def _dimmed_unless_used(preview: Preview, position: int) -> QBrush | None:
 
 
 class ColumnsModel(_PreviewModel):
+    """The file's columns, each with its type and role."""
+
     _HEADINGS = ("Column", "Role", "Type", "Missing")
 
     def rowCount(self, parent: Index = _ROOT) -> int:
@@ -75,6 +77,8 @@ class ColumnsModel(_PreviewModel):
 
 
 class RowsModel(_PreviewModel):
+    """The file's first rows, as they were understood."""
+
     def rowCount(self, parent: Index = _ROOT) -> int:
         return min(self.preview.table.rows, _ROWS_SHOWN) if self.preview and not parent.isValid() else 0
 

@@ -40,6 +40,8 @@ def _unwrapped(text: str) -> str:
 
 
 class LessonDialog(QDialog):
+    """Asks for a lesson's title and text."""
+
     def __init__(
         self, experiment: Experiment, view: str, focus: Focus, place: Place | None, parent: QWidget
     ) -> None:

@@ -20,13 +20,16 @@ from bvdesk.gui.common.background import LatestJob
 from bvdesk.gui.common.preferences import preferences
 from bvdesk.gui.common.widgets import ALARM, across, down, label
 from bvdesk.gui.document import Place
-from bvdesk.lessons.lesson import Lesson, built_in_folder, read_lessons
+from bvdesk.lessons.lesson import Lesson
 from bvdesk.lessons.text import rich_text
+from bvdesk.storage.lesson_files import built_in_folder, read_lessons
 
 _FOLDER_KEY = "lessons/folder"
 
 
 class LessonLibrary(QObject):
+    """The lessons on offer, read in the background."""
+
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.lessons: dict[Path, Lesson] = {}
@@ -76,6 +79,8 @@ class LessonLibrary(QObject):
 
 
 class LessonBrowser(QDialog):
+    """A searchable list of the lessons, by topic."""
+
     chosen = Signal(object)  # a Place
 
     def __init__(self, library: LessonLibrary, current: Place | None, parent: QWidget) -> None:

@@ -18,14 +18,16 @@ from bvdesk.gui.common import file_dialogs
 from bvdesk.gui.dialogs.lesson_dialog import LessonDialog
 from bvdesk.gui.files.file_commands import FileCommands
 from bvdesk.gui.plots.plot_area import PlotArea
-from bvdesk.lessons.lesson import Lesson, Published, write_lesson
-from bvdesk.problems.tables import TableFile
+from bvdesk.lessons.lesson import Lesson, Published
+from bvdesk.storage.lesson_files import write_lesson
 
 _TABLE_KINDS = {".csv": "CSV", ".xlsx": "Workbook", ".md": "Markdown", ".tex": "LaTeX", ".json": "JSON"}
 _FIGURE_KINDS = {".png": "PNG image", ".svg": "SVG drawing", ".pdf": "PDF"}
 
 
 class ExportCommands:
+    """Writes the tables, figures and report on screen to files, or to the clipboard."""
+
     def __init__(
         self, files: FileCommands, plot_area: PlotArea, published: Callable[[], Sequence[Published]]
     ) -> None:
@@ -105,9 +107,8 @@ class ExportCommands:
 
 def _write_with_table(path: Path, lesson: Lesson) -> None:
     """A lab gets the lesson's folder, so its table must lie there too."""
-    problem = lesson.steps[0].experiment.problem
-    if isinstance(problem, TableFile) and not Path(problem.path).is_relative_to(path.parent):
-        table = Path(problem.path)
+    table_path = lesson.steps[0].experiment.problem.table_path
+    if table_path and not (table := Path(table_path)).is_relative_to(path.parent):
         copy = path.with_name(f"{path.stem}-{table.name}")
         try:
             with table.open("rb") as source, atomic_write(copy) as target:

@@ -10,12 +10,13 @@ from PySide6.QtCore import QEventLoop, QObject, Signal, SignalInstance
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
-from bvdesk.engine.experiment import Experiment
+from bvdesk.engine.given import TITLE as GIVEN_TITLE
 from bvdesk.errors import InputError
 from bvdesk.files import digest_of, own_folder, shown_name, write_bytes
 from bvdesk.gui.common import file_dialogs
 from bvdesk.gui.common.background import LatestJob
 from bvdesk.gui.common.widgets import ask
+from bvdesk.gui.defaults import new_experiment
 from bvdesk.gui.document import Document, Place, Saved, State
 from bvdesk.gui.runner import Runner
 from bvdesk.problems.table_store import TableStore
@@ -23,25 +24,33 @@ from bvdesk.problems.tables import TableFile
 from bvdesk.storage.experiment_file import experiment_data, rewrite_experiment, write_toml
 from bvdesk.storage.opening import Opened, first_look, is_table, open_file, titled
 from bvdesk.storage.replacing import Contents, beyond, efforts_of
-from bvdesk.storage.saved_work import ENDING, Work, save_work
+from bvdesk.storage.saved_work import ENDING, save_work
+from bvdesk.storage.work import AnyWork, Work
 from bvdesk.tables.reading import TABLE_ENDINGS
 
 Value = TypeVar("Value")
 _SAVED_KINDS = {ENDING: "Saved work, with its table and results", ".toml": "Experiment only"}
 
 
+def state_for(work: AnyWork, path: Path | None = None, place: Place | None = None) -> State:
+    if isinstance(work, Work):
+        return State(work.experiment, work.tables, path, place)
+    shown = new_experiment().changed(title=GIVEN_TITLE, decomposition=work.decomposition)
+    return State(shown, TableStore(), path, given=work)
+
+
 def state_of(opened: Opened) -> State:
-    place = Place(opened.path.absolute(), opened.lesson) if opened.lesson else None
-    is_own = place is None and not is_table(opened.path)
-    return State(
-        opened.work.experiment, opened.work.tables, opened.path.absolute() if is_own else None, place
-    )
+    path = opened.path.absolute()
+    place = Place(path, opened.lesson) if opened.lesson else None
+    return state_for(opened.work, None if place or is_table(path) else path, place)
 
 
-def _write(path: Path, work: Work, is_own_file: bool) -> Saved:
+def _write(path: Path, work: AnyWork, state: State, is_own_file: bool) -> Saved:
     if path.suffix.lower() == ENDING:
         save_work(path, work)
-        return Saved(work.experiment, work.tables, work.notes, efforts_of(work), digest_of(path))
+        return Saved(state.experiment, state.tables, work.notes, efforts_of(work), digest_of(path))
+    if not isinstance(work, Work):
+        raise InputError(f"Given predictions have no experiment. Save them as {ENDING}.")
     if is_own_file:
         rewrite_experiment(path, work.experiment)
     else:
@@ -49,7 +58,7 @@ def _write(path: Path, work: Work, is_own_file: bool) -> Saved:
     return Saved(work.experiment, work.tables, digest=digest_of(path))
 
 
-def _objection(path: Path, work: Work, known: Saved | None) -> str | None:
+def _objection(path: Path, work: AnyWork, known: Saved | None) -> str | None:
     """Why the user should be asked before the file is written. `known` is what this window left in it."""
     if known and known.digest and digest_of(path) not in (None, known.digest):
         return "has been changed by another window or program since you opened or saved it"
@@ -58,6 +67,8 @@ def _objection(path: Path, work: Work, known: Saved | None) -> str | None:
 
 
 class FileCommands(QObject):
+    """New, Open, Paste and Save, with the questions that keep work from being lost."""
+
     told = Signal(str)
     failed = Signal(str)
 
@@ -85,10 +96,10 @@ class FileCommands(QObject):
         self.told.emit(f"Opened {opened.path.name}.")
         self.adopt(state_of(opened), opened.work, opened.digest)
 
-    def adopt(self, state: State, work: Work, digest: str | None = None, is_saved: bool = True) -> None:
-        saved = Saved(work.experiment, work.tables, work.notes, efforts_of(work), digest)
+    def adopt(self, state: State, work: AnyWork, digest: str | None = None, is_saved: bool = True) -> None:
+        saved = Saved(state.experiment, state.tables, work.notes, efforts_of(work), digest)
         self.document.open(state, work.notes, saved if is_saved else Saved())
-        if work.plan is not None:
+        if isinstance(work, Work) and work.plan is not None:
             self.runner.show_saved(work)
 
     def open_lesson(self, place: Place | None) -> None:
@@ -100,8 +111,7 @@ class FileCommands(QObject):
     def start_new(self) -> None:
         if self.may_leave():
             self.reading.cancel()
-            experiment = Experiment.parse({"problem": {"kind": "sine"}, "learners": [{"kind": "polynomial"}]})
-            self.document.open(State(experiment, TableStore()))
+            self.document.open(State(new_experiment(), TableStore()))
 
     def choose_table(self, as_new: bool) -> None:
         if path := file_dialogs.file_to_open(self.window, "Open a table", {"Tables": tuple(TABLE_ENDINGS)}):
@@ -122,7 +132,7 @@ class FileCommands(QObject):
         except (OSError, InputError) as error:
             self.failed.emit(f"The pasted table cannot be kept. {error}")
         else:
-            self.import_table(TableFile(path=str(path)), as_new=True)
+            self.import_table(TableFile(path=str(path), encoding="utf-8"), as_new=True)
 
     def revise_table(self) -> None:
         problem = self.document.experiment.problem
@@ -172,15 +182,16 @@ class FileCommands(QObject):
         name = (
             state.path.stem if state.path else state.experiment.title or state.experiment.problem.describe()
         )
-        path = file_dialogs.file_to_save(self.window, "Save", name, _SAVED_KINDS)
+        kinds = _SAVED_KINDS if self.document.can_run else {ENDING: _SAVED_KINDS[ENDING]}
+        path = file_dialogs.file_to_save(self.window, "Save", name, kinds)
         return path is not None and self.save_to(path)
 
     def save_to(self, path: Path) -> bool:
         """A run goes on meanwhile."""
-        document, gather = self.document, self.runner.gatherer()
+        document, state, gather = self.document, self.document.state, self.runner.gatherer()
         known = document.saved if path.absolute() == document.state.path else None
 
-        def examine() -> tuple[Work, str | None]:
+        def examine() -> tuple[AnyWork, str | None]:
             work = gather()
             return work, _objection(path, work, known)
 
@@ -192,7 +203,7 @@ class FileCommands(QObject):
             answer = ask(self.window, "Replace the file?", f"{shown_name(path)} {objection}.", answers)
             if answer != "Replace":
                 return answer == "Save as…" and self.save_as()
-        if (saved := self.perform(partial(_write, path, work, known is not None))) is None:
+        if (saved := self.perform(partial(_write, path, work, state, known is not None))) is None:
             return False
         document.mark_saved(path.absolute(), saved)
         file_dialogs.note_recent(path)

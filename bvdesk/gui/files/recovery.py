@@ -11,17 +11,17 @@ from PySide6.QtCore import QLockFile, QObject, QTimer
 
 from bvdesk.gui.common.background import LatestJob
 from bvdesk.gui.common.widgets import Notice
-from bvdesk.gui.document import State
-from bvdesk.gui.files.file_commands import FileCommands
+from bvdesk.gui.files.file_commands import FileCommands, state_for
 from bvdesk.gui.files.safety_copies import EARLIER, SafetyCopies, lock_for, remove
 from bvdesk.storage.checkpoints import seconds_to_next
 from bvdesk.storage.replacing import total
-from bvdesk.storage.saved_work import ENDING, Work, load_work
+from bvdesk.storage.saved_work import ENDING, load_work
+from bvdesk.storage.work import AnyWork
 
 DELAY_SECONDS = 1.5  # after an edit, or the end of a run
 
 
-def _keep(copies: SafetyCopies, gather: Callable[[], Work]) -> float:
+def _keep(copies: SafetyCopies, gather: Callable[[], AnyWork]) -> float:
     """Returns how long it took."""
     start = monotonic()
     copies.keep(gather())
@@ -29,6 +29,8 @@ def _keep(copies: SafetyCopies, gather: Callable[[], Work]) -> float:
 
 
 class Recovery(QObject):
+    """Writes this window's safety copies, and offers those that a dead window left."""
+
     def __init__(self, files: FileCommands, notice: Notice) -> None:
         super().__init__(files)
         self._files, self._notice = files, notice
@@ -89,9 +91,9 @@ class Recovery(QObject):
         if self._offered is not None and self._files.may_leave():
             self.reading.submit(partial(load_work, self._offered[0]))
 
-    def _adopt(self, work: Work) -> None:
+    def _adopt(self, work: AnyWork) -> None:
         self.writing.cancel()
-        self._files.adopt(State(work.experiment, work.tables), work, is_saved=False)
+        self._files.adopt(state_for(work), work, is_saved=False)
         if self._offered is not None and self._copies.take_over(self._offered[0], work):
             self._discard()
         else:  # the copy stays where it is

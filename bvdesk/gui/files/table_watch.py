@@ -6,13 +6,14 @@ from bvdesk.gui.common.background import LatestJob
 from bvdesk.gui.common.widgets import Notice
 from bvdesk.gui.document import Document
 from bvdesk.problems.table_store import TableStore
-from bvdesk.problems.tables import TableFile
 from bvdesk.storage.opening import for_new_table
 
 LOOK_MILLISECONDS = 2000
 
 
 class TableWatch(QObject):
+    """Looks at the table's file every two seconds."""
+
     def __init__(self, document: Document, notice: Notice) -> None:
         super().__init__(document)
         self._document, self._notice = document, notice
@@ -25,12 +26,12 @@ class TableWatch(QObject):
         document.changed.connect(self.refresh)
 
     def _look(self) -> None:
-        if isinstance(self._document.experiment.problem, TableFile):
+        if self._document.experiment.problem.table_path:
             self._job.submit_next(self._document.state.tables.look_for_changes)
 
     def refresh(self) -> None:
         problem, tables = self._document.experiment.problem, self._document.state.tables
-        change = tables.change_of(problem.path) if isinstance(problem, TableFile) else None
+        change = tables.change_of(problem.table_path) if problem.table_path else None
         if change is None:
             self._told = None
             self._notice.hide()

@@ -1,5 +1,6 @@
 """One editor for each type of parameter."""
 
+from collections.abc import Callable
 from math import exp, log
 from typing import Any
 
@@ -9,28 +10,25 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 from bvdesk.errors import InputError
 from bvdesk.gui.common.widgets import Choice, Slider, across
 from bvdesk.gui.forms.typed_values import read_number, read_values, written, written_list
-from bvdesk.losses import DECOMPOSITION_TITLES, LOSS_TITLES
 from bvdesk.parameters import Parameter
 
 SLIDER_STEPS = 100
-_WORD_TITLES = (
-    DECOMPOSITION_TITLES
-    | LOSS_TITLES
-    | {
-        "kfold": "k-fold",
-        "loo": "leave-one-out",
-        "holdout": "hold-out",
-        "cv": "cross-validation",
-        "srm": "SRM",
-        "mdl": "MDL",
-        "aic": "AIC",
-        "rbf": "Gaussian",
-        "poly": "cubic",
-    }
-)
+_WORD_TITLES = {
+    "kfold": "k-fold",
+    "loo": "leave-one-out",
+    "holdout": "hold-out",
+    "cv": "cross-validation",
+    "srm": "SRM",
+    "mdl": "MDL",
+    "aic": "AIC",
+    "rbf": "Gaussian",
+    "poly": "cubic",
+}
 
 
 class Editor(QWidget):
+    """A widget that shows and edits the value of one parameter."""
+
     edited = Signal(object)
     refused = Signal(object)  # an InputError, for text that is no value at all
 
@@ -41,7 +39,11 @@ class Editor(QWidget):
 def editor_for(declared: Parameter) -> Editor:
     if declared.numeric:
         return NumberEditor(declared)
-    kinds: dict[str, Any] = {"flag": FlagEditor, "choice": ChoiceEditor, "list": ListEditor}
+    kinds: dict[str, Callable[[Parameter], Editor]] = {
+        "flag": FlagEditor,
+        "choice": ChoiceEditor,
+        "list": ListEditor,
+    }
     return kinds.get(declared.type, TextEditor)(declared)
 
 
@@ -50,6 +52,8 @@ def word_title(word: str) -> str:
 
 
 class FlagEditor(Editor):
+    """A check box."""
+
     def __init__(self, declared: Parameter) -> None:
         super().__init__()
         self.box = QCheckBox()
@@ -63,6 +67,8 @@ class FlagEditor(Editor):
 
 
 class ChoiceEditor(Editor):
+    """A drop-down list of a parameter's words."""
+
     def __init__(self, declared: Parameter) -> None:
         super().__init__()
         absent = [(declared.absent, None)] if declared.optional else []
@@ -81,6 +87,8 @@ class ChoiceEditor(Editor):
 
 
 class TextEditor(Editor):
+    """A line of text."""
+
     def __init__(self, declared: Parameter) -> None:
         super().__init__()
         self.declared = declared
@@ -119,6 +127,8 @@ class TextEditor(Editor):
 
 
 class ListEditor(TextEditor):
+    """A line of values with commas between them, or a range."""
+
     def _read(self, text: str) -> object:
         return read_values(text) if text or not self.declared.optional else None
 

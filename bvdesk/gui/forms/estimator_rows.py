@@ -70,7 +70,8 @@ class _SearchRow(Row):
 
     @property
     def learner(self) -> ScikitLearn:
-        return value_at(self.document.experiment, self.owner)
+        learner: ScikitLearn = value_at(self.document.experiment, self.owner)
+        return learner
 
     def _list(self, listed: dict[str, Any]) -> None:
         text, self.listed = self.choice.currentText(), listed
@@ -86,6 +87,8 @@ class _SearchRow(Row):
 
 
 class EstimatorRow(_SearchRow):
+    """Chooses the estimator's import path."""
+
     def __init__(self, document: Document, owner: FieldPath) -> None:
         help = "Type to search scikit-learn's estimators, or give another package's by its import path."
         super().__init__(document, owner, "estimator", "Estimator", help, "search, or an import path")
@@ -103,6 +106,8 @@ class EstimatorRow(_SearchRow):
 
 
 class NewArgumentRow(_SearchRow):
+    """Adds one of the estimator's parameters to the panel."""
+
     def __init__(self, document: Document, owner: FieldPath) -> None:
         help = "Adds a field for one of the estimator's parameters, to edit or to sweep."
         super().__init__(document, owner, "params", "Add parameter", help, "choose or type")

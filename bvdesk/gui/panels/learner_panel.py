@@ -14,14 +14,15 @@ from bvdesk.gui.forms.estimator_rows import estimator_rows
 from bvdesk.gui.forms.form import Field, Row, value_at, with_folded
 from bvdesk.learners.base import Learner
 from bvdesk.learners.catalogue import LEARNERS
-from bvdesk.learners.scikit.estimators import ScikitLearn
-from bvdesk.learners.selection.select import Select
+from bvdesk.learners.selection.select import Select, as_selection
 from bvdesk.learning_set import Shape
 
 LISTED_AT_ONCE = 6
 
 
 class LearnerPanel(QWidget):
+    """Adds, removes and edits the experiment's learners."""
+
     selected = Signal(int)
 
     def __init__(self, document: Document) -> None:
@@ -95,7 +96,7 @@ class LearnerPanel(QWidget):
         kind.offer([(LEARNERS.get(one, type(learner)).title, one) for one in kinds], learner.kind)
         kind_row = Row("Of" if is_base else "Kind", kind, path, learner.summary)
         kind.on_chosen(lambda chosen: kind_row.attempt(partial(self._change_kind, path, chosen)))
-        own = estimator_rows(self.document, path) if isinstance(learner, ScikitLearn) else []
+        own = estimator_rows(self.document, path) if "params" in learner.parameters() else []
         fields = [
             self._field(path, learner, name)
             for name, declared in sorted(learner.parameters().items(), key=lambda item: item[0] == "name")
@@ -114,13 +115,12 @@ class LearnerPanel(QWidget):
 
     def _field(self, path: FieldPath, learner: Learner, name: str) -> Field:
         declared = learner.parameters()[name]
-        if not (isinstance(learner, Select) and name == "parameter"):
+        select = as_selection(learner)
+        if select is None or name != "parameter":
             return Field(self.document, (*path, name), declared)
-        known = [
-            own for part in learner.base.parts() for own in part.parameters() if learner.base.locate(own)
-        ]
-        known += [f"params.{own}" for part in learner.base.parts() for own in getattr(part, "params", ())]
-        words = tuple(dict.fromkeys([*known, learner.parameter]))
+        known = [own for part in select.base.parts() for own in part.parameters() if select.base.locate(own)]
+        known += [f"params.{own}" for part in select.base.parts() for own in getattr(part, "params", ())]
+        words = tuple(dict.fromkeys([*known, select.parameter]))
         field = Field(self.document, (*path, name), replace(declared, type="choice", words=words))
         field.apply = partial(self._choose_selected_parameter, path)
         return field

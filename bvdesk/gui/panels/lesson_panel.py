@@ -23,6 +23,8 @@ def _prose() -> QLabel:
 
 
 class LessonPanel(QWidget):
+    """Shows the current lesson's step."""
+
     turned = Signal(int)
     step_chosen = Signal(int)
     browser_wanted = Signal()

@@ -5,6 +5,8 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from bvdesk.decomposition.losses.base import Loss
+from bvdesk.decomposition.losses.catalogue import suited_losses
 from bvdesk.engine.experiment import Experiment
 from bvdesk.engine.plan import Plan
 from bvdesk.gui.common.widgets import MUTED, Choice, button, clear, down, label
@@ -13,7 +15,6 @@ from bvdesk.gui.document import Document
 from bvdesk.gui.forms.editors import ChoiceEditor, NumberEditor
 from bvdesk.gui.forms.form import Field, Row, with_folded
 from bvdesk.problems.catalogue import PROBLEMS
-from bvdesk.problems.table_source import TableSource
 from bvdesk.problems.tables import TableFile
 from bvdesk.tables.wording import counted
 
@@ -29,6 +30,8 @@ _RUN_FIELDS = (
 
 
 class ProblemPanel(QWidget):
+    """Edits the problem, the sizes and the loss."""
+
     table_wanted = Signal()
     import_wanted = Signal()
 
@@ -52,18 +55,20 @@ class ProblemPanel(QWidget):
         self.kind.offer(
             [(cls.title + "…" * (cls is TableFile), kind) for kind, cls in kinds.items()], problem.kind
         )
-        self._about.setText(problem.describe() if isinstance(problem, TableFile) else problem.summary)
-        structure = problem.kind, bool(self.document.shape.classes)
+        self._about.setText(problem.describe() if problem.table_path else problem.summary)
+        shape = self.document.shape
+        losses = suited_losses(bool(shape.classes), shape.lowest_target)
+        structure = problem.kind, losses
         if structure != self._built_for:
             self._built_for = structure
-            self._build(has_classes=structure[1])
+            self._build(losses)
         for row in self.rows:
             row.refresh()
 
     def show_plan(self, plan: Plan) -> None:
         """What only the data can tell: the default N and, for a table, how it was understood."""
         source = plan.sources[0]
-        if isinstance(source, TableSource):
+        if source.row_count:
             task = f"{source.shape.classes} classes" if source.class_names else "regression"
             self._about.setText(
                 f"{source.problem.describe()}: {source.row_count:,} rows, "
@@ -72,10 +77,10 @@ class ProblemPanel(QWidget):
         if self.document.experiment.learning_size is None:
             self._size.show_default(source.shape.learning_size)
 
-    def _build(self, has_classes: bool) -> None:
+    def _build(self, losses: list[Loss]) -> None:
         clear(self._fields)
         problem = self.document.experiment.problem
-        is_file = isinstance(problem, TableFile)
+        is_file = problem.table_path is not None
         fields = {
             name: Field(self.document, ("problem", name), declared)
             for name, declared in problem.parameters().items()
@@ -86,13 +91,13 @@ class ProblemPanel(QWidget):
                 field.apply = partial(self._choose_option, name)
         run_fields = {
             name: Field(self.document, (name,), Experiment.parameters()[name])
-            for name in (*_RUN_FIELDS, *(["loss"] if has_classes else []))
+            for name in (*_RUN_FIELDS, *(["loss"] if len(losses) > 1 else []))
         }
         size = run_fields["learning_size"].editor
         assert isinstance(size, NumberEditor)
         self._size = size
-        if has_classes and isinstance(loss := run_fields["loss"].editor, ChoiceEditor):
-            loss.entries = [("error rate", None), ("log loss", "log"), ("Brier score", "brier")]
+        if len(losses) > 1 and isinstance(loss := run_fields["loss"].editor, ChoiceEditor):
+            loss.entries = [(one.title, one.name if one is not losses[0] else None) for one in losses]
         self.rows = [self._kind_row, *fields.values(), *run_fields.values()]
         if is_file:
             self._fields.addWidget(

@@ -2,19 +2,21 @@
 
 from collections.abc import Sequence
 from functools import partial
+from textwrap import shorten
 
 from PySide6.QtCore import QModelIndex, QSignalBlocker, Signal
-from PySide6.QtWidgets import QPlainTextEdit, QStackedWidget, QTabBar, QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QSizePolicy, QStackedWidget, QTabBar, QWidget
 
+from bvdesk.decomposition.term_names import TERM_TITLES
 from bvdesk.engine.estimate import Estimate
+from bvdesk.engine.sweep import Position
 from bvdesk.export.sheets import Sheet, differences_sheet, results_sheet
 from bvdesk.figures.scene import Scene
 from bvdesk.figures.wording import verdict
 from bvdesk.gui.common.background import LatestJob
-from bvdesk.gui.common.widgets import ALARM, Elided, down, holder, label, tooltip
+from bvdesk.gui.common.widgets import ALARM, down, holder, label, tooltip
 from bvdesk.gui.panels.sheet_view import Page, SheetView
 from bvdesk.lessons.lesson import Published
-from bvdesk.losses import TERM_TITLES
 
 PAGES = {
     "results": "Each term, with its 95% interval.",
@@ -60,7 +62,9 @@ def _written_out(
 
 
 class Results(QWidget):
-    row_chosen = Signal(int, object)  # the learner, and the sweep index or None
+    """The panel below the plots: the verdict, the tables, the warnings and the notes."""
+
+    row_chosen = Signal(object)
 
     def __init__(self) -> None:
         super().__init__()
@@ -72,8 +76,8 @@ class Results(QWidget):
         self._job = LatestJob(self)
         self._job.finished.connect(self._show)
         self.verdict = label(bold=True)
-        self.warning = Elided()
-        self.warning.setForegroundRole(ALARM)
+        self.warning = label(role=ALARM)
+        self.warning.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.warning.hide()
         self.table = SheetView()
         self.table.selectionModel().currentRowChanged.connect(self._on_row)
@@ -140,13 +144,13 @@ class Results(QWidget):
         self.table.setAccessibleDescription(setting)
         if (text := "\n\n".join(sentences)) != self.warnings.toPlainText():
             self.warnings.setPlainText(text)
-            self.warning.setText(f"⚠ {sentences[0]}" if sentences else "")
+            self.warning.setText(f"⚠ {shorten(sentences[0], 220, placeholder='…')}" if sentences else "")
             self.warning.setToolTip(tooltip(text))
             self.warning.setVisible(bool(sentences))
             self.tabs.setTabText(list(PAGES).index("warnings"), f"Warnings ({len(sentences)})")
         applies = {
-            "synthesis": any(row.measures for row in self.shown.rows_at(0)),
-            "differences": len(self.shown.plan.learners) > 1,
+            "synthesis": any(row.measures for row in self.shown.rows_at(Position(0, 0))),
+            "differences": len(self.shown.by_learner) > 1,
             "warnings": bool(sentences),
         }
         if (
@@ -181,4 +185,4 @@ class Results(QWidget):
     def _on_row(self, current: QModelIndex) -> None:
         if self._lists_rows and not self._is_following and self.shown is not None and current.isValid():
             row = self.shown.rows[current.row()]
-            self.row_chosen.emit(row.learner_index, row.sweep_index)
+            self.row_chosen.emit(row)

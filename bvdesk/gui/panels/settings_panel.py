@@ -2,8 +2,9 @@
 
 from PySide6.QtWidgets import QWidget
 
-from bvdesk.engine.experiment import Experiment, Sweep
+from bvdesk.engine.experiment import Experiment
 from bvdesk.engine.plan import Plan
+from bvdesk.engine.sweep import Sweep, SweptParameter
 from bvdesk.errors import InputError
 from bvdesk.gui.common.widgets import Choice, down, label
 from bvdesk.gui.defaults import starting_values
@@ -13,52 +14,71 @@ from bvdesk.gui.forms.form import Row, show_fault_in
 from bvdesk.gui.panels.learner_panel import LearnerPanel
 from bvdesk.gui.panels.problem_panel import ProblemPanel
 from bvdesk.parameters import Parameter
-from bvdesk.problems.arrays import Arrays
 
 
-class SweepPanel(QWidget):
-    def __init__(self, document: Document) -> None:
-        super().__init__()
-        self.document = document
-        self.parameter = Choice("Swept parameter")
+class SweptRows:
+    """The two rows of one swept parameter: which it is, and its values."""
+
+    def __init__(self, document: Document, path: tuple[str, ...], title: str, help: str) -> None:
+        self.document, self._path = document, path
+        self._swept: SweptParameter | None = None
+        self.parameter = Choice("Swept parameter" if len(path) == 1 else "Second swept parameter")
         self.parameter.on_chosen(self._choose)
         self.values = ListEditor(Sweep.parameters()["values"])
         self.rows = [
-            Row(
-                "Over",
-                self.parameter,
-                ("sweep",),
-                "Tries many values of one parameter on the same learning sets.",
-            ),
-            Row("Values", self.values, ("sweep", "values"), 'Such as "1, 2, 5", "1..50" or "-4..3 by 0.5".'),
+            Row(title, self.parameter, path, help),
+            Row("Values", self.values, (*path, "values"), 'Such as "1, 2, 5", "1..50" or "-4..3 by 0.5".'),
         ]
         self.values.edited.connect(self._set_values)
         self.values.refused.connect(self.rows[1].show_fault)
-        self.setLayout(down(label("Sweep", bold=True), *self.rows, spacing=3))
 
-    def refresh(self) -> None:
-        experiment = self.document.experiment
-        sweep = experiment.sweep
-        titles = {name: _title(name, declared) for name, declared in _offered(experiment).items()}
-        if sweep is not None:
-            titles.setdefault(sweep.parameter, sweep.parameter)
-            self.values.show_value(sweep.values)
+    def show(self, swept: SweptParameter | None) -> None:
+        self._swept = swept
+        titles = {
+            name: _title(name, declared) for name, declared in _offered(self.document.experiment).items()
+        }
+        if swept is not None:
+            titles.setdefault(swept.parameter, swept.parameter)
+            self.values.show_value(swept.values)
         self.parameter.offer(
-            [("nothing", None), *((title, name) for name, title in titles.items())], sweep and sweep.parameter
+            [("nothing", None), *((title, name) for name, title in titles.items())], swept and swept.parameter
         )
-        self.rows[1].setVisible(sweep is not None)
+        self.rows[1].setVisible(swept is not None)
         for row in self.rows:
             row.refresh()
 
     def _choose(self, name: str | None) -> None:
-        experiment = self.document.experiment
-        if name != (experiment.sweep and experiment.sweep.parameter):
-            sweep = name and {"parameter": name, "values": starting_values(_offered(experiment)[name], None)}
-            self.rows[0].attempt(lambda: self.document.edit(("sweep",), sweep))
+        if name != (self._swept and self._swept.parameter):
+            kept = dict(self._swept or {})  # a second parameter stays
+            values = name and starting_values(_offered(self.document.experiment)[name], None)
+            swept = name and kept | {"parameter": name, "values": values}
+            self.rows[0].attempt(lambda: self.document.edit(self._path, swept))
 
     def _set_values(self, values: object) -> None:
-        if self.document.experiment.sweep is not None:
-            self.rows[1].attempt(lambda: self.document.edit(("sweep", "values"), values))
+        if self._swept is not None:
+            self.rows[1].attempt(lambda: self.document.edit((*self._path, "values"), values))
+
+
+class SweepPanel(QWidget):
+    """The sweep. The rows of a second parameter show only if the experiment has one."""
+
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self.document = document
+        self.along = SweptRows(
+            document, ("sweep",), "Over", "Tries many values of one parameter on the same learning sets."
+        )
+        self.across = SweptRows(
+            document, ("sweep", "across"), "Across", "Repeats the sweep at each value of this."
+        )
+        self.rows = [*self.along.rows, *self.across.rows]
+        self.setLayout(down(label("Sweep", bold=True), *self.rows, spacing=3))
+
+    def refresh(self) -> None:
+        sweep = self.document.experiment.sweep
+        self.along.show(sweep)
+        self.across.show(sweep.across if sweep else None)
+        self.across.rows[0].setVisible(bool(sweep and sweep.across))
 
 
 def _offered(experiment: Experiment) -> dict[str, Parameter]:
@@ -67,7 +87,7 @@ def _offered(experiment: Experiment) -> dict[str, Parameter]:
         name: declared
         for name, declared in experiment.sweepable().items()
         if declared.type != "text" and name != "problem"
-        if experiment.problem.kind != "table" or not name.startswith("problem.") or name == "problem.protocol"
+        if not experiment.problem.table_path or not name.startswith("problem.") or name == "problem.protocol"
     }
     for part in (part for learner in experiment.learners for part in learner.parts()):
         for name in (f"params.{key}" for key in getattr(part, "params", ())):
@@ -81,6 +101,8 @@ def _title(name: str, declared: Parameter) -> str:
 
 
 class SettingsPanel(QWidget):
+    """The problem, learner and sweep panels, one above the other."""
+
     def __init__(self, document: Document) -> None:
         super().__init__()
         self.document = document
@@ -94,7 +116,7 @@ class SettingsPanel(QWidget):
 
     def refresh(self) -> None:
         self._shape = self.document.shape
-        self.setEnabled(not isinstance(self.document.experiment.problem, Arrays))
+        self.setEnabled(self.document.can_run)
         for panel in (self.problem, self.learners, self.sweep):
             panel.refresh()
 

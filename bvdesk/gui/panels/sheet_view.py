@@ -8,12 +8,12 @@ from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QPersistent
 from PySide6.QtGui import QColor, QGuiApplication, QKeyEvent, QKeySequence, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QTableView, QWidget
 
+from bvdesk.decomposition.term_names import TERM_TITLES
 from bvdesk.export.sheets import Sheet
 from bvdesk.export.table_formats import csv_lines
 from bvdesk.figures.palette import colour
 from bvdesk.gui.common.theme import shows_dark
 from bvdesk.gui.common.widgets import tooltip
-from bvdesk.losses import TERM_TITLES
 
 _Index = QModelIndex | QPersistentModelIndex
 _Role = Qt.ItemDataRole
@@ -77,6 +77,8 @@ class _PageModel(QAbstractTableModel):
 
 
 class SheetView(QTableView):
+    """A read-only table whose rows can be picked and copied."""
+
     def __init__(self) -> None:
         super().__init__()
         self._model = _PageModel(self)

@@ -1,24 +1,29 @@
 """The status bar: progress and time left, passing messages, and the values under the pointer."""
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QProgressBar, QStatusBar
+from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
 
 from bvdesk.engine.estimate import Estimate
 from bvdesk.figures.wording import duration
-from bvdesk.gui.common.widgets import Elided, label
+from bvdesk.gui.common.widgets import label
 from bvdesk.gui.runner import Runner
+from bvdesk.learners.base import Trait
 
 MESSAGE_MILLISECONDS = 6000
 
 
 class Status(QStatusBar):
+    """Shows the run's progress, and passing messages."""
+
     def __init__(self) -> None:
         super().__init__(sizeGripEnabled=False)
         self.progress = QProgressBar(maximum=1000, textVisible=False)
         self.progress.setAccessibleName("Progress")
         self.progress.setFixedSize(120, 10)
-        self.state = Elided()
-        self.message = Elided(Qt.AlignmentFlag.AlignRight)
+        self.state, self.message = label(wrap=False), label(wrap=False)
+        self.message.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        for line in (self.state, self.message):  # no text may widen the window
+            line.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.addWidget(label(wrap=False))
         self.addWidget(self.progress)
         self.addWidget(self.state, 2)
@@ -28,7 +33,9 @@ class Status(QStatusBar):
         self._fading.timeout.connect(self.message.clear)
 
     def tell(self, text: str) -> None:
-        self.message.setText(text)
+        self.message.setText(
+            self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, self.message.width())
+        )
         self._fading.start()
 
     def show_run(self, runner: Runner) -> None:
@@ -45,7 +52,7 @@ class Status(QStatusBar):
 
 def _preparation(runner: Runner) -> str:
     if runner.plan is None:
-        return "Reading the table…" if runner.document.experiment.problem.kind == "table" else "Starting…"
+        return "Reading the table…" if runner.document.experiment.problem.table_path else "Starting…"
     return _slow_start(runner) or "Fitting the first learning sets…"
 
 
@@ -53,16 +60,16 @@ def _slow_start(runner: Runner) -> str:
     learners = runner.document.experiment.learners
     estimate = runner.estimate if runner.is_current else None
     waiting = [
-        one for at, one in enumerate(learners) if estimate is None or not estimate.snapshots[at][0].sets
+        one for at, one in enumerate(learners) if estimate is None or not estimate.by_learner[at][0].sets
     ]
-    if any(part.is_compiled() for learner in waiting for part in learner.parts()):
+    if any(learner.has(Trait.COMPILED) for learner in waiting):
         return "Loading kernels. The first time after installation, they are compiled…"
-    return "Starting worker processes…" if any(learner.is_isolated() for learner in waiting) else ""
+    return "Starting worker processes…" if any(learner.has(Trait.ISOLATED) for learner in waiting) else ""
 
 
 def _progress(runner: Runner, estimate: Estimate) -> tuple[str, float]:
-    budget = estimate.experiment.learning_sets
-    counts = [snapshots[0].sets for snapshots in estimate.snapshots]
+    counts = [rows[0].sets for rows in estimate.by_learner]
+    budget = estimate.experiment.learning_sets if estimate.experiment else min(counts)
     done = f"{min(counts):,}" + (f" to {max(counts):,}" if max(counts) > min(counts) else "")
     text = f"{done} of {budget:,} learning sets"
     if runner.step_sets is not None:

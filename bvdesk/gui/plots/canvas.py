@@ -16,7 +16,9 @@ from bvdesk.gui.plots.items import ITEMS, Look
 SPARE_ITEMS = 20  # of each kind, kept hidden for the next figure
 
 
-class Canvas(pg.GraphicsView):
+class Canvas(pg.GraphicsView):  # type: ignore[misc]  # pyqtgraph has no annotations
+    """Draws one `Panel`, and reports clicks and hovering."""
+
     picked = Signal(str, int)  # what the panel picks, and which of its stops
     hovered = Signal(str)
 

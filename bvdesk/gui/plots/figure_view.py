@@ -2,11 +2,11 @@
 
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QPalette, QResizeEvent
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
 from bvdesk.figures.marks import Figure
 from bvdesk.gui.common.theme import shows_dark
-from bvdesk.gui.common.widgets import MUTED, Elided, down, embolden, label
+from bvdesk.gui.common.widgets import MUTED, down, label
 from bvdesk.gui.plots.canvas import Canvas
 from bvdesk.gui.plots.items import Look
 from bvdesk.gui.plots.legend import Legend
@@ -23,13 +23,26 @@ class _Veil(QWidget):
 class _PanelView(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.title = Elided(Qt.AlignmentFlag.AlignHCenter)
-        embolden(self.title)
+        self.title = label(bold=True, wrap=False)
+        self.title.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.title.setMargin(2)
         self.canvas, self.legend = Canvas(), Legend()
         self.setLayout(down(self.title, self.canvas, self.legend, spacing=0))
 
+    def set_title(self, text: str) -> None:
+        self.title.setAccessibleName(text)
+        self.title.setText(
+            self.title.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, self.width() - 4)
+        )
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.set_title(self.title.accessibleName())
+
 
 class FigureView(QWidget):
+    """Draws one `Figure`."""
+
     picked = Signal(str, int)
     hovered = Signal(str)
 
@@ -58,7 +71,7 @@ class FigureView(QWidget):
         self._arrange(figure)
         shares_legend = figure.shares_legend
         for view, panel in zip(self.panels, figure.panels, strict=False):
-            view.title.setText(panel.title)
+            view.set_title(panel.title)
             view.canvas.show_panel(panel, look)
             view.legend.set_marks(() if shares_legend else panel.legend, look)
         self._legend.set_marks(figure.panels[0].legend if shares_legend else (), look)

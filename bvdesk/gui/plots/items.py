@@ -19,6 +19,8 @@ _DASHES = {"solid": Qt.PenStyle.SolidLine, "dashed": Qt.PenStyle.DashLine, "dott
 
 @dataclass(frozen=True)
 class Look:
+    """The theme, line scale and font that marks are drawn with."""
+
     dark: bool
     scale: float  # of lines and symbols; larger for a projector
     font: QFont

@@ -14,6 +14,8 @@ MOST_LINES = 4
 
 
 class Legend(QWidget):
+    """The labels of a panel's marks, in wrapping rows."""
+
     def __init__(self) -> None:
         super().__init__()
         self._marks: Sequence[Mark] = ()

@@ -6,16 +6,15 @@ from functools import partial
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QSpinBox, QTabBar, QWidget
 
-from bvdesk.engine.estimate import Estimate
-from bvdesk.engine.refits import Refitter
+from bvdesk.engine.estimate import Estimate, Row
+from bvdesk.export.figures import figure_of
 from bvdesk.figures.marks import Figure
-from bvdesk.figures.scene import Focus, Scene, sweep_title, value_text
+from bvdesk.figures.scene import Focus, Scene, swept_title, value_text
 from bvdesk.figures.views.catalogue import VIEWS, main_view, views_of
 from bvdesk.figures.views.compare import compared_rows
 from bvdesk.gui.common.background import LatestJob
 from bvdesk.gui.common.widgets import Choice, Slider, across, down, holder, label, tooltip
 from bvdesk.gui.plots.figure_view import FigureView
-from bvdesk.losses import DECOMPOSITION_TITLES
 
 _SCALES = (("Automatic scale", "auto"), ("Linear scale", "linear"), ("Log scale", "log"))
 
@@ -27,7 +26,7 @@ class _Frame:
 
 
 def _frame(scene: Scene, view: str) -> _Frame:
-    return _Frame(scene, VIEWS[view].figure(scene))
+    return _Frame(scene, figure_of(scene, view))
 
 
 def _spinner(name: str, prefix: str, most: int) -> QSpinBox:
@@ -39,6 +38,8 @@ def _spinner(name: str, prefix: str, most: int) -> QSpinBox:
 
 
 class PlotArea(QWidget):
+    """Builds the chosen view's figure in the background, and shows it."""
+
     focus_changed = Signal()
     decomposition_chosen = Signal(str)
     drawn = Signal()
@@ -50,7 +51,6 @@ class PlotArea(QWidget):
         self.focus = Focus()
         self.wanted_view = "overview"  # shown whenever it applies
         self.drawn_scene: Scene | None = None
-        self._refitter = Refitter()
         self._views: list[str] = []
         self._job = LatestJob(self)
         self._job.finished.connect(self._draw)
@@ -84,25 +84,31 @@ class PlotArea(QWidget):
         self.depth_spinner = _spinner("Levels of the tree shown", "Depth ", 5)
         self.depth_spinner.valueChanged.connect(lambda depth: self.refocus(depth=depth))
         self.learner, self.input = Choice("Learner shown", 12), Choice("Input", 8)
+        self.across = Choice("Value of the second swept parameter", 12)
         self.measure, self.scale = Choice("Terms shown", 8), Choice("Scale", 10)
         for choice, name in (
             (self.learner, "learner"),
             (self.input, "input"),
             (self.measure, "measure"),
             (self.scale, "scale"),
+            (self.across, "across_index"),
         ):
             choice.on_chosen(partial(self._choose, name))
         self.decomposition = Choice("Decomposition", 10)
         self.decomposition.setToolTip(tooltip("How the error rate is split. Switching needs no refit."))
         self.decomposition.on_chosen(self.decomposition_chosen.emit)
-        self._choices: list[QWidget] = [self.learner, self.set_spinner, self.input, self.depth_spinner]
+        self._choices: list[QWidget] = [
+            self.across,
+            self.learner,
+            self.set_spinner,
+            self.input,
+            self.depth_spinner,
+        ]
         self._choices += [self.measure, self.scale, self.decomposition]
 
     @property
     def scene(self) -> Scene | None:
-        return (
-            None if self.estimate is None else Scene(self.estimate, self.focus, self.pinned, self._refitter)
-        )
+        return None if self.estimate is None else Scene(self.estimate, self.focus, self.pinned)
 
     @property
     def view(self) -> str:
@@ -140,10 +146,9 @@ class PlotArea(QWidget):
         self._redraw()
         self.focus_changed.emit()
 
-    def focus_on(self, learner: int, sweep_index: int | None) -> None:
-        self.refocus(
-            learner=learner, sweep_index=self.focus.sweep_index if sweep_index is None else sweep_index
-        )
+    def focus_on(self, row: Row) -> None:
+        self.focus = self.focus.at(row.position.filled_from(self.focus.position))
+        self.refocus(learner=row.learner_index)
 
     def pin(self, is_on: bool) -> None:
         self.pinned = self.estimate if is_on else None
@@ -156,8 +161,7 @@ class PlotArea(QWidget):
         if what != "row":
             self.refocus(**{"sweep_index" if what == "sweep" else "case": stop})
         elif self.drawn_scene is not None:
-            row = compared_rows(self.drawn_scene)[stop]
-            self.focus_on(row.learner_index, row.sweep_index)
+            self.focus_on(compared_rows(self.drawn_scene)[stop])
 
     def _redraw(self) -> None:
         scene = self.scene
@@ -185,11 +189,11 @@ class PlotArea(QWidget):
             self.tabs.setCurrentIndex(views.index(self.view))
 
     def _show_cursor(self, scene: Scene) -> None:
-        sweep, position = scene.estimate.experiment.sweep, scene.sweep_index
+        sweep, position = scene.estimate.sweep, scene.position.along
         self._cursor_row.setVisible(sweep is not None)
         if sweep is not None and position is not None:
             texts = [value_text(value, sweep)[:24] for value in sweep.values]
-            self._cursor_title.setText(sweep_title(scene.estimate))
+            self._cursor_title.setText(swept_title(scene.estimate, sweep))
             self._cursor_value.setText(texts[position])
             self._cursor_value.setMinimumWidth(
                 self._cursor_value.fontMetrics().horizontalAdvance(max(texts, key=len)) + 8
@@ -197,10 +201,18 @@ class PlotArea(QWidget):
             with QSignalBlocker(self.cursor_slider):
                 self.cursor_slider.setMaximum(len(texts) - 1)
             self.cursor_slider.place(position)
+        second = sweep.across if sweep else None
+        self.across.setVisible(second is not None)
+        if second is not None:
+            title = swept_title(scene.estimate, second)
+            entries = [
+                (f"{title} = {value_text(value, second)}", at) for at, value in enumerate(second.values)
+            ]
+            self.across.offer(entries, scene.position.across)
 
     def _show_choices(self, scene: Scene, figure: Figure) -> None:
         estimate, row, focus = scene.estimate, scene.row, scene.focus
-        source, wanted = row.source, figure.controls
+        source, wanted = row.cases, figure.controls
         self.learner.offer([(one.learner, one.learner_index) for one in scene.rows], scene.learner_index)
         inputs = source.input_names if "input" in wanted else ()
         self.input.offer(
@@ -208,13 +220,14 @@ class PlotArea(QWidget):
         )
         measures = [("All terms", "terms")]
         measures += [("No noise", "without_noise")] * ("noise" in row.parts)
-        measures += [("RMS error", "rms")] * (estimate.plan.loss == "squared")
+        measures += [("RMS error", "rms")] * (bool(estimate.loss.root_title))
         self.measure.offer(
             measures, focus.measure if any(focus.measure == own for _, own in measures) else "terms"
         )
         self.scale.offer(_SCALES, focus.scale)
+        decompositions = estimate.loss.decompositions
         self.decomposition.offer(
-            [(title, name) for name, title in DECOMPOSITION_TITLES.items()], estimate.scheme
+            [(one.title, one.name) for one in decompositions], estimate.decomposition.name
         )
         with QSignalBlocker(self.set_spinner), QSignalBlocker(self.depth_spinner):
             self.set_spinner.setMaximum(max(1, row.sets))
@@ -227,4 +240,4 @@ class PlotArea(QWidget):
         self.depth_spinner.setVisible("depth" in wanted)
         self.measure.setVisible("measure" in wanted and len(measures) > 1)
         self.scale.setVisible("scale" in wanted and self.view == "tradeoff")
-        self.decomposition.setVisible(estimate.plan.loss == "zero_one")
+        self.decomposition.setVisible(len(decompositions) > 1)

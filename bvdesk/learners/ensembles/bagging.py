@@ -1,32 +1,27 @@
 """Perturb and combine: the average of many models of one learner."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from itertools import chain
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
 from bvdesk.cancellation import checkpoint
-from bvdesk.learners.base import AnyLearner, Fit, Fits, Learner, fit_variants, shares_work
+from bvdesk.learners.base import (
+    BaseLearner,
+    Fit,
+    Fits,
+    Learner,
+    MemberFitter,
+    Trait,
+    as_tree,
+    fit_variants,
+    shares_work,
+)
 from bvdesk.learning_set import Array, LearningSet, Shape
 from bvdesk.parameters import parameter
 
-# Fits some members of an ensemble, given a line of rows (repeats included) and a seed for each.
-MemberFitter = Callable[[Array, Sequence[int]], Fits]
 ROWS_AT_ONCE = 50_000  # in the samples of members that are fitted together
-
-
-class SharesResamples(Learner):
-    """A learner that prepares a learning set once for all the members of an ensemble."""
-
-    @classmethod
-    def resample_fitter(cls, variants: Sequence[Self], data: LearningSet) -> MemberFitter | None:
-        """Stands in for `fit_path` on each `data.take(rows)`; None if there is nothing to share."""
-        raise NotImplementedError
-
-    def kept_bytes(self, shape: Shape) -> int:
-        """The memory that one fitted member holds on to."""
-        raise NotImplementedError
 
 
 class Ensemble(Fit):
@@ -94,9 +89,9 @@ def size_parameter() -> Any:
 class Wrapper(Learner):
     """A learner built around another, whose needs and abilities it takes on."""
 
-    base: AnyLearner = parameter(..., "Base learner", "The learner whose predictions are averaged.")
+    base: BaseLearner = parameter(..., "Base learner", "The learner whose predictions are averaged.")
 
-    def describe_base(self, hidden: str) -> str:
+    def describe_base(self, hidden: Container[str]) -> str:
         """The base's name as it reads inside a phrase: "full tree", but "MLP" and "Gaussian bases"."""
         if self.base.name:
             return self.base.name
@@ -113,15 +108,6 @@ class Wrapper(Learner):
 
     def load(self) -> None:
         self.base.load()
-
-    def gives_probabilities(self) -> bool:
-        return self.base.gives_probabilities()
-
-    def is_compiled(self) -> bool:
-        return self.base.is_compiled()
-
-    def is_isolated(self) -> bool:
-        return self.base.is_isolated()
 
 
 class Committee(Wrapper):
@@ -150,29 +136,34 @@ class Committee(Wrapper):
                 members.append(fit_variants(bases, data.take(rows) if cls.bootstrap else data, seed))
             return Fits(members)
 
-        if isinstance(bases[0], SharesResamples) and shares_work(bases):
-            return bases[0].resample_fitter(bases, data) or refit
+        if (tree := as_tree(bases[0])) and shares_work(bases):
+            return tree.resample_fitter(bases, data) or refit
         return refit
 
-    def describe(self, hidden: str = "") -> str:
+    def describe(self, hidden: Container[str] = ()) -> str:
         text = f"{self.participle} {self.describe_base(hidden)}"
-        return text[0].upper() + text[1:] if hidden == "size" else f"{self.size} × {text}"
+        return text[0].upper() + text[1:] if "size" in hidden else f"{self.size} × {text}"
 
     def working_bytes(self, shape: Shape, cases: int) -> int:
         base = self.base
-        member = base.kept_bytes(shape) if isinstance(base, SharesResamples) else base.working_bytes(shape, 0)
+        member = tree.kept_bytes(shape) if (tree := as_tree(base)) else base.working_bytes(shape, 0)
         return base.working_bytes(shape, cases) + self.size * member + 32 * cases * max(1, shape.classes)
 
 
 class Bagging(Committee):
+    """The average of a learner's fits to bootstrap samples."""
+
     title = "Bagging"
     summary = "Averages the models that a learner makes of bootstrap samples of the learning set."
+    traits = Trait.BAGGED
     bootstrap = True
     participle = "bagged"
     kind: Literal["bagging"] = "bagging"
 
 
 class Average(Committee):
+    """The average of a randomised learner's fits to the same learning set."""
+
     title = "Average"
     summary = (
         "Averages runs of a randomised learner on the same learning set, such as networks' random starts."

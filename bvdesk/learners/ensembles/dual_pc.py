@@ -1,13 +1,13 @@
 """Dual perturb and combine: one model, averaged over noisy copies of the case to predict."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Literal, Self, cast
 
 import numpy as np
 
 from bvdesk.cancellation import checkpoint
-from bvdesk.learners.base import Fit, Learner, SeparateFits, fit_variants, shares_work
+from bvdesk.learners.base import Fit, Learner, SeparateFits, Trait, as_tree, fit_variants, shares_work
 from bvdesk.learners.ensembles.bagging import Wrapper
 from bvdesk.learners.explanations import Explanation
 from bvdesk.learners.trees.tree import Tree, tiny_learning_set
@@ -65,6 +65,8 @@ class Sampled(Smoother):
 
 
 class Fuzzy(Smoother):
+    """The exact average for a tree."""
+
     fit: "TreeFit"
 
     def __init__(self, fit: "TreeFit", deviations: Array) -> None:
@@ -78,6 +80,8 @@ class Fuzzy(Smoother):
 
 
 class SmoothedFit(Fit):
+    """A base learner's fit, smoothed at each variant's noise level."""
+
     def __init__(self, smoother: Smoother, inner: list[int], levels: list[float], tuned: list[bool]) -> None:
         self.smoother = smoother
         self.inner = inner  # for each variant, the variant of the base that it smooths
@@ -101,8 +105,11 @@ class SmoothedFit(Fit):
 
 
 class DualPerturbCombine(Wrapper):
+    """Geurts's dual perturb and combine: noise on the test inputs, not on the learning set."""
+
     title = "Dual perturb and combine"
     summary = "Averages one model's predictions over noisy copies of each case. It makes a tree fuzzy."
+    traits_of_base = Wrapper.traits_of_base | Trait.EXPLAINS
     path_parameters = frozenset({"base", "noise"})
     complexity = ("noise", -1)
     kind: Literal["dual_pc"] = "dual_pc"
@@ -131,7 +138,7 @@ class DualPerturbCombine(Wrapper):
 
     @property
     def has_closed_form(self) -> bool:
-        return self.draws is None and isinstance(self.base, Tree)
+        return self.draws is None and self.base.has(Trait.TREE)
 
     @classmethod
     def fit_path(cls, variants: Sequence[Self], data: LearningSet, seed: int) -> Fit:
@@ -161,7 +168,7 @@ class DualPerturbCombine(Wrapper):
         self, smoother: Smoother, bases: Sequence[Learner], data: LearningSet, seed: int
     ) -> list[float]:
         """Uses the rows that a tree was pruned on, if any; else fits the base again without some rows."""
-        held_out = self.base.held_out(data, seed) if isinstance(self.base, Tree) else None
+        held_out = tree.held_out(data, seed) if (tree := as_tree(self.base)) else None
         if held_out is None:
             held_out = data.held_out(TUNING_SHARE, np.random.default_rng([seed, 2]))
             smoother = self._smoother(bases, data.take(np.flatnonzero(~held_out)), seed)
@@ -169,8 +176,8 @@ class DualPerturbCombine(Wrapper):
             return [0.0] * len(bases)
         return smoother.best_levels(data.take(np.flatnonzero(held_out)), len(bases))
 
-    def describe(self, hidden: str = "") -> str:
-        level = "" if hidden == "noise" else f" ({show_value(self.noise)})"
+    def describe(self, hidden: Container[str] = ()) -> str:
+        level = "" if "noise" in hidden else f" ({show_value(self.noise)})"
         return f"Dual P&C{level} on {self.describe_base(hidden)}"
 
     def refusal(self, shape: Shape) -> str | None:
@@ -186,14 +193,11 @@ class DualPerturbCombine(Wrapper):
         if self.has_closed_form:
             _load_fuzzy_kernel()
 
-    def is_explainable(self) -> bool:
-        return self.base.is_explainable()
-
 
 def _deviations(x: Array) -> Array:
     """Each input's standard deviation, also where its squares would overflow."""
     largest = np.maximum(np.abs(x).max(axis=0), np.finfo(float).tiny)
-    return (x / largest).std(axis=0) * largest
+    return np.asarray((x / largest).std(axis=0) * largest)
 
 
 @cache

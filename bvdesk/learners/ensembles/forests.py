@@ -1,10 +1,10 @@
 """Ensembles of trees whose tests are partly drawn at random."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from math import isqrt
 from typing import ClassVar, Literal, Self
 
-from bvdesk.learners.base import Fit, Learner
+from bvdesk.learners.base import Fit, Learner, Trait
 from bvdesk.learners.ensembles.bagging import fit_ensemble, size_parameter
 from bvdesk.learners.trees.rule import BEST, GAUSSIAN, UNIFORM, Rule
 from bvdesk.learners.trees.tree import (
@@ -19,6 +19,9 @@ from bvdesk.parameters import parameter
 
 
 class Forest(Learner):
+    """The base class of ensembles of randomised trees."""
+
+    traits = Trait.COMPILED
     path_parameters = frozenset({"size", "max_tests"})
     complexity = ("max_tests", 1)
     bootstrap: ClassVar[bool] = False
@@ -40,11 +43,11 @@ class Forest(Learner):
         grower = Grower([data], variants[0].rule(data), limits)
         return fit_ensemble(grower.fit_each, sizes, len(data), cls.bootstrap, seed)
 
-    def describe(self, hidden: str = "") -> str:
+    def describe(self, hidden: Container[str] = ()) -> str:
         words = [self.title]
-        if hidden != "size":
+        if "size" not in hidden:
             words.append("1 tree" if self.size == 1 else f"{self.size} trees")
-        if hidden != "max_tests" and self.max_tests is not None:
+        if "max_tests" not in hidden and self.max_tests is not None:
             words.append(f"{count_tests(self.max_tests)} each")
         return ", ".join(words)
 
@@ -54,11 +57,10 @@ class Forest(Learner):
     def load(self) -> None:
         load_kernels()
 
-    def is_compiled(self) -> bool:
-        return True
-
 
 class RandomTrees(Forest):
+    """Geurts's random trees (2002)."""
+
     title = "Random trees"
     summary = "Averages trees that draw inputs and thresholds at random until a test is good enough."
     kind: Literal["random_trees"] = "random_trees"
@@ -101,6 +103,8 @@ class SubsetForest(Forest):
 
 
 class ExtraTrees(SubsetForest):
+    """Extremely randomised trees."""
+
     title = "Extra-trees"
     summary = "Averages trees whose nodes take the best of a few tests with random thresholds."
     threshold = UNIFORM
@@ -108,6 +112,8 @@ class ExtraTrees(SubsetForest):
 
 
 class RandomForest(SubsetForest):
+    """Breiman's random forest."""
+
     title = "Random forest"
     summary = "Bags trees whose nodes take the best test on a few inputs drawn at random."
     bootstrap = True

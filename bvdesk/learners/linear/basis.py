@@ -1,13 +1,13 @@
 """Models that are linear in their weights: least squares for numbers, logistic regression for classes."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from math import comb
 from typing import Literal, Self
 
 import numpy as np
 
 from bvdesk.errors import InputError
-from bvdesk.learners.base import Fit, Learner
+from bvdesk.learners.base import Fit, Learner, Trait
 from bvdesk.learners.linear.features import Bumps, Features, Monomials
 from bvdesk.learners.linear.logistic import LogisticFit
 from bvdesk.learners.linear.ridge import RidgeFit
@@ -20,6 +20,7 @@ MAX_TERMS = 3000
 class BasisModel(Learner):
     """Minimises ½Σ(error)² + ½λ‖w‖² over the weights w of some basis functions, the constant's included."""
 
+    traits = Trait.EXPLAINS
     path_parameters = frozenset({"ln_lambda"})
     complexity = ("ln_lambda", -1)
     ln_lambda: float | Literal["evidence"] | None = parameter(
@@ -59,9 +60,6 @@ class BasisModel(Learner):
             return "sets λ by the evidence only for a numeric target"
         return super().refusal(shape) or self._excess_terms(shape.inputs)
 
-    def is_explainable(self) -> bool:
-        return True
-
     def working_bytes(self, shape: Shape, cases: int) -> int:
         terms, rows = self.terms(shape.inputs), shape.learning_size
         return 8 * (terms + shape.classes) * (6 * rows + 3 * cases + 6 * min(terms, rows))
@@ -77,8 +75,8 @@ class BasisModel(Learner):
             return None
         return f"would have {terms:,} terms on {inputs} inputs, and the limit is {MAX_TERMS:,}"
 
-    def _with_penalty(self, name: str, hidden: str) -> str:
-        if self.ln_lambda is None or hidden == "ln_lambda":
+    def _with_penalty(self, name: str, hidden: Container[str]) -> str:
+        if self.ln_lambda is None or "ln_lambda" in hidden:
             return name
         if isinstance(self.ln_lambda, str):
             return f"{name}, Bayesian"
@@ -86,6 +84,8 @@ class BasisModel(Learner):
 
 
 class Linear(BasisModel):
+    """Least squares or logistic regression on the inputs themselves."""
+
     title = "Linear"
     summary = "A weighted sum of the inputs: least squares, or logistic regression for classes."
     kind: Literal["linear"] = "linear"
@@ -96,11 +96,13 @@ class Linear(BasisModel):
     def terms(self, inputs: int) -> int:
         return inputs + 1
 
-    def describe(self, hidden: str = "") -> str:
+    def describe(self, hidden: Container[str] = ()) -> str:
         return self._with_penalty(self.title, hidden)
 
 
 class Polynomial(BasisModel):
+    """A linear model of the inputs' monomials."""
+
     title = "Polynomial"
     summary = "A weighted sum of the inputs' powers and products, up to a degree."
     complexity = ("degree", 1)
@@ -121,11 +123,13 @@ class Polynomial(BasisModel):
     def terms(self, inputs: int) -> int:
         return comb(inputs + self.degree, self.degree)
 
-    def describe(self, hidden: str = "") -> str:
-        return self._with_penalty(self.title if hidden == "degree" else f"Degree {self.degree}", hidden)
+    def describe(self, hidden: Container[str] = ()) -> str:
+        return self._with_penalty(self.title if "degree" in hidden else f"Degree {self.degree}", hidden)
 
 
 class GaussianBasis(BasisModel):
+    """A linear model of Gaussian bumps, as in Bishop's example."""
+
     title = "Gaussian bases"
     summary = "A constant plus a weighted sum of evenly spaced Gaussian bumps along each input."
     kind: Literal["gaussian_basis"] = "gaussian_basis"
@@ -162,6 +166,6 @@ class GaussianBasis(BasisModel):
     def terms(self, inputs: int) -> int:
         return 1 + self.count * inputs
 
-    def describe(self, hidden: str = "") -> str:
+    def describe(self, hidden: Container[str] = ()) -> str:
         counted = f"{self.count} Gaussian {'basis' if self.count == 1 else 'bases'}"
-        return self._with_penalty(self.title if hidden == "count" else counted, hidden)
+        return self._with_penalty(self.title if "count" in hidden else counted, hidden)

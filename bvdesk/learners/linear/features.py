@@ -18,6 +18,8 @@ Term = tuple[int, ...]  # the inputs that a monomial multiplies: (0, 0, 2) is xâ
 
 
 class Features:
+    """A family of basis functions."""
+
     def design(self, x: Array) -> Array:
         """(terms, cases): each basis function at each case."""
         raise NotImplementedError
@@ -122,7 +124,7 @@ def _centres(bumps: Bumps) -> Array:
     """(inputs, count). A single bump sits in the middle."""
     steps = np.linspace(0, 1, bumps.count) if bumps.count > 1 else np.array([0.5])
     low, high = np.array(bumps.low)[:, None], np.array(bumps.high)[:, None]
-    return low + (high - low) * steps
+    return np.asarray(low + (high - low) * steps)
 
 
 def _terms(inputs: int, degree: int) -> list[Term]:

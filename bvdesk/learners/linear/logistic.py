@@ -22,7 +22,7 @@ MAX_INNER_STEPS = 200
 def log_softmax(scores: Array) -> Array:
     """Log probabilities from (classes, cases) scores."""
     shifted = scores - scores.max(axis=0)
-    return shifted - np.log(np.exp(shifted).sum(axis=0))
+    return np.asarray(shifted - np.log(np.exp(shifted).sum(axis=0)))
 
 
 class LogisticFit(Fit):

@@ -58,19 +58,21 @@ class Spectrum:
 
     def weights(self, penalties: Array) -> Array:
         """(penalties, terms): V diag(σ / (σ² + λ)) Uᵀy, which at λ = 0 has the least norm."""
-        return (self.sigma * self.projection / (self.sigma**2 + penalties[:, None])) @ self.v.T
+        return np.asarray((self.sigma * self.projection / (self.sigma**2 + penalties[:, None])) @ self.v.T)
 
     @_lazy
     def unreachable(self) -> Array:
         """The part of the target that no weights can fit."""
-        return self.centred - (self.ut @ self.centred) @ self.ut
+        return np.asarray(self.centred - (self.ut @ self.centred) @ self.ut)
 
     def residuals(self, penalty: float) -> Array:
-        return self.unreachable + (self.projection * penalty / (self.sigma**2 + penalty)) @ self.ut
+        return np.asarray(
+            self.unreachable + (self.projection * penalty / (self.sigma**2 + penalty)) @ self.ut
+        )
 
     def leverages(self, penalty: float) -> Array:
         """The diagonal of the hat matrix U diag(σ² / (σ² + λ)) Uᵀ."""
-        return (self.sigma**2 / (self.sigma**2 + penalty)) @ self.ut**2
+        return np.asarray((self.sigma**2 / (self.sigma**2 + penalty)) @ self.ut**2)
 
     def log_evidence(self, penalties: Array) -> Array:
         """ln N(y | 0, s²(I + ΦΦᵀ/λ)) for each λ, at the noise variance s² that makes it greatest."""
@@ -78,7 +80,7 @@ class Spectrum:
         stretch = self.sigma**2 / penalties[:, None]
         misfit = (self.projection**2 / (1 + stretch)).sum(axis=1) + self.unreachable @ self.unreachable
         noise = np.maximum(misfit / rows, rounding_floor(self.y))
-        return -0.5 * (rows * (np.log(2 * np.pi * noise) + 1) + np.log1p(stretch).sum(axis=1))
+        return np.asarray(-0.5 * (rows * (np.log(2 * np.pi * noise) + 1) + np.log1p(stretch).sum(axis=1)))
 
     @_lazy
     def likeliest_ln_lambda(self) -> float:
@@ -97,6 +99,8 @@ def _penalties(ln_lambdas: tuple[LnLambda, ...], likeliest: float) -> Array:
 
 
 class RidgeFit(Fit):
+    """Penalised least-squares fits, one for each λ."""
+
     def __init__(self, features: Features, data: LearningSet, ln_lambdas: Sequence[LnLambda]) -> None:
         self.features = features
         self.data = data

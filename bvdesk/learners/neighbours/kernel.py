@@ -15,6 +15,8 @@ SPARE = 14  # sorting this many needless candidates is cheaper than another pass
 
 
 class NeighbourFit(Fit):
+    """A stored learning set, which predicts for several k at once."""
+
     def __init__(self, data: LearningSet, counts: Sequence[int]) -> None:
         self.counts = np.array(counts, dtype=np.int64)
         self.targets = np.array(data.targets(), dtype=float, order="C")

@@ -1,20 +1,23 @@
 """k nearest neighbours. One search serves every k."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import cache
 from typing import Literal, Self
 
 import numpy as np
 
 from bvdesk.errors import InputError
-from bvdesk.learners.base import Fit, Learner
+from bvdesk.learners.base import Fit, Learner, Trait
 from bvdesk.learning_set import LearningSet, Shape
 from bvdesk.parameters import parameter
 
 
 class Neighbours(Learner):
+    """The k-nearest-neighbour learner, by Euclidean distance."""
+
     title = "k nearest neighbours"
     summary = "The mean, or the vote, of the k learning cases closest to the input."
+    traits = Trait.COMPILED
     path_parameters = frozenset({"k"})
     complexity = ("k", -1)
     kind: Literal["knn"] = "knn"
@@ -37,8 +40,8 @@ class Neighbours(Learner):
             raise InputError(f"k = {max(counts)} is more than the {len(data)} rows to learn from. Lower k.")
         return NeighbourFit(data, counts)
 
-    def describe(self, hidden: str = "") -> str:
-        return "k-NN" if hidden == "k" else f"{self.k}-NN"
+    def describe(self, hidden: Container[str] = ()) -> str:
+        return "k-NN" if "k" in hidden else f"{self.k}-NN"
 
     def refusal(self, shape: Shape) -> str | None:
         if shape.inputs and self.k > shape.learning_size:
@@ -47,9 +50,6 @@ class Neighbours(Learner):
 
     def load(self) -> None:
         _compile()
-
-    def is_compiled(self) -> bool:
-        return True
 
 
 @cache

@@ -35,6 +35,8 @@ class Batch(NamedTuple):
 
 
 class Objective(NamedTuple):
+    """The data, layer sizes and scratch arrays of a network's loss."""
+
     sizes: Array  # the inputs, the neurons of each hidden layer (all equal), the outputs
     decay: Array  # λ for each weight, 0 for a bias
     softmax: bool

@@ -16,6 +16,8 @@ PROGRESS = np.dtype(
 
 
 class Run(NamedTuple):
+    """The state of one L-BFGS minimisation."""
+
     weights: Array
     gradient: Array
     kept: Array  # the latest weights or, with held-out rows, those that did best on them

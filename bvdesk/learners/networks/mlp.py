@@ -1,19 +1,22 @@
 """A multilayer perceptron with tanh neurons. One training run serves every number of iterations."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import cache
 from typing import Literal, Self
 
 import numpy as np
 
-from bvdesk.learners.base import Fit, Learner
+from bvdesk.learners.base import Fit, Learner, Trait
 from bvdesk.learning_set import LearningSet, Shape
 from bvdesk.parameters import parameter, show_value
 
 
 class Network(Learner):
+    """A multilayer perceptron."""
+
     title = "Neural network"
     summary = "One or two hidden layers of tanh neurons, trained by L-BFGS from random initial weights."
+    traits = Trait.COMPILED
     path_parameters = frozenset({"iterations"})
     complexity = ("neurons", 1)
     kind: Literal["mlp"] = "mlp"
@@ -83,15 +86,15 @@ class Network(Learner):
         budgets = [variant.iterations for variant in variants]
         return NetworkFit(data, [first.neurons] * first.layers, first.weight_decay, stopping, budgets, seed)
 
-    def describe(self, hidden: str = "") -> str:
+    def describe(self, hidden: Container[str] = ()) -> str:
         words = ["Network"]
-        if hidden not in ("neurons", "layers"):
+        if "neurons" not in hidden and "layers" not in hidden:
             words = ["Network " + "-".join([str(self.neurons)] * self.layers)]
-        elif hidden == "neurons" and self.layers == 2:
+        elif "layers" not in hidden and self.layers == 2:
             words.append("two layers")
-        if self.weight_decay and hidden != "weight_decay":
+        if self.weight_decay and "weight_decay" not in hidden:
             words.append(f"decay {show_value(self.weight_decay)}")
-        if self.early_stopping and hidden != "early_stopping":
+        if self.early_stopping and "early_stopping" not in hidden:
             words.append("stopped early")
         return ", ".join(words)
 
@@ -107,9 +110,6 @@ class Network(Learner):
 
     def load(self) -> None:
         _compile()
-
-    def is_compiled(self) -> bool:
-        return True
 
 
 @cache

@@ -19,11 +19,15 @@ CASES_AT_ONCE = 4096
 
 @dataclass(frozen=True)
 class EarlyStopping:
+    """The share of rows to hold out, and how many iterations to wait for them to improve."""
+
     share: float
     patience: int
 
 
 class NetworkFit(Fit):
+    """One training run's networks, one for each iteration budget."""
+
     def __init__(
         self,
         data: LearningSet,
@@ -56,7 +60,7 @@ class NetworkFit(Fit):
         self.models = [kept[budget] for budget in budgets]
 
     def _standardised(self, x: Array) -> Array:
-        return (x - self.x_mean) / self.x_scale
+        return np.asarray((x - self.x_mean) / self.x_scale)
 
     def predict(self, x: Array) -> Array:
         predictions = np.zeros((len(self.models), len(x), max(1, self.classes)))

@@ -15,7 +15,7 @@ ORDINARY_SPREADS = 2.0**-8, 2.0**60  # of an input that scikit-learn's trees can
 
 def _unit(values: Array) -> Array:
     """A power of two near each column's range. Dividing by it changes no digit."""
-    return np.ldexp(1.0, np.frexp(np.ptp(values, axis=0))[1])
+    return np.asarray(np.ldexp(1.0, np.frexp(np.ptp(values, axis=0))[1]))
 
 
 class StagedFit(Fit):
@@ -36,7 +36,7 @@ class StagedFit(Fit):
             estimator.fit(x, y)
 
     def _inputs(self, x: Array) -> Array:
-        return (x - self.centre) / self.x_unit
+        return np.asarray((x - self.centre) / self.x_unit)
 
     def predict(self, x: Array) -> Array:
         predictions = np.zeros((len(self.sizes), len(x), max(1, self.classes)))

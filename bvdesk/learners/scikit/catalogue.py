@@ -13,10 +13,9 @@ from bvdesk.importing import one_importer
 from bvdesk.learners.scikit.checks import needs_adapter
 
 with one_importer:
-    from sklearn.base import ClassifierMixin, RegressorMixin
+    from sklearn.base import ClassifierMixin, RegressorMixin, clone
     from sklearn.cross_decomposition import CCA, PLSCanonical
     from sklearn.utils import all_estimators, get_tags
-    from sklearn.utils.deprecation import _is_deprecated
 
 
 def estimator_paths(classes: bool) -> list[str]:
@@ -85,12 +84,21 @@ def _own_estimators() -> dict[str, type]:
     return dict(sorted(paths.items()))
 
 
+def check_parameters(estimator: Any) -> None:
+    """Raises scikit-learn's error for a value that it does not allow. `fit` checks that first."""
+    try:
+        clone(estimator).fit(None, None)
+    except Exception as error:  # any other is about the missing data
+        if type(error).__name__ == "InvalidParameterError":
+            raise
+
+
 def _is_ready(estimator: type) -> bool:
-    if _is_deprecated(estimator.__new__):  # making one would print a warning
+    if hasattr(estimator.__new__, "deprecated_original"):  # making one would print a warning
         return False
     try:
         built = estimator()
-        built._validate_params()
+        check_parameters(built)
     except (TypeError, ValueError):
         return False
     needs_two_targets = isinstance(built, CCA | PLSCanonical)  # one for each of their default components

@@ -37,7 +37,7 @@ def estimator_type(estimator: Any) -> str | None:
         declared = get_tags(estimator).estimator_type
     except AttributeError:  # it does not derive from scikit-learn's base class
         declared = None
-    return declared or getattr(estimator, "_estimator_type", None)
+    return declared or getattr(estimator, "_estimator_type", None)  # as other packages' wrappers still say it
 
 
 def takes_kernel(estimator: Any) -> bool:

@@ -1,7 +1,7 @@
 """Learners that scikit-learn fits. They hold the GIL and cannot be interrupted, so they run in processes."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Literal, Self
@@ -11,7 +11,7 @@ from pydantic import field_validator
 
 from bvdesk.errors import InputError, quoted, suggestion
 from bvdesk.importing import one_importer
-from bvdesk.learners.base import Fit, Learner, SeparateFits
+from bvdesk.learners.base import Fit, Learner, SeparateFits, Trait
 from bvdesk.learners.scikit.arguments import declared_argument, for_scikit, plain_argument
 from bvdesk.learning_set import ClassLabels, LearningSet, Shape
 from bvdesk.parameters import Parameter, parameter, show_value
@@ -21,11 +21,14 @@ if TYPE_CHECKING:
 
 
 class ScikitLearn(Learner):
+    """An estimator that is named by its import path."""
+
     title = "scikit-learn"
     summary = (
         "Any regressor or classifier of scikit-learn or, if you agree to import it, of another package. "
         "A table's inputs reach it standardised."
     )
+    traits = Trait.ISOLATED | Trait.USERS_CODE
     kind: Literal["sklearn"] = "sklearn"
     estimator: str = parameter(..., "Estimator", 'The import path of a class, such as "sklearn.svm.SVR".')
     params: dict[str, Any] = parameter(
@@ -76,17 +79,17 @@ class ScikitLearn(Learner):
 
         return estimator_class(self.estimator, own_only=not self.foreign_import())
 
-    def _built(self, labels: ClassLabels | None = None) -> Any:
+    def _built(self, labels: ClassLabels | None = None, is_checked: bool = False) -> Any:
         """The unfitted estimator. An `InputError`'s reason is worded to follow the title."""
-        from bvdesk.learners.scikit.catalogue import defaults
+        from bvdesk.learners.scikit.catalogue import check_parameters, defaults
 
         estimator = self._class()
         known = defaults(estimator)
         arguments = {name: for_scikit(name, value, labels) for name, value in self.params.items()}
         try:
             built = estimator(**arguments)
-            if hasattr(built, "_parameter_constraints"):
-                built._validate_params()
+            if is_checked and not self.foreign_import():
+                check_parameters(built)
         except Exception as error:  # another package's constructor can fail in any way
             fault = str(error)
             if unknown := [name for name in self.params if name not in known and repr(name) in fault]:
@@ -100,11 +103,11 @@ class ScikitLearn(Learner):
         except InputError:
             return None  # `refusal` tells why
 
-    def describe(self, hidden: str = "") -> str:
+    def describe(self, hidden: Container[str] = ()) -> str:
         shown = [
             f"{name} = {show_value(value, exactly=True)}"
             for name, value in self.params.items()
-            if name != hidden
+            if name not in hidden
         ]
         if len(shown) > 2:
             shown[2:] = ["…"]
@@ -129,7 +132,7 @@ class ScikitLearn(Learner):
         from bvdesk.learners.scikit.checks import estimator_type, takes_kernel, unsuitability
 
         try:
-            built = self._built(shape.labels)
+            built = self._built(shape.labels, is_checked=True)
         except InputError as error:
             return error.reason
         if takes_kernel(built):
@@ -144,22 +147,21 @@ class ScikitLearn(Learner):
         import_module("bvdesk.learners.scikit.checks")
         self._built_if_valid()
 
-    def gives_probabilities(self) -> bool:
-        return hasattr(self._built_if_valid(), "predict_proba")
-
-    def is_isolated(self) -> bool:
-        return True
-
-    def is_users_estimator(self) -> bool:
-        return True
+    def has(self, trait: Trait) -> bool:
+        if trait is Trait.NO_PROBABILITIES:
+            return not hasattr(self._built_if_valid(), "predict_proba")
+        return super().has(trait)
 
     def foreign_import(self) -> str | None:
         return None if self.estimator.startswith("sklearn.") else self.estimator
 
 
 class SupportVectors(Learner):
+    """A support vector machine."""
+
     title = "Support vector machine"
     summary = "scikit-learn's SVR or SVC, with the inputs and a numeric target standardised."
+    traits = Trait.ISOLATED | Trait.NO_PROBABILITIES
     complexity = ("cost", 1)
     kind: Literal["svm"] = "svm"
     cost: float = parameter(
@@ -217,9 +219,9 @@ class SupportVectors(Learner):
         machine = make_pipeline(StandardScaler(), SVR(epsilon=self.epsilon, **shared))
         return TransformedTargetRegressor(machine, transformer=StandardScaler(), check_inverse=False)
 
-    def describe(self, hidden: str = "") -> str:
-        kernel = "" if hidden == "kernel" else {"rbf": "", "linear": "Linear ", "poly": "Cubic "}[self.kernel]
-        return f"{kernel}SVM" + ("" if hidden == "cost" else f", C = {show_value(self.cost)}")
+    def describe(self, hidden: Container[str] = ()) -> str:
+        kernel = "" if "kernel" in hidden else {"rbf": "", "linear": "Linear ", "poly": "Cubic "}[self.kernel]
+        return f"{kernel}SVM" + ("" if "cost" in hidden else f", C = {show_value(self.cost)}")
 
     def working_bytes(self, shape: Shape, cases: int) -> int:
         kernel_cache = min(16 * shape.learning_size**2, 200 * 2**20)
@@ -229,16 +231,13 @@ class SupportVectors(Learner):
         import_module("bvdesk.learners.scikit.fit")
         self._built(classes=False)
 
-    def gives_probabilities(self) -> bool:
-        return False
-
-    def is_isolated(self) -> bool:
-        return True
-
 
 class Boosting(Learner):
+    """Gradient-boosted trees."""
+
     title = "Boosting"
     summary = "scikit-learn's gradient boosting: each small tree corrects the ones before it."
+    traits = Trait.ISOLATED
     path_parameters = frozenset({"size"})
     complexity = ("size", 1)
     kind: Literal["boosting"] = "boosting"
@@ -287,8 +286,8 @@ class Boosting(Learner):
             return single_class_fit(data, len(sizes))
         return StagedFit(estimator, data, sizes, seed)
 
-    def describe(self, hidden: str = "") -> str:
-        return self.title if hidden == "size" else f"{self.title} × {self.size}"
+    def describe(self, hidden: Container[str] = ()) -> str:
+        return self.title if "size" in hidden else f"{self.title} × {self.size}"
 
     def working_bytes(self, shape: Shape, cases: int) -> int:
         nodes = 2 * min(2**self.depth, shape.learning_size)
@@ -297,6 +296,3 @@ class Boosting(Learner):
     def load(self) -> None:
         import_module("bvdesk.learners.scikit.fit")
         import_module("sklearn.ensemble")
-
-    def is_isolated(self) -> bool:
-        return True

@@ -34,7 +34,6 @@ class Recipe:
 
     make: Callable[[], Any]  # a new, unfitted estimator
     labels: Sequence[Any]  # by class number; empty for a numeric target
-    inputs: Callable[[Array], Any] = np.copy  # cases as it takes them; some estimators work in place
     fit_params: Mapping[str, Any] = field(default_factory=dict)
 
     def fit(self, data: LearningSet, seed: int) -> Fit:
@@ -54,7 +53,7 @@ class Recipe:
             estimator = self.make()
             seed_estimator(estimator, seed)
         labels = dict(enumerate(self.labels)) if labels is None else labels
-        return EstimatorFit(estimator, self.inputs, labels, data, seed)
+        return EstimatorFit(estimator, labels, data, seed)
 
     def _fit_as_labelled_or_numbered(self, data: LearningSet, seed: int) -> "EstimatorFit":
         """Some estimators, such as XGBoost's, take only the classes 0, 1, … with none left out."""
@@ -93,17 +92,10 @@ def _openmp(module: str) -> ThreadpoolController:
 
 
 class EstimatorFit(Fit):
-    """`labels` has, by class number, the label that the estimator knows. It is empty for a numeric target."""
+    """One fitted estimator. `labels` has, by class number, the label that it knows each class by."""
 
-    def __init__(
-        self,
-        estimator: Any,
-        inputs: Callable[[Array], Any],
-        labels: Mapping[int, Any],
-        data: LearningSet,
-        seed: int,
-    ) -> None:
-        self.estimator, self.inputs, self.labels, self.seed = estimator, inputs, labels, seed
+    def __init__(self, estimator: Any, labels: Mapping[int, Any], data: LearningSet, seed: int) -> None:
+        self.estimator, self.labels, self.seed = estimator, labels, seed
         self.classes = data.classes
         # In the order of their labels, as estimators list them.
         self.present = sorted(np.unique(data.y).tolist(), key=labels.__getitem__) if labels else []
@@ -118,14 +110,14 @@ class EstimatorFit(Fit):
                 yield
 
     def learn(self, data: LearningSet, fit_params: Mapping[str, Any]) -> "EstimatorFit":
-        x = self.inputs(data.x)
+        x = data.x.copy()  # some estimators work in place
         y = np.array([self.labels[number] for number in data.y.tolist()]) if self.classes else data.y.copy()
         with self._calling():
             self.estimator.fit(x, y, **fit_params)
         return self
 
     def _answer(self, method: str, x: Array) -> Array:
-        cases = self.inputs(x)
+        cases = x.copy()
         with self._calling():
             answer = np.asarray(getattr(self.estimator, method)(cases))
         if answer.ndim not in (1, 2) or len(answer) != len(x):

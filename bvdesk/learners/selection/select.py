@@ -1,13 +1,13 @@
 """Model selection as a learner: it picks a value of one parameter from its own learning set, then fits."""
 
-from collections.abc import Sequence
-from typing import Annotated, Literal, Self
+from collections.abc import Container, Sequence
+from typing import Annotated, Literal, Self, cast
 
 import numpy as np
 from pydantic import PlainValidator, model_validator
 
 from bvdesk.errors import InputError, quoted, suggestion
-from bvdesk.learners.base import AnyLearner, Fit, Learner, SeparateFits
+from bvdesk.learners.base import BaseLearner, Fit, Learner, SeparateFits, Trait
 from bvdesk.learners.explanations import Criterion
 from bvdesk.learners.linear.basis import BasisModel
 from bvdesk.learners.selection import criteria
@@ -32,6 +32,8 @@ SMOOTHING = frozenset(
 
 
 class Selected(Fit):
+    """The fit of the chosen candidate, with the scores that chose it."""
+
     def __init__(self, model: Fit, criterion: Criterion) -> None:
         self.model = model
         self.criterion = criterion
@@ -50,12 +52,15 @@ class Selected(Fit):
 
 
 class Select(Learner):
+    """A learner that tunes one parameter of its base, on each learning set anew."""
+
     title = "Model selection"
     summary = (
         "Chooses a parameter of another learner anew on each learning set, by validation or a criterion."
     )
+    traits = Trait.SELECTS
     kind: Literal["select"] = "select"
-    base: AnyLearner = declare(..., "Learner", "The learner whose parameter is chosen.")
+    base: BaseLearner = declare(..., "Learner", "The learner whose parameter is chosen.")
     parameter: str = declare(..., "Parameter", 'The name of the parameter to choose, such as "k".')
     values: Annotated[tuple[SweepValue, ...], PlainValidator(sweep_values)] = declare(
         ..., "Values", "The values to choose among. A tie goes to the smoother model."
@@ -191,12 +196,12 @@ class Select(Learner):
             "evidence": ("evidence", "−ln (evidence × prior)" if self.prior else "−ln evidence"),
         }[self.by]
 
-    def describe(self, hidden: str = "") -> str:
+    def describe(self, hidden: Container[str] = ()) -> str:
         chosen = self.parameter.rpartition(".")[2]
-        base = self.base.describe(chosen)
-        if hidden == "by":
+        base = self.base.describe([chosen])
+        if "by" in hidden:
             return f"{base}, {chosen} selected"
-        procedure = "k-fold" if hidden == "folds" and self.by == "kfold" else self._wording()[0]
+        procedure = "k-fold" if "folds" in hidden and self.by == "kfold" else self._wording()[0]
         return f"{base} by {procedure}"
 
     def declaration(self, name: str) -> Parameter | None:
@@ -230,14 +235,14 @@ class Select(Learner):
     def load(self) -> None:
         self.base.load()
 
-    def gives_probabilities(self) -> bool:
-        return all(candidate.gives_probabilities() for candidate in self.candidates())
-
-    def is_compiled(self) -> bool:
-        return self.base.is_compiled()
-
-    def is_isolated(self) -> bool:
-        return self.base.is_isolated()
+    def has(self, trait: Trait) -> bool:
+        if trait is Trait.NO_PROBABILITIES:  # the value that is chosen may decide it
+            return any(candidate.has(trait) for candidate in self.candidates())
+        return super().has(trait)
 
     def foreign_import(self) -> str | None:
         return self.base.foreign_import()
+
+
+def as_selection(learner: Learner) -> Select | None:
+    return cast(Select, learner) if learner.has(Trait.SELECTS) else None

@@ -88,4 +88,4 @@ def _draw_threshold(x: Array, rows: Array, weight: Array, total: float, rule: Ru
         while share < 0 or share >= 1:
             share = mean + sqrt(square - mean * mean) * np.random.standard_normal()
     threshold = low + share * (high - low)
-    return threshold if threshold < high else low
+    return float(threshold if threshold < high else low)

@@ -15,6 +15,8 @@ CELLS_PER_CALL = 1_000_000  # bounds the memory of predictions, and the time bet
 
 
 class TreeFit(Fit):
+    """One grown tree, cut to each variant's size."""
+
     def __init__(
         self, grown: GrownTree, tested: Array | None, data: LearningSet, sizes: Array | None = None
     ) -> None:
@@ -31,7 +33,7 @@ class TreeFit(Fit):
         nodes, values = self.grown
         grove = Grove(nodes[None], values[None], np.array([len(nodes)]))
         tested = None if self.tested is None else np.ascontiguousarray(self.tested)[None]
-        return predict_each(grove, tested, x[None])[0]
+        return np.asarray(predict_each(grove, tested, x[None])[0])
 
     def measures(self, variant: int) -> dict[str, float]:
         tests = len(self.grown.nodes) // 2 if self.tested is None else np.count_nonzero(self.tested[variant])

@@ -72,7 +72,7 @@ def _normal_cdf(z: float, pieces: Array) -> float:
     at = (min(z, REACH) + REACH) * PIECES_PER_UNIT if z > -REACH else 0.0
     piece = np.uint32(at)
     t = at - piece
-    return pieces[piece, 0] + t * (pieces[piece, 1] + t * (pieces[piece, 2] + t * pieces[piece, 3]))
+    return float(pieces[piece, 0] + t * (pieces[piece, 1] + t * (pieces[piece, 2] + t * pieces[piece, 3])))
 
 
 @kernel

@@ -46,4 +46,4 @@ def pop(heap: Heap) -> int:
         keys[at], items[at] = keys[below], items[below]
         at, below = below, 2 * below + 1
     keys[at], items[at] = keys[last], items[last]
-    return top
+    return int(top)

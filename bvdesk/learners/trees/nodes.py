@@ -60,7 +60,7 @@ def first_tests(nodes: Array, counts: Sequence[int | None]) -> Array:
     """(..., counts, nodes): the nodes that held a test when each tree had so many; None for all."""
     ends = np.array([nodes.shape[-1] if count is None else 2 * count for count in counts], np.uint32)
     # A leaf's 0 wraps round to the largest number.
-    return nodes["left"][..., None, :] - np.uint32(1) < ends[:, None]
+    return np.asarray(nodes["left"][..., None, :] - np.uint32(1) < ends[:, None])
 
 
 def sizes_under(nodes: int | Array, limits: Sequence[int | None]) -> Array:

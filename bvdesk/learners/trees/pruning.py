@@ -71,7 +71,7 @@ def _error_saved(levels: Array, benefits: Array, candidates: Array) -> Array:
 
 def _best_subtree(levels: Array, candidates: Array, saved: Array) -> Array:
     """The mask of the smallest among the subtrees that err least."""
-    return levels > candidates[np.argmax(saved >= saved.max() * (1 - TIE))]
+    return np.asarray(levels > candidates[np.argmax(saved >= saved.max() * (1 - TIE))])
 
 
 @kernel

@@ -7,6 +7,8 @@ BEST, MEAN_OF_BEST, BOOTSTRAP, MEDIAN, UNIFORM, GAUSSIAN = range(6)
 
 
 class Rule(NamedTuple):
+    """How a node's threshold and input are chosen."""
+
     threshold: int = BEST
     best_share: float = 0.0  # MEAN_OF_BEST: thresholds averaged, as a share of the node's rows
     vote: bool = False  # whether bootstrap samples choose the input

@@ -176,7 +176,7 @@ def best_cut(
 def midpoint(x: Array, rows: Array, position: int) -> float:
     low, high = x[rows[position]], x[rows[position + 1]]
     middle = low / 2 + high / 2
-    return middle if low <= middle < high else low
+    return float(middle if low <= middle < high else low)
 
 
 @step

@@ -22,6 +22,8 @@ from bvdesk.learning_set import Array
 
 
 class Workspace(NamedTuple):
+    """Scratch arrays for steadying a test."""
+
     resample: Sample  # a bootstrap sample of the node's rows
     ranking: Heap
     votes: Array

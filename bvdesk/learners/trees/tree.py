@@ -1,13 +1,12 @@
 """A single decision or regression tree."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 
-from bvdesk.learners.base import Fits, VarianceStages
-from bvdesk.learners.ensembles.bagging import MemberFitter, SharesResamples
+from bvdesk.learners.base import Fits, Learner, MemberFitter, Trait, VarianceStages
 from bvdesk.learners.trees.rule import BEST, BOOTSTRAP, MEAN_OF_BEST, MEDIAN, Rule
 from bvdesk.learning_set import Array, LearningSet, Shape
 from bvdesk.parameters import parameter
@@ -53,9 +52,12 @@ def tree_bytes(shape: Shape, max_tests: int | None) -> int:
     return 1000 + 2 * tests * (56 + 8 * max(1, shape.classes))
 
 
-class Tree(SharesResamples):
+class Tree(Learner):
+    """A decision or regression tree, grown best-first."""
+
     title = "Tree"
     summary = "Splits the learning set by one test after another, and predicts a constant in each leaf."
+    traits = Trait.COMPILED | Trait.EXPLAINS | Trait.TREE
     path_parameters = frozenset({"max_tests"})
     complexity = ("max_tests", 1)
     kind: Literal["tree"] = "tree"
@@ -170,15 +172,19 @@ class Tree(SharesResamples):
         refit_tree = partial(refit, tree, self.rule, seed)
         return partial(refit_tree, thresholds=False), partial(refit_tree, thresholds=True)
 
-    def describe(self, hidden: str = "") -> str:
+    def describe(self, hidden: Container[str] = ()) -> str:
         details = {
             "max_tests": "" if self.max_tests is None else count_tests(self.max_tests),
             "pruning": {"holdout": "hold-out pruned", "cv": "CV pruned"}.get(self.pruning, ""),
             "threshold": "" if self.threshold == "best" else f"{self.threshold.replace('_', '-')} thresholds",
             "input_choice": "voted inputs" if self.input_choice == "vote" else "",
         }
-        is_full = self.max_tests is None and self.pruning == "none" and hidden not in ("max_tests", "pruning")
-        shown = [text for name, text in details.items() if text and name != hidden]
+        is_full = (
+            self.max_tests is None
+            and self.pruning == "none"
+            and not ("max_tests" in hidden or "pruning" in hidden)
+        )
+        shown = [text for name, text in details.items() if text and name not in hidden]
         return ", ".join(["Full tree" if is_full else self.title, *shown])
 
     def working_bytes(self, shape: Shape, cases: int) -> int:
@@ -194,12 +200,6 @@ class Tree(SharesResamples):
 
     def load(self) -> None:
         load_kernels(pruned=self.pruning != "none", steadied=self.rule.is_steadied)
-
-    def is_explainable(self) -> bool:
-        return True
-
-    def is_compiled(self) -> bool:
-        return True
 
 
 def tiny_learning_set() -> LearningSet:

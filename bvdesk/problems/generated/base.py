@@ -7,14 +7,15 @@ from typing import ClassVar
 import numpy as np
 
 from bvdesk.errors import InputError
-from bvdesk.learning_set import Array, ClassLabels, LearningSet, Shape, numbered_inputs
-from bvdesk.problems.base import Draw, Problem, Round, Sizes, Source, Stream, frozen, generator
+from bvdesk.learning_set import Array, ClassLabels, Elementwise, LearningSet, Shape, numbered_inputs
+from bvdesk.problems.base import AMPLE, Draw, Problem, Round, Source, frozen
 from bvdesk.problems.display import Display
+from bvdesk.problems.sampling import Sizes, Stream, generator
 from bvdesk.problems.table_store import TableStore
 
 
 class Generated(Problem):
-    """A subclass says how inputs are distributed and what the Bayes model is."""
+    """A problem with a known Bayes model. A subclass gives that model and the distribution of inputs."""
 
     bounded: ClassVar[bool] = True  # whether all inputs lie within `extent`
 
@@ -49,8 +50,18 @@ class Generated(Problem):
     def draw_targets(self, rng: np.random.Generator, x: Array) -> Array:
         expected = self.bayes_model(x)
         if self.class_count:
-            return (rng.random((len(x), 1)) >= expected.cumsum(axis=1)[:, :-1]).sum(axis=1, dtype=np.int64)
+            return np.asarray(
+                (rng.random((len(x), 1)) >= expected.cumsum(axis=1)[:, :-1]).sum(axis=1, dtype=np.int64)
+            )
         return expected[:, 0] + self.noise_sd(x) * rng.standard_normal(len(x))
+
+    def expected(self, function: Elementwise, x: Array) -> Array:
+        """(cases,): the mean of function(y) at each input, by Gauss–Hermite quadrature over the noise."""
+        centre, deviation = self.truth(x)
+        nodes, weights = np.polynomial.hermite_e.hermegauss(32)
+        return np.asarray(
+            function(centre + np.reshape(deviation, (-1, 1)) * nodes) @ (weights / weights.sum())
+        )
 
     def draw(self, seed: int, key: tuple[int, ...], size: int) -> tuple[Array, Array]:
         x = self.draw_inputs(generator(seed, Stream.INPUTS, *key), size)
@@ -58,6 +69,9 @@ class Generated(Problem):
 
     def shape(self, learning_size: int) -> Shape:
         return Shape(self.input_count, self.class_count, learning_size)
+
+    def rough_shape(self, tables: TableStore) -> Shape:
+        return self.shape(AMPLE)
 
     def truth(self, x: Array) -> tuple[Array, Array | float]:
         """What predictions are compared with, and the standard deviation of the noise around it."""
@@ -73,6 +87,8 @@ def check_range(low: float, high: float) -> None:
 
 
 class GeneratedSource(Source):
+    """Draws the test inputs once, and a new learning set for each round."""
+
     knows_bayes_model = True
     problem: Generated
 
@@ -83,7 +99,8 @@ class GeneratedSource(Source):
         labels = ClassLabels.numbered(self.class_names) if self.class_names else None
         self.shape = replace(problem.shape(sizes.learning_size or problem.usual_learning_size), labels=labels)
         self.case_count = sizes.test_size if self.shape.inputs else 1
-        self.input_names = numbered_inputs(self.shape.inputs)
+        self.input_names, self.has_inputs = numbered_inputs(self.shape.inputs), self.shape.inputs > 0
+        self._expected: dict[Elementwise, Array] = {}
 
     @cached_property
     def test_inputs(self) -> Array:
@@ -105,6 +122,14 @@ class GeneratedSource(Source):
         if self.shape.classes:
             return Display.plane(low, high) if self.shape.inputs == 2 else None
         return Display.slices(low, high) if self.shape.inputs else None
+
+    def expected(self, function: Elementwise) -> Array:
+        if function not in self._expected:
+            self._expected[function] = self.problem.expected(function, self.test_inputs)
+        return self._expected[function]
+
+    def bayes_model(self, x: Array) -> Array:
+        return self.problem.bayes_curve(x)
 
     def round(self, index: int) -> Round:
         return Round((Draw(self._learning_set(index), self.test_inputs),))

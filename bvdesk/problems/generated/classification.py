@@ -11,7 +11,7 @@ from bvdesk.problems.generated.base import Generated
 
 def _normalised(log_likelihood: Array) -> Array:
     weights = np.exp(log_likelihood - log_likelihood.max(axis=1, keepdims=True))
-    return weights / weights.sum(axis=1, keepdims=True)
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
 
 class Mixture(Generated):
@@ -26,7 +26,7 @@ class Mixture(Generated):
 
     @property
     def input_count(self) -> int:
-        return self.components()[0].shape[1]
+        return int(self.components()[0].shape[1])
 
     @property
     def class_count(self) -> int:
@@ -50,6 +50,8 @@ class Mixture(Generated):
 
 
 class Gaussians(Mixture):
+    """Classes whose inputs are Gaussian."""
+
     title = "Gaussian classes"
     summary = "Overlapping Gaussian clouds in a plane, with their means on a circle."
     usual_learning_size = 100
@@ -82,6 +84,8 @@ class Gaussians(Mixture):
 
 
 class TwoNorm(Mixture):
+    """Breiman's twonorm: two Gaussian classes with opposite means."""
+
     title = "Two-norm"
     summary = "20 inputs; two unit Gaussians with means ±2/√20 on each input."
     kind: Literal["twonorm"] = "twonorm"
@@ -91,6 +95,8 @@ class TwoNorm(Mixture):
 
 
 class RingNorm(Mixture):
+    """Breiman's ringnorm: one Gaussian class inside a wider one."""
+
     title = "Ringnorm"
     summary = "20 inputs; a Gaussian of deviation 2 at the origin around a unit one at 1/√20 on each input."
     kind: Literal["ringnorm"] = "ringnorm"
@@ -100,6 +106,8 @@ class RingNorm(Mixture):
 
 
 class Checkerboard(Generated):
+    """Two classes on alternate squares of a plane."""
+
     title = "Checkerboard"
     summary = "Two classes on alternate squares of a plane, with some labels flipped."
     usual_learning_size = 300
@@ -141,6 +149,8 @@ _WAVE_STEPS = _WAVES[[0, 0, 1]] - _WAVE_STARTS
 
 
 class Waveform(Generated):
+    """Breiman's waveform: three classes, each a noisy mix of two triangular waves."""
+
     title = "Waveform"
     summary = "21 inputs; each of three classes mixes two of three triangular waves, plus unit noise."
     bounded = False
@@ -158,7 +168,7 @@ class Waveform(Generated):
     def draw_inputs(self, rng: np.random.Generator, count: int) -> Array:
         choices = rng.spawn(1)[0].random((count, 2))
         pair, share = (3 * choices[:, 0]).astype(int), choices[:, 1:]
-        return _WAVE_STARTS[pair] + share * _WAVE_STEPS[pair] + rng.standard_normal((count, 21))
+        return np.asarray(_WAVE_STARTS[pair] + share * _WAVE_STEPS[pair] + rng.standard_normal((count, 21)))
 
     def bayes_model(self, x: Array) -> Array:
         """Integrates exp(−½‖x − start − u·step‖²) over the mixing share u, by the midpoint rule."""

@@ -66,12 +66,14 @@ _Step = Callable[[Array], Any]
 
 @dataclass(frozen=True)
 class Expression:
+    """A parsed formula in the inputs."""
+
     inputs: int  # the highest input that it names
     _root: _Step
 
     def evaluate(self, x: Array) -> Array:
         with np.errstate(all="ignore"):
-            return np.zeros(len(x)) + self._root(x)
+            return np.asarray(np.zeros(len(x)) + self._root(x))
 
 
 @lru_cache(maxsize=64)

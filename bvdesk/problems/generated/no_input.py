@@ -12,6 +12,8 @@ from bvdesk.problems.generated.base import Generated
 
 
 class Gaussian(Generated):
+    """Draws from one Gaussian, whose mean or variance is to be estimated."""
+
     title = "Gaussian, no input"
     summary = "Estimate the mean or the variance of a Gaussian, such as the height of adults."
     usual_learning_size = 5
@@ -38,6 +40,8 @@ class Gaussian(Generated):
 
 
 class Coin(Generated):
+    """Draws of a class with fixed probabilities."""
+
     title = "Coin, no input"
     summary = "Guess the class of the next throw of a loaded coin or die."
     usual_learning_size = 11

@@ -9,9 +9,10 @@ from pydantic import field_validator, model_validator
 from bvdesk.errors import InputError
 from bvdesk.learning_set import Array
 from bvdesk.parameters import parameter
-from bvdesk.problems.base import Sizes, Source, Stream, generator
+from bvdesk.problems.base import Source
 from bvdesk.problems.generated.base import Generated, check_range
 from bvdesk.problems.generated.expression import MAX_INPUTS, parse_expression
+from bvdesk.problems.sampling import Sizes, Stream, generator
 from bvdesk.problems.table_store import TableStore
 
 LARGEST = 1e15
@@ -29,6 +30,8 @@ def _end(default: float, title: str) -> Any:
 
 
 class Sine(Generated):
+    """A sine of one input, plus Gaussian noise."""
+
     title = "Sine"
     summary = "y = amplitude · sin(frequency · x) plus Gaussian noise."
     usual_learning_size = 25
@@ -88,6 +91,8 @@ class Sine(Generated):
 
 
 class Formula(Generated):
+    """A Bayes model that the user writes, plus Gaussian noise."""
+
     title = "Formula"
     summary = "Your own Bayes model, such as sin(2*pi*x) or x1*x2 + x3^2, plus Gaussian noise."
     usual_learning_size = 50
@@ -171,6 +176,8 @@ class Formula(Generated):
 
 
 class Friedman1(Generated):
+    """Friedman's first benchmark function."""
+
     title = "Friedman 1"
     summary = "10 sin(π x₁x₂) + 20(x₃ − ½)² + 10x₄ + 5x₅ plus Gaussian noise; further inputs are irrelevant."
     usual_learning_size = 500
@@ -192,7 +199,7 @@ class Friedman1(Generated):
 
     def bayes_model(self, x: Array) -> Array:
         x1, x2, x3, x4, x5 = x[:, :5].T
-        return (10 * np.sin(np.pi * x1 * x2) + 20 * (x3 - 0.5) ** 2 + 10 * x4 + 5 * x5)[:, None]
+        return np.asarray((10 * np.sin(np.pi * x1 * x2) + 20 * (x3 - 0.5) ** 2 + 10 * x4 + 5 * x5)[:, None])
 
     def noise_sd(self, x: Array) -> float:
         return self.noise

@@ -30,6 +30,8 @@ def lines_of(text: str) -> Iterator[str]:
 
 @dataclass
 class Source:
+    """The rows of text in a file, and how the file was read."""
+
     rows: Iterator[Row]
     understood: dict[str, str | int]
     sheets: tuple[str, ...] = ()

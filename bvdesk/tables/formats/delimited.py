@@ -61,36 +61,36 @@ def delimited_source(text: str, encoding: str, choices: TableChoices) -> Source:
 
 
 def _rows(text: str, separator: str, skipped: int) -> Iterator[Row]:
-    latest = ""
+    record: list[str] = []  # the lines of the row that is being read
 
     def lines() -> Iterator[str]:
-        nonlocal latest
         for line in islice(lines_of(text), skipped, None):
-            latest = line.replace("\t", " ").strip() if separator == " " else line
-            if len(latest) > MAX_COLUMNS:
-                check_size(1, re.sub(r'"[^"]*"|(?<= ) +', "", latest).count(separator))
-            yield latest + "\n"
+            record.append(line.replace("\t", " ").strip() if separator == " " else line)
+            if len(line) > MAX_COLUMNS:
+                check_size(1, re.sub(r'"[^"]*"|(?<= ) +', "", record[-1]).count(separator))
+            yield record[-1] + "\n"
 
-    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True, strict=True)
-    done = skipped
-    while True:
-        try:
-            for cells in reader:
-                yield done + 1, cells
-                done = skipped + reader.line_num
-            return
-        except csv.Error:
-            done += 1
+    def unclosed() -> InputError:
+        return InputError(
+            f"Line {number} opens a quotation mark that is not closed: {quoted(record[0])}. "
+            "Close or remove it."
+        )
+
+    number = skipped + 1
+    try:
+        for cells in csv.reader(lines(), delimiter=separator, skipinitialspace=True):
             # Quotation marks within one line (5" disk, "Big" Ben) do no harm; an open one swallows rows.
-            if done < skipped + reader.line_num or latest.count('"') % 2:
-                raise InputError(
-                    f"Line {done} opens a quotation mark that is not closed: "
-                    f"{quoted(next(islice(lines_of(text), done - 1, None)))}. Close or remove it."
-                ) from None
-            try:
-                yield done, next(csv.reader([latest], delimiter=separator, skipinitialspace=True))
-            except csv.Error:
-                raise InputError(f"Line {done} has a cell too long for a table. Shorten it.") from None
+            if len(record) > 1 or (cells and cells[-1].endswith("\n")):
+                written = "\n".join(record)
+                if any('"' + cell.replace('"', '""') + '"' not in written for cell in cells if "\n" in cell):
+                    raise unclosed()
+            yield number, cells
+            number += len(record)
+            record.clear()
+    except csv.Error:
+        if len(record) > 1:
+            raise unclosed() from None
+        raise InputError(f"Line {number} has a cell too long for a table. Shorten it.") from None
 
 
 def _sample(text: str, separator: str, skipped: int) -> list[list[str]]:

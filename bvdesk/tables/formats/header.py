@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from bvdesk.errors import InputError
+from bvdesk.tables.dates import is_date
 from bvdesk.tables.formats.cells import Row
 from bvdesk.tables.numerals import Markers, is_number, means_no_value
-from bvdesk.tables.typing.dates import is_date
 
 _COMMENT_MARK = re.compile(r"\s*(#|%|//)+\s*")
 _COLUMNS_JUDGED = 60  # from each end of a wide table

@@ -4,20 +4,17 @@ The loader sets memory aside for the whole rectangle around a sheet's cells. Two
 file of a few kilobytes, would end the process.
 """
 
-import re
-from collections.abc import Iterator
+from functools import lru_cache
 from io import BytesIO
 from typing import IO
+from xml.parsers.expat import ParserCreate
 from zipfile import ZipFile
 
 from bvdesk.cancellation import checkpoint
 from bvdesk.errors import InputError
 from bvdesk.tables.limits import MAX_UNPACKED_BYTES, check_size
 
-_FILLED_XLSX_CELL = re.compile(rb"""[<:]c\s(?:[^<>]*?\s)?r=["']([A-Za-z]{1,7})(\d{1,12})["'][^<>]*+(?<!/)>""")
-_ODS_TAG = re.compile(rb"<table:(table|table-row|(?:covered-)?table-cell)(?=[\s/>])([^<>]*+)>")
-_REPEATED = re.compile(rb"""-repeated=["'](\d{1,18})""")
-_PIECE_BYTES = 1_000_000
+_PIECE_BYTES = 200_000
 
 
 def check_archive(content: bytes) -> None:
@@ -32,49 +29,56 @@ def check_archive(content: bytes) -> None:
             is_ods = part.filename == "content.xml"
             if part.filename.lower().endswith("workbook.bin"):
                 raise InputError("Binary workbooks (xlsb) are not read. Save it as xlsx or CSV.")
-            if is_ods or "sheet" in part.filename.lower():
+            if is_ods or ("sheet" in part.filename.lower() and part.filename.lower().endswith(".xml")):
                 with archive.open(part) as xml:
-                    (_check_ods if is_ods else _check_xlsx)(xml)
+                    _measure(xml, _OdsExtent() if is_ods else _XlsxExtent())
 
 
-def _pieces(xml: IO[bytes]) -> Iterator[bytes]:
-    """Cut between tags."""
-    rest = b""
+class _XlsxExtent:
+    """Follows one sheet, whose cells each give their address. Only those with content count."""
+
+    def __init__(self) -> None:
+        self._address = ""
+        self._rows = self._columns = 0
+
+    def on_tag(self, tag: str, attributes: dict[str, str]) -> None:
+        if tag == "c" or tag.endswith(":c"):
+            self._address = attributes.get("r", "")
+        elif self._address and tag.rpartition(":")[2] in ("v", "is", "f"):
+            letters = self._address.rstrip("0123456789")
+            row, column = int(self._address[len(letters) :]), _column_number(letters)
+            if row > self._rows or column > self._columns:
+                self._rows, self._columns = max(self._rows, row), max(self._columns, column)
+                check_size(self._rows, self._columns, "A sheet")
+
+
+@lru_cache(maxsize=16_384)
+def _column_number(letters: str) -> int:
+    return sum((ord(letter) - 64) * 26**place for place, letter in enumerate(reversed(letters.upper()[:8])))
+
+
+class _OdsExtent:
+    """Follows an ods file, which counts out its rows and cells, with repeats. Its sheets load together."""
+
+    def __init__(self) -> None:
+        self._row = self._column = self._rows = self._columns = self._earlier_cells = 0
+
+    def on_tag(self, tag: str, attributes: dict[str, str]) -> None:
+        if tag == "table:table":
+            self._earlier_cells += self._rows * self._columns
+            self._row = self._rows = self._columns = 0
+        elif tag == "table:table-row":
+            self._row, self._column = self._row + int(attributes.get("table:number-rows-repeated", 1)), 0
+        elif tag in ("table:table-cell", "table:covered-table-cell"):
+            self._column += int(attributes.get("table:number-columns-repeated", 1))
+            if any("value" in name or "formula" in name for name in attributes):
+                self._rows, self._columns = self._row, max(self._columns, self._column)
+                check_size(self._rows + self._earlier_cells // self._columns, self._columns, "The workbook")
+
+
+def _measure(xml: IO[bytes], extent: _XlsxExtent | _OdsExtent) -> None:
+    parser = ParserCreate()
+    parser.StartElementHandler = extent.on_tag
     while piece := xml.read(_PIECE_BYTES):
         checkpoint()
-        whole, bracket, after = (rest + piece).rpartition(b">")
-        rest = after[-_PIECE_BYTES:]
-        yield whole + bracket
-
-
-def _check_xlsx(xml: IO[bytes]) -> None:
-    rows = columns = 0
-    for piece in _pieces(xml):
-        if found := _FILLED_XLSX_CELL.findall(piece):
-            letters, numbers = zip(*found, strict=True)
-            rows = max(rows, *map(int, set(numbers)))
-            columns = max(columns, *map(_column_number, set(letters)))
-            check_size(rows, columns, "A sheet")
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters.upper())))
-
-
-def _check_ods(xml: IO[bytes]) -> None:
-    """An ods file counts out its rows and cells, with repeats. All its sheets are loaded together."""
-    row = column = filled_rows = filled_columns = earlier_cells = 0
-    for piece in _pieces(xml):
-        for tag, attributes in _ODS_TAG.findall(piece):
-            repeated = _REPEATED.search(attributes)
-            count = int(repeated[1]) if repeated else 1
-            if tag == b"table":
-                earlier_cells += filled_rows * filled_columns
-                row = filled_rows = filled_columns = 0
-            elif tag == b"table-row":
-                row, column = row + count, 0
-            else:
-                column += count
-                if b"value" in attributes or b"formula" in attributes:
-                    filled_rows, filled_columns = row, max(filled_columns, column)
-                    check_size(filled_rows + earlier_cells // filled_columns, filled_columns, "The workbook")
+        parser.Parse(piece)

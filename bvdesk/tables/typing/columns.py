@@ -11,11 +11,11 @@ import pandas as pd
 from bvdesk.cancellation import checkpoint
 from bvdesk.errors import InputError, quoted
 from bvdesk.learning_set import Array
+from bvdesk.tables.dates import is_date, read_dates
 from bvdesk.tables.formats.cells import BETWEEN_CELLS, split_in_batches
 from bvdesk.tables.numerals import CURRENCY, Markers, means_no_value, read_number
 from bvdesk.tables.settings import ColumnType
 from bvdesk.tables.table import Column
-from bvdesk.tables.typing.dates import is_date, read_dates
 from bvdesk.tables.typing.labels import read_labels
 from bvdesk.tables.wording import counted
 

@@ -9,6 +9,8 @@ PLAY_MILLISECONDS = 450
 
 
 class Stepping(QObject):
+    """Runs one more learning set at each step, by hand or on a timer."""
+
     playing_changed = Signal(bool)
 
     def __init__(self, runner: Runner, plot_area: PlotArea) -> None:
@@ -24,18 +26,16 @@ class Stepping(QObject):
     def step(self) -> None:
         """From the first set again, if all have been shown."""
         runner = self._runner
+        if not runner.document.can_run:
+            return
         stride = max(planned.sets_per_round for planned in runner.plan.learners) if runner.plan else 1
         sets = (runner.step_sets or 0) + stride
         runner.step_sets = stride if self._is_at_end() else sets
-        self._plot_area.focus = self._plot_area.focus.changed(
-            set_number=runner.step_sets - 1, sweep_index=self._cursor()
-        )
+        focus, scene = self._plot_area.focus, self._plot_area.scene
+        if scene and runner.is_current:  # the cursor is held: after a few sets, the least error is anywhere
+            focus = focus.at(scene.position)
+        self._plot_area.focus = focus.changed(set_number=runner.step_sets - 1)
         runner.start()
-
-    def _cursor(self) -> int | None:
-        """Held where it is: after a few sets, the least error is anywhere."""
-        scene = self._plot_area.scene
-        return scene.sweep_index if scene and self._runner.is_current else self._plot_area.focus.sweep_index
 
     def _is_at_end(self) -> bool:
         return (self._runner.step_sets or 0) >= self._runner.document.experiment.learning_sets

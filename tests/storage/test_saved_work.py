@@ -13,11 +13,12 @@ import bvdesk
 from bvdesk.engine.experiment import Experiment
 from bvdesk.errors import InputError
 from bvdesk.problems.table_store import TableStore
-from bvdesk.storage.saved_work import Work, load_work, save_work
+from bvdesk.storage.saved_work import load_work, save_work
+from bvdesk.storage.work import Work
 from tests.engine.mutations import mutated
 from tests.engine.running import INPUTS, digits, experiment, sweep
 
-# Files of format 1, as they were first written. Every later release must open them: never write them anew.
+# Files of each format, as they were first written. Every later release must open them: never write them anew.
 SAMPLES = Path(__file__).with_name("samples")
 SAMPLE = SAMPLES / "classes.bvdesk"
 
@@ -149,8 +150,8 @@ def test_the_saved_squared_errors_of_format_1_open_whole_and_can_be_continued(se
 
 
 def test_a_newer_format_is_refused_with_the_reason(tmp_path):
-    with pytest.raises(InputError, match=r"newer release \(format 2\)"):
-        bvdesk.load(rewritten(tmp_path, {"work.json": {"format": 2}}))
+    with pytest.raises(InputError, match=r"newer release \(format 3\)"):
+        bvdesk.load(rewritten(tmp_path, {"work.json": {"format": 3}}))
 
 
 @pytest.mark.parametrize(

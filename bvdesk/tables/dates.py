@@ -29,6 +29,8 @@ _BATCH = 20_000
 
 @dataclass(frozen=True)
 class Dates:
+    """A column of text, read as dates."""
+
     days: Array  # NaN where a cell is not a date
     doubtful: int | None = None  # a cell whose day and month could be swapped, if no cell settles their order
 
@@ -83,4 +85,4 @@ def _fill(days: Array, cells: Sequence[str], patterns: Sequence[str]) -> None:
 
 def _days(cells: Array, pattern: str) -> Array:
     moments = pd.to_datetime(cells, format=pattern, errors="coerce", utc=True).tz_localize(None)
-    return (moments.to_numpy().astype("datetime64[ms]") - _EPOCH) / np.timedelta64(1, "D")
+    return np.asarray((moments.to_numpy().astype("datetime64[ms]") - _EPOCH) / np.timedelta64(1, "D"))

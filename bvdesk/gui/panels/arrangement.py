@@ -12,6 +12,8 @@ OFFSCREEN_SIZE = QSize(1366, 768)  # the pretended screen is tiny
 
 
 class Arrangement:
+    """Stores and restores the window's geometry and splitters."""
+
     def __init__(self, window: QWidget, columns: QSplitter, rows: QSplitter) -> None:
         self._window, self._columns, self._rows = window, columns, rows
         saved = {key: preferences().value(key) for key in self.state()}

@@ -1,20 +1,23 @@
 """Presenter mode: full screen, large type and lines, and keys that a clicker has."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QByteArray
+from PySide6.QtCore import QByteArray, QObject, Signal
 from PySide6.QtGui import QFont, QKeySequence, QShortcut
 
-if TYPE_CHECKING:
-    from bvdesk.gui.window import Window
+from bvdesk.gui.workspace import Workspace
 
 LINE_SCALE = 1.7
 LINES_ON_SCREEN = 34  # sets the type's size, so that it reads the same from the back of any room
 
 
-class Presenter:
-    def __init__(self, window: "Window") -> None:
+class Presenter(QObject):
+    """Switches the workspace to presenter mode and back."""
+
+    switched = Signal(bool)
+
+    def __init__(self, window: Workspace) -> None:
+        super().__init__(window)
         self._window = window
         self.is_on = False
         self._layout: dict[str, QByteArray] = {}
@@ -53,7 +56,7 @@ class Presenter:
             part.setVisible(not is_on)
         window.results.verdict.setMinimumHeight(2 * window.fontMetrics().lineSpacing() * is_on)
         window.lesson_panel.set_presenting(is_on)
-        window.commands.present.setChecked(is_on)
+        self.switched.emit(is_on)
         if is_on:
             window.showFullScreen()
             window.resize(window.screen().size())  # without a window manager, nobody else does

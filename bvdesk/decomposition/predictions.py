@@ -1,0 +1,74 @@
+"""Predictions, whoever made them, and their scores under a loss."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from bvdesk.decomposition.layout import Layout
+from bvdesk.decomposition.truth import Truth
+from bvdesk.learning_set import Array
+
+LARGEST_LOSS = 1e140  # beyond this, the intervals' squares would overflow
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """What the variants of one learner predict, having learnt from one learning set."""
+
+    values: Array  # (variants, cases, outputs): numbers, or class probabilities
+    cases: Array | None = None  # which of the test cases; None means all
+    failures: Mapping[int, str] = field(default_factory=dict)  # why a variant's values are NaN
+    # For the training error: the predictions for the set's own rows, and those rows' (rows, outputs) targets.
+    on_own_rows: tuple[Array, Array] | None = None
+    # For the sources of variance: the same cases after a fit with another seed, and by term, two refits.
+    reseeded: Array | None = None
+    refitted: Mapping[str, Sequence[Array]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Predictions in the form that the accumulator adds. A variant that failed has a NaN loss."""
+
+    encoded: Array  # (channels, variants, cases)
+    loss: Array  # (variants,)
+    scalars: Mapping[str, Array]  # each (variants,)
+    cases: Array | None
+    failures: Mapping[int, str]
+
+    @classmethod
+    def joined(cls, singles: Sequence["Scores"]) -> "Scores":
+        """Of variants that were scored one by one."""
+        return cls(
+            np.concatenate([one.encoded for one in singles], axis=1),
+            np.concatenate([one.loss for one in singles]),
+            {name: np.concatenate([one.scalars[name] for one in singles]) for name in singles[0].scalars},
+            singles[0].cases,
+            {variant: one.failures[0] for variant, one in enumerate(singles) if one.failures},
+        )
+
+
+def score(predictions: Predictions, layout: Layout, truth: Truth) -> Scores:
+    """It needs no accumulator, so workers do it in parallel. It overwrites the predictions' arrays."""
+    loss, values, cases = layout.loss, predictions.values, predictions.cases
+    targets = truth.values if cases is None else truth.values[..., cases]
+    scalars = dict.fromkeys(layout.scalars, np.full(len(values), np.nan))
+    if loss.clipping:
+        scalars["clipped"] = loss.clipped(values).mean(axis=(1, 2))
+    is_number = loss.is_quadratic or np.isfinite(values.sum(axis=(1, 2)))  # a quadratic loss shows it anyway
+    encoded = loss.encode(values, targets)
+    mean_loss = loss.mean_loss(encoded, targets)
+    mean_loss = np.where(is_number & (mean_loss < LARGEST_LOSS), mean_loss, np.nan)
+    if predictions.on_own_rows:
+        fitted, observed = predictions.on_own_rows[0], predictions.on_own_rows[1].T[:, None, :]
+        scalars["train_error"] = loss.mean_loss(loss.encode(fitted, observed), observed)
+    if predictions.reseeded is not None:
+        other = loss.encode(predictions.reseeded, targets)
+        scalars["variance_own"] = loss.disagreement(encoded, other).mean(axis=1)
+    for name, pair in predictions.refitted.items():
+        scalars[name] = loss.disagreement(*(loss.encode(one, np.zeros((1, 1, 1))) for one in pair)).mean(
+            axis=1
+        )
+    reason = "its predictions are not finite numbers, or are too large to score"
+    failures = dict.fromkeys(np.flatnonzero(np.isnan(mean_loss)).tolist(), reason)
+    return Scores(encoded, mean_loss, scalars, cases, {**failures, **predictions.failures})

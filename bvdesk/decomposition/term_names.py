@@ -1,0 +1,38 @@
+"""The terms that a loss splits into: their keys, titles and meanings."""
+
+# Every term, in the order that tables show them.
+TERM_TITLES = {
+    "error": "error",
+    "noise": "noise",
+    "noise_part": "noise part",
+    "bias2": "bias²",
+    "bias2_plus_noise": "bias² + noise",
+    "variance": "variance",
+    "harmful_variance": "harmful variance",
+    "helpful_variance": "helpful variance",
+    "variance_data": "from the data",
+    "variance_own": "from own randomness",
+    "variance_leaves": "from leaf values",
+    "variance_thresholds": "from thresholds",
+    "variance_structure": "from structure",
+    "train_error": "training error",
+}
+RANDOMNESS_SOURCES = ("variance_data", "variance_own")
+TREE_SOURCES = ("variance_leaves", "variance_thresholds", "variance_structure")
+
+TERM_MEANINGS = {
+    "error": "The expected loss on a new case, averaged over learning sets.",
+    "noise": "The Bayes model's error: no learner can do better.",
+    "noise_part": "The share of the error that this decomposition puts down to noise.",
+    "bias2": "How far the average model is from the Bayes model.",
+    "bias2_plus_noise": "The error that is not variance. On a table, noise cannot be told from bias.",
+    "variance": "How much models differ from one learning set to the next.",
+    "harmful_variance": "Where the average model is right, the share of models that are wrong: 1 − q_m.",
+    "helpful_variance": "Where the average model is wrong, the share of models that are right: q_b.",
+    "variance_data": "The variance that would remain after averaging over the learner's own randomness.",
+    "variance_own": "The variance between models fitted to one learning set with different seeds.",
+    "variance_leaves": "V₁: the variance when only the leaf values of a reference tree are refitted.",
+    "variance_thresholds": "V₂ − V₁: what refitting the thresholds adds.",
+    "variance_structure": "V₃ − V₂: what growing the whole tree anew adds.",
+    "train_error": "The loss on the learning set itself.",
+}

@@ -1,0 +1,113 @@
+"""All that is kept of some variants' predictions: the sums, the first models, and the failures."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bvdesk.decomposition.accumulator import Accumulator
+from bvdesk.decomposition.layout import Layout
+from bvdesk.decomposition.predictions import Scores
+from bvdesk.decomposition.summary import Summary, summarise
+from bvdesk.decomposition.truth import Truth
+from bvdesk.engine.kept_models import KeptModel, KeptModels, KeptSizes
+from bvdesk.learning_set import Array
+from bvdesk.problems.base import Cases
+
+
+def truth_of(cases: Cases) -> Truth:
+    expected = None if cases.noise is None else cases.expected
+    return Truth(
+        cases.truth.T[:, None, :].copy(), cases.knows_bayes_model, cases.noise, cases.weights, expected
+    )
+
+
+@dataclass(frozen=True)
+class RoundResult:
+    """One round of some variants. The sequences run over the round's learning sets."""
+
+    index: int
+    scores: Sequence[Scores]
+    models: Sequence[KeptModel]
+    seconds: float = 0.0
+    warnings: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """`GroupTotals` at one moment. Arrays run over variants; those of the kept models over sets first."""
+
+    summary: Summary
+    kept: Mapping[str, Array]
+    sets: int
+    failed: Array
+    reasons: Mapping[int, str]  # why each variant first failed
+    seconds: float
+    warnings: tuple[str, ...]
+
+
+class GroupTotals:
+    """The running totals of variants that meet the same test cases."""
+
+    def __init__(self, layout: Layout, truth: Truth, sizes: KeptSizes) -> None:
+        self.accumulator = Accumulator(layout, truth)
+        self.kept = KeptModels(layout, sizes)
+        self.failed = np.zeros(layout.variants, np.int64)
+        self.reasons: dict[int, str] = {}
+        self.warnings: tuple[str, ...] = ()
+        self.seconds = 0.0
+
+    @property
+    def sets(self) -> int:
+        return self.kept.count
+
+    def add(self, result: RoundResult) -> None:
+        self.accumulator.add(result.index, result.scores)
+        for scores, model in zip(result.scores, result.models, strict=True):
+            self.kept.add(model)
+            for variant, reason in scores.failures.items():
+                self.failed[variant] += 1
+                self.reasons.setdefault(variant, reason)
+        self.warnings += tuple(result.warnings)
+        self.seconds += result.seconds
+
+    def snapshot(self) -> Snapshot:
+        summary, failures = summarise(self.accumulator), (self.failed.copy(), dict(self.reasons))
+        return Snapshot(summary, self.kept.so_far(), self.sets, *failures, self.seconds, self.warnings)
+
+    def arrays(self) -> dict[str, Array]:
+        """The live arrays, as far as they are filled."""
+        return {**self.accumulator.state(), **self.kept.so_far(), "failed": self.failed}
+
+    def facts(self) -> dict[str, Any]:
+        """The rest of its state, as the keywords of `restore`."""
+        return {
+            "sets": self.sets,
+            "seconds": self.seconds,
+            "reasons": self.reasons,
+            "warnings": self.warnings,
+        }
+
+    def restore(
+        self,
+        arrays: Mapping[str, Array],
+        sets: int,
+        seconds: float,
+        reasons: Mapping[int, str],
+        warnings: Sequence[str],
+    ) -> None:
+        """Takes over a copy of another's state. Raises a ValueError if the arrays do not fit."""
+        self.kept.count, self.seconds, self.reasons, self.warnings = (
+            sets,
+            seconds,
+            dict(reasons),
+            tuple(warnings),
+        )
+        for name in arrays:
+            if name.startswith("measure."):
+                self.kept.measure(name.removeprefix("measure."))
+        for name, own in self.arrays().items():
+            if name not in arrays or arrays[name].shape != own.shape:
+                raise ValueError(f"the array {name} is missing or has the wrong shape")
+            own[...] = arrays[name]

@@ -1,0 +1,22 @@
+"""Makes a view's figure, after the refits that it needs. The window and the files both draw what it gives."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from bvdesk.engine.refits import candidate_errors, refitted_model
+from bvdesk.errors import InputError
+from bvdesk.figures.marks import Figure
+from bvdesk.figures.scene import Scene
+from bvdesk.figures.views.catalogue import VIEWS
+
+
+def figure_of(scene: Scene, view: str) -> Figure:
+    estimate, needs = scene.estimate, VIEWS[view].needs(scene)
+    try:
+        with np.errstate(all="ignore"):  # unknown values are NaN, and are not drawn
+            models = {row: refitted_model(estimate, row, scene.set_number(row)) for row in needs.models}
+            errors = candidate_errors(estimate, needs.candidates_of) if needs.candidates_of else ()
+            return VIEWS[view].build(replace(scene, models=models, candidate_errors=errors))
+    except InputError as error:
+        return Figure([], error.reason)

@@ -1,1 +1,0 @@
-"""Presenter mode and step mode."""

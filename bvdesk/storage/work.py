@@ -1,0 +1,38 @@
+"""A piece of work: an experiment with its tables, results and notes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bvdesk.engine.estimate import Estimate
+from bvdesk.engine.experiment import Experiment
+from bvdesk.engine.given import GivenWork
+from bvdesk.engine.plan import Plan
+from bvdesk.engine.totals import LearnerTotals
+from bvdesk.errors import InputError
+from bvdesk.problems.table_store import TableStore
+from bvdesk.version import VERSION
+
+
+@dataclass(frozen=True)
+class Work:
+    """All that it takes to show an experiment's results, and to go on with them."""
+
+    experiment: Experiment
+    tables: TableStore
+    plan: Plan | None = None  # absent, like the totals, if nothing was run yet
+    totals: Sequence[LearnerTotals] = ()
+    notes: str = ""
+    version: str = VERSION  # of the release that saved it
+
+    @property
+    def is_finished(self) -> bool:
+        sets = self.experiment.learning_sets
+        return bool(self.totals) and all(one.is_precise or one.sets >= sets for one in self.totals)
+
+    def estimate(self) -> Estimate:
+        if self.plan is None:
+            raise InputError("This file holds an experiment but no results. Run it first.")
+        return Estimate.of(self.plan, [one.snapshots() for one in self.totals])
+
+
+AnyWork = Work | GivenWork
