@@ -335,7 +335,7 @@ def from_predictions(
     >>> import bvdesk
     >>> predictions = [[1.0, 4.0, 2.5], [3.0, 6.0, 4.5]]
     >>> row = bvdesk.from_predictions(predictions, y=[0.0, 3.0, 1.5]).to_frame().iloc[0]
-    >>> row[["error", "bias2_plus_noise", "variance"]].tolist()
+    >>> [float(row[term]) for term in ("error", "bias2_plus_noise", "variance")]
     [5.0, 3.0, 2.0]
     """
     from bvdesk.arguments.predictions import given_work

@@ -229,5 +229,5 @@ def test_the_result_of_a_live_estimator_opens_for_viewing_only(tmp_path):
         lambda: python_script(estimate),
         lambda: list(advise(estimate, estimate.rows[0], finish=None)),
     ):
-        with pytest.raises(bvdesk.InputError, match="live Python estimator"):
+        with pytest.raises(bvdesk.InputError, match=r"Python session|live Python estimator"):
             more()

@@ -76,7 +76,7 @@ def holds_numbers(values: Array) -> bool:
 
 def as_numbers(values: Array) -> Array:
     if values.dtype.kind not in "iufb" and not holds_numbers(values):
-        raise InputError(f"holds {quoted(values[0])}, but a regressor and its loss need numbers.", ("y",))
+        raise InputError(f"holds {quoted(values[0])}, but regression needs numbers.", ("y",))
     numbers = values.astype(float)
     if not np.isfinite(numbers).all():
         raise InputError("has infinite values. Drop those rows first.", ("y",))

@@ -24,9 +24,11 @@ SINE = {"problem": {"kind": "sine"}, "test_size": 300, "learners": [{"kind": "po
 
 @pytest.fixture
 def rounds_played(monkeypatch):
-    played, play = [], task._Play
+    played, draw = [], task._draw_round
     monkeypatch.setattr(
-        task, "_Play", lambda part, *rest: (played.append(part.variants[0].kind), play(part, *rest))[1]
+        task,
+        "_draw_round",
+        lambda group, index: (played.append(group.variants[0].kind), draw(group, index))[1],
     )
     return played
 

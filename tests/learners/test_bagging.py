@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 from bvdesk.cancellation import Cancelled, cancelled_by
 from bvdesk.errors import InputError
 from bvdesk.learners.base import Trait
+from bvdesk.learners.catalogue import parse_learner
 from bvdesk.learners.ensembles.bagging import Average, Bagging
 from bvdesk.learners.no_input import Mean, ShrunkMean
 from bvdesk.learners.trees.tree import Tree
@@ -115,7 +116,7 @@ def test_wrapper_takes_on_what_its_base_needs():
 
 def test_fault_in_the_base_is_named_by_its_path():
     with pytest.raises(InputError, match=r"^base\.max_tests: must be a whole number"):
-        Bagging.parse({"base": {"kind": "tree", "max_tests": -1}})
+        parse_learner({"kind": "bagging", "base": {"kind": "tree", "max_tests": -1}})
 
 
 def test_name_includes_the_bases():
