@@ -9,7 +9,7 @@ _stop: ContextVar[Event | None] = ContextVar("stop", default=None)
 
 
 class Cancelled(BaseException):
-    """Not an Exception, so that it is never counted as a failed fit."""
+    """Raised inside work that was stopped. Not an Exception, so that it is never counted as a failed fit."""
 
 
 @contextmanager

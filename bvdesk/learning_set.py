@@ -13,7 +13,10 @@ Elementwise = Callable[[Array], Array]
 
 @dataclass(frozen=True)
 class ClassLabels:
-    """By class number: what people call each class, and the label that a user's estimator is given."""
+    """The names of a problem's classes.
+
+    By class number: what people call each class, and the label that a user's estimator is given.
+    """
 
     names: tuple[str, ...] = ()
     values: tuple[str | int, ...] = ()

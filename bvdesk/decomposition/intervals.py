@@ -18,7 +18,7 @@ STUDENT_QUANTILES = np.array(
 
 @dataclass(frozen=True)
 class Interval:
-    """NaN stands for unknown."""
+    """An estimate with its 95% interval. NaN stands for unknown."""
 
     value: float
     low: float

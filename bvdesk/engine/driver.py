@@ -3,8 +3,10 @@
 from collections.abc import Generator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack, closing
+from functools import cache
 from time import perf_counter
 
+import numpy as np
 import psutil
 
 from bvdesk.cancellation import checkpoint
@@ -38,11 +40,22 @@ def worker_count(workers: int | None, executor: Executor | None = None) -> int:
     return int(workers)
 
 
+@cache
+def _keep_freed_memory() -> None:
+    """Frees one large block, after which glibc keeps freed memory up to that size for reuse.
+
+    numpy has no setting for this. Without it each run faults its arrays' pages in anew, which
+    `test_a_repeated_run_reuses_its_memory` counts, and short sweeps take a third longer.
+    """
+    np.empty(30_000_000, np.uint8)  # glibc ignores blocks above 32 MiB
+
+
 def drive(run: Run, workers: int, executor: Executor | None = None, remote: bool = False) -> Generator[None]:
     """Yields after each result, and at least every 20 ms. Closing it abandons the tasks in flight.
 
     A `remote` executor gets the bare tasks; local threads can be cancelled, and isolate risky learners.
     """
+    _keep_freed_memory()
     with ExitStack() as stack:
         stack.enter_context(single_threaded_blas())
         if executor is None:

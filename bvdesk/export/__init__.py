@@ -1,1 +1,1 @@
-"""Tables, figure files, reports and saved work."""
+"""Tables, figure files and reports."""

@@ -23,7 +23,7 @@ class Mark:
 
 @dataclass(frozen=True)
 class Line(Mark):
-    """Broken wherever a coordinate is NaN, so that one mark can hold many curves."""
+    """A curve. Broken wherever a coordinate is NaN, so that one mark can hold many curves."""
 
     x: Array
     y: Array
@@ -73,7 +73,10 @@ class Rule(Mark):
 
 @dataclass(frozen=True)
 class Map(Mark):
-    """Fills the panel. Each layer of `strengths`, (columns, rows, layers) in [0, 1], lays on one colour."""
+    """A coloured grid.
+
+    Fills the panel. Each layer of `strengths`, (columns, rows, layers) in [0, 1], lays on one colour.
+    """
 
     strengths: Array
     colours: tuple[str, ...]

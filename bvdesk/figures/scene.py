@@ -44,7 +44,7 @@ class Needs:
 
 @dataclass(frozen=True)
 class Scene:
-    """All that a view draws from."""
+    """An estimate, and the part of it that the user has chosen to look at. All that a view draws from."""
 
     estimate: Estimate
     focus: Focus = field(default_factory=Focus)

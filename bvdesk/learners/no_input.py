@@ -42,7 +42,7 @@ class Constants(Fit):
 
 
 class Estimator(Learner):
-    """Predicts the same for every case."""
+    """The base class of learners that use no input, and so predict the same for every case."""
 
     @classmethod
     def fit_path(cls, variants: Sequence[Self], data: LearningSet, seed: int) -> Fit:

@@ -17,7 +17,10 @@ from bvdesk.user_rows import UserData, UserRows
 
 
 class Arrays(Problem):
-    """It is in no catalogue. The store holds its target as a table of one column, and X while that exists."""
+    """The arrays of a call to `decompose`, as a problem.
+
+    It is in no catalogue. The store holds its target as a table of one column, and X while that exists.
+    """
 
     title = "Python arrays"
     summary = "Arrays that were handed to bvdesk.decompose."

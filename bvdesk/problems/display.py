@@ -12,7 +12,10 @@ PLANE_SIDE = 64
 
 @dataclass(frozen=True)
 class Display:
-    """One slice along each input, the others at the middle of their range; or a grid over a plane."""
+    """The inputs at which models are drawn.
+
+    One slice along each input, the others at the middle of their range; or a grid over a plane.
+    """
 
     axes: Array  # (inputs, steps)
     is_plane: bool

@@ -60,7 +60,7 @@ class _StoredGroup(_Stored):
 class _StoredLearner(_Stored):
     rounds: int = Field(ge=0, le=10**7)
     is_precise: bool
-    parts: list[_StoredGroup]
+    parts: list[_StoredGroup]  # format 1's word for the groups of variants
 
 
 class _StoredGiven(_Stored):
@@ -79,7 +79,7 @@ class _Description(_Stored):
     notes: str
     table: dict[str, Any] | None
     table_digest: str | None = None
-    lanes: list[_StoredLearner]
+    lanes: list[_StoredLearner]  # format 1's word for the learners' totals
 
 
 def save_work(path: Path, work: AnyWork, keeps_full_path: bool = False) -> None:

@@ -57,7 +57,7 @@ class Dataset:
 
 @dataclass(frozen=True, eq=False)
 class Roles:
-    """Columns by their position in the table."""
+    """Which of a table's columns are the target and the inputs, by position."""
 
     target: int
     inputs: tuple[int, ...]

@@ -11,7 +11,9 @@ _FARTHEST = 1e12  # standard deviations; keeps the squares of an outlier finite
 
 
 class Preparation:
-    """A text input becomes one indicator per category; a missing value becomes the learning set's mean.
+    """Fills in, encodes and standardises inputs, as learnt from one learning set.
+
+    A text input becomes one indicator per category; a missing value becomes the learning set's mean.
 
     An input that is constant in the learning set is zero in every row transformed. So each set yields
     the same number of inputs, yet learns nothing from a category that it has not seen.

@@ -1,6 +1,7 @@
 """How tasks are handed out, folded and remembered."""
 
 import gc
+import platform
 import random
 import subprocess
 import sys
@@ -242,3 +243,16 @@ def test_a_selections_candidates_have_the_errors_of_a_sweep_over_them():
     swept = estimate_of("sine", "knn", sweep=sweep("k", 1, 5))
     found = candidate_errors(estimate, estimate.rows[0])
     assert np.array_equal(found, [values(row)["error"] for row in swept.rows])
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="other allocators have other habits")
+def test_a_repeated_run_reuses_its_memory():
+    script = """
+import resource, bvdesk
+faults = []
+for _ in range(8):
+    bvdesk.run("tradeoff", workers=1)
+    faults.append(resource.getrusage(resource.RUSAGE_SELF).ru_minflt)
+print((faults[-1] - faults[2]) // 5)
+"""
+    assert int(subprocess.check_output([sys.executable, "-c", script])) < 1000  # about 3,000 if it does not

@@ -12,7 +12,10 @@ SMOOTHING = 1e-3  # mixed into probabilities before their logarithm, so that a z
 
 
 class Log(Loss):
-    """−ln ŷ of the true class. The average model g is the normalised geometric mean of the probabilities."""
+    """The log loss.
+
+    −ln ŷ of the true class. The average model g is the normalised geometric mean of the probabilities.
+    """
 
     name = "log"
     title = "log loss"

@@ -18,7 +18,10 @@ _DRIFT = (
 
 
 class ZeroOne(Loss):
-    """All four decompositions come from the same votes, so switching between them needs no refit."""
+    """The error rate: 1 for a wrong class, else 0.
+
+    All four decompositions come from the same votes, so switching between them needs no refit.
+    """
 
     name = "zero_one"
     title = "error rate"

@@ -133,7 +133,7 @@ def ask(parent: QWidget, title: str, text: str, answers: Sequence[str]) -> str:
 
 
 class Choice(QComboBox):
-    """Holds Python values, and leaves the wheel to the panel that scrolls it."""
+    """A drop-down list. Holds Python values, and leaves the wheel to the panel that scrolls it."""
 
     def __init__(self, name: str, characters: int = 6) -> None:
         super().__init__()

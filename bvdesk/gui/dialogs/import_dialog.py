@@ -32,7 +32,10 @@ _COLUMNS_FITTED = 40
 
 
 class ImportDialog(QDialog):
-    """Once accepted, `choices` holds the user's choices, with the target and the task resolved."""
+    """Shows how a table was read, and lets the user correct it.
+
+    Once accepted, `choices` holds the user's choices, with the target and the task resolved.
+    """
 
     def __init__(
         self, path: Path, choices: TableChoices, parent: QWidget | None = None, read: Reader = read_table

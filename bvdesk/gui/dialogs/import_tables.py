@@ -23,7 +23,10 @@ def role_of(preview: Preview, position: int) -> str:
 
 
 class _PreviewModel(QAbstractTableModel):
-    """Cells are worded only when they are drawn, so a table of any size shows at once."""
+    """The base class of the preview's two tables.
+
+    Cells are worded only when they are drawn, so a table of any size shows at once.
+    """
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)

@@ -52,7 +52,10 @@ def _defaults(learner: ScikitLearn) -> dict[str, Any]:
 
 
 class _SearchRow(Row):
-    """Its list comes from scikit-learn, which is imported off the GUI thread. Any other text may be typed."""
+    """A row with a searchable list.
+
+    Its list comes from scikit-learn, which is imported off the GUI thread. Any other text may be typed.
+    """
 
     def __init__(
         self, document: Document, owner: FieldPath, key: str, title: str, help: str, hint: str
@@ -125,7 +128,10 @@ class NewArgumentRow(_SearchRow):
 
 
 class _AnyValueEditor(TextEditor):
-    """scikit-learn tells the count 1 from the share 1.0, so the text decides the type."""
+    """A line of text for a parameter of any type.
+
+    scikit-learn tells the count 1 from the share 1.0, so the text decides the type.
+    """
 
     def _read(self, text: str) -> object:
         if text.startswith("{"):

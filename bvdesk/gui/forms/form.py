@@ -96,7 +96,7 @@ class Row(QWidget):
 
 
 class Field(Row):
-    """One declared parameter."""
+    """The row that edits one declared parameter."""
 
     def __init__(
         self, document: Document, path: FieldPath, declared: Parameter, editor: Editor | None = None

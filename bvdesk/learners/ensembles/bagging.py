@@ -25,7 +25,10 @@ ROWS_AT_ONCE = 50_000  # in the samples of members that are fitted together
 
 
 class Ensemble(Fit):
-    """Averages of the first so many members. Either the sizes or the members' variants are many, not both."""
+    """A fitted ensemble.
+
+    Averages of the first so many members. Either the sizes or the members' variants are many, not both.
+    """
 
     def __init__(self, groups: Sequence[Fits], sizes: Sequence[int]) -> None:
         self.groups = groups

@@ -48,7 +48,10 @@ class Smoother:
 
 
 class Sampled(Smoother):
-    """Every case gets the same offsets, so its prediction does not depend on the other cases."""
+    """Smooths any fit by averaging over drawn offsets.
+
+    Every case gets the same offsets, so its prediction does not depend on the other cases.
+    """
 
     def __init__(self, fit: Fit, deviations: Array, draws: int, rng: np.random.Generator) -> None:
         self.fit = fit
@@ -65,7 +68,7 @@ class Sampled(Smoother):
 
 
 class Fuzzy(Smoother):
-    """The exact average for a tree."""
+    """Smooths a tree exactly, with no draws."""
 
     fit: "TreeFit"
 

@@ -80,7 +80,7 @@ class RandomTrees(Forest):
 
 
 class SubsetForest(Forest):
-    """Each node takes the best test on a few inputs, drawn at random."""
+    """A forest whose nodes take the best test on a few inputs, drawn at random."""
 
     threshold: ClassVar[int]
     inputs_tried: int | None = parameter(

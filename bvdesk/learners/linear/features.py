@@ -35,7 +35,7 @@ class Features:
 
 @dataclass(frozen=True)
 class Monomials(Features):
-    """Every product of at most `degree` factors (x − centre) / spread."""
+    """Polynomial basis functions. Every product of at most `degree` factors (x − centre) / spread."""
 
     inputs: int
     degree: int
@@ -74,7 +74,10 @@ class Monomials(Features):
 
 @dataclass(frozen=True)
 class Bumps(Features):
-    """Along each input, exp(−(x − μ)² / 2s²) at `count` evenly spaced centres μ from `low` to `high`."""
+    """Gaussian basis functions.
+
+    Along each input, exp(−(x − μ)² / 2s²) at `count` evenly spaced centres μ from `low` to `high`.
+    """
 
     count: int
     low: tuple[float, ...]

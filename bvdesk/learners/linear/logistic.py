@@ -26,7 +26,10 @@ def log_softmax(scores: Array) -> Array:
 
 
 class LogisticFit(Fit):
-    """A class that is absent from the learning set gets probability 0."""
+    """Multinomial logistic regressions, one for each λ.
+
+    A class that is absent from the learning set gets probability 0.
+    """
 
     def __init__(self, features: Features, data: LearningSet, ln_lambdas: Sequence[float | None]) -> None:
         self.data = data

@@ -19,7 +19,10 @@ Value = TypeVar("Value")
 
 
 class _lazy(Generic[Value]):
-    """Python 3.11's `cached_property` has one lock for all instances, so that fits would take turns."""
+    """A cached property with no lock.
+
+    Python 3.11's `cached_property` has one lock for all instances, so that fits would take turns.
+    """
 
     def __init__(self, compute: Callable[[Any], Value]) -> None:
         self.compute = compute

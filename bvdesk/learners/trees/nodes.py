@@ -24,7 +24,10 @@ Node = Any  # one record of NODE, inside a kernel
 
 
 class GrownTree(NamedTuple):
-    """The root is node 0. The children of the k-th test added are nodes 2k − 1 and 2k."""
+    """A tree as arrays over its nodes.
+
+    The root is node 0. The children of the k-th test added are nodes 2k − 1 and 2k.
+    """
 
     nodes: Array  # of NODE
     values: Array  # (nodes, outputs): the mean target, or the class shares

@@ -13,7 +13,10 @@ NO_CUT = -1.0
 
 
 class Sample(NamedTuple):
-    """A node's rows are a slice of `order`. A cut at position i sends its rows up to the i-th to the left."""
+    """The rows that a tree grows on.
+
+    A node's rows are a slice of `order`. A cut at position i sends its rows up to the i-th to the left.
+    """
 
     columns: Array  # (inputs, rows)
     target: Array

@@ -6,7 +6,10 @@ from bvdesk.problems.resampling.base import Resampler, Split
 
 
 class Bootstrap(Resampler):
-    """mlxtend's method: every round draws with replacement from the same N rows, and tests on the others."""
+    """Bootstrap samples of one fixed learning set.
+
+    mlxtend's method: every round draws with replacement from the same N rows, and tests on the others.
+    """
 
     name = "bootstrap"
     summary = "samples of one set, with replacement, to compare with other tools"

@@ -4,7 +4,10 @@ from bvdesk.problems.resampling.base import Resampler
 
 
 class Disjoint(Resampler):
-    """The two sets are independent, so the disagreement of their models is an unbiased variance."""
+    """Two learning sets a round.
+
+    The two sets are independent, so the disagreement of their models is an unbiased variance.
+    """
 
     name = "disjoint"
     summary = "two separate learning sets a round, which is unbiased"

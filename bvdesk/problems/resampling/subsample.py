@@ -4,7 +4,7 @@ from bvdesk.problems.resampling.base import Resampler
 
 
 class Subsample(Resampler):
-    """It allows any learning size, but the sets of different rounds overlap."""
+    """One learning set a round. It allows any learning size, but the sets of different rounds overlap."""
 
     name = "subsample"
     summary = "overlapping sets of any size"
