@@ -44,8 +44,8 @@ def worker_count(workers: int | None, executor: Executor | None = None) -> int:
 def _keep_freed_memory() -> None:
     """Frees one large block, after which glibc keeps freed memory up to that size for reuse.
 
-    numpy has no setting for this. Without it each run faults its arrays' pages in anew, which
-    `test_a_repeated_run_reuses_its_memory` counts, and short sweeps take a third longer.
+    numpy has no setting for this. Without it each run faults its arrays' pages in anew, which a test
+    counts. Where faults are dear, as on some virtual machines, short sweeps then take a third longer.
     """
     np.empty(30_000_000, np.uint8)  # glibc ignores blocks above 32 MiB
 

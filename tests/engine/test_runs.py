@@ -246,13 +246,14 @@ def test_a_selections_candidates_have_the_errors_of_a_sweep_over_them():
 
 
 @pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="other allocators have other habits")
-def test_a_repeated_run_reuses_its_memory():
+def test_after_a_run_freed_arrays_are_reused_without_page_faults():
     script = """
-import resource, bvdesk
+import resource, numpy, bvdesk
+bvdesk.run({"problem": {"kind": "sine"}, "learners": [{"kind": "linear"}], "learning_sets": 2}, workers=1)
 faults = []
 for _ in range(8):
-    bvdesk.run("tradeoff", workers=1)
+    len([numpy.ones(200_000) for _ in range(12)])
     faults.append(resource.getrusage(resource.RUSAGE_SELF).ru_minflt)
 print((faults[-1] - faults[2]) // 5)
 """
-    assert int(subprocess.check_output([sys.executable, "-c", script])) < 1000  # about 3,000 if it does not
+    assert int(subprocess.check_output([sys.executable, "-c", script])) < 1000  # else about 4,000
