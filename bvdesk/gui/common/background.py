@@ -1,5 +1,6 @@
 """Runs work on the window's thread pool, and brings results back to the GUI thread."""
 
+import traceback
 import weakref
 from collections import deque
 from collections.abc import Callable
@@ -72,6 +73,8 @@ class PoolExecutor(Executor):
                 try:
                     future.set_result(work())
                 except BaseException as error:
+                    # The future and its traceback form a cycle, which would keep an abandoned fit's arrays.
+                    traceback.clear_frames(error.__traceback__)
                     future.set_exception(error)
 
 
