@@ -54,6 +54,35 @@ class TableChoices(Settings):
         "Left out: classes if the target is text or at most 10 distinct whole numbers.",
         absent="automatic",
     )
+    group: int | str | None = parameter(
+        None,
+        "Group",
+        "Rows that share this column's value, such as one patient's, stay together. It is no input.",
+        absent="none",
+    )
+    time: int | str | None = parameter(
+        None,
+        "Time",
+        "Models learn from earlier rows, by this column, and are tested on later ones.",
+        absent="none",
+    )
+    weight: int | str | None = parameter(
+        None,
+        "Weight",
+        'How much each case\'s loss counts: a column, or "balanced" for the same total in each class.',
+        absent="none",
+        advanced=True,
+    )
+    test: str | None = parameter(
+        None,
+        "Test table",
+        "A second file with the same columns: the test cases.",
+        absent="none",
+        advanced=True,
+    )
+    duplicates: Literal["drop"] | None = parameter(
+        None, "Duplicates", "drop: leaves out rows that copy an earlier one.", absent="keep", advanced=True
+    )
     ignore: ColumnList = parameter((), "Ignore", "Columns that are not inputs.", advanced=True)
     keep: ColumnList = parameter(
         (), "Keep", "Columns to use although they look like identifiers or are constant.", advanced=True
@@ -66,6 +95,13 @@ class TableChoices(Settings):
     )
     sheet: int | str | None = parameter(
         None, "Sheet", "A workbook's sheet: its name, or its position.", absent="automatic", advanced=True
+    )
+    merged: Literal["fill"] | None = parameter(
+        None,
+        "Merged cells",
+        "fill: a workbook's merged cell gives its value to every cell that it covers.",
+        absent="first cell only",
+        advanced=True,
     )
     encoding: Annotated[str | None, AfterValidator(_encoding)] = parameter(
         None, "Encoding", 'How a text file stores its letters: "utf-8".', absent="automatic", advanced=True
@@ -91,7 +127,7 @@ class TableChoices(Settings):
 
     def reading_key(self) -> tuple[Hashable, ...]:
         """Choices with equal keys read a file into the same table."""
-        layout = (self.sheet, self.encoding, self.separator, self.header_row)
+        layout = (self.sheet, self.encoding, self.separator, self.header_row, self.merged, self.test)
         return (*layout, self.decimal, self.date_order, self.missing, tuple(sorted(self.types.items())))
 
 
