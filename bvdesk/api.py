@@ -72,7 +72,7 @@ class Result:
         keys, rows = sheet.flat()
         frame = pandas.DataFrame(list(rows), columns=keys)
         frame = frame.astype({key: float for key in keys if frame[key].isna().all()})
-        frame.attrs["warnings"] = list(sheet.warnings)
+        frame.attrs["warnings"] = list(map(str, sheet.warnings))
         return frame
 
     def plot(self, view: str | None = None) -> "matplotlib.figure.Figure":
@@ -227,6 +227,10 @@ def decompose(
     loss: str | None = None,
     decomposition: str | None = None,
     protocol: str = "disjoint",
+    groups: Any = None,
+    time: Any = None,
+    test: tuple[Any, Any] | None = None,
+    sample_weight: Any = None,
     fit_params: Mapping[str, Any] | None = None,
     workers: int | None = None,
     executor: Executor | None = None,
@@ -245,7 +249,7 @@ def decompose(
     learning_sets
         How many times the estimator is fitted.
     learning_size
-        The rows in each learning set; by default 40% of them.
+        The rows in each learning set; by default 40% of them, or with `time` a quarter.
     seed
         Fixes the learning sets, and every `random_state` that is left open.
     loss
@@ -254,6 +258,15 @@ def decompose(
         Of "zero_one": "kohavi_wolpert" (the default), "domingos", "james" or "breiman".
     protocol
         "disjoint" is unbiased. "subsample" and "bootstrap" are there to compare with other tools.
+    groups
+        A label for each row, such as its patient. Rows that share one stay together.
+    time
+        A date or a number for each row. Models learn from earlier rows, and are tested on later ones.
+    test
+        `(X_test, y_test)`: the test cases of every model.
+    sample_weight
+        How much each case's loss counts (with `test`, each of its rows'), or "balanced" for the same total in
+        each class. It does not weight the fit: `fit_params` can.
     fit_params
         Arguments of `fit`, by name. One with a value for each row is cut with the rows.
     workers, executor
@@ -262,7 +275,8 @@ def decompose(
     Returns
     -------
     Result
-        One row of terms. It can be saved and viewed, but not continued.
+        One row of terms, with warnings about rows that share a subject, leaks and the like.
+        It can be saved and viewed, but not continued.
 
     Raises
     ------
@@ -280,12 +294,16 @@ def decompose(
     True
     """
     from bvdesk.arguments.decompose import decompose_plan, raise_if_no_fit
+    from bvdesk.arguments.rows import RowArguments
 
     count = worker_count(workers, executor)
     settings = {"learning_sets": learning_sets, "learning_size": learning_size, "seed": seed}
     choices = {"loss": loss, "decomposition": decomposition}
     in_parallel = count > 1 and not executor
-    started = Run(decompose_plan(estimator, X, y, fit_params, protocol, settings | choices, in_parallel))
+    rows = RowArguments(groups, time, sample_weight, test)
+    started = Run(
+        decompose_plan(estimator, X, y, fit_params, protocol, settings | choices, rows, in_parallel)
+    )
     if not (executor or started.plan.learners[0].is_isolated):
         count = 1  # threads would share the global random generators, such as libsvm's
     estimate = finish(started, count, executor, remote=executor is not None)

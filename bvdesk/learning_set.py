@@ -1,6 +1,6 @@
 """What problems hand to learners."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -48,6 +48,28 @@ class Scaling:
     scale: Array
 
 
+@dataclass(frozen=True, eq=False)
+class RowStructure:
+    """How rows depend on each other. Without groups or times, they are independent."""
+
+    groups: Array | None = None  # (rows,): numbers from 0, equal for rows that must stay together
+    times: Array | None = None  # (rows,)
+
+    @property
+    def is_plain(self) -> bool:
+        return self.groups is None and self.times is None
+
+    def take(self, rows: Array) -> "RowStructure":
+        if self.is_plain:
+            return self
+        return RowStructure(
+            *(None if values is None else values[rows] for values in (self.groups, self.times))
+        )
+
+
+INDEPENDENT = RowStructure()
+
+
 @dataclass(frozen=True)
 class LearningSet:
     """One sample to learn from. Learners never write to its arrays."""
@@ -59,6 +81,7 @@ class LearningSet:
     scaling: Scaling | None = None
     input_range: tuple[float, float] | None = None  # where a generated problem's inputs lie, if bounded
     labels: ClassLabels | None = None  # None: the classes are known by their numbers alone
+    structure: RowStructure = INDEPENDENT
 
     def __len__(self) -> int:
         return len(self.y)
@@ -86,18 +109,42 @@ class LearningSet:
 
     def take(self, rows: Array) -> "LearningSet":
         """These rows, repeats included, each with its identity."""
-        return replace(self, x=self.x[rows], y=self.y[rows], row_ids=self.identities[rows])
+        structure = self.structure.take(rows)
+        return replace(
+            self, x=self.x[rows], y=self.y[rows], row_ids=self.identities[rows], structure=structure
+        )
 
-    def folds(self, count: int, rng: np.random.Generator) -> Array:
-        """A fold number for each row. Copies of a row share one; few rows give fewer folds than asked."""
-        distinct, copy_of = np.unique(self.identities, return_inverse=True)
-        return (rng.permutation(len(distinct)) % count)[copy_of]
+    def folds(self, count: int, rng: np.random.Generator | None) -> Iterator[tuple[Array, Array]]:
+        """For each fold, masks over the rows to learn from and to test on. Few rows give fewer folds.
+
+        With times, each fold is a stretch of them, and learns from the earlier ones. Otherwise the rows are
+        shuffled, if there is a generator.
+        """
+        unit, units = self._units()
+        if self.structure.times is not None:
+            stretches = min(count + 1, units)
+            stretch = unit * stretches // units
+            return ((stretch < fold, stretch == fold) for fold in range(1, stretches))
+        folds = (rng.permutation(units) % count)[unit] if rng else unit % count
+        return ((folds != fold, folds == fold) for fold in range(min(count, units) if units > 1 else 0))
 
     def held_out(self, share: float, rng: np.random.Generator) -> Array:
-        """A mask over about `share` of the rows. Copies stay together, and some row is always left."""
-        distinct, copy_of = np.unique(self.identities, return_inverse=True)
-        count = min(max(1, round(share * len(distinct))), len(distinct) - 1)
-        return (rng.permutation(len(distinct)) < count)[copy_of]
+        """A mask over about `share` of the rows: with times, the latest. Some row is always left."""
+        unit, units = self._units()
+        count = min(max(1, round(share * units)), units - 1)
+        if self.structure.times is not None:
+            return unit >= units - count
+        return (rng.permutation(units) < count)[unit]
+
+    def _units(self) -> tuple[Array, int]:
+        """Numbers, in time order, the rows that stay together: a group, else a moment, else copies."""
+        groups, times = self.structure.groups, self.structure.times
+        keys = groups if groups is not None else self.identities if times is None else times
+        distinct, unit = np.unique(keys, return_inverse=True)
+        if groups is not None and times is not None:
+            mean_times = np.bincount(unit, times) / np.bincount(unit)
+            unit = mean_times.argsort(kind="stable").argsort()[unit]
+        return unit, len(distinct)
 
 
 def numbered_inputs(count: int) -> tuple[str, ...]:

@@ -14,6 +14,8 @@ class UserData:
     x: Any
     row_params: Mapping[str, Any]
     is_kernel: bool  # whether X has a column for each row, of which a model takes those of its learning rows
+    test_x: Any = None  # its rows are numbered on from those of X
+    row_count: int = 0  # of X
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +33,12 @@ class UserRows:
         return replace(self, rows=self.rows[positions])
 
     def copy(self) -> Any:
-        cases = _rows_of(self.data.x, self.rows)
+        is_test = self.data.test_x is not None and self.rows[0] >= self.data.row_count
+        cases = (
+            _rows_of(self.data.test_x, self.rows - self.data.row_count)
+            if is_test
+            else _rows_of(self.data.x, self.rows)
+        )
         return cases[:, self.learning_rows] if self.data.is_kernel else cases
 
     def fit_params(self) -> dict[str, Any]:

@@ -7,9 +7,9 @@ from time import perf_counter
 from typing import Any
 
 import numpy as np
-import pandas
 from scipy.sparse import issparse
 
+from bvdesk.arguments.rows import ARGUMENTS, RowArguments, findings_on
 from bvdesk.arguments.targets import (
     as_classes,
     as_numbers,
@@ -37,8 +37,10 @@ from bvdesk.learners.scikit.python_estimator import EstimatorMaker, PythonEstima
 from bvdesk.learning_set import Array, numbered_inputs
 from bvdesk.problems.arrays import Arrays
 from bvdesk.problems.table_store import TableStore
-from bvdesk.tables.dataset import dataset_of_arrays, looks_like_classes
+from bvdesk.tables.dataset import looks_like_classes, numbered_class_findings, row_warnings
+from bvdesk.tables.design import BALANCED
 from bvdesk.tables.table import Column, Table
+from bvdesk.tables.wording import listed
 from bvdesk.user_rows import UserData
 
 WORTH_PROCESSES_SECONDS = 2.0  # they take a second or two to start
@@ -51,23 +53,56 @@ def decompose_plan(
     fit_params: Mapping[str, Any] | None,
     protocol: str,
     settings: Mapping[str, object],
+    rows: RowArguments,
+    in_parallel: bool,
+) -> Plan:
+    try:
+        return _plan(estimator, x, y, fit_params, protocol, settings, rows, in_parallel)
+    except InputError as error:
+        key = str(error.field[-1]) if error.field else ""
+        if error.field[:1] == ("learners",):
+            raise InputError(error.reason, ("estimator",)) from error.__cause__
+        if key not in ARGUMENTS or error.field[0] == "fit_params":
+            raise
+        raise InputError(error.reason.removeprefix(f'"{ARGUMENTS[key]}" '), (ARGUMENTS[key],)) from None
+
+
+def _plan(
+    estimator: Any,
+    x: Any,
+    y: Any,
+    fit_params: Mapping[str, Any] | None,
+    protocol: str,
+    settings: Mapping[str, object],
+    rows: RowArguments,
     in_parallel: bool,
 ) -> Plan:
     make, example = _maker(estimator)
-    shape, values = _shape(x), target_values(y)
-    if len(values) != shape[0]:
-        raise InputError(f"has {len(values):,} values, but X has {shape[0]:,} rows.", ("y",))
-    check_index(x, y, ("y",))
-    has_classes = _has_classes(example, values, settings["loss"])
+    shape, values = _checked_pair(x, y)
+    test_x, test_values = (
+        (None, values[:0]) if rows.test is None else _test_cases(x, values, *rows.test_pair())
+    )
+    values = np.concatenate([values, test_values])
+    has_classes, is_guess = _has_classes(example, values, settings["loss"])
     labels, codes = as_classes(values) if has_classes else ((), as_numbers(values))
-    columns = getattr(x, "column_names", None) or getattr(x, "columns", None)
-    names = tuple(map(str, columns)) if columns is not None else numbered_inputs(int(np.prod(shape[1:])))
+    names = _column_names(x) or numbered_inputs(int(np.prod(shape[1:])))
     classes = tuple(map(str, labels))
-    column = Column(target_name(y), "text" if classes else "number", codes.astype(float), classes)
-    problem, is_kernel = Arrays.parse({"inputs": names, "protocol": protocol}), takes_kernel(example)
+    target = Column(target_name(y), "text" if classes else "number", codes.astype(float), classes)
+    further = tuple(rows.columns(x, shape[0], len(test_values)))
+    roles = {key: name for key, name in ARGUMENTS.items() if name in (one.name for one in further)}
+    roles |= {"weight": BALANCED} if rows.is_balanced else {}
+    problem, is_kernel = Arrays.parse({"inputs": names, "protocol": protocol, **roles}), takes_kernel(example)
+    if target.name in roles.values():
+        target = replace(target, name="y")
+    table = Table((target, *further), understood={"test_rows": len(test_values)} if len(test_values) else {})
+    design = problem.design(table)
+    warnings = [*findings_on(x, target, design), *design.warnings()]
+    warnings += numbered_class_findings(target.name, classes, 'pass loss="squared"') * is_guess
+    warnings += row_warnings(np.empty((len(codes), 0)), codes, (), classes or None)
     whole_params, row_params = _split_fit_params(fit_params, x, shape[0])
-    tables = TableStore(Table((column,), _warnings(x, codes, classes)))
-    tables.user_data = UserData(_indexable(x, shape, is_kernel), row_params, is_kernel)
+    tables = TableStore(replace(table, warnings=tuple(map(str, warnings))))
+    test_x = None if test_x is None else _indexable(test_x, shape, is_kernel)
+    tables.user_data = UserData(_indexable(x, shape, is_kernel), row_params, is_kernel, test_x, shape[0])
     maker = EstimatorMaker(make, tuple(labels), _is_estimator(estimator), whole_params)
 
     def plan(traits: Trait) -> Plan:
@@ -171,29 +206,51 @@ def _shape(x: Any) -> tuple[int, ...]:
     return tuple(shape)
 
 
-def _has_classes(estimator: Any, values: Array, loss: object) -> bool:
-    """By what the estimator says of itself, else by the loss, else as for a table."""
+def _checked_pair(x: Any, y: Any) -> tuple[tuple[int, ...], Array]:
+    """The shape of X, and the values of y."""
+    shape, values = _shape(x), target_values(y)
+    if len(values) != shape[0]:
+        raise InputError(f"has {len(values):,} values, but X has {shape[0]:,} rows.", ("y",))
+    check_index(x, y, ("y",))
+    return shape, values
+
+
+def _column_names(x: Any) -> tuple[str, ...] | None:
+    columns = getattr(x, "column_names", None) or getattr(x, "columns", None)
+    return None if columns is None else tuple(map(str, columns))
+
+
+def _test_cases(x: Any, values: Array, test_x: Any, test_y: Any) -> tuple[Any, Array]:
+    try:
+        shape, test_values = _checked_pair(test_x, test_y)
+    except InputError as error:
+        raise error.inside("test") from None
+    own, names = _column_names(x), _column_names(test_x)
+    if shape[1:] != _shape(x)[1:] or (own and names and own != names):
+        found, wanted = (
+            listed(one) if one and own and names else size
+            for one, size in ((names, shape[1:]), (own, _shape(x)[1:]))
+        )
+        raise InputError(f"must have the columns of X, in their order: {wanted}, not {found}.", ("test", "X"))
+    if isinstance(values[0], str) != isinstance(test_values[0], str):
+        raise InputError(
+            f"holds {quoted(test_values[0])}, but y holds {quoted(values[0])}. Use one type.", ("test", "y")
+        )
+    if test_x is x:
+        raise InputError("holds the very rows that are learnt from. Pass other rows.", ("test",))
+    return test_x, test_values
+
+
+def _has_classes(estimator: Any, values: Array, loss: object) -> tuple[bool, bool]:
+    """By what the estimator declares, else by the loss, else as for a table; and whether it is a guess."""
     declared = estimator_type(estimator)
     if declared in ("classifier", "regressor"):
-        return declared == "classifier"
+        return declared == "classifier", False
     if named := LOSSES.get(str(loss).strip().casefold()):
-        return named.for_classes
+        return named.for_classes, False
     if values.dtype.kind not in "iuf" and not holds_numbers(values):
-        return True
-    return looks_like_classes(values.astype(float))
-
-
-def _warnings(x: Any, codes: Array, classes: tuple[str, ...]) -> tuple[str, ...]:
-    """About rare classes and duplicate rows. Each row's fingerprint stands in for its inputs."""
-    try:
-        rows = (
-            np.arange(len(codes))
-            if issparse(x)
-            else pandas.util.hash_pandas_object(pandas.DataFrame(x), index=False)
-        )
-    except (TypeError, ValueError):  # not a table: images, say
-        rows = np.arange(len(codes))
-    return dataset_of_arrays(pandas.factorize(rows)[0][:, None], codes, ("X",), "y", classes or None).warnings
+        return True, False
+    return looks_like_classes(values.astype(float)), True
 
 
 def _trial(plan: Plan) -> tuple[float, Array | None]:

@@ -11,6 +11,7 @@ from bvdesk.arguments.targets import (
     as_numbers,
     check_index,
     holds_numbers,
+    in_other_order,
     target_name,
     target_values,
 )
@@ -23,11 +24,11 @@ from bvdesk.errors import FieldPath, InputError, quoted
 from bvdesk.learning_set import Array
 from bvdesk.parameters import Settings, parameter
 from bvdesk.tables.dataset import MAX_CLASSES, looks_like_classes
+from bvdesk.tables.design import weight_warnings
 from bvdesk.tables.table import Column, Table
 from bvdesk.tables.wording import listed
 
 SUM_TOLERANCE = 0.02  # probabilities that were saved with two decimals still pass
-FEW_CASES = 10  # a warning comes if the weights leave fewer, in effect
 _SHAPES = "(learning sets, cases), or (learning sets, cases, classes) for probabilities"
 
 
@@ -44,6 +45,8 @@ def given_work(
     if len(values) < 2:
         raise InputError(f"must hold at least 2 test cases, not {len(values)}.", ("y",))
     arrays = _named_arrays(predictions, len(values))
+    for given in predictions.values() if isinstance(predictions, Mapping) else [predictions]:
+        _check_order(given, y)
     has_classes, warnings = _task(values, list(arrays.values()), choices)
     labels: list[Any] = []
     if has_classes:
@@ -120,6 +123,25 @@ def _array(given: Any, cases: int, field: FieldPath) -> Array:
     return array.astype(float) if holds_numbers(array.ravel()) else array
 
 
+def _check_order(given: Any, y: Any) -> None:
+    """Cases are matched by position, which is suspect if pandas has their labels in another order."""
+    sets = (
+        [given.iloc[0]]
+        if isinstance(given, pandas.DataFrame)
+        else given
+        if isinstance(given, list | tuple)
+        else []
+    )
+    labelled = [one for one in (y, *sets) if isinstance(one, pandas.Series | pandas.DataFrame)]
+    for one in labelled[1:]:
+        if in_other_order(labelled[0], one):
+            raise InputError(
+                "has the cases' labels in another order than y or the first set, so matching them by "
+                "position may be wrong. Put all in one order, or pass arrays to match by position.",
+                ("predictions",),
+            )
+
+
 def _task(y: Array, arrays: list[Array], choices: _Choices) -> tuple[bool, list[str]]:
     """Whether the target has classes, and a warning if that is a guess that could be wrong."""
     if choices.loss:
@@ -128,7 +150,12 @@ def _task(y: Array, arrays: list[Array], choices: _Choices) -> tuple[bool, list[
     if choices.decomposition or not is_numeric or any(array.ndim == 3 for array in arrays):
         return True, []
     if not looks_like_classes(y.astype(float)):
-        return False, []
+        are_codes = np.ptp(y) < MAX_CLASSES and all(np.isin(array, y[y == y // 1]).all() for array in arrays)
+        guess = (
+            "y and the predictions are whole numbers, taken for quantities. For classes, pass "
+            'loss="zero_one".'
+        )
+        return False, [guess] * bool(are_codes)
     if all(array.dtype.kind != "f" or (array == np.floor(array)).all() for array in arrays):
         guess = 'y has a few whole numbers, which are taken for classes. For quantities, pass loss="squared".'
         return True, [guess] * (len(np.unique(y)) > 2)
@@ -208,11 +235,7 @@ def _weights(given: Any, y: Any, cases: int, warnings: list[str]) -> Array:
     if not np.isfinite(weights).all() or weights.min() < 0 or np.count_nonzero(weights) < 2:
         raise InputError("must hold finite numbers, none negative and at least two above 0.", field)
     check_index(y, given, field, "y")
-    shares = weights / weights.max()
-    if (effective := shares.sum() ** 2 / (shares @ shares)) < min(FEW_CASES, cases / 2):
-        warnings.append(
-            f"The weights leave in effect {effective:.1f} test cases, so the intervals are unreliable."
-        )
+    warnings += weight_warnings(weights)
     return weights.copy()
 
 

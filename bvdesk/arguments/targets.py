@@ -37,15 +37,18 @@ def target_name(y: Any) -> str:
 def check_index(x: Any, y: Any, field: FieldPath, name: str = "X") -> None:
     """Rows are matched by position, which is suspect if the labels that both have come in another order."""
     frames = (pandas.DataFrame, pandas.Series)
-    if not (isinstance(x, frames) and isinstance(y, frames)):
-        return
-    in_x, in_y = x.index.to_flat_index(), y.index.to_flat_index()
-    if in_x[in_x.isin(in_y)].tolist() != in_y[in_y.isin(in_x)].tolist() and not in_x.equals(in_y):
+    if isinstance(x, frames) and isinstance(y, frames) and in_other_order(x, y):
         raise InputError(
             f"has the index of {name} in another order, so matching rows by position may be wrong. "
             f"Pass {field[-1]}.loc[{name}.index] to match by label, or its .to_numpy() to match by position.",
             field,
         )
+
+
+def in_other_order(first: Any, second: Any) -> bool:
+    """Whether the labels that two pandas objects share come in different orders."""
+    one, other = first.index.to_flat_index(), second.index.to_flat_index()
+    return not one.equals(other) and one[one.isin(other)].tolist() != other[other.isin(one)].tolist()
 
 
 def as_classes(values: Array) -> tuple[Array, Array]:

@@ -4,6 +4,7 @@ import argparse
 import gc
 import json
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,6 +15,18 @@ from bvdesk.errors import InputError
 from bvdesk.version import VERSION
 
 COMMANDS = ("open", "run", "list")
+_TABLE_OPTIONS = (
+    "target",
+    "task",
+    "group",
+    "time",
+    "weight",
+    "test",
+    "missing",
+    "ignore",
+    "duplicates",
+    "encoding",
+)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -59,10 +72,35 @@ def _parser() -> _Parser:
         "--pointwise", action="store_true", help="tables and JSON hold the terms at each test case"
     )
 
+    for command in (window, run):
+        _add_table_options(command)
+
     listing = commands.add_parser("list", help="list what a file can name")
     listing.add_argument("what", choices=("problems", "learners", "lessons"))
     listing.add_argument("--json", action="store_true", help="print JSON, with each parameter")
     return parser
+
+
+def _add_table_options(command: argparse.ArgumentParser) -> None:
+    table = command.add_argument_group("for a table, or an experiment on one")
+    table.add_argument("--target", metavar="COLUMN", help="the column to predict; default: the last")
+    table.add_argument(
+        "--task", choices=("regression", "classification"), help="default: as the target suggests"
+    )
+    table.add_argument("--group", metavar="COLUMN", help="rows that share its value stay together")
+    table.add_argument("--time", metavar="COLUMN", help="learn from earlier rows, and test on later ones")
+    table.add_argument("--weight", metavar="COLUMN|balanced", help="how much each case's loss counts")
+    table.add_argument("--test", type=os.path.abspath, metavar="TABLE", help="a second table: the test cases")
+    table.add_argument(
+        "--missing", action="append", metavar="MARKER", help="a word or number that means no value"
+    )
+    table.add_argument("--ignore", action="append", metavar="COLUMN", help="a column that is no input")
+    table.add_argument("--duplicates", choices=("drop",), help="leave out rows that copy an earlier one")
+    table.add_argument("--encoding", metavar="NAME", help="of a text file, such as cp1251; default: detected")
+
+
+def _table_changes(options: argparse.Namespace) -> dict[str, object]:
+    return {key: value for key in _TABLE_OPTIONS if (value := getattr(options, key)) is not None}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -85,6 +123,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains at exit
         return 1
+    finally:
+        if arguments is None:  # the program ends, and a Ctrl+C in a library's clean-up would show a traceback
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def _fail(message: str, status: int) -> int:
@@ -100,13 +141,13 @@ def _open(options: argparse.Namespace) -> int:
     gc.disable()  # it only slows the imports; the window collects on its own thread
     from bvdesk.gui.application import launch
 
-    return launch(options.file, options.screenshot, options.allow_import)
+    return launch(options.file, options.screenshot, options.allow_import, _table_changes(options))
 
 
 def _run(options: argparse.Namespace) -> int:
     from bvdesk.cli.running import run
 
-    return run(options)
+    return run(options, _table_changes(options))
 
 
 def _list(options: argparse.Namespace) -> int:

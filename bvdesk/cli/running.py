@@ -7,8 +7,10 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from time import monotonic
 
 from bvdesk.cancellation import Cancelled, cancelled_by
 from bvdesk.cli.terminal import as_printed, tell
@@ -29,9 +31,10 @@ from bvdesk.storage.saved_work import ENDING
 from bvdesk.storage.work import AnyWork
 
 _STOPPING_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
+REPEAT_SECONDS = 0.1
 
 
-def run(options: argparse.Namespace) -> int:
+def run(options: argparse.Namespace, table_changes: Mapping[str, object]) -> int:
     # Before the run, so that a slip of the keyboard does not cost it.
     if options.view not in (None, *VIEWS):
         raise InputError(f'unknown view "{options.view}". {suggestion(options.view, VIEWS)}', ("--view",))
@@ -39,14 +42,19 @@ def run(options: argparse.Namespace) -> int:
         ending_of(path)
         check_writable(path)
     workers = worker_count(options.workers)
-    prepared = prepared_run(options.file, options.learning_sets, options.allow_import, options.reread_table)
+    prepared = prepared_run(
+        options.file, options.learning_sets, options.allow_import, options.reread_table, table_changes
+    )
     if isinstance(prepared, GivenWork):
         _deliver(prepared, options, threading.Event())
         return 0
     started, notes = prepared
     problem = started.plan.experiment.problem
-    if problem.table_path and started.plan.tables.change_of(problem.table_path):
-        tell(f"{problem.describe()} has changed. The saved copy is used; --reread-table takes the new one.")
+    if problem.files and started.plan.tables.change_of(*problem.files.values()):
+        tell(
+            f"{problem.describe_files()} has changed. The saved copy is used; --reread-table takes the new "
+            "one."
+        )
     for path in options.out:
         check_output(path, started.plan.experiment)
 
@@ -65,17 +73,27 @@ def run(options: argparse.Namespace) -> int:
             return 1
         except InputError as error:
             raise InputError(f"{error}{_keep(checkpoints, options, False)}") from None
-    checkpoints.discard()
+    if not saved_work and Path(options.file).suffix.lower() == ENDING and checkpoints.has_gone_further:
+        tell(
+            f"{options.file} is unchanged. To keep the further sets in it, run this again with --out "
+            f"{options.file}."
+        )
+        with suppress(InputError):  # then they are fitted again
+            checkpoints.save()
+    else:
+        checkpoints.discard()
     return 0
 
 
 @contextmanager
 def _stopped_by_signals() -> Iterator[threading.Event]:
     """The first signal sets the event, so that no sum is left half added. A second Ctrl+C ends at once."""
-    stop = threading.Event()
+    stop, times = threading.Event(), list[float]()
 
     def on_signal(number: int, _frame: object) -> None:
-        if stop.is_set() and number == signal.SIGINT:
+        times.append(monotonic())
+        # Some senders, such as timeout, signal both the process and its group.
+        if number == signal.SIGINT and times[-1] > times[0] + REPEAT_SECONDS:
             raise KeyboardInterrupt
         stop.set()
 

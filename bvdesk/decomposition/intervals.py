@@ -1,6 +1,6 @@
 """95% intervals that count the luck of the learning sets, of the test cases and of the table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,6 +14,13 @@ STUDENT_QUANTILES = np.array(
         *(2.2281, 2.2010, 2.1788, 2.1604, 2.1448, 2.1314, 2.1199, 2.1098, 2.1009, 2.0930),
     ]
 )
+
+
+def student_quantile(count: float) -> float:
+    """For the mean of so many values. Beyond the table, the first term of its series is enough."""
+    if count < len(STUDENT_QUANTILES):
+        return float(STUDENT_QUANTILES[int(count)])
+    return NORMAL_QUANTILE + 2.5 / (count - 1)
 
 
 @dataclass(frozen=True)
@@ -51,9 +58,11 @@ class Uncertain:
     table: Array  # (..., groups)
     table_scatter: Array  # (..., groups × probes): the part of `table` that only reflects few test cases
     cases: Array  # (..., test cases); empty if the test cases play no part
+    units: float | None = None  # how many groups or blocks those come in, in effect, if not singly
 
     def __getitem__(self, variant: int) -> "Uncertain":
-        return Uncertain(*(part[variant] for part in vars(self).values()))
+        arrays = {name: part[variant] for name, part in vars(self).items() if name != "units"}
+        return replace(self, **arrays)
 
     def __sub__(self, other: "Uncertain") -> "Uncertain":
         if self.cases.shape == other.cases.shape:
@@ -67,19 +76,22 @@ class Uncertain:
             self.table - other.table,
             self.table_scatter - other.table_scatter,
             cases,
+            self.units or other.units,
         )
 
     def sets_half_width(self) -> Array:
         """The part of the interval that more learning sets would remove."""
         return np.asarray(STUDENT_QUANTILES[self.groups] * np.linalg.norm(self.sets, axis=-1))
 
-    def half_width(self) -> Array:
+    def table_variance(self) -> Array:
         luck = np.vecdot(self.table, self.table) - np.vecdot(self.table_scatter, self.table_scatter)
-        resampled = np.vecdot(self.sets, self.sets) + np.maximum(luck, 0)
+        return np.asarray(np.maximum(luck, 0))
+
+    def half_width(self) -> Array:
+        resampled = np.vecdot(self.sets, self.sets) + self.table_variance()
         tested = np.vecdot(self.cases, self.cases)
-        return np.asarray(
-            np.sqrt(STUDENT_QUANTILES[self.groups] ** 2 * resampled + NORMAL_QUANTILE**2 * tested)
-        )
+        quantile = NORMAL_QUANTILE if self.units is None else student_quantile(self.units)
+        return np.asarray(np.sqrt(STUDENT_QUANTILES[self.groups] ** 2 * resampled + quantile**2 * tested))
 
     def interval(self) -> Interval:
         value, half_width = float(self.value), float(self.half_width())

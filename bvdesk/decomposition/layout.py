@@ -23,6 +23,7 @@ class Layout:
     measured: tuple[str, ...] = ()  # terms that have one value a round, such as the training error
     table_luck: float = 0.0
     is_weighted: bool = False
+    cases_per_row: float = 1.0  # test cases for each row that learning sets are cut from
 
     @property
     def scalars(self) -> tuple[str, ...]:

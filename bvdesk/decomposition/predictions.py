@@ -64,11 +64,17 @@ def score(predictions: Predictions, layout: Layout, truth: Truth) -> Scores:
         scalars["train_error"] = loss.mean_loss(loss.encode(fitted, observed), observed)
     if predictions.reseeded is not None:
         other = loss.encode(predictions.reseeded, targets)
-        scalars["variance_own"] = loss.disagreement(encoded, other).mean(axis=1)
+        scalars["variance_own"] = _case_mean(loss.disagreement(encoded, other), truth, cases)
     for name, pair in predictions.refitted.items():
-        scalars[name] = loss.disagreement(*(loss.encode(one, np.zeros((1, 1, 1))) for one in pair)).mean(
-            axis=1
-        )
+        disagreement = loss.disagreement(*(loss.encode(one, np.zeros((1, 1, 1))) for one in pair))
+        scalars[name] = disagreement.mean(axis=1)
     reason = "its predictions are not finite numbers, or are too large to score"
     failures = dict.fromkeys(np.flatnonzero(np.isnan(mean_loss)).tolist(), reason)
     return Scores(encoded, mean_loss, scalars, cases, {**failures, **predictions.failures})
+
+
+def _case_mean(values: Array, truth: Truth, cases: Array | None) -> Array:
+    if truth.weights is None:
+        return np.asarray(values.mean(axis=1))
+    weights = truth.weights if cases is None else truth.weights[cases]
+    return np.asarray(values @ weights / weights.sum() if weights.any() else values.mean(axis=1))

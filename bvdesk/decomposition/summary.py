@@ -1,7 +1,7 @@
 """From running sums to terms: overall with their uncertainty, and at each test case."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -26,6 +26,7 @@ class Summary:
     rounds: Array  # that succeeded
     worst_share: Array  # of the summed loss, that the worst round carries
     rounding_error: float  # a term that is no larger counts as zero
+    baseline: Uncertain | None = None  # the error of the best constant, on the same cases
 
 
 def summarise(accumulator: Accumulator) -> Summary:
@@ -73,8 +74,10 @@ class _Jackknife:
             scatter = pieces[..., 2:].reshape(len(value), -1)
             cases = self._case_pieces(pointwise.get(name), value, weights)
             terms[name] = Uncertain(
-                value, self.groups, pieces[..., 0], luck * pieces[..., 1], luck * scatter, cases
+                value, self.groups, pieces[..., 0], luck * pieces[..., 1], luck * scatter, cases, self._units
             )
+        if "disagreement" in self.totals:
+            terms |= self._with_lesser_luck(terms, pointwise, weights)
         return Summary(
             terms,
             {name: np.broadcast_to(points, plane) for name, points in pointwise.items()},
@@ -82,18 +85,58 @@ class _Jackknife:
             self.rounds,
             self.accumulator.worst_loss / self.accumulator.total_loss,
             self.accumulator.rounding_error,
+            self._baseline(terms["error"], weights),
         )
+
+    def _with_lesser_luck(
+        self, terms: Mapping[str, Uncertain], pointwise: Mapping[str, Array], weights: Array | None
+    ) -> dict[str, Uncertain]:
+        """The variance and the bias, with no more of the table's luck than its rows can account for.
+
+        The spread over rounds only bounds that luck. For a stiff learner, most of it cancels between the two
+        sets. A row adds to the variance in proportion to its error times the variance at its place, which is
+        exact for a linear smoother, so the spread of that product is the second estimate.
+        """
+        name = self.layout.loss.disagreement_term
+        variance, product = terms[name], pointwise["error"] * pointwise[name]
+        mean = self._average(product, weights)
+        pieces = self._case_pieces(product, mean, weights) * (variance.value / mean)[:, None]
+        share = np.vecdot(pieces, pieces) * self.layout.cases_per_row / variance.table_variance()
+        factor = np.sqrt(np.where(share < 1, share, 1))[:, None]
+        variance = replace(
+            variance, table=factor * variance.table, table_scatter=factor * variance.table_scatter
+        )
+        bias, rest = name.replace("variance", "bias2"), terms["error"] - variance
+        return {
+            name: variance,
+            bias: replace(terms[bias], table=rest.table, table_scatter=rest.table_scatter),
+        }
 
     def _weights(self, sums: Mapping[str, Array]) -> Array | None:
         """Cases count as often as they were tested; one with a single prediction has no variance."""
-        given = self.accumulator.truth.weights
+        truth = self.accumulator.truth
+        given = truth.weights
         if "tested" not in sums:
             return None if given is None else given[None] / given.sum()
         tested = sums["tested"].astype(float)
         usable = np.where(tested * self.layout.sets_per_round >= 2, tested, 0) * (
             1 if given is None else given
         )
+        if truth.is_balanced:  # chance tests some classes more often
+            totals = usable @ truth.values[:, 0].T @ truth.values[:, 0]
+            usable = np.where(totals > 0, usable / totals, 0)
         return np.asarray(usable / usable.sum(axis=1, keepdims=True))
+
+    def _baseline(self, error: Uncertain, weights: Array | None) -> Uncertain | None:
+        truth = self.accumulator.truth
+        if truth.constant is None:
+            return None
+        points = self.layout.loss.of_constant(truth.constant, truth)
+        value = self._average(points, weights)
+        sets, table, scatter = map(np.zeros_like, (error.sets, error.table, error.table_scatter))
+        return Uncertain(
+            value, self.groups, sets, table, scatter, self._case_pieces(points, value, weights), self._units
+        )
 
     def _overall(
         self, pointwise: Mapping[str, Array], weights: Array | None, sums: Mapping[str, Array]
@@ -151,18 +194,42 @@ class _Jackknife:
         return terms | {name: (self.totals[name] - sums[name]) / count for name in self.layout.scalars}
 
     @cached_property
+    def _units(self) -> float | None:
+        """Units of unequal size count as fewer."""
+        truth = self.accumulator.truth
+        if truth.units is None:
+            return None
+        sizes = np.bincount(truth.units, truth.weights)
+        return max(2, round(sizes.sum() ** 2 / (sizes @ sizes))) if len(sizes) > 1 else 1
+
+    @cached_property
     def _probes(self) -> Array:
         """A column of ones, then random signs. These cancel what all cases share and keep their scatter."""
         signs = np.random.default_rng(0).choice([-1.0, 1.0], (self.layout.cases, PROBES))
+        if (units := self.accumulator.truth.units) is not None:
+            signs = signs[units]
         return np.column_stack([np.ones(self.layout.cases), signs / np.sqrt(PROBES)])
 
     def _case_pieces(self, points: Array | None, value: Array, weights: Array | None) -> Array:
-        cases = self.layout.cases
+        """Each independent unit's share of the term's error: a test case, a group or a block of time."""
+        cases, truth = self.layout.cases, self.accumulator.truth
         if points is None or cases == 1:
             return np.zeros((self.layout.variants, 0))
-        if weights is None:
+        if weights is None and truth.units is None:
             return np.asarray((points - value[:, None]) * (1 / np.sqrt(cases * (cases - 1))))
-        pieces = np.where(weights > 0, (points - value[:, None]) * weights, 0)
-        if self.layout.tests_every_case:  # for the mean that was taken out, as T / (T − 1) is above
-            pieces /= np.sqrt(1 - np.vecdot(weights, weights))[:, None]
+        shares = np.full((1, cases), 1 / cases) if weights is None else weights
+        pieces = np.where(shares > 0, (points - value[:, None]) * shares, 0)
+        if truth.is_balanced:  # the classes' shares are fixed, so only the spread within each is luck
+            classes = truth.values[:, 0]
+            pieces -= np.where(
+                shares > 0, shares * (pieces @ classes.T @ classes) / (shares @ classes.T @ classes), 0
+            )
+        if truth.units is not None:
+            pieces, shares = (
+                np.array([np.bincount(truth.units, row) for row in one]) for one in (pieces, shares)
+            )
+        if self.layout.tests_every_case or truth.units is not None:
+            pieces /= np.sqrt(1 - np.vecdot(shares, shares))[
+                :, None
+            ]  # as T / (T − 1) above, for the mean taken out
         return pieces

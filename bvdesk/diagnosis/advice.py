@@ -15,6 +15,7 @@ from bvdesk.learners.ensembles.bagging import Bagging
 from bvdesk.parameters import Parameter, show_value
 
 MOST_SETS = 100
+LEAST_REACH = 0.85  # of the larger share below; from less, the power law would have to reach too far
 FORECAST_SHARES = (0.45, 0.9)  # of the table's rows
 
 
@@ -94,7 +95,11 @@ def forecast_error(plan: Plan, row: Row, finish: Callable[[Run], Estimate]) -> I
     """
     rows = row.source.row_count
     measure = partial(_measure, plan, row, finish, row.settings, protocol="subsample")
-    small, large = (max(1, int(share * rows)) for share in FORECAST_SHARES)
+    # Whole groups, or a future to test on, can leave less than the usual share.
+    reach = min(1.0, (row.source.largest_size(1) or rows) / (FORECAST_SHARES[1] * rows))
+    if reach < LEAST_REACH:
+        return None
+    small, large = (max(1, int(share * reach * rows)) for share in FORECAST_SHARES)
     try:
         far, near = (measure(size).terms["error"] for size in (small, large))
     except InputError:
@@ -109,7 +114,7 @@ def forecast_error(plan: Plan, row: Row, finish: Callable[[Run], Estimate]) -> I
 def _what_ifs(row: Row) -> Iterator[WhatIf]:
     learner, source = row.settings, row.source
     size = source.shape.learning_size
-    most = (source.row_count - 1) // source.sets_per_round if source.row_count else 2 * size
+    most = source.largest_size(source.sets_per_round) or 2 * size
     larger = min(2 * size, int(0.95 * most) if most < 2 * size else most)
     if larger > 1.1 * size:
         yield WhatIf(

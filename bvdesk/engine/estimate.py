@@ -86,6 +86,20 @@ class Row:
         """The terms that sum to the error."""
         return self.all_terms.parts
 
+    @cached_property
+    def baseline(self) -> Interval | None:
+        """On real data: the error of the best constant, on the same test cases."""
+        baseline = self.snapshot.summary.baseline
+        if baseline is None:
+            return None
+        found = baseline[self.variant].interval()
+        return Interval(found.value, max(found.low, 0.0), found.high)
+
+    def minus_baseline(self) -> Interval:
+        baseline = self.snapshot.summary.baseline
+        assert baseline is not None
+        return (self.all_terms.overall["error"][self.variant] - baseline[self.variant]).interval()
+
     @property
     def worst_share(self) -> float:
         return float(self.snapshot.summary.worst_share[self.variant])

@@ -22,7 +22,17 @@ MAX_LEARNERS = 100
 MAX_NESTING = 16
 MAX_ROWS = 5000  # of results
 # These say how a file is read. An experiment has one table, which its saved work carries.
-_NOT_SWEPT = ("path", "sheet", "encoding", "separator", "decimal", "date_order", "header_row")
+_NOT_SWEPT = (
+    "path",
+    "test",
+    "merged",
+    "sheet",
+    "encoding",
+    "separator",
+    "decimal",
+    "date_order",
+    "header_row",
+)
 
 # A sweep over "problem" takes the problems that need no further settings.
 READY_PROBLEMS: dict[str, dict[str, str]] = {

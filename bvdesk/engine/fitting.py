@@ -43,7 +43,8 @@ def fit_and_predict(
     fits = variants[0].fit_each(variants, [one.draw.data for one in sets], seeds)
     answer = fits.decide if group.layout.loss.scores_decisions else fits.predict
     # With a variance to estimate, a learning set's targets are no observations of it.
-    own_rows = [_training_rows(one.draw.data) for one in sets if group.source.shape.estimand == "mean"]
+    has_training_error = group.source.shape.estimand == "mean" and "train_error" in group.layout.measured
+    own_rows = [_training_rows(one.draw.data) for one in sets if has_training_error]
     display, sizes = group.source.display, group.kept_sizes
     points = [display.points_for(one.draw.data) for one in sets if display and one.number < sizes.curve_sets]
     tested, trained = answer([one.draw.test_x for one in sets]), answer([rows.x for rows in own_rows])

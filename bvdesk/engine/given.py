@@ -34,6 +34,10 @@ class ObservedCases(Cases):
     def truth(self) -> Array:
         return observed_truth(self._target.values, len(self.class_names))
 
+    @cached_property
+    def constant(self) -> Array:
+        return np.asarray(np.average(self.truth, axis=0, weights=self.weights))
+
     def layout(self, loss: Loss) -> Layout:
         outputs = max(1, len(self.class_names))
         return Layout(loss, 1, self.case_count, outputs, is_weighted=self.weights is not None)

@@ -17,9 +17,15 @@ from bvdesk.problems.base import Cases
 
 
 def truth_of(cases: Cases) -> Truth:
-    expected = None if cases.noise is None else cases.expected
     return Truth(
-        cases.truth.T[:, None, :].copy(), cases.knows_bayes_model, cases.noise, cases.weights, expected
+        cases.truth.T[:, None, :].copy(),
+        cases.knows_bayes_model,
+        cases.noise,
+        cases.weights,
+        cases.design.is_balanced,
+        cases.units,
+        cases.constant,
+        None if cases.noise is None else cases.expected,
     )
 
 

@@ -80,7 +80,8 @@ class VariantGroup:
 
     def key(self) -> Hashable:
         source = self.source
-        settings = [source.problem.resolved(source).to_data() | {"path": None}]  # its content is what counts
+        files = dict.fromkeys(source.problem.files)  # their content is what counts
+        settings = [source.problem.resolved(source).to_data() | files]
         settings += [variant.to_data() | {"name": None} for variant in self.variants]
         fingerprint = source.table and source.table.fingerprint
         return json.dumps(settings, sort_keys=True), source.shape, self.layout, fingerprint
@@ -206,7 +207,15 @@ def _suited_loss(experiment: Experiment, sources: tuple[Source, ...]) -> Loss:
         raise InputError(
             "must give problems that all have classes, or all a numeric target.", (*path, "values")
         )
-    loss = chosen_loss(experiment.loss, has_classes, min(source.shape.lowest_target for source in sources))
+    try:
+        loss = chosen_loss(
+            experiment.loss, has_classes, min(source.shape.lowest_target for source in sources)
+        )
+    except InputError as error:
+        labels = sources[0].shape.labels
+        may_be_counts = experiment.problem.files and labels and isinstance(labels.values[0], int)
+        cure = ' If the target\'s numbers are quantities, set task to "regression".' * bool(may_be_counts)
+        raise InputError(error.reason + cure, error.field) from None
     if experiment.variance_sources and not loss.has_disagreement:
         raise InputError(
             f"is not defined under the {loss.title}. Choose another loss.", ("variance_sources",)
@@ -256,7 +265,15 @@ def _learner_plan(
 
 def _layout(loss: Loss, source: Source, variants: int, measured: tuple[str, ...]) -> Layout:
     sizes = variants, source.case_count, max(1, source.shape.classes), source.sets_per_round
-    return Layout(loss, *sizes, source.tests_every_case, measured, source.table_luck)
+    is_weighted = source.weights is not None
+    if is_weighted:  # unweighted, it could not be compared with the error
+        measured = tuple(term for term in measured if term != "train_error")
+    cases_per_row = (
+        source.case_count / source.row_count if source.row_count and source.tests_every_case else 1.0
+    )
+    return Layout(
+        loss, *sizes, source.tests_every_case, measured, source.table_luck, is_weighted, cases_per_row
+    )
 
 
 def _check_suits(planned: LearnerPlan, index: int) -> None:
@@ -267,9 +284,12 @@ def _check_suits(planned: LearnerPlan, index: int) -> None:
             if not refusal and loss.needs_probabilities and variant.has(Trait.NO_PROBABILITIES):
                 refusal = f"gives no probabilities, which the {loss.title} needs"
             if refusal:
-                raise InputError(
-                    f"{variant.title} ({variant.kind}) {as_sentence(refusal)}", ("learners", index)
+                who = (
+                    f"{variant.title} ({variant.kind})"
+                    if group.source.problem.can_run
+                    else variant.describe()
                 )
+                raise InputError(f"{who} {as_sentence(refusal)}", ("learners", index))
         if group.splits_tree_variance:
             group.source.check_companions()
 

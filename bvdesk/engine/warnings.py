@@ -2,11 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 
-from bvdesk.engine.estimate import Estimate, Row
+from bvdesk.engine.estimate import Estimate, Row, least_error
+from bvdesk.errors import quoted
+from bvdesk.tables.findings import Finding
+from bvdesk.tables.wording import listed
+
+NEAR_BASELINE = 0.8
+COMMON_CLASS = 0.8  # of the rows, which makes the others rare
+_RARE = "With a rare class, a low error rate says little."
 
 
 def warnings_of(estimate: Estimate) -> list[str]:
-    sentences = [sentence for cases in estimate.case_sets for sentence in cases.warnings]
+    """Those with a cure come first, then those about the learners' numbers, then the table's other notes."""
+    about_cases = [sentence for cases in estimate.case_sets for sentence in cases.warnings]
+    sentences: list[str] = [sentence for sentence in about_cases if isinstance(sentence, Finding)]
+    sentences += _no_better_than_constant(estimate)
     if estimate.decomposition.warning and not all(cases.knows_bayes_model for cases in estimate.case_sets):
         sentences.append(estimate.decomposition.warning)
     experiment, shares_rows = estimate.experiment, any(cases.table_luck for cases in estimate.case_sets)
@@ -15,7 +25,44 @@ def warnings_of(estimate: Estimate) -> list[str]:
     for rows in estimate.by_learner:
         sentences += [sentence for row in rows for sentence in row.snapshot.warnings]
         sentences += _about_learner(estimate, rows)
-    return list(dict.fromkeys(sentences))
+    return list(dict.fromkeys(sentences + about_cases))
+
+
+def _no_better_than_constant(estimate: Estimate) -> Iterator[str]:
+    """About the learners that do not beat the baseline at any swept value."""
+    best = filter(None, map(least_error, estimate.by_learner))
+    rows = [row for row in best if _is_no_better(row)]
+    if not rows:
+        return
+    cases, constant, baseline = rows[0].cases, rows[0].cases.constant, rows[0].baseline
+    assert constant is not None and baseline is not None
+    who = listed([row.learner for row in rows], 4) + (" does" if len(rows) == 1 else " do")
+    hint = "" if estimate.plan else " Check that the cases, and any classes, come in the order of y's."
+    if not estimate.loss.scores_decisions:
+        answer = "the classes' shares" if cases.class_names else f"the mean, {constant[0]:.4g}"
+        yield f"{who} no better than always predicting {answer}, which errs {baseline.value:.3g}.{hint}"
+        return
+    sentence = (
+        f"{who} no better than always answering {quoted(cases.class_names[constant.argmax()])}, which errs "
+        f"{baseline.value:.1%}."
+    )
+    if constant.max() < COMMON_CLASS or cases.weights is not None:
+        yield sentence + hint
+    elif estimate.experiment and estimate.experiment.problem.files:
+        yield Finding.of(
+            f'{sentence} {_RARE} Set weight to "balanced", or use the log loss.',
+            "Balance the classes",
+            weight="balanced",
+        )
+    else:
+        yield f"{sentence} {_RARE} Give each class the same weight, or use the log loss."
+
+
+def _is_no_better(row: Row) -> bool:
+    """A learner whose error is far lower may still be uncertain, and is left alone."""
+    if row.baseline is None or not row.terms["error"].value >= NEAR_BASELINE * row.baseline.value > 0:
+        return False
+    return row.minus_baseline().high >= 0
 
 
 def _about_learner(estimate: Estimate, rows: Sequence[Row]) -> Iterator[str]:
@@ -47,6 +94,10 @@ def _which(estimate: Estimate, rows: Sequence[Row]) -> str:
     if estimate.sweep is None or not rows[0].position.is_swept:
         return rows[0].learner
     settings = [estimate.sweep.settings_at(row.position) for row in rows]
-    values = [" / ".join(swept.label(value) for swept, value in own) for own in settings]
-    listed = ", ".join(values if len(values) <= 4 else [*values[:2], "…", values[-1]])
-    return f"{rows[0].learner} at {' / '.join(swept.parameter for swept, _ in settings[0])} = {listed}"
+    values = [_together([swept.label(value) for swept, value in own]) for own in settings]
+    shown = ", ".join(values if len(values) <= 4 else [*values[:2], "…", values[-1]])
+    return f"{rows[0].learner} at {_together([swept.parameter for swept, _ in settings[0]])} = {shown}"
+
+
+def _together(words: Sequence[str]) -> str:
+    return words[0] if len(words) == 1 else f"({', '.join(words)})"

@@ -37,7 +37,7 @@ def _record(estimate: Estimate, over_cases: Callable[[Array], Any] | None) -> di
         "format": FORMAT,
         "experiment": estimate.experiment.to_data() if estimate.experiment else None,
         "loss": estimate.loss.name,
-        "warnings": warnings_of(estimate),
+        "warnings": list(map(str, warnings_of(estimate))),
         "table": _table(estimate),
         "rows": [
             _row(estimate, row) | ({"pointwise": _pointwise(row, over_cases)} if over_cases else {})
@@ -84,6 +84,8 @@ def _row(estimate: Estimate, row: Row) -> dict[str, Any]:
         "parts": list(row.parts),
         "measures": {name: _known(value) for name, value in row.measures.items()},
     }
+    if row.baseline:
+        fields |= _terms({"baseline": row.baseline})
     if row.selection:
         shares = zip(row.selection.values, row.pick_shares().tolist(), strict=True)
         fields["picks"] = [{"value": value, "share": _known(share)} for value, share in shares]

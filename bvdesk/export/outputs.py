@@ -36,8 +36,8 @@ def ending_of(path: Path, allowed: Collection[str] = ALL_ENDINGS) -> str:
 
 
 def check_output(path: Path, experiment: Experiment | None) -> None:
-    table = experiment.problem.table_path if experiment else None
-    if table and os.path.realpath(table) == os.path.realpath(path):
+    tables = experiment.problem.files.values() if experiment else ()
+    if os.path.realpath(path) in map(os.path.realpath, tables):
         raise InputError(f"Cannot write {path}: it is the table that was learned from. Choose another name.")
 
 

@@ -19,6 +19,7 @@ from bvdesk.export.table_formats import as_html
 from bvdesk.figures.scene import Scene
 from bvdesk.figures.views.catalogue import VIEWS, views_of
 from bvdesk.figures.wording import verdict
+from bvdesk.files import shown_name
 from bvdesk.lessons.lesson import Published
 from bvdesk.version import VERSION
 
@@ -94,8 +95,7 @@ def python_script(estimate: Estimate) -> str:
 def _settings(estimate: Estimate, experiment: Experiment) -> str:
     """A report is handed in, so it names the table's file but not its folder."""
     data = _as_run(estimate, experiment)
-    if experiment.problem.table_path:
-        data["problem"]["path"] = experiment.problem.describe()
+    data["problem"] |= {key: shown_name(path) for key, path in experiment.problem.files.items()}
     return tomli_w.dumps(data)
 
 

@@ -7,6 +7,7 @@ from typing import Protocol
 
 from bvdesk.cancellation import checkpoint
 from bvdesk.decomposition.intervals import Interval
+from bvdesk.decomposition.losses.catalogue import suited_losses
 from bvdesk.decomposition.term_names import TERM_TITLES
 from bvdesk.engine.estimate import Estimate, Row
 from bvdesk.engine.sweep import Position
@@ -46,6 +47,9 @@ class Heading:
     is_setting: bool = False  # its numbers were chosen, and so are not rounded
 
 
+_BASELINE = Heading("baseline", "baseline", "The error of the best constant, which ignores the inputs.")
+
+
 class Lines(Protocol):
     """A sheet's rows, which may be made only as they are read."""
 
@@ -82,7 +86,8 @@ class Sheet:
 
     def flat(self) -> tuple[list[str], Iterator[list[str | int | float | None]]]:
         """For programs: an interval becomes three columns of full precision, and an unknown number None."""
-        has_interval = [heading.key in TERM_TITLES and self.name != "Pointwise" for heading in self.headings]
+        wide_keys = {*TERM_TITLES, _BASELINE.key}
+        has_interval = [heading.key in wide_keys and self.name != "Pointwise" for heading in self.headings]
         keys = [
             heading.key + ending
             for heading, wide in zip(self.headings, has_interval, strict=True)
@@ -113,6 +118,9 @@ def results_sheet(estimate: Estimate, published: Sequence[Published] = ()) -> Sh
     measures = [name for name in _MEASURES if any(name in row.measures for row in rows)]
     headings = [*_row_headings(estimate), *(_term_heading(estimate, term) for term in terms)]
     cells = [[*_row_cells(estimate, row), *map(row.terms.get, terms)] for row in rows]
+    if any(row.baseline for row in rows):
+        headings.append(_BASELINE)
+        cells = [[*own, row.baseline] for row, own in zip(rows, cells, strict=True)]
     if published:
         quoted_terms = [term for term in TERM_TITLES if any(term in entry.terms for entry in published)]
         listed = " / ".join(estimate.decomposition.term_title(term) for term in quoted_terms)
@@ -226,11 +234,16 @@ def setting_sentence(estimate: Estimate) -> str:
         return f"{len({repr(one.problem) for one in sources})} problems; {about}; seed {seed}."
     if first.row_count:
         protocol = f"{sources[0].protocol} protocol, " * (len({one.protocol for one in sources}) == 1)
+        if len({tuple(one.design.phrases()) for one in sources}) == 1:
+            protocol += "".join(f"{phrase}, " for phrase in first.design.phrases())
         inputs = counted(len(first.input_names), "input")
         about = f"{task} from {inputs}, {first.row_count:,} rows; {protocol}{about}"
     elif first.has_inputs:
         about += f", {first.case_count:,} test cases"
-    return f"{sources[0].problem.describe()}: {about}; seed {seed}."
+    is_usual = estimate.loss is suited_losses(bool(first.class_names), 0)[0]
+    return (
+        f"{sources[0].problem.describe()}: {about}; {f'{estimate.loss.title}; ' * (not is_usual)}seed {seed}."
+    )
 
 
 def _row_headings(estimate: Estimate) -> list[Heading]:

@@ -3,6 +3,8 @@
 import gc
 import os
 import sys
+from collections.abc import Mapping
+from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
 
@@ -18,7 +20,7 @@ from bvdesk.gui.common.background import pool
 from bvdesk.gui.error_handler import ErrorHandler
 from bvdesk.gui.window import Window
 from bvdesk.storage.lesson_files import OPENING_LESSON, built_in_folder
-from bvdesk.storage.opening import find, is_table, open_file
+from bvdesk.storage.opening import find, is_table, open_file, with_table_changes
 
 SWITCH_SECONDS = 0.001  # how long a worker may keep the GIL from the GUI thread
 
@@ -33,18 +35,26 @@ def prepare(application: QApplication) -> GarbageCollector:
     return GarbageCollector(interval=1.0)
 
 
-def launch(name: str | None, screenshot: Path | None, allow_import: bool) -> int:
+def launch(
+    name: str | None,
+    screenshot: Path | None,
+    allow_import: bool,
+    table_changes: Mapping[str, object] | None = None,
+) -> int:
     example = built_in_folder() / f"{OPENING_LESSON}.toml"
     path = find(name) if name else example
     # Whoever double-clicks a file has no console, so its faults are shown in the window.
     opens_later = (
-        screenshot is None and (is_table(path) or path.suffix.lower() == ".bvdesk") and not allow_import
+        screenshot is None
+        and (is_table(path) or path.suffix.lower() == ".bvdesk")
+        and not (allow_import or table_changes)
     )
     fault = None
     try:
         opened = open_file(example if opens_later else path)
+        opened = replace(opened, work=with_table_changes(opened.work, table_changes or {}))
     except InputError as error:
-        if screenshot is not None:
+        if screenshot is not None or table_changes:
             raise
         opened, fault = open_file(example), str(error)
 

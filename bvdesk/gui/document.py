@@ -1,6 +1,6 @@
 """What the window is working on, and its history. Undo is a stack of frozen values."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from time import monotonic
@@ -15,6 +15,8 @@ from bvdesk.learning_set import Shape
 from bvdesk.lessons.lesson import Lesson, Published, Step
 from bvdesk.problems.base import Problem
 from bvdesk.problems.table_store import TableStore
+from bvdesk.problems.tables import TableFile
+from bvdesk.storage.opening import for_new_table
 from bvdesk.storage.replacing import NOTICEABLE_SECONDS, Efforts, beyond
 
 UNDO_STEPS = 200
@@ -170,6 +172,14 @@ class Document(QObject):
 
     def set_problem(self, problem: Problem, tables: TableStore | None = None) -> None:
         self.set_experiment(with_problem(self.experiment, problem, self.state.tables), tables=tables)
+
+    def amend_table(self, changes: Mapping[str, object]) -> None:
+        """Changes how the table's file is used. A default size of the learning sets follows."""
+        problem, tables = self.experiment.problem, self.state.tables
+        if isinstance(problem, TableFile):
+            self.set_experiment(
+                with_problem(for_new_table(self.experiment, tables), problem.amended(changes), tables)
+            )
 
     def undo(self) -> None:
         self._travel(self._past, self._future)

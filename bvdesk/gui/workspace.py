@@ -104,6 +104,8 @@ class Workspace(QMainWindow):
         self.settings.learners.selected.connect(lambda index: plot_area.refocus(learner=index))
         self.settings.problem.table_wanted.connect(lambda: self.files.choose_table(as_new=False))
         self.settings.problem.import_wanted.connect(self.files.revise_table)
+        self.settings.problem.test_wanted.connect(self.files.choose_test_table)
+        self.results.cure_chosen.connect(lambda finding: document.amend_table(finding.cure))
         self.results.row_chosen.connect(plot_area.focus_on)
         self.results.notes.textChanged.connect(lambda: document.set_notes(self.results.notes.toPlainText()))
         self.lesson_panel.turned.connect(self.turn_lesson)

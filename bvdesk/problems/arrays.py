@@ -13,13 +13,17 @@ from bvdesk.problems.sampling import Sizes
 from bvdesk.problems.table_source import RowSource
 from bvdesk.problems.table_store import TableStore
 from bvdesk.tables.dataset import Dataset
+from bvdesk.tables.design import Design, design_of
+from bvdesk.tables.settings import TableChoices
+from bvdesk.tables.table import Table
 from bvdesk.user_rows import UserData, UserRows
 
 
 class Arrays(Problem):
     """The arrays of a call to `decompose`, as a problem.
 
-    It is in no catalogue. The store holds its target as a table of one column, and X while that exists.
+    It is in no catalogue. The store holds its target as a table's first column, with any groups, time and
+    weights after it, and X while that exists.
     """
 
     title = "Python arrays"
@@ -28,19 +32,36 @@ class Arrays(Problem):
     kind: Literal["arrays"] = "arrays"
     inputs: tuple[str, ...] = parameter((), "Inputs", "The names of the columns of X.")
     protocol: Protocol = parameter("disjoint", "Protocol", PROTOCOL_HELP)
+    group: Literal["groups"] | None = parameter(None, "Group", "Set if groups were given.", absent="none")
+    time: Literal["time"] | None = parameter(None, "Time", "Set if times were given.", absent="none")
+    weight: Literal["sample_weight", "balanced"] | None = parameter(
+        None, "Weight", "Set if weights were given.", absent="none"
+    )
+
+    def design(self, table: Table) -> Design:
+        choices, target = TableChoices(group=self.group, time=self.time, weight=self.weight), table.columns[0]
+        y = target.values.astype(np.int64) if target.labels else target.values
+        return design_of(table, choices, np.ones(table.rows, bool), y, bool(target.labels))
 
     def rough_shape(self, tables: TableStore) -> Shape:
         return rough_table_shape(tables.held is not None and bool(tables.held.columns[0].labels))
 
     def open(self, sizes: Sizes, tables: TableStore) -> Source:
         table = tables.held
-        if table is None or np.isnan(table.columns[0].values).any():
+        if table is None or any(np.isnan(column.values).any() for column in table.columns):
             raise InputError("These arrays lived in a Python session. Choose another problem.", ("problem",))
         target = table.columns[0]
         y = target.values.astype(np.int64) if target.labels else target.values
         no_inputs, categories = np.empty((len(y), 0)), (None,) * len(self.inputs)
         dataset = Dataset(
-            no_inputs, y, self.inputs, categories, target.name, target.labels or None, table.warnings
+            no_inputs,
+            y,
+            self.inputs,
+            categories,
+            target.name,
+            target.labels or None,
+            table.warnings,
+            design=self.design(table),
         )
         source = ArraySource(self, dataset, self.protocol, sizes)
         source.table, source.user_data = table, tables.user_data
@@ -55,4 +76,7 @@ class ArraySource(RowSource):
     def draw(self, rows: Array, test_rows: Array) -> Draw:
         assert self.user_data is not None
         x, test_x = (cast(Array, UserRows(self.user_data, some, rows)) for some in (rows, test_rows))
-        return Draw(LearningSet(x, self.dataset.y[rows], self.shape.classes, rows), test_x)
+        structure = self.design.structure.take(rows)
+        return Draw(
+            LearningSet(x, self.dataset.y[rows], self.shape.classes, rows, structure=structure), test_x
+        )

@@ -6,11 +6,14 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from bvdesk.files import shown_name
 from bvdesk.learning_set import Array, Elementwise, LearningSet, Shape
 from bvdesk.parameters import Kind
 from bvdesk.problems.display import Display
 from bvdesk.problems.sampling import Sizes
+from bvdesk.problems.split_sketch import SplitSketch
 from bvdesk.problems.table_store import TableStore
+from bvdesk.tables.design import PLAIN, Design
 from bvdesk.tables.table import Table
 
 AMPLE = 10**6  # a learning set so large that only the kind of problem can rule a learner out
@@ -45,6 +48,8 @@ class Cases:
     # The share of the spread over rounds that more rounds cannot remove, as all come from one table.
     table_luck: float = 0.0
     weights: Array | None = None  # (cases,); None if all count alike
+    units: Array | None = None  # (cases,): equal for cases that depend on each other; None if none do
+    design: Design = PLAIN  # of the table that they come from
     warnings: tuple[str, ...] = ()
     table: Table | None = None  # the user's own data, which saved work must carry
 
@@ -57,6 +62,11 @@ class Cases:
     def truth(self) -> Array:
         """(cases, outputs): the Bayes model's value or class probabilities, or else what was observed."""
         raise NotImplementedError
+
+    @property
+    def constant(self) -> Array | None:
+        """(outputs,): the mean target of real data: the best prediction that ignores the inputs."""
+        return None
 
     @property
     def noise(self) -> Array | None:
@@ -94,6 +104,14 @@ class Source(Cases):
         # The copy, because another thread may be filling a cached property.
         return {name: value for name, value in vars(self).copy().items() if name != "table"}
 
+    def largest_size(self, sets: int) -> int | None:
+        """Of so many learning sets a round, if there is a limit."""
+        return None
+
+    def sketch(self) -> SplitSketch | None:
+        """Of the first round, if the sets are cut from a table."""
+        return None
+
     def arrays(self) -> Iterator[Array]:
         """Those that it keeps alive, for counting memory."""
         holders = [self, *vars(self).copy().values(), *(self.table.columns if self.table else ())]
@@ -125,6 +143,14 @@ class Problem(Kind):
     def table_path(self) -> str | None:
         """The file that it reads, if any."""
         return None
+
+    @property
+    def files(self) -> dict[str, str]:
+        """The paths of all that it reads, by their keys."""
+        return {}
+
+    def describe_files(self) -> str:
+        return " or ".join(map(shown_name, self.files.values()))
 
     def known_table(self, tables: TableStore) -> Table | None:
         """Its file's table, if having it takes no reading."""

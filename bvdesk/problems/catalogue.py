@@ -6,6 +6,7 @@ from pydantic import PlainValidator
 
 from bvdesk.parameters import by_kind, parse_kind
 from bvdesk.problems.base import Problem
+from bvdesk.problems.dependent_tables import Drifting, Subjects
 from bvdesk.problems.generated.classification import Checkerboard, Gaussians, RingNorm, TwoNorm, Waveform
 from bvdesk.problems.generated.counts import Counts
 from bvdesk.problems.generated.no_input import Coin, Gaussian
@@ -25,6 +26,8 @@ PROBLEMS: dict[str, type[Problem]] = by_kind(
     Gaussian,
     Coin,
     FriedmanTable,
+    Subjects,
+    Drifting,
     Sample,
     TableFile,
 )

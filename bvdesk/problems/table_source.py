@@ -2,11 +2,16 @@
 
 from functools import cached_property
 
+import numpy as np
+
+from bvdesk.errors import InputError
 from bvdesk.learning_set import Array, LearningSet, Shape
 from bvdesk.problems.base import Draw, Problem, Round, Source, observed_truth
 from bvdesk.problems.display import Display
-from bvdesk.problems.resampling.catalogue import RESAMPLERS
+from bvdesk.problems.resampling.base import Resampler, Split
+from bvdesk.problems.resampling.catalogue import resampler_for
 from bvdesk.problems.sampling import Sizes, Stream, generator
+from bvdesk.problems.split_sketch import SplitSketch, sketch_of
 from bvdesk.tables.dataset import Dataset
 from bvdesk.tables.preparation import Preparation
 
@@ -14,15 +19,29 @@ from bvdesk.tables.preparation import Preparation
 class RowSource(Source):
     """Joins a table's targets to a resampler's rows. A subclass supplies the inputs of those rows."""
 
-    def __init__(self, problem: Problem, dataset: Dataset, protocol: str, sizes: Sizes) -> None:
+    def __init__(
+        self,
+        problem: Problem,
+        dataset: Dataset,
+        protocol: str,
+        sizes: Sizes,
+        resampler: Resampler | None = None,
+    ) -> None:
         self.problem, self.dataset, self.protocol, self.seed = problem, dataset, protocol, sizes.seed
-        self.resampler = resampler = RESAMPLERS[protocol](len(dataset), sizes)
+        self.design = design = dataset.design
+        self.resampler = resampler = resampler or resampler_for(
+            protocol, design.structure, len(dataset), sizes, design.test_rows
+        )
         self.input_names, self.target_name = tuple(dataset.input_names), dataset.target_name
-        self.class_names, self.row_count = dataset.classes or (), len(dataset)
+        self.class_names, self.row_count = dataset.classes or (), resampler.own_rows
         self.sets_per_round, self.table_luck = resampler.sets_per_round, resampler.table_luck
         self.tests_every_case = resampler.set_aside > 0
-        self.case_count = resampler.set_aside or len(dataset)
-        self.warnings = (*dataset.warnings, *filter(None, [resampler.warning]))
+        self.case_count = len(resampler.case_rows)
+        self.units = resampler.case_units
+        self.weights = None if design.weights is None else design.weights[resampler.case_rows]
+        if self.weights is not None and np.count_nonzero(self.weights) < 2:
+            raise InputError("is 0 for nearly every row that can be tested on.", ("problem", "weight"))
+        self.warnings = (*dataset.warnings, *resampler.warnings)
         self.shape = Shape(
             dataset.prepared_inputs,
             len(self.class_names),
@@ -35,11 +54,25 @@ class RowSource(Source):
     def truth(self) -> Array:
         return observed_truth(self.dataset.y[self.resampler.case_rows], self.shape.classes)
 
+    @cached_property
+    def constant(self) -> Array:
+        y, weights, classes = self.dataset.y, self.design.weights, self.shape.classes
+        if not classes:
+            return np.array([np.average(y, weights=weights)])
+        totals = np.bincount(y, weights, classes)
+        return np.asarray(totals / totals.sum())
+
+    def largest_size(self, sets: int) -> int:
+        return self.resampler.largest_size(sets)
+
+    def sketch(self) -> SplitSketch:
+        return sketch_of(self.resampler, self.split(0), self.design)
+
+    def split(self, index: int) -> Split:
+        return self.resampler.split(generator(self.seed, Stream.INPUTS, index))
+
     def round(self, index: int) -> Round:
-        split, case_rows = (
-            self.resampler.split(generator(self.seed, Stream.INPUTS, index)),
-            self.resampler.case_rows,
-        )
+        split, case_rows = self.split(index), self.resampler.case_rows
         test_rows = case_rows if split.cases is None else case_rows[split.cases]
         return Round(tuple(self.draw(rows, test_rows) for rows in split.learning_rows), split.cases)
 
@@ -67,6 +100,10 @@ class TableSource(RowSource):
         return Draw(self._prepared(preparation, rows), preparation.transform(test_rows))
 
     def check_companions(self) -> None:
+        if self.weights is not None:
+            raise InputError(
+                "cannot split a tree's variance when the cases are weighted.", ("variance_sources",)
+            )
         self.resampler.require_rows(3, "Splitting a tree's variance by source")
 
     def companions(self, index: int) -> tuple[LearningSet, LearningSet, LearningSet, Array]:
@@ -78,4 +115,12 @@ class TableSource(RowSource):
 
     def _prepared(self, preparation: Preparation, rows: Array) -> LearningSet:
         x, y, shape = preparation.transform(rows), self.dataset.y[rows], self.shape
-        return LearningSet(x, y, shape.classes, rows, preparation.scaling, labels=shape.labels)
+        return LearningSet(
+            x,
+            y,
+            shape.classes,
+            rows,
+            preparation.scaling,
+            labels=shape.labels,
+            structure=self.design.structure.take(rows),
+        )

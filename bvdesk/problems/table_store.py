@@ -10,16 +10,15 @@ from typing import Any, TypeVar
 from cachetools import LRUCache
 
 from bvdesk.errors import InputError
-from bvdesk.files import digest_of, shown_name
+from bvdesk.files import shown_name
 from bvdesk.tables.dataset import Dataset, choose
-from bvdesk.tables.limits import MAX_BYTES
-from bvdesk.tables.reading import read_table
+from bvdesk.tables.joining import digest_with_test, read_with_test
 from bvdesk.tables.settings import TableChoices
 from bvdesk.tables.table import Table
 from bvdesk.user_rows import UserData
 
 Value = TypeVar("Value")
-Version = tuple[int, int]  # of a file: when it was written, and its size
+Version = tuple[int, ...]  # of a table's file and its test table's: when each was written, and its size
 
 
 @dataclass
@@ -41,7 +40,7 @@ class TableStore:
         """A `held` table, from saved work, stands in for its file, which may be gone or changed."""
         self.held = held
         self._in_use: dict[Hashable, Table] = {}
-        self._originals: dict[str, _Original] = {}
+        self._originals: dict[tuple[str, str | None], _Original] = {}  # by the table's file and the test's
         self._previews: LRUCache[Hashable, Table] = LRUCache(2)
         self._datasets: LRUCache[Hashable, Dataset] = LRUCache(2)
         self._samples: LRUCache[Hashable, Dataset] = LRUCache(
@@ -58,51 +57,51 @@ class TableStore:
     def table(self, path: str, choices: TableChoices) -> Table:
         if known := self.known_table(path, choices):
             return known
-        version = _version(path)
+        version = _version(path, choices)
         return self._use(path, choices, self._from_file(path, choices, version), version)
 
     def read(self, path: Path, choices: TableChoices) -> Table:
-        """A stand-in for `read_table`, whose errors name a choice and not a place in an experiment."""
+        """A stand-in for `read_with_test`, whose errors name a choice and not a place in an experiment."""
         try:
             return self.known_table(str(path), choices) or self._from_file(
-                str(path), choices, _version(str(path))
+                str(path), choices, _version(str(path), choices)
             )
         except InputError as error:
             raise InputError(error.reason, () if error.field[-1] == "path" else error.field[1:]) from None
 
     def look_for_changes(self) -> None:
         """Compares each table with its file. One that is only gone, or saved again, has not changed."""
-        for path, original in list(self._originals.items()):
-            if (version := _version(path)) != original.version:
+        for (path, _), original in list(self._originals.items()):
+            if (version := _version(path, original.choices)) != original.version:
                 original.has_changed = version is not None and _differs(Path(path), original)
                 original.version = version
 
-    def change_of(self, path: str) -> Version | None:
-        """The version of the file, if the last look found it changed."""
-        original = self._originals.get(path)
+    def change_of(self, path: str, test: str | None = None) -> Version | None:
+        """The version of the files, if the last look found them changed."""
+        original = self._originals.get((path, test))
         return original.version if original and original.has_changed else None
 
     def dataset(self, table: Table, choices: TableChoices) -> Dataset:
-        key = (table, choices.target, choices.task, choices.ignore, choices.keep)
+        key = (table, *choices.using_key())
         return self._recall(self._datasets, key, lambda: choose(table, choices))
 
     def sample(self, key: Hashable, make: Callable[[], Dataset]) -> Dataset:
         return self._recall(self._samples, key, make)
 
     def _use(self, path: str, choices: TableChoices, table: Table, version: Version | None) -> Table:
-        self._originals.setdefault(path, _Original(table, choices, version))
+        self._originals.setdefault((path, choices.test), _Original(table, choices, version))
         return self._in_use.setdefault((path, choices.reading_key()), table)
 
     def _from_file(self, path: str, choices: TableChoices, version: Version | None) -> Table:
         self.look_for_changes()
-        if self.change_of(path):
+        if any(self.change_of(path, test) for test in (None, choices.test)):
             raise InputError(
                 f"{shown_name(path)} has changed since it was read. To read it in another way, first take "
                 "the new table.",
                 ("problem", "path"),
             )
         key = (path, choices.reading_key(), version)
-        return self._recall(self._previews, key, lambda: read_table(Path(path), choices))
+        return self._recall(self._previews, key, lambda: read_with_test(Path(path), choices))
 
     def _recall(self, memory: LRUCache[Hashable, Any], key: Hashable, make: Callable[[], Value]) -> Value:
         with self._lock:
@@ -117,18 +116,18 @@ class TableStore:
         return value
 
 
-def _version(path: str) -> Version | None:
+def _version(path: str, choices: TableChoices) -> Version | None:
     with suppress(OSError, ValueError):  # the reader explains what is wrong
-        status = Path(path).stat()
-        return status.st_mtime_ns, status.st_size
+        statuses = [Path(file).stat() for file in filter(None, (path, choices.test))]
+        return tuple(number for status in statuses for number in (status.st_mtime_ns, status.st_size))
     return None
 
 
 def _differs(path: Path, original: _Original) -> bool:
-    digest = digest_of(path, MAX_BYTES)
+    digest = digest_with_test(path, original.choices)
     if digest is None or digest == original.table.file_digest:
         return False
     try:
-        return read_table(path, original.choices).fingerprint != original.table.fingerprint
+        return read_with_test(path, original.choices).fingerprint != original.table.fingerprint
     except InputError:  # it can no longer be read as it was
         return True

@@ -32,7 +32,7 @@ class TableFile(Problem, TableChoices):
     """A table that is read from the user's file."""
 
     title = "Your table"
-    summary = "A table of your own: CSV, TSV, xlsx, xls, ods or ARFF."
+    summary = "A table of your own: CSV, a workbook, Parquet, SPSS, Stata, JSON or ARFF."
     kind: Literal["table"] = "table"
     path: str = parameter(..., "File", "The table's file, relative to the experiment's.")
     protocol: Protocol = _protocol()
@@ -43,6 +43,10 @@ class TableFile(Problem, TableChoices):
     @property
     def table_path(self) -> str:
         return self.path
+
+    @property
+    def files(self) -> dict[str, str]:
+        return {"path": self.path} | ({"test": self.test} if self.test else {})
 
     def known_table(self, tables: TableStore) -> Table | None:
         return tables.known_table(self.path, self)
@@ -58,9 +62,10 @@ class TableFile(Problem, TableChoices):
         table = tables.table(self.path, self)
         source = TableSource(self, tables.dataset(table, self), self.protocol, sizes)
         source.table = table
-        if tables.change_of(self.path):
+        if tables.change_of(self.path, self.test):
             changed = (
-                f"{self.describe()} has changed since it was read. These results are for the table as it was."
+                f"{self.describe_files()} has changed since it was read. These results are for the table as "
+                "it was."
             )
             source.warnings = (changed, *source.warnings)
         return source

@@ -34,7 +34,11 @@ class Checkpoints:
         self._spare = own_folder("unfinished") / f"{sha256(keys.encode()).hexdigest()[:16]}{ENDING}"
         self._start = monotonic()
         self._due = self._start + SHORTEST_SECONDS
-        self._saved_rounds = self._rounds
+        self._first_rounds = self._saved_rounds = self._rounds
+
+    @property
+    def has_gone_further(self) -> bool:
+        return self._rounds > self._first_rounds
 
     @property
     def _rounds(self) -> int:

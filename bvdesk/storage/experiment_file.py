@@ -63,31 +63,31 @@ def rewrite_experiment(path: Path, experiment: Experiment) -> None:
 
 
 def located(experiment: Experiment, folder: Path) -> Experiment:
-    """With its table's path, which is relative to `folder`, made absolute."""
-    if (path := experiment.problem.table_path) is not None:
+    """With its tables' paths, which are relative to `folder`, made absolute."""
+    for key, path in experiment.problem.files.items():
         path = os.path.normpath(folder.absolute() / os.path.expanduser(path))  # noqa: PTH111
-        return experiment.changed_at(("problem", "path"), path)
+        experiment = experiment.changed_at(("problem", key), path)
     return experiment
 
 
 def experiment_data(experiment: Experiment, folder: Path) -> dict[str, Any]:
-    """Plain values, with the table's path relative to `folder`."""
+    """Plain values, with the tables' paths relative to `folder`."""
     data = experiment.to_data()
-    if path := experiment.problem.table_path:
+    for key, path in experiment.problem.files.items():
         with suppress(ValueError):  # another drive has no relative path
-            data["problem"]["path"] = Path(os.path.relpath(path, folder)).as_posix()
+            data["problem"][key] = Path(os.path.relpath(path, folder)).as_posix()
     return data
 
 
 def shareable_data(experiment: Experiment, folder: Path) -> dict[str, Any]:
-    """For a file in `folder` that others may get: the table's path must not give a home folder away.
+    """For a file in `folder` that others may get: a table's path must not give a home folder away.
 
     It is relative where that leads through nothing above the folder or the home, and else the bare name.
     """
-    data = experiment.to_data()
-    if path := experiment.problem.table_path:
-        table, data["problem"]["path"] = Path(path), Path(path).name
-        folder, home = Path(os.path.abspath(folder)), os.path.expanduser("~")  # noqa: PTH100, PTH111
-        if table.is_relative_to(folder) or (table.is_relative_to(home) and folder.is_relative_to(home)):
-            return experiment_data(experiment, folder)
+    folder, home = Path(os.path.abspath(folder)), os.path.expanduser("~")  # noqa: PTH100, PTH111
+    data = experiment_data(experiment, folder)
+    for key, path in experiment.problem.files.items():
+        table = Path(path)
+        if not (table.is_relative_to(folder) or (table.is_relative_to(home) and folder.is_relative_to(home))):
+            data["problem"][key] = table.name
     return data

@@ -88,6 +88,22 @@ def for_new_table(experiment: Experiment, tables: TableStore) -> Experiment:
     return experiment
 
 
+def with_table_changes(work: AnyWork, changes: Mapping[str, object]) -> AnyWork:
+    """For the command line's options. Results that no longer apply are left behind."""
+    if not changes:
+        return work
+    if not isinstance(work, Work) or not isinstance(work.experiment.problem, TableFile):
+        raise InputError(
+            "applies only to a table, or to an experiment on one.", (f"--{next(iter(changes))}",)
+        )
+    problem = work.experiment.problem.amended(changes)
+    if problem == work.experiment.problem:
+        return work
+    return Work(
+        for_new_table(work.experiment, work.tables).changed(problem=problem), work.tables, notes=work.notes
+    )
+
+
 def allow_imports_from(folder: Path) -> None:
     """Once the user has agreed, their own module may lie beside the experiment or where they work."""
     for place in (str(folder.absolute()), str(Path.cwd())):
@@ -96,7 +112,11 @@ def allow_imports_from(folder: Path) -> None:
 
 
 def prepared_run(
-    source: ExperimentLike, learning_sets: int | None, allow_import: bool, reread_table: bool
+    source: ExperimentLike,
+    learning_sets: int | None,
+    allow_import: bool,
+    reread_table: bool,
+    table_changes: Mapping[str, object] | None = None,
 ) -> tuple[Run, str] | GivenWork:
     """A run that is ready to be driven, with the notes that were saved with it; or results that need none."""
     if isinstance(source, str | os.PathLike):
@@ -105,6 +125,7 @@ def prepared_run(
     else:
         folder = Path.cwd()
         work = Work(located(Experiment.parse(source), folder), TableStore())
+    work = with_table_changes(work, table_changes or {})
     if isinstance(work, GivenWork):
         if learning_sets is not None:
             raise InputError(

@@ -1,9 +1,14 @@
-"""Warnings for saved results that an earlier release computed wrongly."""
+"""Saved results that an earlier release computed in another way: their warnings, and their inputs."""
 
 import numpy as np
 
+from bvdesk.engine.experiment import Experiment
 from bvdesk.engine.plan import VariantGroup
 from bvdesk.learners.base import Learner
+from bvdesk.problems.tables import TableFile
+from bvdesk.tables.dataset import assign_roles
+from bvdesk.tables.roles import ROW_COUNTER
+from bvdesk.tables.table import Table
 
 # Their `predict` need not give the class that their `predict_proba` finds likeliest.
 _OVERRULING = ("ThresholdClassifier", "SVC")
@@ -19,6 +24,17 @@ def outdated_warnings(version: str, group: VariantGroup) -> tuple[str, ...]:
         "Run the experiment anew, with another seed or from its own file, to correct them."
         for fault in faults
     )
+
+
+def with_inputs_as_saved(version: str, experiment: Experiment, table: Table) -> Experiment:
+    """The first release learnt from row counters. Its results must be shown, and continued, with them."""
+    problem = experiment.problem
+    if version != "1.0.0" or not isinstance(problem, TableFile):
+        return experiment
+    counters = [
+        table.names[at] for at, why in assign_roles(table, problem).set_aside.items() if why == ROW_COUNTER
+    ]
+    return experiment.changed(problem=problem.amended({"keep": counters})) if counters else experiment
 
 
 def _first_release_fault(learner: Learner, group: VariantGroup) -> str | None:

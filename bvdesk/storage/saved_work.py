@@ -28,13 +28,13 @@ from bvdesk.problems.arrays import Arrays
 from bvdesk.problems.table_store import TableStore
 from bvdesk.problems.tables import TableFile
 from bvdesk.storage.experiment_file import located, shareable_data
-from bvdesk.storage.outdated_results import outdated_warnings
+from bvdesk.storage.outdated_results import outdated_warnings, with_inputs_as_saved
 from bvdesk.storage.work import AnyWork, Work
 from bvdesk.tables.table import Table
 from bvdesk.version import VERSION
 
 FORMAT = 2
-EXPERIMENT_FORMAT = 1  # work with an experiment needs no more, and earlier releases can then open it
+_KEYS_OF_FORMAT_2 = ("group", "time", "weight", "test", "duplicates", "merged")  # of a problem
 ENDING = ".bvdesk"
 DESCRIPTION = "work.json"
 MAX_DESCRIPTION_BYTES = 200_000_000  # a table's text labels are in it
@@ -92,7 +92,9 @@ def save_work(path: Path, work: AnyWork, keeps_full_path: bool = False) -> None:
     else:
         experiment = work.plan.experiment if work.plan else work.experiment
         data = experiment.to_data() if keeps_full_path else shareable_data(experiment, path.parent)
-        head = {"format": EXPERIMENT_FORMAT, "version": VERSION, "experiment": data}
+        # Work that needs no more than format 1 is marked so, and earlier releases can then open it.
+        is_new = any(key in data["problem"] for key in _KEYS_OF_FORMAT_2)
+        head = {"format": FORMAT if is_new else 1, "version": VERSION, "experiment": data}
         table = work.plan.sources[0].table if work.plan else experiment.problem.known_table(work.tables)
         learners = [(totals.rounds, totals.is_precise, totals.groups) for totals in work.totals]
     table_description, table_arrays = table.to_stored() if table else (None, {})
@@ -153,6 +155,8 @@ def _read(archive: zipfile.ZipFile, folder: Path, allowed_imports: Collection[st
     if description.given:
         return _given_work(archive, description, description.given, table)
     experiment = located(_experiment(description.experiment), folder)
+    if table and description.lanes:
+        experiment = with_inputs_as_saved(description.version, experiment, table)
     problem = experiment.problem
     if (
         table is None

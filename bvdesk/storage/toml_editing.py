@@ -13,15 +13,29 @@ _STRING_OR_COMMENT = re.compile(
     r'''"""(?:\\.|[^\\])*?"{3,5}|\'{3}.*?\'{3,5}|"(?:\\.|[^"\\\n])*"|\'[^\'\n]*\'|(#[^\n]*)''', re.DOTALL
 )
 
+# tomlkit gives the comments above a table's header to the table before. While it edits, they stand below it.
+_MOVED = "#↑"
+_HEADER = r"([ \t]*\[\[?[\w. ]+\]\]?[ \t]*(?:#[^\n]*)?\r?\n)"
+_COMMENTS_ABOVE = re.compile(rf"^((?:[ \t]*#[^\n]*\n){{1,200}}+){_HEADER}", re.MULTILINE)
+_COMMENTS_BELOW = re.compile(rf"^{_HEADER}((?:{_MOVED}[^\n]*\n)++)", re.MULTILINE)
+
 
 def edited(text: str, old: Mapping[str, Any], new: Mapping[str, Any]) -> str:
     """`old` is what the text means, with its defaults. Only what differs in `new` is written."""
-    document = tomlkit.parse(text)
+    document = tomlkit.parse(_COMMENTS_ABOVE.sub(_moved_below, text))
     _edit_table(document, old, new)
-    result = tomlkit.dumps(document)
+    result = _COMMENTS_BELOW.sub(_moved_above, tomlkit.dumps(document))
     # A comment goes with the key or table that it stood in, but nobody asked for it to go.
     lost = [comment for comment in _comments(text) if comment not in result]
     return "\n".join([result.rstrip("\n"), "", *lost, ""]) if lost else result
+
+
+def _moved_below(match: re.Match[str]) -> str:
+    return match[2] + re.sub(r"(?m)^(?=.)", _MOVED, match[1])
+
+
+def _moved_above(match: re.Match[str]) -> str:
+    return re.sub(f"(?m)^{_MOVED}", "", match[2]) + match[1]
 
 
 def _comments(text: str) -> list[str]:

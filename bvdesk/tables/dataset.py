@@ -9,7 +9,12 @@ import numpy as np
 from bvdesk.cancellation import checkpoint
 from bvdesk.errors import InputError, quoted
 from bvdesk.learning_set import Array, ClassLabels
-from bvdesk.tables.roles import MAX_CATEGORIES, reason_to_set_aside, warnings_of
+from bvdesk.tables.checks.catalogue import findings_of
+from bvdesk.tables.checks.evidence import Evidence
+from bvdesk.tables.design import PLAIN, Design, design_of, design_positions, rows_of_test
+from bvdesk.tables.duplicates import copies_among, copies_warning, fingerprints_of
+from bvdesk.tables.findings import Finding
+from bvdesk.tables.roles import MAX_CATEGORIES, ROW_COUNTER, counts_rows, reason_to_set_aside, warnings_of
 from bvdesk.tables.settings import TableChoices, Task, position_of
 from bvdesk.tables.table import Column, Table
 from bvdesk.tables.wording import counted, listed
@@ -32,6 +37,7 @@ class Dataset:
     classes: tuple[str, ...] | None
     warnings: tuple[str, ...] = ()
     is_numbered: bool = False  # whether its classes came as 0, 1, …, with names beside them
+    design: Design = PLAIN
 
     def __len__(self) -> int:
         return len(self.y)
@@ -62,7 +68,8 @@ class Roles:
     target: int
     inputs: tuple[int, ...]
     set_aside: dict[int, str]  # with the reason
-    rows: Array  # a mask over the rows that have a target
+    rows: Array  # a mask over the rows that have a target, and any group, time and weight
+    design: dict[str, int]  # the columns that "group", "time" and "weight" name
 
 
 def _not_ignored(table: Table, choices: TableChoices) -> list[int]:
@@ -75,50 +82,108 @@ def _not_ignored(table: Table, choices: TableChoices) -> list[int]:
 
 def _target_position(table: Table, choices: TableChoices) -> int:
     others = _not_ignored(table, choices)
-    target = others[-1] if choices.target is None else position_of(choices.target, table.names, "target")
+    design = design_positions(table, choices)
+    if choices.target is None:
+        target = ([position for position in others if position not in design.values()] or others)[-1]
+    else:
+        target = position_of(choices.target, table.names, "target")
+    for key, position in design.items():
+        if position == target:
+            raise InputError(
+                f"cannot be the target, {quoted(table.names[target])}. Choose another column.", (key,)
+            )
     if target not in others:
         raise InputError(f"holds the target, {quoted(table.names[target])}. Take it out.", ("ignore",))
     return target
 
 
 def assign_roles(table: Table, choices: TableChoices) -> Roles:
-    others, target = _not_ignored(table, choices), _target_position(table, choices)
-    kept = {position_of(name, table.names, "keep") for name in choices.keep}
+    target, design = _target_position(table, choices), design_positions(table, choices)
+    no_inputs = {target, design.get("group"), design.get("weight")}
+    others = [position for position in _not_ignored(table, choices) if position not in no_inputs]
+    kept = {design.get("time"), *(position_of(name, table.names, "keep") for name in choices.keep)}
     rows = ~np.isnan(table.columns[target].values)
+    for key, position in design.items():
+        if rows.any() and not (rows := rows & ~np.isnan(table.columns[position].values)).any():
+            raise InputError(
+                f"{quoted(table.names[position])} is missing in every row that has a target.", (key,)
+            )
     set_aside = {}
     for position in others:
         checkpoint()
-        if position != target and position not in kept:
+        if position not in kept:
             column = table.columns[position]
             reason = reason_to_set_aside(column, column.values[rows], table.understood.get("header_row") != 0)
-            if reason:
+            if reason := reason or ROW_COUNTER * counts_rows(column, rows_of_test(table)):
                 set_aside[position] = reason
-    inputs = tuple(position for position in others if position != target and position not in set_aside)
-    return Roles(target, inputs, set_aside, rows)
+    if len(set_aside) == len(others):  # with nothing else to learn from, 1, 2, 3, … is the measurement
+        set_aside = {position: reason for position, reason in set_aside.items() if reason != ROW_COUNTER}
+    inputs = tuple(position for position in others if position not in set_aside)
+    return Roles(target, inputs, set_aside, rows, design)
 
 
 def choose(table: Table, choices: TableChoices) -> Dataset:
-    """The dataset's warnings include the table's, and those of the columns used."""
+    """The dataset's warnings start with what the checks find. They include the table's, and its columns'."""
     roles = assign_roles(table, choices)
-    target = table.columns[roles.target]
-    y, classes = _target_values(target, target.values[roles.rows], choices.task)
+    target, inputs = table.columns[roles.target], tuple(table.columns[position] for position in roles.inputs)
+    rows, about_rows = _rows_used(table, choices, roles)
+    y, classes = _target_values(target, target.values[rows], choices.task)
     aside = listed([f"{quoted(table.columns[at].name)} ({why})" for at, why in roles.set_aside.items()], 20)
     if not roles.inputs:
         cure = f"Set aside: {aside}. Name one in keep." if aside else "It needs a column beside the target."
         field = ("keep",) if aside else ("ignore",) if choices.ignore else ()
         raise InputError(f"The table has no input left. {cure}", field)
 
-    warnings = [*table.warnings, *target.warnings]
-    if dropped := table.rows - len(y):
-        rows = counted(dropped, "row without a target is", "rows without a target are")
-        warnings.append(f"{rows} left out ({quoted(target.name)} is missing there).")
+    design = design_of(table, choices, rows, y, classes is not None)
+    x, categories, about_inputs = _input_values(inputs, rows)
+    names, used = (
+        tuple(column.name for column in inputs),
+        {roles.target, *roles.inputs, *roles.design.values()},
+    )
+    others = tuple(column for position, column in enumerate(table.columns) if position not in used)
+    evidence = Evidence(inputs, others, target, np.flatnonzero(rows), classes is not None, design)
+    warnings = [*table.warnings, *target.warnings, *about_rows, *design.warnings()]
+    if choices.task is None and classes and target.type == "number":
+        warnings += numbered_class_findings(target.name, classes, 'set task to "regression"')
     if aside:
         warnings.append(f"Set aside: {aside}. To use such a column, name it in keep.")
-    inputs = [table.columns[position] for position in roles.inputs]
-    x, categories, about_inputs = _input_values(inputs, roles.rows)
-    names = tuple(column.name for column in inputs)
-    warnings += [*about_inputs, *_row_warnings(x, y, names, classes)]
-    return Dataset(x, y, names, categories, target.name, classes, tuple(warnings))
+    warnings += [table.columns[at].warnings[0] for at in roles.design.values() if table.columns[at].warnings]
+    warnings += [*about_inputs, *row_warnings(x, y, names, classes)]
+    warnings += findings_of(evidence, fingerprints_of((*x.T, y), len(y)))
+    ordered = sorted(dict.fromkeys(warnings), key=lambda warning: not isinstance(warning, Finding))
+    return Dataset(x, y, names, categories, target.name, classes, tuple(ordered), design=design)
+
+
+def _rows_used(table: Table, choices: TableChoices, roles: Roles) -> tuple[Array, list[str]]:
+    """A mask, and warnings about the rows that it leaves out."""
+    warnings, rows = [], np.ones(table.rows, bool)
+    for role, position in {"target": roles.target, **roles.design}.items():
+        column = table.columns[position]
+        if dropped := np.count_nonzero(rows & np.isnan(column.values)):
+            lacking = counted(int(dropped), f"row without a {role} is", f"rows without a {role} are")
+            warnings.append(f"{lacking} left out ({quoted(column.name)} is missing there).")
+            rows &= ~np.isnan(column.values)
+    if choices.duplicates:
+        columns = (
+            table.columns[at].values[rows] for at in (roles.target, *roles.inputs, *roles.design.values())
+        )
+        used = np.flatnonzero(rows)
+        copies = np.delete(used, np.unique(fingerprints_of(columns, len(used)), return_index=True)[1])
+        rows[copies] = False
+        warnings += [f"{counted(len(copies), 'duplicate row is', 'duplicate rows are')} left out."] * bool(
+            len(copies)
+        )
+    return rows, warnings
+
+
+def numbered_class_findings(target: str, classes: Sequence[str], cure: str) -> list[Finding]:
+    """For whole numbers that are taken for classes by a guess. Two of them are as good as yes and no."""
+    sentence = (
+        f"{quoted(target)} is taken for {len(classes)} classes, because it has only so many whole numbers "
+        f"({listed(classes, MAX_NUMBERED_CLASSES)}). If they are quantities, such as ages, counts or "
+        f"ratings, {cure}."
+    )
+    return [Finding.of(sentence, "Treat as a quantity", task="regression")] * (len(classes) > 2)
 
 
 def dataset_of_arrays(
@@ -129,7 +194,8 @@ def dataset_of_arrays(
     y = np.asarray(y, dtype=np.float64 if classes is None else np.int64)
     names = tuple(map(str, input_names))
     labels = None if classes is None else tuple(map(str, classes))
-    warnings = tuple(_row_warnings(x, y, names, labels))
+    copies = copies_among(fingerprints_of((*x.T, y), len(y)))
+    warnings = (*row_warnings(x, y, names, labels), *[copies_warning(copies)] * bool(copies))
     return Dataset(x, y, names, (None,) * len(names), target_name, labels, warnings, is_numbered=True)
 
 
@@ -222,7 +288,7 @@ def _in_order_of_appearance(codes: Array, labels: Sequence[str]) -> tuple[Array,
     return renumbered, tuple(labels[int(code)] for code in used[order])
 
 
-def _row_warnings(x: Array, y: Array, names: Sequence[str], classes: Sequence[str] | None) -> list[str]:
+def row_warnings(x: Array, y: Array, names: Sequence[str], classes: Sequence[str] | None) -> list[str]:
     warnings = []
     gaps = np.isnan(x).sum(axis=0)
     if gaps.any():
@@ -236,23 +302,4 @@ def _row_warnings(x: Array, y: Array, names: Sequence[str], classes: Sequence[st
         if rare:
             subject = "class" if len(rare) == 1 else "classes"
             warnings.append(f"Many learning sets will lack the rare {subject} {listed(rare, 20)}.")
-    if copies := _duplicate_rows(x, y):
-        warnings.append(
-            f"{counted(copies, 'row duplicates', 'rows duplicate')} an earlier row. Copies can fall in both "
-            "a learning set and the test set, which makes the error look smaller than it is."
-        )
     return warnings
-
-
-def _duplicate_rows(x: Array, y: Array) -> int:
-    """Compares 64-bit fingerprints, which unlike sorting whole rows needs no copy of the table."""
-    fingerprints = np.zeros(len(y), dtype=np.uint64)
-    for values in (*x.T, y):
-        checkpoint()
-        # One bit pattern for every NaN, and one for both zeros.
-        fingerprints ^= np.where(np.isnan(values), np.inf, values + 0.0).view(np.uint64)
-        for _ in range(2):
-            fingerprints ^= fingerprints >> np.uint64(32)
-            fingerprints *= np.uint64(0x9E3779B97F4A7C15)
-    fingerprints.sort()
-    return int(np.count_nonzero(fingerprints[1:] == fingerprints[:-1]))

@@ -8,7 +8,8 @@ import numpy as np
 
 from bvdesk.errors import InputError, quoted
 from bvdesk.tables.dataset import Roles, assign_roles, choose
-from bvdesk.tables.reading import read_table
+from bvdesk.tables.design import is_balanced
+from bvdesk.tables.joining import read_with_test
 from bvdesk.tables.settings import TableChoices, Task, position_of
 from bvdesk.tables.table import Column, Table
 from bvdesk.tables.wording import counted, listed
@@ -33,7 +34,7 @@ class Preview:
 
 
 def preview_of(
-    path: Path, wanted: TableChoices, earlier: Preview | None = None, read: Reader = read_table
+    path: Path, wanted: TableChoices, earlier: Preview | None = None, read: Reader = read_with_test
 ) -> Preview:
     """Choices about columns that the table lacks are dropped, as after a change of sheet or header."""
     unchanged = earlier is not None and earlier.reading_key == wanted.reading_key()
@@ -48,11 +49,13 @@ def preview_of(
     except InputError as error:
         return replace(preview, error=error)
     classes = f" with {counted(len(dataset.classes), 'class', 'classes')}" if dataset.classes else ""
+    design = "".join(f", {phrase}" for phrase in dataset.design.phrases())
     summary = (
-        f"{counted(len(dataset), 'row')} and {counted(len(dataset.input_names), 'input')}; "
-        f"{dataset.task} of {quoted(dataset.target_name)}{classes}."
+        f"{counted(len(dataset) - dataset.design.test_rows, 'row')} and "
+        f"{counted(len(dataset.input_names), 'input')}; {dataset.task} of "
+        f"{quoted(dataset.target_name)}{classes}{design}."
     )
-    return replace(preview, task=dataset.task, summary=summary, warnings=notes + dataset.warnings)
+    return replace(preview, task=dataset.task, summary=summary, warnings=dataset.warnings + notes)
 
 
 def shown_cell(column: Column, row: int) -> str:
@@ -89,8 +92,9 @@ def _fitted(choices: TableChoices, names: tuple[str, ...]) -> tuple[TableChoices
             lacking.append(quoted(wanted))
             return None
 
+    keys = ("target", "group", "time", *["weight"] * (not is_balanced(names, choices)))
     fitted = choices.changed(
-        target=None if choices.target is None else exact(choices.target),
+        **{key: exact(wanted) for key in keys if (wanted := getattr(choices, key)) is not None},
         ignore=[name for name in map(exact, choices.ignore) if name],
         keep=[name for name in map(exact, choices.keep) if name],
         types={name: kind for wanted, kind in choices.types.items() if (name := exact(wanted))},

@@ -9,6 +9,8 @@ from bvdesk.learning_set import Array
 from bvdesk.tables.table import Column
 
 MAX_CATEGORIES = 30  # a text input becomes at most this many indicators
+LEAST_COUNTED = 10
+ROW_COUNTER = "a row counter"
 
 _IDENTIFIER_NAME = re.compile(
     r"(.* )?(id|identifier|uuid|guid)|id .*|index|idx|key|row|rownames?|obs|no|nr|#|unnamed \d+"
@@ -27,16 +29,29 @@ def reason_to_set_aside(column: Column, values: Array, has_header: bool) -> str:
         # One label among blanks is a tick box, and tells rows apart.
         ticks = column.type == "text" and 0 < len(present) < len(values)
         return "" if ticks else "constant" if distinct else "empty"
-    name = _words_of(column.name)
+    name = words_of(column.name)
     named_so = bool(_IDENTIFIER_NAME.fullmatch(name)) and distinct > min(MAX_CATEGORIES, 0.9 * len(present))
     if column.type == "text":
         if _COMMENT_NAME.fullmatch(name):
             return "free text"
         seldom_repeats = distinct > max(MAX_CATEGORIES, len(present) / 2) or distinct == len(present) >= 10
         return "an identifier" if named_so or seldom_repeats else ""
-    # Only a name can tell a row number from a measured 1, 2, 3, …
     row_index = has_header and name == "column 1" and distinct == len(values)
     return "an identifier" if column.type == "number" and (named_so or row_index) and _whole(present) else ""
+
+
+def counts_rows(column: Column, test_rows: int = 0) -> bool:
+    """Whether it numbers the rows: from 0 or 1 in any order, or upwards with few gaps from those or 1001."""
+    values = column.values[: len(column.values) - test_rows]
+    if column.type != "number" or len(values) < LEAST_COUNTED or not _whole(values[:100]):
+        return False
+    first, span, steps = values.min(), np.ptp(values) + 1, np.diff(values)
+    if first in (0, 1) and span == len(values):
+        return _whole(values) and len(np.unique(values)) == span
+    is_round = first > 100 and first % 100 == 1 and not 1600 < first < 2200  # those are years
+    return bool(
+        (first in (0, 1) or is_round) and span <= 1.25 * len(values) and steps.min() > 0 and _whole(steps)
+    )
 
 
 def warnings_of(column: Column, values: Array) -> list[str]:
@@ -48,13 +63,12 @@ def warnings_of(column: Column, values: Array) -> list[str]:
         count = len(np.unique(values[~np.isnan(values)]))
         many = f"{name} has {count:,} categories; a learning set tells apart its {MAX_CATEGORIES} commonest."
         return [many] if count > MAX_CATEGORIES else []
-    if len(values) < 10 or not _whole(values):
+    if len(values) < LEAST_COUNTED or not _whole(values):
         return []
-    counts_rows = values[0] in (0, 1) and np.array_equal(values, values[0] + np.arange(len(values)))
     long_codes = (
         _UNNAMED.fullmatch(column.name) and values.min() >= 1e4 and len(np.unique(values)) > 0.9 * len(values)
     )
-    if counts_rows or long_codes:
+    if counts_rows(column) or long_codes:
         return [f"{name} is used as an input, but may only number the rows. If so, add it to ignore."]
     return []
 
@@ -63,7 +77,7 @@ def _whole(values: Array) -> bool:
     return bool(np.all(values == np.floor(values)))
 
 
-def _words_of(name: str) -> str:
+def words_of(name: str) -> str:
     """Gives "passenger id" for "PassengerId" or "passenger_id"."""
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name)
     return " ".join(re.findall(r"[^\W_]+|#", spaced.casefold()))

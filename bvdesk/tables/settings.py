@@ -1,7 +1,7 @@
 """What a user may say about how a table is read and used. Whatever is left out is worked out."""
 
-from collections.abc import Hashable, Sequence
-from typing import Annotated, Literal
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Annotated, Literal, Self
 from unicodedata import normalize
 
 from pydantic import AfterValidator, BeforeValidator
@@ -125,10 +125,33 @@ class TableChoices(Settings):
         advanced=True,
     )
 
+    def amended(self, changes: Mapping[str, object]) -> Self:
+        """With these choices. Lists are added to, and a new target's task is guessed anew."""
+        added = {
+            key: tuple(dict.fromkeys([*getattr(self, key), *value]))
+            for key, value in changes.items()
+            if isinstance(value, list | tuple)
+        }
+        is_new_target = changes.get("target", self.target) != self.target
+        return self.changed(**({"task": None} if is_new_target else {}) | dict(changes) | added)
+
     def reading_key(self) -> tuple[Hashable, ...]:
         """Choices with equal keys read a file into the same table."""
         layout = (self.sheet, self.encoding, self.separator, self.header_row, self.merged, self.test)
         return (*layout, self.decimal, self.date_order, self.missing, tuple(sorted(self.types.items())))
+
+    def using_key(self) -> tuple[Hashable, ...]:
+        """Choices with equal keys make the same dataset of a table."""
+        return (
+            self.target,
+            self.task,
+            self.ignore,
+            self.keep,
+            self.group,
+            self.time,
+            self.weight,
+            self.duplicates,
+        )
 
 
 def position_of(wanted: str | int, names: Sequence[str], field: str, what: str = "column") -> int:

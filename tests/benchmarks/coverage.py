@@ -32,6 +32,7 @@ TERMS = ("error", "bias2_plus_noise", "variance")
 class Drawn(Problem):
     """A table drawn from a generated problem, anew for each seed."""
 
+    title = "Drawn"
     kind: str = "drawn"
     population: AnyProblem
     protocol: str = "disjoint"

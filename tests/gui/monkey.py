@@ -105,7 +105,7 @@ class Monkey:
         self.window = None
         spin(0)
 
-    def _file_to_save(self, parent, title, name, kinds):
+    def _file_to_save(self, parent, title, name, kinds, folder=None):
         return self.folder / f"{title.replace(' ', '-')}{self.rng.choice(list(kinds))}"
 
     def _file_to_open(self, parent, title, kinds):

@@ -129,6 +129,12 @@ class Loss:
         sound = [one for one in self.decompositions if knows_bayes_model or not one.warning]
         return (named or sound or self.decompositions)[0]
 
+    def of_constant(self, prediction: Array, truth: Truth) -> Array:
+        """(1, cases): the loss of predicting the same (outputs,) at every case."""
+        everywhere = np.tile(prediction, (1, truth.values.shape[2], 1))
+        encoded = self.encode(everywhere, truth.values).astype(float)
+        return self.terms(Means(np.array(2), encoded, second=dot(encoded, encoded)), truth)["error"]
+
     def average_of(self, predictions: Array) -> Array:
         """(cases, outputs): the average model of a few sets' (sets, cases, outputs)."""
         origin = np.zeros((1, 1, 1))

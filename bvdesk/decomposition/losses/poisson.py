@@ -21,7 +21,10 @@ class Poisson(Loss):
     )
     lowest_target = 0.0
     has_disagreement = True
-    clipping = f"were raised to the Poisson deviance's floor of {FLOOR:g}, so the terms depend on that floor"
+    clipping = (
+        f"were raised to the Poisson deviance's floor of {FLOOR:g}, so the terms depend on that floor, "
+        "and their split into bias and variance is unreliable"
+    )
 
     def channels(self, outputs: int) -> int:
         return 2

@@ -122,7 +122,8 @@ def _predictions_panel(scene: Scene, row: Row) -> Panel:
         Rule(float(row.average_model[case, 0]), width=2, colour="bias2", label="average"),
     ]
     place = f"{name} = {number(x[case])}"
-    title = f"At {place}" if len(cases.input_names) == 1 else f"A test case with {place}"
+    title = f"At {place}" if len(cases.input_names) == 1 else f"A case with {place}"
+    title += f": {row.learner}" * (len(scene.rows) == 2)  # the panels beside it show both
     return Panel(title, x_axis, from_zero("density", bars.top), marks, controls=("learner", "input"))
 
 

@@ -31,11 +31,15 @@ def file_to_open(parent: QWidget, title: str, kinds: Mapping[str, tuple[str, ...
     )
 
 
-def file_to_save(parent: QWidget, title: str, name: str, kinds: Mapping[str, str]) -> Path | None:
+def file_to_save(
+    parent: QWidget, title: str, name: str, kinds: Mapping[str, str], folder: Path | None = None
+) -> Path | None:
     """`kinds` names each ending. A name typed without one of them gets that of the chosen kind."""
     filters = {f"{kind} (*{ending})": ending for ending, kind in kinds.items()}
     stem = re.sub(r"[^\w-]+", "-", name).strip("-")[:60] or "untitled"
-    text, kind = QFileDialog.getSaveFileName(parent, title, str(_last_folder() / stem), ";;".join(filters))
+    text, kind = QFileDialog.getSaveFileName(
+        parent, title, str((folder or _last_folder()) / stem), ";;".join(filters)
+    )
     path = _chosen(text)
     if path is None or path.suffix.lower() in kinds:
         return path

@@ -12,7 +12,6 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QHeaderView,
     QLabel,
-    QPlainTextEdit,
     QProgressBar,
     QTableView,
     QVBoxLayout,
@@ -21,10 +20,14 @@ from PySide6.QtWidgets import (
 
 from bvdesk.errors import InputError
 from bvdesk.gui.common.background import LatestJob
+from bvdesk.gui.common.cure_bar import CureBar
+from bvdesk.gui.common.warnings_view import WarningsView
 from bvdesk.gui.dialogs.import_form import ImportForm
 from bvdesk.gui.dialogs.import_tables import ColumnsModel, RowsModel, role_of
+from bvdesk.tables.findings import Finding
+from bvdesk.tables.joining import read_with_test
 from bvdesk.tables.preview import Preview, Reader, preview_of
-from bvdesk.tables.reading import WORKBOOK_ENDINGS, read_table
+from bvdesk.tables.reading import WORKBOOK_ENDINGS
 from bvdesk.tables.settings import TableChoices
 
 _PAUSE_MS = 150  # so that typing does not start a read at every key
@@ -38,7 +41,7 @@ class ImportDialog(QDialog):
     """
 
     def __init__(
-        self, path: Path, choices: TableChoices, parent: QWidget | None = None, read: Reader = read_table
+        self, path: Path, choices: TableChoices, parent: QWidget | None = None, read: Reader = read_with_test
     ) -> None:
         super().__init__(parent)
         self._reader = read
@@ -65,8 +68,9 @@ class ImportDialog(QDialog):
         self.type = _selection_box("Type of the selected columns", ["automatic", "number", "text", "date"])
         self.type.activated.connect(self._set_type)
         self.rows = _table_view(self._rows_model, "First rows, as understood")
-        self.notes = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
-        self.notes.setAccessibleName("Warnings")
+        self.notes, self.finding = WarningsView(), CureBar()
+        self.notes.cure_chosen.connect(self._cure)
+        self.finding.cure_chosen.connect(self._cure)
         self.status = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
         self._progress = QProgressBar(maximum=0, textVisible=False)
         self._progress.setAccessibleName("Reading")
@@ -121,16 +125,17 @@ class ImportDialog(QDialog):
         grid.addWidget(self.rows, 2, 0, 1, 2)
         grid.addWidget(_label("&Warnings", self.notes), 3, 0, 1, 2)
         grid.addWidget(self.notes, 4, 0, 1, 2)
-        grid.addLayout(ending, 5, 0, 1, 2)
+        grid.addWidget(self.finding, 5, 0, 1, 2)
+        grid.addLayout(ending, 6, 0, 1, 2)
         grid.setColumnStretch(1, 1)
         grid.setRowStretch(2, 1)
         self._progress.setMaximumWidth(140)
-        self.notes.setFixedHeight(6 * self.fontMetrics().lineSpacing())
+        self.notes.setFixedHeight(5 * self.fontMetrics().lineSpacing())
         font = self.status.font()
         font.setBold(True)
         self.status.setFont(font)
         room = self.screen().availableSize()
-        self.resize(min(1060, room.width() - 40), min(680, room.height() - 60))
+        self.resize(min(1060, room.width() - 40), min(720, room.height() - 60))
 
     def _edit(self, name: str, value: object) -> None:
         if name == "target" and isinstance(value, str):
@@ -138,10 +143,19 @@ class ImportDialog(QDialog):
         else:
             self._change(**{name: value})
 
+    def _cure(self, finding: Finding) -> None:
+        self._wanted = self._wanted.amended(finding.cure)
+        self.form.show_missing(self._wanted)
+        self._change()
+
     def _choose_target(self, name: str) -> None:
         # The task that suited the old target says nothing about the new one.
         ignored = [other for other in self._wanted.ignore if other != name]
-        self._change(target=name, task=None, ignore=ignored)
+        self._change(target=name, task=None, ignore=ignored, **self._freed({name}, "group", "time", "weight"))
+
+    def _freed(self, names: set[str], *keys: str) -> dict[str, None]:
+        """The changes that take these columns out of those roles."""
+        return {key: None for key in keys if getattr(self._wanted, key) in names}
 
     def _set_role(self) -> None:
         names, role, wanted = self._selected_names(), self.role.currentText(), self._wanted
@@ -153,7 +167,7 @@ class ImportDialog(QDialog):
             kept = [name for name in wanted.keep if name not in selected]
             (kept if role == "input" else ignored).extend(names)
             no_target = {"target": None, "task": None} if wanted.target in selected else {}
-            self._change(ignore=ignored, keep=kept, **no_target)
+            self._change(ignore=ignored, keep=kept, **no_target, **self._freed(selected, "group", "weight"))
 
     def _set_type(self) -> None:
         types = {**self._wanted.types, **dict.fromkeys(self._selected_names(), self.type.currentText())}
@@ -170,6 +184,7 @@ class ImportDialog(QDialog):
 
     def _show_busy(self) -> None:
         self.import_button.setEnabled(False)
+        self.finding.setEnabled(False)
         self.status.setText("Reading…")
         self._progress.show()
 
@@ -203,7 +218,10 @@ class ImportDialog(QDialog):
     def _conclude(self, summary: str, error: InputError | None, warnings: tuple[str, ...]) -> None:
         self._progress.hide()
         self.status.setText(summary if error is None else f"⚠ {_explained(error)}")
-        self.notes.setPlainText("\n".join(f"• {warning}" for warning in warnings))
+        has_cure = any(isinstance(warning, Finding) for warning in warnings[:1])
+        self.finding.show_sentences(warnings[:has_cure])
+        self.finding.setEnabled(True)
+        self.notes.show_sentences(warnings[has_cure:])
         self.import_button.setEnabled(error is None)
         self.import_button.setDefault(True)
 

@@ -3,9 +3,13 @@
 from collections.abc import Iterable, Mapping
 
 from PySide6.QtCore import QSignalBlocker, Signal
-from PySide6.QtWidgets import QComboBox, QFormLayout, QGroupBox, QLineEdit, QSpinBox, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QFormLayout, QGroupBox, QHBoxLayout, QLineEdit, QSpinBox, QWidget
 
+from bvdesk.files import shown_name
+from bvdesk.gui.common import file_dialogs
+from bvdesk.tables.design import options_for
 from bvdesk.tables.preview import Preview
+from bvdesk.tables.reading import TABLE_ENDINGS
 from bvdesk.tables.settings import DECIMAL_MARKS, SEPARATORS, TableChoices
 
 _ENCODINGS = {
@@ -33,21 +37,24 @@ _FIXED_OPTIONS: dict[str, Mapping[str, object]] = {
     "date_order": {"day first": "day_first", "month first": "month_first"},
     "task": {"regression": "regression", "classification": "classification"},
 }
+_DESIGN = ("group", "time", "weight")
+_ANOTHER_FILE = "?"  # no chosen file has this path, which is not absolute
 _AUTOMATIC_HEADER = -1
 
 
 class OptionBox(QComboBox):
     """A list whose first item leaves the choice to the program, and says what that came to."""
 
-    def __init__(self) -> None:
+    def __init__(self, unset: str = "Automatic") -> None:
         super().__init__()
+        self._unset = unset
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.setMinimumContentsLength(20)
+        self.setMinimumContentsLength(17)
 
     def offer(self, options: Mapping[str, object], chosen: object, outcome: object = None) -> None:
         titles = {value: title for title, value in options.items()}
         said = "" if outcome is None or chosen is not None else f" ({titles.get(outcome, outcome)})"
-        items = {None: f"Automatic{said}", **titles}
+        items = {None: f"{self._unset}{said}", **titles}
         items.setdefault(chosen, str(chosen))
         with QSignalBlocker(self):
             # Refilling would close a list that the user has open.
@@ -67,6 +74,7 @@ class ImportForm(QWidget):
     def __init__(self, choices: TableChoices, is_workbook: bool) -> None:
         super().__init__()
         self.boxes = {name: OptionBox() for name in ("sheet", "target", *_FIXED_OPTIONS)}
+        self.boxes |= {name: OptionBox("None") for name in (*_DESIGN, "test")}
         for name, box in self.boxes.items():
             box.setObjectName(name)
             box.offer(_FIXED_OPTIONS.get(name, {}), getattr(choices, name))
@@ -77,7 +85,9 @@ class ImportForm(QWidget):
         self.header_row.setSpecialValueText("Automatic")
         self.header_row.setValue(_AUTOMATIC_HEADER if choices.header_row is None else choices.header_row)
         self.header_row.valueChanged.connect(self._header_changed)
-        self.missing = QLineEdit("; ".join(map(str, choices.missing)))
+        self.missing = QLineEdit()
+        self.show_missing(choices)
+        self._show_test(choices.test)
         self.missing.setPlaceholderText("such as NA; -999")
         self.missing.textEdited.connect(self._missing_changed)
 
@@ -95,13 +105,23 @@ class ImportForm(QWidget):
             ],
         )
         _fill(
-            predicting, [("&Target", "target", self.boxes["target"]), ("Tas&k", "task", self.boxes["task"])]
+            predicting,
+            [
+                (title, name, self.boxes[name])
+                for name, title in (
+                    ("target", "&Target"),
+                    ("task", "Tas&k"),
+                    ("group", "&Group"),
+                    ("time", "Time"),
+                    ("weight", "Weight"),
+                    ("test", "Test ta&ble"),
+                )
+            ],
         )
-        layout = QVBoxLayout(self)
+        layout = QHBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(reading)
         layout.addWidget(predicting)
-        layout.addStretch()
         self._show_only(["sheet", "header_row"] if is_workbook else ["encoding", "separator", "header_row"])
 
     def show_preview(self, preview: Preview) -> None:
@@ -110,15 +130,28 @@ class ImportForm(QWidget):
             **_FIXED_OPTIONS,
             "sheet": {name: name for name in table.sheets},
             "target": {name: name for name in table.names},
+            **{
+                key: {name: name for name in options_for(key, table, preview.task == "classification")}
+                for key in _DESIGN
+            },
         }
         target = table.names[preview.roles.target] if preview.roles else None
         outcomes = {**table.understood, "target": target, "task": preview.task}
-        for name, box in self.boxes.items():
-            box.offer(options[name], getattr(preview.choices, name), outcomes.get(name))
+        for name, offered in options.items():
+            self.boxes[name].offer(offered, getattr(preview.choices, name), outcomes.get(name))
         if preview.choices.header_row is None:
             line = table.understood.get("header_row")
             self.header_row.setSpecialValueText(f"Automatic ({f'line {line}' if line else 'none'})")
         self._show_only(table.understood)
+
+    def show_missing(self, choices: TableChoices) -> None:
+        self.missing.setText("; ".join(map(str, choices.missing)))
+
+    def _show_test(self, path: str | None) -> None:
+        self._test = path
+        self.boxes["test"].offer(
+            ({shown_name(path): path} if path else {}) | {"Choose a file…": _ANOTHER_FILE}, path
+        )
 
     def _show_only(self, applicable: Iterable[str]) -> None:
         fields = {"header_row": self.header_row, **self.boxes}
@@ -128,7 +161,13 @@ class ImportForm(QWidget):
     def _box_changed(self) -> None:
         box = self.sender()
         assert isinstance(box, OptionBox)
-        self.edited.emit(box.objectName(), box.currentData())
+        value = box.currentData()
+        if value == _ANOTHER_FILE:
+            chosen = file_dialogs.file_to_open(self, "Open a test table", {"Tables": tuple(TABLE_ENDINGS)})
+            value = str(chosen) if chosen else self._test
+        if box is self.boxes["test"]:
+            self._show_test(value)
+        self.edited.emit(box.objectName(), value)
 
     def _header_changed(self, line: int) -> None:
         self.edited.emit("header_row", None if line == _AUTOMATIC_HEADER else line)

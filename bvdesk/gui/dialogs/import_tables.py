@@ -13,6 +13,9 @@ _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 def role_of(preview: Preview, position: int) -> str:
     roles = preview.roles
+    keys = [key for key, at in roles.design.items() if at == position] if roles else []
+    if keys:
+        return ", ".join(keys + ["input"] * bool(roles and position in roles.inputs))
     if preview.table.columns[position].name in preview.choices.ignore:
         return "ignored"
     if roles is None:
@@ -45,7 +48,7 @@ class _PreviewModel(QAbstractTableModel):
 
 
 def _dimmed_unless_used(preview: Preview, position: int) -> QBrush | None:
-    used = role_of(preview, position) in ("input", "target")
+    used = not role_of(preview, position).startswith(("ignored", "set aside"))
     return None if used else QGuiApplication.palette().brush(QPalette.ColorRole.PlaceholderText)
 
 

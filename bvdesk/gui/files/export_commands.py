@@ -107,9 +107,10 @@ class ExportCommands:
 
 def _write_with_table(path: Path, lesson: Lesson) -> None:
     """A lab gets the lesson's folder, so its table must lie there too."""
-    table_path = lesson.steps[0].experiment.problem.table_path
-    if table_path and not (table := Path(table_path)).is_relative_to(path.parent):
-        copy = path.with_name(f"{path.stem}-{table.name}")
+    for key, table_path in lesson.steps[0].experiment.problem.files.items():
+        if (table := Path(table_path)).is_relative_to(path.parent):
+            continue
+        copy = path.with_name(f"{path.stem}-{'test-' * (key == 'test')}{table.name}")
         try:
             with table.open("rb") as source, atomic_write(copy) as target:
                 shutil.copyfileobj(source, target)
@@ -117,5 +118,5 @@ def _write_with_table(path: Path, lesson: Lesson) -> None:
             raise InputError(
                 f"A lesson needs its table's file, and {table} cannot be read: {error.strerror}."
             ) from error
-        lesson = lesson.changed_at(("steps", 0, "experiment", "problem", "path"), str(copy))
+        lesson = lesson.changed_at(("steps", 0, "experiment", "problem", key), str(copy))
     write_lesson(path, lesson)

@@ -117,6 +117,12 @@ class FileCommands(QObject):
         if path := file_dialogs.file_to_open(self.window, "Open a table", {"Tables": tuple(TABLE_ENDINGS)}):
             self.import_table(TableFile(path=str(path)), as_new)
 
+    def choose_test_table(self) -> None:
+        if path := file_dialogs.file_to_open(
+            self.window, "Open a test table", {"Tables": tuple(TABLE_ENDINGS)}
+        ):
+            self.document.amend_table({"test": str(path)})
+
     def paste_table(self) -> None:
         """A pasted table becomes a file, so that it is read, saved and recovered like any other."""
         content = QGuiApplication.clipboard().text().encode(errors="replace")
@@ -183,7 +189,9 @@ class FileCommands(QObject):
             state.path.stem if state.path else state.experiment.title or state.experiment.problem.describe()
         )
         kinds = _SAVED_KINDS if self.document.can_run else {ENDING: _SAVED_KINDS[ENDING]}
-        path = file_dialogs.file_to_save(self.window, "Save", name, kinds)
+        path = file_dialogs.file_to_save(
+            self.window, "Save", name, kinds, state.path.parent if state.path else None
+        )
         return path is not None and self.save_to(path)
 
     def save_to(self, path: Path) -> bool:

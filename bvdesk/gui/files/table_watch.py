@@ -31,7 +31,7 @@ class TableWatch(QObject):
 
     def refresh(self) -> None:
         problem, tables = self._document.experiment.problem, self._document.state.tables
-        change = tables.change_of(problem.table_path) if problem.table_path else None
+        change = tables.change_of(*problem.files.values()) if problem.files else None
         if change is None:
             self._told = None
             self._notice.hide()
@@ -41,7 +41,7 @@ class TableWatch(QObject):
 
     def offer(self) -> None:
         self._notice.tell(
-            f"{self._document.experiment.problem.describe()} has changed since it was read. "
+            f"{self._document.experiment.problem.describe_files()} has changed since it was read. "
             "The results are for the table as it was.",
             ("Use the new table", self._take_new),
             ("Keep the old one", self._notice.hide),

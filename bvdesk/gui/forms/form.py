@@ -95,15 +95,23 @@ class Row(QWidget):
             self.show_fault(error)
 
 
-class Field(Row):
+class DeclaredRow(Row):
+    """The row of a declared parameter."""
+
+    def __init__(self, declared: Parameter, control: QWidget, path: FieldPath) -> None:
+        super().__init__(declared.title, control, path, declared.help)
+        self.declared = declared
+
+
+class Field(DeclaredRow):
     """The row that edits one declared parameter."""
 
     def __init__(
         self, document: Document, path: FieldPath, declared: Parameter, editor: Editor | None = None
     ) -> None:
         self.editor = editor or editor_for(declared)
-        super().__init__(declared.title, self.editor, path, declared.help)
-        self.document, self.declared = document, declared
+        super().__init__(declared, self.editor, path)
+        self.document = document
         self.apply: Callable[[object], None] = lambda value: document.edit(path, value)
         self.editor.edited.connect(self._on_edit)
         self.editor.refused.connect(self.show_fault)
@@ -160,7 +168,7 @@ class Folded(QWidget):
         self.content.setVisible(is_open)
 
 
-def with_folded(fields: Iterable[Field]) -> list[QWidget]:
+def with_folded(fields: Iterable[DeclaredRow]) -> list[QWidget]:
     """The usual fields, then the advanced ones folded away."""
     fields = list(fields)
     advanced = [field for field in fields if field.declared.advanced]

@@ -14,6 +14,8 @@ from bvdesk.gui.defaults import new_problem
 from bvdesk.gui.document import Document
 from bvdesk.gui.forms.editors import ChoiceEditor, NumberEditor
 from bvdesk.gui.forms.form import Field, Row, with_folded
+from bvdesk.gui.forms.table_rows import TableRow
+from bvdesk.gui.panels.split_picture import SplitPicture
 from bvdesk.problems.catalogue import PROBLEMS
 from bvdesk.problems.tables import TableFile
 from bvdesk.tables.wording import counted
@@ -34,6 +36,7 @@ class ProblemPanel(QWidget):
 
     table_wanted = Signal()
     import_wanted = Signal()
+    test_wanted = Signal()
 
     def __init__(self, document: Document) -> None:
         super().__init__()
@@ -45,6 +48,8 @@ class ProblemPanel(QWidget):
         self._kind_row = Row("Kind", self.kind, ("problem",))
         self._about = label(role=MUTED)
         self._fields = down(spacing=2)
+        self.picture = SplitPicture()
+        self._table_rows: list[TableRow] = []
         self.setLayout(
             down(label("Problem", bold=True), self._kind_row, self._about, self._fields, spacing=3)
         )
@@ -68,6 +73,9 @@ class ProblemPanel(QWidget):
     def show_plan(self, plan: Plan) -> None:
         """What only the data can tell: the default N and, for a table, how it was understood."""
         source = plan.sources[0]
+        self.picture.show_source(source)
+        for row in self._table_rows:
+            row.show_options()
         if source.row_count:
             task = f"{source.shape.classes} classes" if source.class_names else "regression"
             self._about.setText(
@@ -79,6 +87,7 @@ class ProblemPanel(QWidget):
 
     def _build(self, losses: list[Loss]) -> None:
         clear(self._fields)
+        self.picture = SplitPicture()
         problem = self.document.experiment.problem
         is_file = problem.table_path is not None
         fields = {
@@ -98,12 +107,16 @@ class ProblemPanel(QWidget):
         self._size = size
         if len(losses) > 1 and isinstance(loss := run_fields["loss"].editor, ChoiceEditor):
             loss.entries = [(one.title, one.name if one is not losses[0] else None) for one in losses]
-        self.rows = [self._kind_row, *fields.values(), *run_fields.values()]
+        keys = ("group", "time", "weight", "test") if is_file else ()
+        self._table_rows = [TableRow(self.document, key, self.test_wanted.emit) for key in keys]
+        self.rows = [self._kind_row, *self._table_rows, *fields.values(), *run_fields.values()]
         if is_file:
             self._fields.addWidget(
                 button("Target and columns…", self.import_wanted.emit, "How the file is read.")
             )
-        for widget in with_folded([*fields.values(), *run_fields.values()]):
+        for widget in with_folded([*self._table_rows, *fields.values(), *run_fields.values()]):
+            if widget is run_fields["learning_size"]:
+                self._fields.addWidget(self.picture)
             self._fields.addWidget(widget)
 
     def _choose_kind(self, kind: str) -> None:

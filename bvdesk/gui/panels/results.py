@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 from functools import partial
-from textwrap import shorten
 
 from PySide6.QtCore import QModelIndex, QSignalBlocker, Signal
-from PySide6.QtWidgets import QPlainTextEdit, QSizePolicy, QStackedWidget, QTabBar, QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QStackedWidget, QTabBar, QWidget
 
 from bvdesk.decomposition.term_names import TERM_TITLES
 from bvdesk.engine.estimate import Estimate
@@ -14,7 +13,9 @@ from bvdesk.export.sheets import Sheet, differences_sheet, results_sheet
 from bvdesk.figures.scene import Scene
 from bvdesk.figures.wording import verdict
 from bvdesk.gui.common.background import LatestJob
-from bvdesk.gui.common.widgets import ALARM, down, holder, label, tooltip
+from bvdesk.gui.common.cure_bar import CureBar
+from bvdesk.gui.common.warnings_view import WarningsView
+from bvdesk.gui.common.widgets import down, holder, label, tooltip
 from bvdesk.gui.panels.sheet_view import Page, SheetView
 from bvdesk.lessons.lesson import Published
 
@@ -65,6 +66,7 @@ class Results(QWidget):
     """The panel below the plots: the verdict, the tables, the warnings and the notes."""
 
     row_chosen = Signal(object)
+    cure_chosen = Signal(object)  # a Finding
 
     def __init__(self) -> None:
         super().__init__()
@@ -76,13 +78,12 @@ class Results(QWidget):
         self._job = LatestJob(self)
         self._job.finished.connect(self._show)
         self.verdict = label(bold=True)
-        self.warning = label(role=ALARM)
-        self.warning.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.warning.hide()
+        self.warning = CureBar()
+        self.warning.cure_chosen.connect(self.cure_chosen)
         self.table = SheetView()
         self.table.selectionModel().currentRowChanged.connect(self._on_row)
-        self.warnings = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
-        self.warnings.setAccessibleName("Warnings")
+        self.warnings = WarningsView()
+        self.warnings.cure_chosen.connect(self.cure_chosen)
         self.notes = QPlainTextEdit(tabChangesFocus=True, placeholderText=PAGES["notes"])
         self.notes.setAccessibleName("Notes")
         self.tabs = QTabBar(documentMode=True, expanding=False, drawBase=False)
@@ -123,7 +124,7 @@ class Results(QWidget):
             self._follow_focus()
 
     def set_dimmed(self, is_dimmed: bool) -> None:
-        for widget in (self.verdict, self.warning, self.table):
+        for widget in (self.verdict, self.warning, self.warnings, self.table):
             widget.setEnabled(not is_dimmed)
 
     def _on_tab(self) -> None:
@@ -142,11 +143,10 @@ class Results(QWidget):
         self.table.show_page(page)
         self._is_following = False
         self.table.setAccessibleDescription(setting)
-        if (text := "\n\n".join(sentences)) != self.warnings.toPlainText():
-            self.warnings.setPlainText(text)
-            self.warning.setText(f"⚠ {shorten(sentences[0], 220, placeholder='…')}" if sentences else "")
-            self.warning.setToolTip(tooltip(text))
-            self.warning.setVisible(bool(sentences))
+        if sentences != self.warnings.sentences:
+            has_file = bool(self.shown.experiment and self.shown.experiment.problem.files)
+            for view in (self.warning, self.warnings):
+                view.show_sentences(sentences, offers_cures=has_file)
             self.tabs.setTabText(list(PAGES).index("warnings"), f"Warnings ({len(sentences)})")
         applies = {
             "synthesis": any(row.measures for row in self.shown.rows_at(Position(0, 0))),

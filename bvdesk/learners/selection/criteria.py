@@ -26,14 +26,14 @@ def akaike(error: float, parameters: float, rows: int) -> float:
 
 
 def held_out_error(
-    candidates: Sequence[Learner], data: LearningSet, masks: Iterable[Array], seed: int
+    candidates: Sequence[Learner], data: LearningSet, folds: Iterable[tuple[Array, Array]], seed: int
 ) -> Array:
-    """The mean loss on the masked rows, each time after learning from the others."""
+    """The mean loss over folds, each with masks over the rows to learn from and to test on."""
     counts = _first_copies(data)
     total, tested = np.zeros(len(candidates)), 0
-    for mask in masks:
-        if mask.any() and not mask.all():
-            total += _summed_loss(candidates, data, mask, mask & counts, seed)
+    for learning, mask in folds:
+        if learning.any() and mask.any():
+            total += _summed_loss(candidates, data, ~learning, mask & counts, seed)
             tested += int(np.count_nonzero(mask & counts))
     if not tested:
         return np.full(len(candidates), inf)
@@ -41,8 +41,8 @@ def held_out_error(
 
 
 def refitted_leave_one_out(candidates: Sequence[Learner], data: LearningSet, seed: int) -> Array:
-    identities = data.identities
-    return held_out_error(candidates, data, (identities == one for one in np.unique(identities)), seed)
+    """With groups it leaves out one group, and with times it predicts each moment from those before."""
+    return held_out_error(candidates, data, data.folds(len(data), None), seed)
 
 
 def hat_leave_one_out(candidates: Sequence[Learner], data: LearningSet) -> Array:

@@ -154,17 +154,21 @@ class Select(Learner):
             return criteria.negative_log_evidence(candidates, data, self._path() == ("ln_lambda",))
         if self.by == "loo":
             # The Bayesian model's λ depends on the targets, so it has no fixed hat matrix.
-            if not data.classes and all(
-                isinstance(candidate, BasisModel) and candidate.ln_lambda != "evidence"
-                for candidate in candidates
+            if (
+                data.structure.is_plain
+                and not data.classes
+                and all(
+                    isinstance(candidate, BasisModel) and candidate.ln_lambda != "evidence"
+                    for candidate in candidates
+                )
             ):
                 return criteria.hat_leave_one_out(candidates, data)
             return criteria.refitted_leave_one_out(candidates, data, seed)
         rng = np.random.default_rng([seed, 1])  # apart from the stream that the base draws from
         if self.by == "holdout":
-            return criteria.held_out_error(candidates, data, [data.held_out(self.holdout, rng)], seed)
-        folds = data.folds(self.folds, rng)
-        return criteria.held_out_error(candidates, data, (folds == fold for fold in range(self.folds)), seed)
+            held_out = data.held_out(self.holdout, rng)
+            return criteria.held_out_error(candidates, data, [(~held_out, held_out)], seed)
+        return criteria.held_out_error(candidates, data, data.folds(self.folds, rng), seed)
 
     def _lacks_criterion(self, classes: int) -> bool:
         return self.by in (*FORMULAS, "evidence") and bool(classes or not isinstance(self.base, BasisModel))

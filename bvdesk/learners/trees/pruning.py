@@ -3,6 +3,8 @@
 At level α the subtree that minimises impurity / rows + α × tests is kept.
 """
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from bvdesk.learners.compiled import kernel, step
@@ -25,14 +27,14 @@ def prune_on_held_out(grower: Grower, held_out: Array, seed: int) -> TreeFit:
     return TreeFit(tree, np.array(list(map(_best_subtree, levels, candidates, saved))), grower.data)
 
 
-def prune_by_folds(grower: Grower, folds: Array, seed: int) -> TreeFit:
-    tree = grower.grow(np.arange(len(folds)), seed)
+def prune_by_folds(grower: Grower, folds: Iterable[tuple[Array, Array]], seed: int) -> TreeFit:
+    tree = grower.grow(np.arange(len(grower.data)), seed)
     levels = [pruning_levels(tree, tested) for tested in tree.first_tests(grower.limits)]
     candidates = [_candidates(own) for own in levels]
     saved = [np.zeros(len(tried)) for tried in candidates]
-    for fold in range(folds.max() + 1 if folds.any() else 0):
-        fold_tree = grower.grow(np.flatnonzero(folds != fold), seed)
-        benefits = held_out_benefits(fold_tree, grower.data, folds == fold)
+    for learning, tested_rows in folds:
+        fold_tree = grower.grow(np.flatnonzero(learning), seed)
+        benefits = held_out_benefits(fold_tree, grower.data, tested_rows)
         for variant, tested in enumerate(fold_tree.first_tests(grower.limits)):
             saved[variant] += _error_saved(pruning_levels(fold_tree, tested), benefits, candidates[variant])
     return TreeFit(tree, np.array(list(map(_best_subtree, levels, candidates, saved))), grower.data)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar
 
 import numpy as np
 
@@ -11,6 +10,9 @@ from bvdesk.learning_set import Array
 from bvdesk.problems.sampling import Sizes, Stream, generator
 
 USUAL_SHARE = 0.4  # of the rows, in a learning set
+LARGE_TABLE = (
+    5  # times `test_size` rows: of a larger table, only some rows are test cases, which bounds memory
+)
 
 
 @dataclass(frozen=True)
@@ -27,21 +29,39 @@ class Resampler:
     As it stands, it draws each round's sets without replacement, and tests on the rows left over.
     """
 
-    name: ClassVar[str]  # in files
-    summary: ClassVar[str]  # follows its name in the help
-    warning: ClassVar[str] = ""  # goes with its results
-    sets_per_round: ClassVar[int] = 1  # 2 if they share no row, so that their disagreement is the variance
+    name: str  # in files
+    summary: str  # follows its name in the help
+    warning: str = ""  # goes with its results
+    repeats_rows: bool = False  # whether a learning set may hold a row twice
+    sets_per_round: int = 1  # 2 if they share no row, so that their disagreement is the variance
 
-    def __init__(self, rows: int, sizes: Sizes) -> None:
-        self.rows, self.seed, self.test_size = rows, sizes.seed, sizes.test_size
-        self.size = sizes.learning_size or max(1, int(USUAL_SHARE * rows))
+    def __init__(self, rows: int, sizes: Sizes, test_rows: int = 0) -> None:
+        """The last `test_rows` of the `rows` come from a test table: they are the cases of every round."""
+        self.rows, self.test_rows, self.seed, self.test_size = rows, test_rows, sizes.seed, sizes.test_size
+        self.own_rows = rows - test_rows
+        usual = min(int(self.usual_share * self.own_rows), self.largest_size(self.sets_per_round))
+        self.size = sizes.learning_size or max(1, usual)
         self.require_rows(self.sets_per_round, f"The {self.name} protocol")
         self.spare_rows = rows - self.sets_per_round * self.size
 
     @property
+    def usual_share(self) -> float:
+        return USUAL_SHARE
+
+    @property
+    def warnings(self) -> list[str]:
+        return [self.warning] * bool(self.warning)
+
+    @property
+    def case_units(self) -> Array | None:
+        """(cases,): numbers from 0, equal for cases that an interval must resample together."""
+        return None
+
+    @property
     def set_aside(self) -> int:
         """How many rows, at the start of `order`, every round tests on. With none, each has its own cases."""
-        return min(self.test_size, self.spare_rows) if self.rows > 5 * self.test_size else 0
+        is_large = self.rows > LARGE_TABLE * self.test_size
+        return self.test_rows or (min(self.test_size, self.spare_rows) if is_large else 0)
 
     @property
     def table_luck(self) -> float:
@@ -50,8 +70,9 @@ class Resampler:
 
     @cached_property
     def order(self) -> Array:
-        """All the rows, shuffled once."""
-        return generator(self.seed, Stream.TEST_CASES).permutation(self.rows)
+        """All the rows: a test table's, then the others shuffled once."""
+        shuffled = generator(self.seed, Stream.TEST_CASES).permutation(self.own_rows)
+        return np.concatenate([np.arange(self.own_rows, self.rows), shuffled])
 
     @property
     def case_rows(self) -> Array:
@@ -68,19 +89,27 @@ class Resampler:
 
     def companions(self, rng: np.random.Generator) -> list[Array]:
         """The rows of three independent learning sets, then of test cases."""
-        *sets, rest = np.split(rng.permutation(self.rows), self.size * np.arange(1, 4))
-        return [*sets, rest[: len(self.case_rows)]]
+        *sets, rest = np.split(rng.permutation(self.own_rows), self.size * np.arange(1, 4))
+        return [*sets, self.case_rows if self.test_rows else rest[: len(self.case_rows)]]
+
+    def largest_size(self, sets: int) -> int:
+        """Of so many disjoint learning sets, if something is to be left to test on."""
+        return (self.own_rows - (not self.test_rows)) // sets
+
+    def method(self) -> str:
+        """Why the learning sets can be no larger, to follow "cuts 2 learning sets"."""
+        return f"from the table's {self.own_rows} rows" + ", and tests on the rest" * (not self.test_rows)
 
     def require_rows(self, sets: int, who: str) -> None:
         """Raises an `InputError` unless so many disjoint learning sets leave a row to test on."""
-        most = (self.rows - 1) // sets
+        most = self.largest_size(sets)
         if most < 1:
             raise InputError(
-                f"{who} needs at least {sets + 1} rows; the table has {self.rows}.", ("problem",)
+                f"{who} needs at least {sets + 1} rows; the table has {self.own_rows}.", ("problem",)
             )
         if self.size > most:
             raise InputError(
                 f"must be at most {most}, not {self.size}. {who} cuts {sets} learning set{'s' * (sets > 1)} "
-                f"from the table's {self.rows} rows, and tests on the rest.",
+                f"{self.method()}.",
                 ("learning_size",),
             )

@@ -2,10 +2,14 @@
 
 from typing import TYPE_CHECKING, Literal
 
+from bvdesk.learning_set import RowStructure
 from bvdesk.problems.resampling.base import Resampler
 from bvdesk.problems.resampling.bootstrap import Bootstrap
 from bvdesk.problems.resampling.disjoint import Disjoint
+from bvdesk.problems.resampling.forward import Forward
+from bvdesk.problems.resampling.grouped import Grouped, check_group_count
 from bvdesk.problems.resampling.subsample import Subsample
+from bvdesk.problems.sampling import Sizes
 
 _ALL = (
     Disjoint,
@@ -21,3 +25,15 @@ if TYPE_CHECKING:
 else:
     Protocol = Literal[*RESAMPLERS]
     ProtocolOrTruth = Literal["truth", *RESAMPLERS]
+
+
+def resampler_for(
+    protocol: str, structure: RowStructure, rows: int, sizes: Sizes, test_rows: int = 0
+) -> Resampler:
+    """The protocol's own for independent rows, and else one that also respects their groups and times."""
+    if structure.is_plain:
+        return RESAMPLERS[protocol](rows, sizes, test_rows)
+    if structure.groups is not None:
+        check_group_count(structure.groups[: rows - test_rows])
+    kind = Grouped if structure.times is None else Forward
+    return kind(RESAMPLERS[protocol], structure, rows, sizes, test_rows)

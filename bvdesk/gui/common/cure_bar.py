@@ -1,0 +1,38 @@
+"""The first warning, in the alarm colour, beside a button for its cure."""
+
+from collections.abc import Sequence
+from textwrap import shorten
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from bvdesk.gui.common.widgets import ALARM, across, button, label, tooltip
+from bvdesk.tables.findings import Finding
+
+LONGEST = 320  # characters
+
+
+class CureBar(QWidget):
+    """Hidden while there is no warning. Its button emits the `Finding` that it shows."""
+
+    cure_chosen = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._first = ""
+        self.message = label(role=ALARM)
+        self.message.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.button = button("", lambda: self.cure_chosen.emit(self._first))
+        layout = across(self.message, self.button)
+        layout.setStretch(0, 1)
+        self.setLayout(layout)
+        self.hide()
+
+    def show_sentences(self, sentences: Sequence[str], offers_cures: bool = True) -> None:
+        self._first = first = next(iter(sentences), "")
+        self.message.setText(f"⚠ {shorten(first, LONGEST, placeholder='…')}" if first else "")
+        self.message.setToolTip(tooltip("\n\n".join(sentences)))
+        title = first.cure_title if offers_cures and isinstance(first, Finding) else ""
+        self.button.setText(title.replace("&", "&&"))
+        self.button.setVisible(bool(title))
+        self.setVisible(bool(first))

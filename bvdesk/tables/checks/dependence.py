@@ -1,0 +1,146 @@
+"""Checks for rows that share a subject, follow each other in time, or copy each other."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from bvdesk.errors import quoted
+from bvdesk.learning_set import Array
+from bvdesk.tables.checks.evidence import SAMPLE_ROWS, Evidence, sample_of
+from bvdesk.tables.checks.neighbours import Gain, gain, near_in_time, same
+from bvdesk.tables.findings import Finding
+from bvdesk.tables.roles import words_of
+from bvdesk.tables.table import Column
+
+LEAST_VALUES = 10
+LARGEST_GROUP = 0.3  # of the rows; without more than that, any neighbour is worse
+MOST_SUSPECTS = 8
+MOST_COLUMNS_SCREENED = 300
+SAMPLED_GROUPS = 500
+SCANNED_ROWS = 400_000  # where the other rows of the sampled groups are looked for
+GROUP_RATIO = 1.8
+TIME_RATIO = 1.25
+MANY_COPIES = 0.1
+_SUBJECT = re.compile(
+    r"\b(id|subject|patient|participant|person|user|customer|speaker|site|batch|group|name)\b"
+)
+
+
+def group_findings(evidence: Evidence) -> Iterator[Finding]:
+    if "group" in evidence.design.names:
+        return
+    gains: list[tuple[Column, Gain]] = []
+    for column in _suspected_groups(evidence):
+        inputs, sample = (
+            [one for one in evidence.inputs if one is not column],
+            _whole_groups(evidence, column),
+        )
+        values = evidence.values(column, sample)
+        found = gain(evidence, inputs, sample, same(values)) if inputs else None
+        if found and found.ratio >= GROUP_RATIO and not _is_measurement(column, values, found.pairs):
+            gains.append((column, found))
+    if gains:
+        # A subject's own measurements, such as a height, repeat too. An unused column is the likelier key.
+        column, found = max(
+            gains, key=lambda one: (_is_named_so(one[0]), one[0] in evidence.others, one[1].ratio)
+        )
+        yield Finding.of(
+            f"Rows that share {quoted(column.name)} are alike, so shuffling them makes the error look too "
+            f"small. {found.sentence('by the nearest with another value')}. To measure the error on new "
+            f"ones, {evidence.advice('group', column)}.",
+            f"Group by {quoted(column.name, 30)}",
+            group=column.name,
+        )
+
+
+def _is_named_so(column: Column) -> bool:
+    return bool(_SUBJECT.search(words_of(column.name)))
+
+
+def _is_measurement(column: Column, values: Array, pairs: Array) -> bool:
+    """Rows that are alike have close values of a measurement, but any two numbers of a subject."""
+    if column.type == "text" or _is_named_so(column):
+        return False
+    own, theirs = np.searchsorted(np.unique(values), values)[pairs]
+    return bool(np.abs(own - theirs).mean() < 0.7 * np.abs(own - np.roll(theirs, 1)).mean())
+
+
+def _suspected_groups(evidence: Evidence) -> list[Column]:
+    """Labels or whole numbers with many values that repeat, the likeliest first."""
+    columns = [one for one in (*evidence.others, *evidence.inputs) if one.type != "date"]
+    columns.sort(key=lambda column: not (_is_named_so(column) or column.type == "text"))
+    ranked = []
+    for column in columns[:MOST_COLUMNS_SCREENED]:
+        start = evidence.values(column, slice(SAMPLE_ROWS))
+        values = np.concatenate(
+            [start, evidence.values(column, evidence.sample[evidence.sample >= SAMPLE_ROWS])]
+        )
+        values = values[~np.isnan(values)]
+        sizes = np.unique(values, return_counts=True)[1]
+        is_key = len(sizes) >= LEAST_VALUES and np.all(values == np.floor(values))
+        # A sample of a large table can miss every repeat.
+        may_repeat = len(sizes) <= 0.9 * len(values) or len(evidence) > 2 * SAMPLE_ROWS
+        if is_key and may_repeat and sizes.max() <= LARGEST_GROUP * len(values):
+            runs = np.mean(start[1:] == start[:-1])
+            ranked.append((_is_named_so(column) + (column.type == "text") + runs, column))
+    return [column for _, column in sorted(ranked, key=lambda one: -one[0])[:MOST_SUSPECTS]]
+
+
+def _whole_groups(evidence: Evidence, column: Column) -> Array:
+    """A sample in which rows still have their group's other rows."""
+    if len(evidence) <= SAMPLE_ROWS:
+        return evidence.sample
+    return _sample_with_mates(evidence.values(column, slice(SCANNED_ROWS)))
+
+
+def _sample_with_mates(values: Array) -> Array:
+    chosen = values[sample_of(np.arange(len(values)), SAMPLED_GROUPS)]
+    return sample_of(
+        np.flatnonzero(np.isin(values, chosen) | (np.isnan(values) & np.isnan(chosen).any())), SAMPLE_ROWS
+    )
+
+
+def time_findings(evidence: Evidence) -> Iterator[Finding]:
+    if "time" in evidence.design.names:
+        return
+    gains: list[tuple[Column, Gain]] = []
+    for column in [one for one in (*evidence.inputs, *evidence.others) if one.type == "date"][:MOST_SUSPECTS]:
+        sample = evidence.sample[~np.isnan(evidence.values(column, evidence.sample))]
+        times, start = evidence.values(column, sample), evidence.values(column, slice(SAMPLE_ROWS))
+        # The time of day comes round again, and is no order of the rows.
+        if len(np.unique(times)) < LEAST_VALUES or (
+            0 <= times.min() <= times.max() < 1 and (np.diff(start) < 0).any()
+        ):
+            continue
+        found = gain(evidence, evidence.inputs, sample, near_in_time(times))
+        if found and found.ratio >= TIME_RATIO:
+            gains.append((column, found))
+    if gains:
+        column, found = max(gains, key=lambda one: one[1].ratio)
+        yield Finding.of(
+            f"Rows close in {quoted(column.name)} are alike, so shuffling them makes the error look too "
+            f"small. {found.sentence('by the nearest from another period')}. To measure the error on the "
+            f"future, {evidence.advice('time', column)}.",
+            f"Test on later {quoted(column.name, 30)}",
+            time=column.name,
+        )
+
+
+def copy_findings(evidence: Evidence, fingerprints: Array, copies: int) -> Iterator[Finding]:
+    """Where the inputs allow few combinations, equal rows are what independent rows look like."""
+    counts = (len(np.unique(evidence.values(one, evidence.sample))) for one in evidence.inputs[:100])
+    if copies < MANY_COPIES * len(evidence) or sum(map(np.log, counts)) < np.log(10 * len(evidence)):
+        return
+    keys = (fingerprints[:SCANNED_ROWS] >> np.uint64(11)).astype(float)
+    sample = evidence.sample if len(evidence) <= SAMPLE_ROWS else _sample_with_mates(keys)
+    found = gain(evidence, evidence.inputs, sample, same(fingerprints[sample]))
+    if found and found.ratio >= TIME_RATIO:
+        cure = "drop them first" if evidence.is_python else 'set duplicates to "drop"'
+        yield Finding.of(
+            f"{copies:,} of the {len(evidence):,} rows duplicate an earlier row, which makes the error look "
+            f"too small. {found.sentence('without its copies')}. Unless new cases repeat old ones too, "
+            f"{cure}.",
+            "Drop the duplicates",
+            duplicates="drop",
+        )

@@ -1,0 +1,51 @@
+"""What the checks look at."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from bvdesk.errors import quoted
+from bvdesk.learning_set import Array
+from bvdesk.tables.design import Design
+from bvdesk.tables.table import Column
+
+SAMPLE_ROWS = 4000
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """A table's usable rows. Checks address them by their positions in `rows`."""
+
+    inputs: tuple[Column, ...]
+    others: tuple[Column, ...]  # ignored or set aside: they can still show how rows belong together
+    target: Column
+    rows: Array  # positions in the columns
+    has_classes: bool
+    design: Design
+    is_python: bool = False  # whether cures are worded as arguments of `decompose`
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def values(self, column: Column, at: Array | slice) -> Array:
+        return np.asarray(column.values[self.rows[at]])
+
+    @cached_property
+    def sample(self) -> Array:
+        return sample_of(np.arange(len(self)), SAMPLE_ROWS)
+
+    def advice(self, key: str, column: Column) -> str:
+        """How to give a column the role "group" or "time"."""
+        if self.is_python:
+            return f"pass that column as {'groups' if key == 'group' else key}"
+        return f"set {key} to {quoted(column.name)}"
+
+
+def sample_of(positions: Array, most: int) -> Array:
+    """Shuffled, so that no tie is broken by the table's order, and the same every time."""
+    return np.random.default_rng(0).choice(positions, min(most, len(positions)), replace=False)
+
+
+def number(value: float) -> str:
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e9 else f"{value:.2g}"

@@ -1,0 +1,123 @@
+"""What a table's `group`, `time`, `weight` and `test` make of its rows."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from bvdesk.errors import InputError, quoted
+from bvdesk.learning_set import INDEPENDENT, Array, RowStructure
+from bvdesk.tables.settings import TableChoices, folded, position_of
+from bvdesk.tables.table import Column, Table
+from bvdesk.tables.wording import counted
+
+BALANCED = "balanced"
+FEW_CASES = 10  # a warning comes if the weights leave fewer, in effect
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """How a dataset's rows are split and counted."""
+
+    structure: RowStructure = INDEPENDENT
+    weights: Array | None = None  # (rows,), at most 1
+    test_rows: int = 0  # so many of the last rows come from a test table
+    names: Mapping[str, str] = field(default_factory=dict)  # of the columns, by "group", "time" and "weight"
+    is_balanced: bool = False  # whether the weights give each class the same total
+
+    def phrases(self) -> Iterator[str]:
+        """For the sentence that says how a result was measured."""
+        for key, words in (("group", "grouped by"), ("time", "forward in"), ("weight", "weighted by")):
+            if key in self.names:
+                yield f"{words} {self.names[key]}"
+        if self.is_balanced:
+            yield "balanced classes"
+        if self.test_rows:
+            yield f"tested on {self.test_rows:,} further rows"
+
+    def warnings(self) -> Iterator[str]:
+        groups, times, own = self.structure.groups, self.structure.times, -self.test_rows
+        if own and groups is not None and (shared := np.count_nonzero(np.isin(groups[own:], groups[:own]))):
+            yield (
+                f"{counted(int(shared), 'test case belongs', 'test cases belong')} to a group that is also "
+                "learnt from, which can make the error look smaller than it is on new groups."
+            )
+        if own and times is not None and (early := np.count_nonzero(times[own:] <= times[:own].max())):
+            yield (
+                f"{counted(int(early), 'test case is', 'test cases are')} no later than rows that are "
+                "learnt from, which can make the error look smaller than it is on the future."
+            )
+        if self.weights is not None and not self.is_balanced:
+            yield from weight_warnings(self.weights[own:])
+
+
+PLAIN = Design()
+
+
+def weight_warnings(weights: Array) -> Iterator[str]:
+    shares = weights / weights.max()
+    if (effective := shares.sum() ** 2 / (shares @ shares)) < min(FEW_CASES, len(weights) / 2):
+        yield f"The weights leave in effect {effective:.1f} test cases, so the intervals are unreliable."
+
+
+def design_positions(table: Table, choices: TableChoices) -> dict[str, int]:
+    """The columns that "group", "time" and "weight" name."""
+    wanted = {"group": choices.group, "time": choices.time}
+    wanted |= {} if is_balanced(table.names, choices) else {"weight": choices.weight}
+    return {key: position_of(name, table.names, key) for key, name in wanted.items() if name is not None}
+
+
+def options_for(key: str, table: Table, has_classes: bool) -> list[str]:
+    """What a list offers for "group", "time" or "weight"."""
+    types = {"group": ("text", "number", "date"), "time": ("number", "date"), "weight": ("number",)}[key]
+    names = [column.name for column in table.columns if column.type in types]
+    return [BALANCED] * (key == "weight" and has_classes) + names
+
+
+def is_balanced(names: tuple[str, ...], choices: TableChoices) -> bool:
+    """A column of that very name comes first."""
+    return folded(str(choices.weight)) == BALANCED and choices.weight not in names
+
+
+def design_of(table: Table, choices: TableChoices, rows: Array, y: Array, has_classes: bool) -> Design:
+    """`rows` is a mask over the table's rows, and `y` holds their targets."""
+    columns = {key: table.columns[at] for key, at in design_positions(table, choices).items()}
+    test_rows = int(np.count_nonzero(rows[table.rows - rows_of_test(table) :]))
+    if rows_of_test(table) and test_rows < 2:
+        raise InputError(f"needs at least 2 usable rows, and has {test_rows}.", ("test",))
+    groups = np.unique(columns["group"].values[rows], return_inverse=True)[1] if "group" in columns else None
+    times = _times(columns["time"], rows) if "time" in columns else None
+    weights = _weights(columns["weight"], rows, test_rows) if "weight" in columns else None
+    if balanced := is_balanced(table.names, choices):
+        if not has_classes:
+            raise InputError('can be "balanced" only for classes. Name a column of weights.', ("weight",))
+        weights = 1 / np.maximum(np.bincount(y[-test_rows:], minlength=y.max() + 1), 1)[y]
+    names = {key: column.name for key, column in columns.items()}
+    return Design(RowStructure(groups, times), weights, test_rows, names, balanced)
+
+
+def rows_of_test(table: Table) -> int:
+    """How many of its last rows come from a test table."""
+    count = table.understood.get("test_rows", 0)
+    return count if isinstance(count, int) and 0 < count < table.rows else 0
+
+
+def _times(column: Column, rows: Array) -> Array:
+    if column.type == "text":
+        raise InputError(
+            f"{quoted(column.name)} holds text such as {quoted(column.labels[0])}, which cannot be put in "
+            "order. Choose a column of dates or numbers, or write its dates as 2024-01-31.",
+            ("time",),
+        )
+    return np.asarray(column.values[rows])
+
+
+def _weights(column: Column, rows: Array, test_rows: int) -> Array:
+    name, values = quoted(column.name), column.values[rows]
+    if column.type != "number":
+        raise InputError(f"{name} holds {column.type}, but a weight is a number.", ("weight",))
+    if (values < 0).any():
+        raise InputError(f"{name} holds {values.min():g}, but a weight cannot be negative.", ("weight",))
+    if np.count_nonzero(values[-test_rows:]) < 2:
+        raise InputError(f"{name} must be above 0 for at least two test cases.", ("weight",))
+    return np.asarray(values / values.max())
