@@ -83,6 +83,11 @@ class Uncertain:
         """The part of the interval that more learning sets would remove."""
         return np.asarray(STUDENT_QUANTILES[self.groups] * np.linalg.norm(self.sets, axis=-1))
 
+    def with_luck(self, share: Array) -> "Uncertain":
+        """With that share, by variant, of the variance that comes from the table's luck."""
+        factor = np.sqrt(share)[:, None]
+        return replace(self, table=factor * self.table, table_scatter=factor * self.table_scatter)
+
     def table_variance(self) -> Array:
         luck = np.vecdot(self.table, self.table) - np.vecdot(self.table_scatter, self.table_scatter)
         return np.asarray(np.maximum(luck, 0))

@@ -77,7 +77,7 @@ class _Jackknife:
                 value, self.groups, pieces[..., 0], luck * pieces[..., 1], luck * scatter, cases, self._units
             )
         if "disagreement" in self.totals:
-            terms |= self._with_lesser_luck(terms, pointwise, weights)
+            terms |= self._with_luck_of_rows(terms, pointwise, weights)
         return Summary(
             terms,
             {name: np.broadcast_to(points, plane) for name, points in pointwise.items()},
@@ -88,29 +88,29 @@ class _Jackknife:
             self._baseline(terms["error"], weights),
         )
 
-    def _with_lesser_luck(
+    def _with_luck_of_rows(
         self, terms: Mapping[str, Uncertain], pointwise: Mapping[str, Array], weights: Array | None
     ) -> dict[str, Uncertain]:
-        """The variance and the bias, with no more of the table's luck than its rows can account for.
+        """The terms that sum, with no more of the table's luck than its rows can account for.
 
-        The spread over rounds only bounds that luck. For a stiff learner, most of it cancels between the two
-        sets. A row adds to the variance in proportion to its error times the variance at its place, which is
-        exact for a linear smoother, so the spread of that product is the second estimate.
+        The spread over rounds only bounds that luck: for a stiff learner, most of it cancels between the two
+        sets. As in a linear smoother, a row adds to the variance about as its error times the variance there.
         """
-        name = self.layout.loss.disagreement_term
+        name, error = self.layout.loss.disagreement_term, terms["error"]
         variance, product = terms[name], pointwise["error"] * pointwise[name]
         mean = self._average(product, weights)
-        pieces = self._case_pieces(product, mean, weights) * (variance.value / mean)[:, None]
-        share = np.vecdot(pieces, pieces) * self.layout.cases_per_row / variance.table_variance()
-        factor = np.sqrt(np.where(share < 1, share, 1))[:, None]
-        variance = replace(
-            variance, table=factor * variance.table, table_scatter=factor * variance.table_scatter
-        )
-        bias, rest = name.replace("variance", "bias2"), terms["error"] - variance
-        return {
-            name: variance,
-            bias: replace(terms[bias], table=rest.table, table_scatter=rest.table_scatter),
-        }
+        learnt = np.nan_to_num(self._case_pieces(product, mean, weights) * (variance.value / mean)[:, None])
+        share = np.vecdot(learnt, learnt) * self.layout.cases_per_row / variance.table_variance()
+        if self._units and not self.layout.tests_every_case:
+            # An odd group raises the terms both when it is tested and when it is learnt, so the two add.
+            learnt *= np.sqrt(np.where(share > 1, 1 / share, 1))[:, None]
+            error, variance = (
+                replace(one.with_luck(0 * mean), cases=one.cases + learnt) for one in (error, variance)
+            )
+        else:
+            variance = variance.with_luck(np.where(share < 1, share, 1))
+        bias = name.replace("variance", "bias2")
+        return {"error": error, name: variance, bias: replace(error - variance, value=terms[bias].value)}
 
     def _weights(self, sums: Mapping[str, Array]) -> Array | None:
         """Cases count as often as they were tested; one with a single prediction has no variance."""

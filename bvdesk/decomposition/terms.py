@@ -65,6 +65,9 @@ class Terms:
             low, high = term.value - half_width, term.value + half_width
             if name == "bias2":  # its estimate may fall below 0, but its true value cannot
                 high = np.maximum(term.value, 0) + half_width
+            if term.units:  # a mean of few losses is skewed: one that comes out low also looks precise
+                with np.errstate(all="ignore"):
+                    high = np.fmax(high, term.value * np.exp(np.clip(half_width / term.value, 0, 1)))
             if name in _NEVER_NEGATIVE or (name == "variance" and not self._decomposition.is_signed):
                 low = np.minimum(np.maximum(low, 0), term.value)
             columns[name] = map(self.interval, term.value.tolist(), low.tolist(), high.tolist())

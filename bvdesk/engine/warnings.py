@@ -46,7 +46,9 @@ def _no_better_than_constant(estimate: Estimate) -> Iterator[str]:
         f"{who} no better than always answering {quoted(cases.class_names[constant.argmax()])}, which errs "
         f"{baseline.value:.1%}."
     )
-    if constant.max() < COMMON_CLASS or cases.weights is not None:
+    if cases.design.is_balanced:
+        yield f"{who} no better than always giving the same answer, which errs {baseline.value:.1%}."
+    elif constant.max() < COMMON_CLASS or cases.weights is not None:
         yield sentence + hint
     elif estimate.experiment and estimate.experiment.problem.files:
         yield Finding.of(

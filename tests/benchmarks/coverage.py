@@ -20,6 +20,7 @@ from bvdesk.problems.table_store import TableStore
 from bvdesk.tables.dataset import dataset_of_arrays
 
 ROWS, SIZE, SETS = 500, 200, 50
+FIRST_SEED = 1000  # the intervals were designed on lower ones
 LEARNERS = [
     {"kind": "linear", "name": "linear"},
     {"kind": "knn", "k": 1, "name": "1-NN"},
@@ -60,6 +61,14 @@ def population_values(problem):
     return {key: np.mean([run[key].value for run in runs]) for key in runs[0]}
 
 
+def mean_over_tables(problem, tables=3000):
+    """The honest estimates are unbiased, so their mean over many other tables is the truth."""
+    runs = [
+        intervals(problem, seed=10**6 + seed, learning_sets=4, learning_size=None) for seed in range(tables)
+    ]
+    return {key: np.mean([run[key].value for run in runs]) for key in runs[0]}
+
+
 def print_table(title, trials, truth):
     print(f"\n{title}\n\n| learner | term | truth | covered | half-width | needed | mean deviation |")
     print("|---|---|--:|--:|--:|--:|--:|")
@@ -76,7 +85,7 @@ def print_table(title, trials, truth):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=200)
-    seeds = range(parser.parse_args().seeds)
+    seeds = range(FIRST_SEED, FIRST_SEED + parser.parse_args().seeds)
     for kind in ("friedman1", "gaussians"):
         problem = {"kind": kind}
         truth = population_values(problem)
@@ -84,6 +93,9 @@ def main():
         print_table(f"{kind}, tables of {ROWS} rows", [intervals(table, seed=seed) for seed in seeds], truth)
         trials = [intervals(problem, seed=seed, test_size=500) for seed in seeds]
         print_table(f"{kind}, generated", trials, truth)
+    for kind in ("subjects_table", "drifting_table"):
+        trials = [intervals({"kind": kind}, seed=seed, learning_size=None) for seed in seeds]
+        print_table(kind, trials, mean_over_tables({"kind": kind}))
     print(f"\n{process_time():.0f} s of CPU time")
 
 
