@@ -23,7 +23,7 @@ from bvdesk.storage.experiment_file import MAX_BYTES, located, read_toml
 from bvdesk.storage.lesson_files import built_in_folder, is_lesson, lesson_files, lesson_from
 from bvdesk.storage.saved_work import ENDING, load_work
 from bvdesk.storage.work import AnyWork, Work
-from bvdesk.tables.reading import TABLE_ENDINGS
+from bvdesk.tables.reading import TABLE_ENDINGS, refuse_unread_format
 
 ExperimentLike = Mapping[str, Any] | str | os.PathLike[str]
 
@@ -58,6 +58,7 @@ def open_file(path: Path, allowed_imports: Collection[str] = ()) -> Opened:
         return Opened(path, load_work(path, allowed_imports), digest=digest)
     if is_table(path):
         return Opened(path, Work(first_look(TableFile.parse({"path": str(path.absolute())})), TableStore()))
+    refuse_unread_format(path)
     digest, data = digest_of(path, MAX_BYTES), read_toml(path)
     if is_lesson(data):
         lesson = lesson_from(data, path.parent)

@@ -9,13 +9,26 @@ import pandas as pd
 
 from bvdesk.cancellation import checkpoint
 from bvdesk.learning_set import Array
+from bvdesk.tables.months import ENGLISH_MONTHS, in_english
 
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_MONTH = rf"(?:{'|'.join(ENGLISH_MONTHS)})[a-z]*"
+_WORD = r"[^\W\d_]{3,12}"
+_WEEKDAY = r"[^\W\d_]{2,12}"
 _LOOKS_LIKE_DATE = re.compile(
     rf"\d{{1,4}}[-/.]\d\d?[-/.]\d{{1,4}}(?!\d|\.\d)|\d{{4}}-\d\d$|\d\d?:\d\d|\d{{4}}年\d"
-    rf"|(?:[a-z]+, )?(?:\d\d?(?:st|nd|rd|th)?[-/. ]+)?{_MONTH}[-/., ]+\d",
+    rf"|(?:[a-z]+, )?(?:\d\d?(?:st|nd|rd|th)?[-/. ]+)?{_MONTH}[-/., ]+\d"
+    rf"|(?:{_WEEKDAY}[.,]* )?[0-3]?\d[-/. ]+(?:de )?{_WORD}[-/. ]+(?:de )?(?:19|20)?\d\d\b",
     re.IGNORECASE,
 )
+_WORD_AND_YEAR = re.compile(rf"{_WORD}[-/. ]+(?:de |\d\d?, )?(?:19|20)\d\d$|{_WORD}-\d\d$")
+# In a cell whose marks have become spaces: a weekday before day and month, and the words of "3 de mayo de".
+_FILLER = re.compile(rf"^{_WEEKDAY} (?=\d\d? (?:de )?{_WORD})|(?<= )de | [гр]$")
+_ENGLISH = re.compile(
+    "jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(tember)?|oct(ober)?"
+    "|(nov|dec)(ember)?",
+    re.IGNORECASE,
+)
+_MOST_MONTH_WORDS = 100
 _ISO = re.compile(r"\d{4}-\d\d(-|$)")
 _NOISE = re.compile(r"^[A-Za-z]+day,|^(Mon|Tue|Wed|Thu|Fri|Sat|Sun),|(?<=\d)(st|nd|rd|th)\b|[-/.,年月日]")
 _TIMES = ("%H:%M", "%H:%M:%S", "%H:%M:%S %f", "%I:%M %p", "%I:%M:%S %p", "%H %M %S")
@@ -39,6 +52,21 @@ def is_date(cell: str) -> bool:
     return _LOOKS_LIKE_DATE.match(cell.strip()) is not None
 
 
+def may_be_date(cell: str) -> bool:
+    """Also true for any word with a year, which only the rest of its column can show to be a month."""
+    return is_date(cell) or _WORD_AND_YEAR.match(cell.strip()) is not None
+
+
+def read_formatted_dates(cells: Sequence[str], pattern: str) -> Dates:
+    """`pattern` is in the notation of strptime."""
+    days = np.full(len(cells), np.nan)
+    for start in range(0, len(cells), _BATCH):
+        checkpoint()
+        batch = np.array([cell.strip() for cell in cells[start : start + _BATCH]], dtype=object)
+        days[start : start + _BATCH] = _days(batch, pattern)
+    return Dates(days if re.search("%[YymbBdj]", pattern) else days - _DAY_OF_BARE_TIMES)
+
+
 def read_dates(cells: Sequence[str], order: str | None) -> Dates:
     """All cells are read with one order of day and month: the one given, else the one that fits most."""
     cells = [cell.strip() for cell in cells]
@@ -46,7 +74,7 @@ def read_dates(cells: Sequence[str], order: str | None) -> Dates:
     _fill(days, [cell if _ISO.match(cell) else "" for cell in cells], ["ISO8601"])
     if not np.isnan(days).any():
         return Dates(days)
-    words = [" ".join(_NOISE.sub(" ", cell).split()) for cell in cells]
+    words = _with_english_months([" ".join(_NOISE.sub(" ", cell).split()) for cell in cells])
     _fill(days, words, list(_with_times(("%Y %m %d", *_NAMED_MONTHS))))
     times = np.full(len(cells), np.nan)
     _fill(times, words, _TIMES)
@@ -61,6 +89,20 @@ def read_dates(cells: Sequence[str], order: str | None) -> Dates:
         differ = np.flatnonzero(np.abs(readings[0] - readings[1]) > 0)
         return Dates(best, int(differ[0]) if len(differ) else None)
     return Dates(best)
+
+
+def _with_english_months(cells: list[str]) -> list[str]:
+    if all(map(_ENGLISH.fullmatch, _words_in(cells))):
+        return cells
+    cells = [_FILLER.sub("", cell) for cell in cells]
+    words = _words_in(cells)
+    english = in_english(words) if len(words) <= _MOST_MONTH_WORDS else {}
+    return [" ".join(english.get(word, word) for word in cell.split()) for cell in cells]
+
+
+def _words_in(cells: Sequence[str]) -> set[str]:
+    checkpoint()
+    return set(re.findall(_WORD, " ".join(cells)))
 
 
 def _with_times(patterns: Sequence[str]) -> Iterator[str]:

@@ -6,7 +6,7 @@ MAX_ROWS = 2_000_000
 MAX_COLUMNS = 5_000
 MAX_CELLS = 50_000_000
 MAX_BYTES = 500_000_000
-MAX_UNPACKED_BYTES = 1_000_000_000  # xlsx and ods files are zip archives
+MAX_UNPACKED_BYTES = 1_000_000_000  # xlsx, ods and Parquet files are compressed inside
 
 
 def check_size(rows: int, columns: int, what: str = "The table") -> None:
@@ -21,3 +21,11 @@ def check_size(rows: int, columns: int, what: str = "The table") -> None:
                 f"{what} spans at least {count:,} {unit}; the limit is {limit:,}. "
                 "Save a part of it as a file of its own."
             )
+
+
+def check_unpacked(size: int) -> None:
+    if size > MAX_UNPACKED_BYTES:
+        raise InputError(
+            f"The table unpacks to more than the limit of {MAX_UNPACKED_BYTES / 1e6:,.0f} MB. "
+            "Save a part of it as a file of its own."
+        )

@@ -1,25 +1,35 @@
 """From a file to a `Table`. The content, not the name, says what format it has."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
 from bvdesk.cancellation import checkpoint
 from bvdesk.errors import InputError
-from bvdesk.files import digest_of, read_bytes
+from bvdesk.files import digest_of, open_to_read, read_bytes
 from bvdesk.tables.formats.cells import Grid, Source
+from bvdesk.tables.formats.unread import START_BYTES, refuse_by_ending, refuse_by_signature
 from bvdesk.tables.limits import MAX_BYTES
-from bvdesk.tables.numerals import Markers
 from bvdesk.tables.settings import TableChoices
 from bvdesk.tables.table import Table
 
 WORKBOOK_ENDINGS = (".xlsx", ".xlsm", ".xls", ".ods")
-TABLE_ENDINGS = (".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ".arff", *WORKBOOK_ENDINGS)
+TABLE_ENDINGS = (
+    *(".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ".arff", ".libsvm", ".svm", *WORKBOOK_ENDINGS),
+    *(".parquet", ".pq", ".sav", ".zsav", ".dta", ".json", ".jsonl", ".ndjson", ".gz", ".bz2", ".xz", ".zip"),
+)
+_ZIP = b"PK\x03\x04"
+_COMPOUND_FILE = b"\xd0\xcf\x11\xe0"  # xls, and the other old formats of Office
+_PARQUET = re.compile(rb"PAR1[\0-\x08\x0e-\x1f]")  # a header may start with the name PAR1
+_SPSS = re.compile(rb"\$FL[23]@\(#\)")
+_STATA = re.compile(rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01")
 
 
 def read_table(path: Path, choices: TableChoices) -> Table:
-    # The readers are imported late because pandas, chardet and calamine take long to load.
+    # The readers are imported late because their libraries take long to load.
     from bvdesk.tables.typing.assembly import assemble
 
+    _refuse_by_start(path)
     try:
         digest = digest_of(path, MAX_BYTES)
         grid, source = _read_grid(path, choices)
@@ -38,21 +48,62 @@ def read_table(path: Path, choices: TableChoices) -> Table:
     )
 
 
-def _read_grid(path: Path, choices: TableChoices) -> tuple[Grid, Source]:
-    from bvdesk.tables.formats.arff import arff_grid, is_arff
-    from bvdesk.tables.formats.delimited import decoded, delimited_source
-    from bvdesk.tables.formats.layout import grid_of
-    from bvdesk.tables.formats.workbook import is_workbook, workbook_source
+def refuse_unread_format(path: Path) -> None:
+    """Raises an `InputError` that names the format, if the file has one that is known and is not read."""
+    _refuse_by_start(path)
+    refuse_by_ending(path.name)
 
-    content = read_bytes(path, MAX_BYTES)
+
+def _refuse_by_start(path: Path) -> None:
+    with open_to_read(path) as file:
+        refuse_by_signature(file.read(START_BYTES), path.name)
+
+
+def _read_grid(path: Path, choices: TableChoices) -> tuple[Grid, Source]:
+    from bvdesk.tables.formats.archives import unpacked
+    from bvdesk.tables.formats.text import decoded
+
+    content, name = unpacked(read_bytes(path, MAX_BYTES), path.name, TABLE_ENDINGS)
     checkpoint()
-    if is_workbook(content):
-        source = workbook_source(content, choices)
-    else:
-        text, encoding = decoded(content, choices.encoding)
-        del content  # a large file is not held twice
-        checkpoint()
-        if is_arff(text):
-            return arff_grid(text), Source(iter(()), {"encoding": encoding})
-        source = delimited_source(text, encoding, choices)
-    return grid_of(source.rows, choices.header_row, Markers(choices.missing)), source
+    if binary := _binary_grid(content, name, choices):
+        return binary
+    refuse_by_ending(name)
+    text, encoding, warnings = decoded(content, choices.encoding)
+    del content  # a large file is not held twice
+    checkpoint()
+    grid, understood = _text_grid(text, choices)
+    return grid, Source({"encoding": encoding, **understood}, warnings=warnings)
+
+
+def _binary_grid(content: bytes, name: str, choices: TableChoices) -> tuple[Grid, Source] | None:
+    if content.startswith((_ZIP, _COMPOUND_FILE)):
+        from bvdesk.tables.formats.workbook import workbook_grid
+
+        if content.startswith(_COMPOUND_FILE):
+            refuse_by_ending(name)
+        return workbook_grid(content, choices)
+    if _PARQUET.match(content):
+        from bvdesk.tables.formats.parquet import parquet_grid
+
+        return parquet_grid(content), Source({})
+    if _SPSS.match(content) or _STATA.match(content):
+        from bvdesk.tables.formats.statistical import statistical_grid
+
+        return statistical_grid(content, "SPSS" if _SPSS.match(content) else "Stata"), Source({})
+    return None
+
+
+def _text_grid(text: str, choices: TableChoices) -> tuple[Grid, dict[str, str]]:
+    from bvdesk.tables.formats.arff import arff_grid, is_arff
+    from bvdesk.tables.formats.delimited import delimited_grid
+    from bvdesk.tables.formats.json_records import is_json, json_grid
+    from bvdesk.tables.formats.libsvm import is_libsvm, libsvm_grid
+
+    if is_arff(text):
+        return arff_grid(text), {}
+    if is_json(text):
+        return json_grid(text), {}
+    if is_libsvm(text):
+        return libsvm_grid(text), {}
+    grid, separator = delimited_grid(text, choices)
+    return grid, {"separator": separator}

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -14,6 +14,8 @@ from bvdesk.errors import InputError, quoted
 from bvdesk.learning_set import Array
 from bvdesk.tables.limits import check_size
 from bvdesk.tables.settings import ColumnType
+
+Role = Literal["", "target", "ignored"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +27,7 @@ class Column:
     values: Array  # float64, NaN where missing. Text: positions in `labels`. Dates: days since 1970.
     labels: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()  # these matter only if the column is used
+    role: Role = ""  # as the file itself declares it
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +61,7 @@ class Table:
         description = {
             "columns": [
                 {"name": c.name, "type": c.type, "labels": list(c.labels), "warnings": list(c.warnings)}
+                | ({"role": c.role} if c.role else {})
                 for c in self.columns
             ],
             "warnings": list(self.warnings),
@@ -94,6 +98,7 @@ class _StoredColumn(_Stored):
     name: str
     type: ColumnType
     labels: list[str]
+    role: Role = ""
 
 
 class _StoredTable(_Stored):
@@ -111,7 +116,7 @@ def _restored(stored: _StoredColumn, values: Array) -> Column:
         sound = np.isfinite(present).all() and not stored.labels
     if not sound:
         raise _damaged(f"the values of {quoted(stored.name)} do not suit its type")
-    return Column(stored.name, stored.type, values, tuple(stored.labels), tuple(stored.warnings))
+    return Column(stored.name, stored.type, values, tuple(stored.labels), tuple(stored.warnings), stored.role)
 
 
 def _damaged(reason: str) -> InputError:

@@ -51,7 +51,11 @@ TEXTS = st.builds(
     lambda start, rows, mark: start + joined(rows, mark), STARTS, GRIDS, st.sampled_from(",,;\t ")
 )
 BYTES = st.builds(
-    bytes.__add__, st.sampled_from([b"", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\xff\xfe"]), st.binary()
+    bytes.__add__,
+    st.sampled_from(
+        [b"", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\xff\xfe", b"\x1f\x8b", b"PAR1\x15", b"[{", b"1 1:2 "]
+    ),
+    st.binary(),
 )
 CHOICES = st.fixed_dictionaries(
     {},

@@ -6,6 +6,7 @@ from tests.tables.samples import CLEAN, HEADER, ROWS, assert_is_clean, dataset_o
 
 ALL = [HEADER, *ROWS]
 SUMS = [round(sum(float(row[at]) for row in ROWS), 2) for at in range(3)]
+MEANS = [round(total / len(ROWS), 1) for total in SUMS]
 
 
 def with_line(line, after=30):
@@ -38,8 +39,11 @@ SAME_TABLE = {
     "units below the names": with_line("EUR,m2,years,", after=1),
     "second title and header": with_line("\nAutumn\n" + ",".join(HEADER)),
     "labelled total": CLEAN + f"Total,{SUMS[1]},{SUMS[2]},\n",
-    "total labelled in the text column": CLEAN + "1,2,3,Total\n4,5,6,Average\n",
-    "total with more words": CLEAN + "1,2,3,Total of all towns\n",
+    "total labelled in the text column": CLEAN + joined([[*SUMS, "Total"], [*MEANS, "Average"]]),
+    "total with more words": CLEAN + joined([[*SUMS, "Total of all towns"]]),
+    "mean, rounded": CLEAN + joined([[*MEANS, "Mean"]]),
+    "maximum": CLEAN + joined([[*(max(float(row[at]) for row in ROWS) for at in range(3)), "Max"]]),
+    "total with decimal commas": joined([*ALL, [*SUMS, "Summe"]], ";").replace(".", ","),
     "single quotes": joined([HEADER, *([*(f"'{cell}'" for cell in row[:3]), row[3]] for row in ROWS)]),
     "unlabelled total": CLEAN + joined([[*SUMS, ""]]),
     "footnotes": CLEAN + "\nSource: the land registry\n* provisional, see page 3\n",

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from bvdesk.errors import InputError, quoted
-from bvdesk.tables.formats.cells import Cells, Grid, lines_of
+from bvdesk.tables.formats.cells import Cells, Declared, Grid, lines_of
+from bvdesk.tables.formats.java_dates import python_date_format
 from bvdesk.tables.limits import check_size
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
@@ -12,6 +13,9 @@ _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", re.IGNOR
 _VALUE = re.compile(rf"(?:^|,)\s*+({_QUOTED}|[^,]*+)")
 _SPARSE_VALUE = re.compile(rf"(?:^|,)\s*+(\d{{1,9}})\s+({_QUOTED}|[^,]*+)")
 _START = re.compile(r"(?:\s*+%.*+)*+\s*+@relation\b", re.IGNORECASE)
+_DATE = re.compile(r"date\s+(.+)", re.IGNORECASE)
+# Strictly, any % outside quotation marks starts a comment; but files do hold values such as 10%.
+_BEFORE_COMMENT = re.compile(rf"(?:{_QUOTED}|[^%]|(?<=\d)%(?=\s*+(?:[,}}%]|$)))*+")
 _WEIGHT = re.compile(r",\s*\{[\d.]+\}$")
 
 
@@ -20,8 +24,8 @@ def is_arff(text: str) -> bool:
 
 
 def arff_grid(text: str) -> Grid:
-    stripped = enumerate(map(str.strip, lines_of(text)), 1)
-    lines = ((number, line) for number, line in stripped if line and not line.startswith("%"))
+    stripped = enumerate(map(_without_comment, lines_of(text)), 1)
+    lines = ((number, line) for number, line in stripped if line)
     names, kinds = _attributes(lines)
     check_size(text.count("\n") - len(names) - text.count("\n%") - text.count("\n\n") - 2, len(names))
     # A sparse row leaves out zeros, and each nominal attribute's first value.
@@ -38,9 +42,19 @@ def arff_grid(text: str) -> Grid:
                 "Write ? for a missing value."
             )
         cells.add(number, row)
-    nominal = frozenset(at for at, kind in enumerate(kinds) if kind.lower().startswith(("{", "string")))
     warnings = ["The rows' weights are not used: every row counts once."] if weighted else []
-    return Grid(names, cells, None, warnings, nominal)
+    return Grid(names, cells, None, warnings, dict(enumerate(map(_declared, kinds))))
+
+
+def _without_comment(line: str) -> str:
+    before = _BEFORE_COMMENT.match(line) if "%" in line else None
+    return (before[0] if before else line).strip()
+
+
+def _declared(kind: str) -> Declared:
+    if date := _DATE.fullmatch(kind):
+        return Declared(date_format=python_date_format(_unquoted(date[1])))
+    return Declared(type="text" if kind.lower().startswith(("{", "string")) else None)
 
 
 def _attributes(lines: Iterator[tuple[int, str]]) -> tuple[list[str], list[str]]:

@@ -1,15 +1,20 @@
 """What every file format is first turned into: rows of text, then columns of text."""
 
+import re
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import timedelta
 from itertools import chain
 
 from bvdesk.cancellation import checkpoint
 from bvdesk.tables.limits import check_size
+from bvdesk.tables.settings import ColumnType
+from bvdesk.tables.table import Role
 
 Row = tuple[int, list[str]]  # the line, counted from 1, and its cells
 BETWEEN_CELLS = "\0"  # readers remove it from what they read
+_FILLED = re.compile(rf"[^\s{BETWEEN_CELLS}]")
 _CELLS_PER_BATCH = 10_000
 _CHARACTERS_PER_BATCH = 100_000
 
@@ -28,11 +33,19 @@ def lines_of(text: str) -> Iterator[str]:
     return chain.from_iterable(split_in_batches(text, "\n"))
 
 
+def as_text(value: object, decimal: str = ".") -> str:
+    """Stored values go the way of a text file's, so that one set of rules serves both. No digit is lost."""
+    if isinstance(value, timedelta):
+        value = value / timedelta(days=1)
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0").replace(".", decimal) if value == value else ""
+    return "" if value is None else str(value).replace(BETWEEN_CELLS, "")
+
+
 @dataclass
 class Source:
-    """The rows of text in a file, and how the file was read."""
+    """How a file was read."""
 
-    rows: Iterator[Row]
     understood: dict[str, str | int]
     sheets: tuple[str, ...] = ()
     warnings: list[str] = field(default_factory=list)
@@ -54,6 +67,19 @@ class Cells:
         if len(self._waiting) >= self._batch_rows:
             self._pack()
 
+    def add_columns(self, columns: Sequence[Sequence[str]]) -> None:
+        """Adds rows that are given column by column, and numbers them in place of lines."""
+        count = len(self.lines)
+        self.lines.extend(range(count + 1, count + 1 + len(columns[0])))
+        self._pack()
+        for pieces, cells in zip(self._pieces, columns, strict=True):
+            if cells:
+                pieces.append(BETWEEN_CELLS.join(cells))
+
+    def replace_column(self, position: int, cells: Sequence[str]) -> None:
+        self._pack()
+        self._pieces[position] = [BETWEEN_CELLS.join(cells)]
+
     def column(self, position: int) -> str:
         """The column's cells, joined by `BETWEEN_CELLS`."""
         self._pack()
@@ -70,6 +96,17 @@ class Cells:
             self._waiting.clear()
 
 
+@dataclass(frozen=True)
+class Declared:
+    """What the file itself says about a column."""
+
+    type: ColumnType | None = None
+    role: Role = ""
+    decimal: str | None = None
+    date_format: str | None = None  # in Python's notation
+    value_labels: Mapping[str, str] = field(default_factory=dict)  # by the text of a cell
+
+
 @dataclass
 class Grid:
     """The data rows of a file, as text."""
@@ -78,4 +115,14 @@ class Grid:
     cells: Cells
     header_row: int | None  # None for a format that has no such line
     warnings: list[str]
-    declared_text: frozenset[int] = frozenset()  # columns that the file itself says are categories
+    declared: dict[int, Declared] = field(default_factory=dict)
+    left_out: set[int] = field(default_factory=set)
+    is_written: bool = True  # false for stored values, which have no lines and no row of totals
+
+    def used_columns(self) -> list[int]:
+        """Those with a name or a value, unless they are left out."""
+        return [
+            at
+            for at, name in enumerate(self.names)
+            if at not in self.left_out and (name.strip() or _FILLED.search(self.cells.column(at)))
+        ]

@@ -7,57 +7,32 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
-import chardet
-
 from bvdesk.errors import InputError, quoted
-from bvdesk.files import GUESSED_ENCODINGS
-from bvdesk.tables.formats.cells import BETWEEN_CELLS, Row, Source, lines_of
+from bvdesk.tables.formats.cells import Grid, Row, lines_of
+from bvdesk.tables.formats.layout import grid_of
 from bvdesk.tables.limits import MAX_COLUMNS, check_size
-from bvdesk.tables.numerals import is_number
+from bvdesk.tables.numerals import Markers, is_number
 from bvdesk.tables.settings import TableChoices
 
 # The rarer a character is inside cells, the more its regular presence counts.
 _SEPARATOR_BONUS = {"\t": 0.2, ";": 0.15, "|": 0.1, ",": 0.05, " ": 0.0}
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*\n', re.IGNORECASE)
-_CONTROL = re.compile("[\x01-\x08\x0e-\x19]")
 _SAMPLE_ROWS = 200
 _SAMPLE_CELLS = 20_000
 _SAMPLE_CHARACTERS = 1_000_000
 
 
-def decoded(content: bytes, encoding: str | None) -> tuple[str, str]:
-    """The text, with "\\n" ending its lines, and the encoding used."""
-    if encoding is None:
-        # The only accent of a long file may be on its last line.
-        whole = max(1, len(content))
-        encoding = chardet.detect(content, max_bytes=whole, include_encodings=GUESSED_ENCODINGS)["encoding"]
-    if encoding is None:
-        raise InputError("The file holds neither text nor a workbook. Save it as CSV or xlsx.")
-    try:
-        text = content.decode(encoding)
-    except UnicodeError as error:
-        line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise InputError(
-            f'line {line} is not {encoding} text. Name the encoding of the file, such as "cp1252".',
-            ("encoding",),
-        ) from None
-    text = text.replace("\r\n", "\n").replace("\r", "\n").replace(BETWEEN_CELLS, "")
-    return text.lstrip("\ufeff").rstrip("\x1a"), encoding.lower()
-
-
-def delimited_source(text: str, encoding: str, choices: TableChoices) -> Source:
-    start = text[:2000]
-    if len(_CONTROL.findall(start)) > len(start) / 50:
-        raise InputError("The file holds neither text nor a workbook. Save it as CSV or xlsx.")
-    if re.match(r"\s*(<(!doctype|html|\?xml|table)|\[\s*\{|\{\s*\")", start, re.IGNORECASE):
-        raise InputError("The file holds HTML, XML or JSON, whatever its name says. Save it as CSV or xlsx.")
+def delimited_grid(text: str, choices: TableChoices) -> tuple[Grid, str]:
+    """The grid, and the separator used."""
+    if re.match(r"\s*<(!doctype|html|\?xml|table)", text[:2000], re.IGNORECASE):
+        raise InputError("The file holds HTML or XML, whatever its name says. Save it as CSV or xlsx.")
     announced = _SEPARATOR_LINE.match(text)
     skipped = max(1 if announced else 0, (choices.header_row or 1) - 1)
     separator = choices.separator or (announced[1] if announced else _likeliest_separator(text, skipped))
     # Counting is far quicker than reading, so that a file beyond the limits is refused at once.
     widths = Counter(len(cells) for cells in _sample(text, separator, skipped))
     check_size(text.count("\n") - skipped, max(widths, key=widths.__getitem__, default=1))
-    return Source(_rows(text, separator, skipped), {"encoding": encoding, "separator": separator})
+    return grid_of(_rows(text, separator, skipped), choices.header_row, Markers(choices.missing)), separator
 
 
 def _rows(text: str, separator: str, skipped: int) -> Iterator[Row]:

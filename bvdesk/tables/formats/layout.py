@@ -7,20 +7,20 @@ from itertools import chain, islice
 
 from bvdesk.cancellation import checkpoint
 from bvdesk.errors import InputError, quoted
-from bvdesk.tables.formats.cells import BETWEEN_CELLS, Cells, Grid, Row
+from bvdesk.tables.formats.cells import Cells, Grid, Row
 from bvdesk.tables.formats.header import Pattern, filled, find_header, is_value, names_for, pattern_of, reach
+from bvdesk.tables.formats.orange import orange_header
+from bvdesk.tables.formats.second_header import describes_columns
+from bvdesk.tables.formats.summaries import SUMMARY_LABEL, summaries_at_end
 from bvdesk.tables.limits import check_size
 from bvdesk.tables.numerals import Markers
 from bvdesk.tables.settings import folded
 from bvdesk.tables.wording import counted, lines_named
 
-_SUMMARY = re.compile(
-    r"((grand|sub) ?)?(totals?|totaal|totale|sum|summe|gesamt|mean|average|avg|median|min|max|count|std|sd)"
-    r":?|totals? .*|.* totals?"
-)
 _RULE = re.compile(r"[-=:+_ ]*[-=]{3}[-=:+_ ]*")
 _SAMPLE_ROWS = 200
 _LAST_ROWS = 10  # where totals may be
+_MOST_DESCRIPTIONS = 2  # rows between the names and the data
 _NOTE = "a title, note or total"
 _REPEAT = "a repeat of the header"
 _LONG = "more cells than there are columns; put quotation marks around a value that holds the separator"
@@ -36,9 +36,12 @@ def grid_of(rows: Iterator[Row], header_row: int | None, markers: Markers) -> Gr
         )
     if not sample:
         raise InputError("The file is empty.")
+    declared, header_length = (header_row != 0 and orange_header(sample)) or ({}, 1)
+    del sample[1:header_length]
     pattern = pattern_of(sample, markers)
     check_size(1, pattern.width)
-    header = sample[0] if header_row else find_header(sample, pattern) if header_row is None else None
+    is_known = header_row or declared
+    header = sample[0] if is_known else find_header(sample, pattern) if header_row is None else None
     warnings = []
     if header is None:
         start = next((at for at, (_, cells) in enumerate(sample) if _starts_data(cells, pattern)), 0)
@@ -52,7 +55,7 @@ def grid_of(rows: Iterator[Row], header_row: int | None, markers: Markers) -> Gr
         above = [row for row in sample if row[0] < header[0]]
         data = [row for row in sample if row[0] > header[0]]
         names = names_for(header, data, pattern)
-        if header_row is None and pattern.count(header[1])[0]:
+        if not is_known and pattern.count(header[1])[0]:
             warnings.append(
                 f"Line {header[0]} is taken to name the columns, though it holds numbers. "
                 "If it is data, set header_row to 0."
@@ -66,15 +69,18 @@ def grid_of(rows: Iterator[Row], header_row: int | None, markers: Markers) -> Gr
     if above:
         skipped = lines_named([line for line, _cells in above])
         warnings.append(f"Skipped above the table: {skipped}, starting with {_shown(above[0][1])}.")
-    if header and len(data) > 1 and _gives_units(data[0][1], pattern):
-        line, units = data.pop(0)
+    for _ in range(_MOST_DESCRIPTIONS if header and not declared else 0):
+        if len(data) < 2 or not describes_columns(data[0][1], data[1:], pattern):
+            break
+        line, description = data.pop(0)
         warnings.append(
-            f"Skipped line {line} ({_shown(units)}): it holds no values. "
+            f"Skipped line {line} ({_shown(description)}): it describes the columns, and holds no values. "
             f"If it names the columns, set header_row to {line}."
         )
     sorter = _Sorter(names, pattern)
     cells = sorter.collect(chain(data, rows))
-    return Grid(names, cells, header[0] if header else 0, warnings + sorter.warnings(len(cells.lines)))
+    warnings += sorter.warnings(len(cells.lines))
+    return Grid(names, cells, header[0] if header else 0, warnings, declared)
 
 
 def _not_blank(rows: Iterator[Row]) -> Iterator[Row]:
@@ -88,11 +94,6 @@ def _not_blank(rows: Iterator[Row]) -> Iterator[Row]:
 def _starts_data(cells: Sequence[str], pattern: Pattern) -> bool:
     has_values = pattern.count(cells)[0] and len(cells) == pattern.width and not pattern.is_comment(cells)
     return bool(has_values) or pattern.is_data(cells)
-
-
-def _gives_units(cells: Sequence[str], pattern: Pattern) -> bool:
-    values, words = pattern.count(cells)
-    return not values and words > 0 and len(pattern.numeric) > 1
 
 
 def _shown(cells: Sequence[str]) -> str:
@@ -135,7 +136,7 @@ class _Sorter:
             last.append((line, row))
             if len(last) > _LAST_ROWS:
                 cells.add(*last.popleft())
-        while last and self._is_summary(last, cells):
+        for _ in range(summaries_at_end(last, cells, self._pattern.markers)):
             self._skip(*last.pop(), _NOTE)
         for line, row in last:
             cells.add(line, row)
@@ -188,20 +189,10 @@ class _Sorter:
             return _NOTE
         words = [row[at] for at in pattern.numeric if at < len(row) and pattern.is_present(row[at])]
         words = [word for word in words if not is_value(word)]
-        if any(_SUMMARY.fullmatch(folded(word)) for word in words):
+        if any(SUMMARY_LABEL.fullmatch(folded(word)) for word in words):
             return _NOTE
         only_words = words and not pattern.count(row)[0]
         return _NOTE if only_words and (len(words) > 1 or not pattern.is_full(row)) else ""
-
-    def _is_summary(self, last: Sequence[Row], earlier: Cells) -> bool:
-        """A word such as "average" may be a category, but then other rows have it too."""
-        *before, (_line, row) = last
-        for at, cell in enumerate(row):
-            if _SUMMARY.fullmatch(folded(cell)):
-                above = chain(earlier.column(at).split(BETWEEN_CELLS), (cells[at] for _, cells in before))
-                if cell not in above:
-                    return True
-        return False
 
 
 def _is_rule(row: Sequence[str]) -> bool:

@@ -2,29 +2,27 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import timedelta
 from io import BytesIO
 
 from python_calamine import CalamineSheet, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
 from bvdesk.cancellation import checkpoint
 from bvdesk.errors import InputError, quoted
-from bvdesk.tables.formats.cells import BETWEEN_CELLS, Row, Source
+from bvdesk.tables.formats.cells import Grid, Row, Source, as_text
+from bvdesk.tables.formats.damage import refused_if_damaged
+from bvdesk.tables.formats.layout import grid_of
+from bvdesk.tables.formats.merged import MergedCells, Span, ods_spans
 from bvdesk.tables.formats.workbook_size import check_archive
 from bvdesk.tables.limits import check_size
+from bvdesk.tables.numerals import Markers
 from bvdesk.tables.settings import TableChoices, position_of
 from bvdesk.tables.wording import listed
 
 _ZIP = b"PK\x03\x04"
-_COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _ROWS_OF_A_TABLE = 10  # a shorter sheet may be a cover page
 
 
-def is_workbook(content: bytes) -> bool:
-    return content.startswith((_ZIP, _COMPOUND_FILE))
-
-
-def workbook_source(content: bytes, choices: TableChoices) -> Source:
+def workbook_grid(content: bytes, choices: TableChoices) -> tuple[Grid, Source]:
     with _explained():
         if content.startswith(_ZIP):
             check_archive(content)
@@ -42,24 +40,31 @@ def workbook_source(content: bytes, choices: TableChoices) -> Source:
     check_size(sheet.height, sheet.width)
     unread = f"The sheet {quoted(sheet.name)} is read; set sheet to read {listed(others)} instead."
     rows = _rows(sheet, choices.decimal or ".", (choices.header_row or 1) - 1)
-    return Source(rows, {"sheet": sheet.name}, names, [unread] if others else [])
+    merged = MergedCells(_spans(content, sheet))
+    grid = grid_of(merged.watching(rows), choices.header_row, Markers(choices.missing))
+    merged.settle(grid, fill=choices.merged == "fill")
+    return grid, Source({"sheet": sheet.name}, names, [unread] if others else [])
 
 
 @contextmanager
 def _explained() -> Iterator[None]:
-    try:
-        yield
-    except (InputError, MemoryError):
-        raise
-    except PasswordError:
-        raise InputError("The workbook is protected by a password. Save a copy without one.") from None
-    except BaseException as error:
-        # A panic in the Rust library is no Exception, and its class cannot be imported.
-        if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
-            raise
-        raise InputError(
-            f"The file is damaged, or is not a workbook ({quoted(error, 100)}). Save it again as xlsx or CSV."
-        ) from None
+    with refused_if_damaged("a workbook"):
+        try:
+            yield
+        except PasswordError:
+            raise InputError("The workbook is protected by a password. Save a copy without one.") from None
+
+
+def _spans(content: bytes, sheet: CalamineSheet) -> Iterator[Span]:
+    with _explained():
+        ranges = sheet.merged_cell_ranges
+        if ranges is None:
+            spans = ods_spans(content, sheet.name)
+        else:
+            spans = [Span(top + 1, bottom + 1, left, right) for (top, left), (bottom, right) in ranges]
+    # calamine's rows start at the first column that holds anything.
+    margin = sheet.start[1] if sheet.start else 0
+    return (Span(top, bottom, left - margin, right - margin) for top, bottom, left, right in spans)
 
 
 def _likeliest_sheet(workbook: CalamineWorkbook, names: list[str]) -> tuple[CalamineSheet, list[str]]:
@@ -82,13 +87,4 @@ def _rows(sheet: CalamineSheet, decimal: str, skipped: int) -> Iterator[Row]:
     with _explained():
         for line, values in enumerate(sheet.iter_rows(), 1):
             if line > skipped:
-                yield line, [_as_text(value, decimal) for value in values]
-
-
-def _as_text(value: object, decimal: str) -> str:
-    """Cells go the way of a text file's, so that one set of rules serves both. No digit is lost."""
-    if isinstance(value, timedelta):
-        value = value / timedelta(days=1)
-    if isinstance(value, float):
-        return repr(value).removesuffix(".0").replace(".", decimal)
-    return str(value).replace(BETWEEN_CELLS, "")
+                yield line, [as_text(value, decimal) for value in values]

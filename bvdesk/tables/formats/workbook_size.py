@@ -27,8 +27,6 @@ def check_archive(content: bytes) -> None:
             )
         for part in parts:
             is_ods = part.filename == "content.xml"
-            if part.filename.lower().endswith("workbook.bin"):
-                raise InputError("Binary workbooks (xlsb) are not read. Save it as xlsx or CSV.")
             if is_ods or ("sheet" in part.filename.lower() and part.filename.lower().endswith(".xml")):
                 with archive.open(part) as xml:
                     _measure(xml, _OdsExtent() if is_ods else _XlsxExtent())

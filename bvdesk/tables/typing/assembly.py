@@ -9,16 +9,15 @@ import numpy as np
 
 from bvdesk.cancellation import checkpoint
 from bvdesk.errors import InputError, quoted
-from bvdesk.tables.formats.cells import BETWEEN_CELLS, Grid
+from bvdesk.tables.formats.cells import BETWEEN_CELLS, Declared, Grid
 from bvdesk.tables.numerals import Markers, decimal_votes, is_number
-from bvdesk.tables.settings import ColumnType, TableChoices, position_of
+from bvdesk.tables.settings import TableChoices, position_of
 from bvdesk.tables.table import Column, Table
 from bvdesk.tables.typing.columns import Rules, read_column
 from bvdesk.tables.typing.labels import tidy
 from bvdesk.tables.wording import listed
 
 _MARK = re.compile("[.,]")
-_FILLED = re.compile(rf"[^\s{BETWEEN_CELLS}]")
 _VOTERS = 20_000  # cells that decide the decimal mark, shared among the columns
 
 
@@ -27,25 +26,35 @@ def assemble(grid: Grid, choices: TableChoices, separator: str | int | None) -> 
     lines = grid.cells.lines
     if not lines:
         raise InputError("The table has column names, but no rows below them.")
-    used = [at for at, name in enumerate(grid.names) if name.strip() or _FILLED.search(grid.cells.column(at))]
+    used = grid.used_columns()
+    if not used:
+        raise InputError("The table has no column of single values.")
     names, renamed = _distinct_names([grid.names[at] for at in used])
-    types: dict[int, ColumnType] = dict.fromkeys(grid.declared_text, "text")
-    types |= {used[position_of(name, names, "types")]: kind for name, kind in choices.types.items()}
-    maybe_numbers = [at for at in used if types.get(at, "number") == "number"]
+    declared = {at: grid.declared.get(at, Declared()) for at in used}
+    chosen = {used[position_of(name, names, "types")]: kind for name, kind in choices.types.items()}
+    types = {at: chosen.get(at, declared[at].type) for at in used}
+    maybe_numbers = [at for at in used if types[at] in (None, "number") and not declared[at].decimal]
     marks, decimal, doubts = _decimal_marks(grid, maybe_numbers, choices.decimal, separator)
     markers = Markers(choices.missing)
     columns = []
     for at, name in zip(used, names, strict=True):
-        rules = Rules(name, lines, markers, marks.get(at, decimal), choices.date_order, types.get(at))
-        columns.append(read_column(grid.cells.column(at), rules))
+        mark = declared[at].decimal or marks.get(at, decimal)
+        rules = Rules(name, lines, markers, mark, choices.date_order, types[at], declared[at], _place(grid))
+        columns.append(replace(read_column(grid.cells.column(at), rules), role=declared[at].role))
     warnings = [*grid.warnings, *renamed, *doubts]
-    if _ends_with_sums(columns):
+    if grid.is_written and _ends_with_sums(columns):
         warnings.append(f"Skipped line {lines[-1]}: it holds the sums of the rows above.")
         columns = [replace(column, values=column.values[:-1]) for column in columns]
-    understood: dict[str, str | int] = {"decimal": decimal}
+    understood: dict[str, str | int] = {}
+    if grid.is_written or any(columns[used.index(at)].type == "number" for at in maybe_numbers):
+        understood["decimal"] = decimal
     if grid.header_row is not None:
         understood["header_row"] = grid.header_row
     return Table(tuple(columns), tuple(warnings), understood)
+
+
+def _place(grid: Grid) -> str:
+    return "on line" if grid.is_written else "in row"
 
 
 def _distinct_names(given: Sequence[str]) -> tuple[list[str], list[str]]:
@@ -89,7 +98,7 @@ def _decimal_marks(
         return marks, Counter(marks.values()).most_common(1)[0][0], []
     for cell, line in doubtful:
         mark = "," if "," in cell else "."
-        doubt = f"{quoted(cell)} on line {line} has either three decimals or a thousands separator."
+        doubt = f"{quoted(cell)} {_place(grid)} {line} has either three decimals or a thousands separator."
         if mark == "," and separator == ",":
             return {}, ".", [f'{doubt} Thousands are taken; if that is wrong, set decimal to ",".']
         if mark == "," or separator == ";":

@@ -11,15 +11,18 @@ import pandas as pd
 from bvdesk.cancellation import checkpoint
 from bvdesk.errors import InputError, quoted
 from bvdesk.learning_set import Array
-from bvdesk.tables.dates import is_date, read_dates
-from bvdesk.tables.formats.cells import BETWEEN_CELLS, split_in_batches
+from bvdesk.tables.dates import may_be_date, read_dates, read_formatted_dates
+from bvdesk.tables.formats.cells import BETWEEN_CELLS, Declared, split_in_batches
 from bvdesk.tables.numerals import CURRENCY, Markers, means_no_value, read_number
 from bvdesk.tables.settings import ColumnType
 from bvdesk.tables.table import Column
+from bvdesk.tables.typing.codes import may_be_codes, why_codes
 from bvdesk.tables.typing.labels import read_labels
+from bvdesk.tables.typing.value_labels import are_categories, labelled, labels_among_numbers
 from bvdesk.tables.wording import counted
 
 _SAMPLE = 200
+_FEW_NUMBERS = 10  # so few distinct ones serve as well as categories
 _SYMBOL = re.compile(f"%|{CURRENCY}")
 
 
@@ -33,10 +36,16 @@ class Rules:
     decimal: str
     date_order: str | None
     type: ColumnType | None  # None: whichever fits
+    declared: Declared
+    place: str  # what a message says before one of `lines`: "on line"
 
 
 def read_column(text: str, rules: Rules) -> Column:
-    if rules.type in (None, "number") and (values := _plain_numbers(text, rules.decimal)) is not None:
+    is_plain = rules.type in (None, "number") and not (
+        rules.declared.value_labels or rules.declared.date_format
+    )
+    values = _plain_numbers(text, rules.decimal) if is_plain else None
+    if values is not None and (rules.type or not may_be_codes(text, values)):
         return _number_column(values, rules, [])
     return _Distinct(text, rules).column()
 
@@ -59,7 +68,7 @@ def _number_column(values: Array, rules: Rules, warnings: list[str]) -> Column:
     infinite = np.flatnonzero(np.isinf(values))
     if len(infinite):
         warnings.append(
-            f"{quoted(rules.name)} is infinite in {counted(len(infinite), 'row')}, first on line "
+            f"{quoted(rules.name)} is infinite in {counted(len(infinite), 'row')}, first {rules.place} "
             f"{rules.lines[infinite[0]]}. Such a value counts as missing."
         )
     values[np.isinf(values) | np.isin(values, rules.markers.numbers)] = np.nan
@@ -76,32 +85,51 @@ class _Distinct:
         self._counts = np.bincount(self._of_row)
         checkpoint()
         self._marked = np.array([cell in rules.markers for cell in self._cells])
+        if labels := rules.declared.value_labels:
+            self._marked |= [bool(labels.get(cell)) and labels[cell] in rules.markers for cell in self._cells]
         no_value = [not cell[-1:].isdigit() and means_no_value(cell) for cell in self._cells]
         self._present = ~self._marked & ~np.array(no_value)
 
     def column(self) -> Column:
         wanted = self._rules.type
-        if wanted == "text":
-            return self._text([])
+        value_labels = self._rules.declared.value_labels
+        if wanted == "text" or (wanted is None and value_labels and self._is_labelled()):
+            return self._text([], self._numbers()[0] if value_labels else None)
         present = self._cells[self._present]
         if wanted is None and not len(present) and np.count_nonzero(~self._marked) > 1:
             return self._text([])
         sample = present[:: len(present) // _SAMPLE + 1]
-        if wanted == "date" or (wanted is None and sum(map(is_date, sample)) > len(sample) / 2):
+        if wanted == "date" or (wanted is None and self._may_be_dates(sample.tolist())):
             dates = self._dates()
             if dates is not None:
                 return dates
         numbers_seen = any(read_number(cell, self._rules.decimal) for cell in sample)
         if wanted is None and len(present) > _SAMPLE and not numbers_seen:
             return self._text([])
-        values, warnings = self._numbers()
-        if self._fits(values, "number"):
-            return _number_column(
-                values[self._of_row], self._rules, warnings + self._strays(values, "number")
-            )
-        return self._text(self._mixture(values), values)
+        values, warnings, units_differ = self._numbers()
+        if not self._fits(values, "number", units_differ):
+            return self._text(self._mixture(values), values)
+        read = ~np.isnan(values)
+        if wanted is None and (reason := why_codes(self._cells[read].tolist(), values[read])):
+            cure = 'If they are numbers, give the column the type "number".'
+            return self._text([f"{self._name} is read as text, because {reason}. {cure}"], values)
+        warnings += self._strays(values, "number")
+        if wanted is None and value_labels:
+            warnings += labels_among_numbers(self._rules.name, self._unmarked(), value_labels)
+        return _number_column(values[self._of_row], self._rules, warnings)
 
-    def _numbers(self) -> tuple[Array, list[str]]:
+    def _unmarked(self) -> list[str]:
+        numbers = [str(number).removesuffix(".0") for number in self._rules.markers.numbers]
+        return [cell for cell in self._cells[~self._marked] if cell not in numbers]
+
+    def _is_labelled(self) -> bool:
+        return are_categories(self._unmarked(), self._rules.declared.value_labels)
+
+    def _may_be_dates(self, sample: Sequence[str]) -> bool:
+        return bool(self._rules.declared.date_format) or sum(map(may_be_date, sample)) > len(sample) / 2
+
+    def _numbers(self) -> tuple[Array, list[str], bool]:
+        """The values, warnings, and whether the words that go with the numbers differ between cells."""
         values = np.full(len(self._cells), np.nan)
         units = np.full(len(self._cells), "", dtype=object)
         rows_by_unit: Counter[str] = Counter()
@@ -116,16 +144,19 @@ class _Distinct:
         # Bare numbers go with one unit. Among them, only a symbol is safe to drop: "5 k" is not 5.
         unit = next((unit for unit in ranked if unit and (ranked[0] or _SYMBOL.fullmatch(unit))), "")
         values[(units != "") & (units != unit)] = np.nan
+        differ = bool(unit) and len(set(ranked) - {""}) > 1
         if not unit or (_SYMBOL.fullmatch(unit) and "" not in ranked):
-            return values, []
+            return values, [], differ
         at = int(np.argmax(units == unit))
-        return values, [
-            f"In {self._name}, {self._example(at)} is read as {values[at]:g}, and others like it."
-        ]
+        warning = f"In {self._name}, {self._example(at)} is read as {values[at]:g}, and others like it."
+        return values, [warning], differ
 
     def _dates(self) -> Column | None:
         positions = np.flatnonzero(self._present)
-        dates = read_dates(self._cells[positions].tolist(), self._rules.date_order)
+        cells, pattern = self._cells[positions].tolist(), self._rules.declared.date_format
+        dates = read_formatted_dates(cells, pattern) if pattern else None
+        if dates is None or np.isnan(dates.days).all():
+            dates = read_dates(cells, self._rules.date_order)
         values = np.full(len(self._cells), np.nan)
         values[positions] = dates.days
         if not self._fits(values, "date"):
@@ -138,7 +169,7 @@ class _Distinct:
             )
         return Column(self._rules.name, "date", values[self._of_row], warnings=tuple(warnings))
 
-    def _fits(self, values: Array, kind: ColumnType) -> bool:
+    def _fits(self, values: Array, kind: ColumnType, units_differ: bool = False) -> bool:
         """Whether the cells left unread are accidents, rather than categories."""
         read = ~np.isnan(values)
         unread = self._present & ~read
@@ -148,8 +179,19 @@ class _Distinct:
                 raise InputError(f"{self._name} holds no {kind}s, but cells such as {example}.", ("types",))
             return True
         good, bad = self._counts[read].sum(), self._counts[unread].sum()
-        few_words = bad <= 2 or (unread.sum() <= 3 and read.sum() > 10)
-        return bool(good >= 9 * bad or (good > bad and few_words))
+        distinct, words = read.sum(), unread.sum()
+        if good <= bad:
+            return not bad
+        if kind == "date":
+            return bool(good >= 9 * bad or bad <= 2 or (words <= 3 and distinct > _FEW_NUMBERS))
+        if distinct <= _FEW_NUMBERS:
+            # Text loses nothing here, so only slips count as missing: never "3+" beside 0, 1 and 2.
+            slips = bad <= 2 or (words == bad and good >= 9 * bad)
+            return bool(not bad or (slips and distinct > 1 and not units_differ))
+        if units_differ:
+            return bool(good >= 99 * bad)
+        # Measurements seldom repeat, and are of no use as text. Codes such as 250 and V57 do repeat.
+        return bool(words <= 3 or good >= (9 if distinct > good / 2 else 99) * bad)
 
     def _strays(self, values: Array, kind: ColumnType) -> list[str]:
         unread = self._present & np.isnan(values)
@@ -181,11 +223,15 @@ class _Distinct:
         if numbers is not None:
             kept &= ~np.isin(numbers, self._rules.markers.numbers)
         values = np.full(len(self._cells), np.nan)
+        cells, value_labels = self._cells[kept].tolist(), self._rules.declared.value_labels
         values[kept], labels, about_labels = read_labels(
-            self._rules.name, self._cells[kept].tolist(), self._counts[kept], exact=self._rules.type == "text"
+            self._rules.name,
+            labelled(cells, value_labels) if value_labels else cells,
+            self._counts[kept],
+            exact=self._rules.type == "text" or bool(value_labels),
         )
         return Column(self._rules.name, "text", values[self._of_row], labels, (*warnings, *about_labels))
 
     def _example(self, at: int) -> str:
         line = self._rules.lines[int(np.argmax(self._of_row == at))]
-        return f"{quoted(self._cells[at].strip())} on line {line}"
+        return f"{quoted(self._cells[at].strip())} {self._rules.place} {line}"

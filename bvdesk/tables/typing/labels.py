@@ -14,7 +14,7 @@ from bvdesk.tables.settings import folded
 from bvdesk.tables.wording import counted, listed
 
 _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\u200b\ufeff]")
-_TOTAL = re.compile(r"^totals?\b|\btotals?$", re.IGNORECASE)
+_TOTAL = re.compile(r"^totals?\b|\btotals?$|^(totaal|totale|sum|summe|gesamt):?$", re.IGNORECASE)
 _MOST_COMPARED = 10_000  # more labels than this are identifiers, whatever their spelling
 
 

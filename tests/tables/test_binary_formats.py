@@ -1,0 +1,124 @@
+"""Parquet, SPSS and Stata."""
+
+import sys
+from datetime import date, datetime
+
+import numpy as np
+import pandas as pd
+import pyreadstat
+import pytest
+from arro3.core import Array, DataType, Table
+from arro3.io import write_parquet
+
+from bvdesk.errors import InputError
+from bvdesk.tables import limits
+from tests.tables.samples import INPUTS, assert_is_clean, dataset_of, said, table_of
+
+NAN = float("nan")
+CLEAN = pd.read_csv(INPUTS / "clean.csv")
+
+
+def clean_as(path):
+    if path.suffix == ".parquet":
+        columns = {name: Array(CLEAN[name].to_numpy()) for name in ("price", "size", "age")}
+        town = Array(CLEAN["town"].tolist(), DataType.string())
+        write_parquet(Table.from_pydict(columns | {"town": town}), path, max_row_group_size=25)
+    elif path.suffix == ".dta":
+        CLEAN.to_stata(path, write_index=False, version=int(path.stem))
+    else:
+        pyreadstat.write_sav(CLEAN, path, compress=path.suffix == ".zsav")
+    return path
+
+
+@pytest.mark.parametrize("name", ["t.parquet", "t.sav", "t.zsav", "114.dta", "118.dta"])
+def test_a_stored_table_gives_the_clean_numbers_and_has_no_choices_of_reading(tmp_path, name):
+    path = clean_as(tmp_path / name)
+    assert_is_clean(dataset_of(path, target="price", decimal=","))
+    assert table_of(path).understood == {}
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"), [("t.parquet", "Parquet"), ("t.sav", "SPSS"), ("118.dta", "Stata")]
+)
+def test_a_stored_table_cut_short_is_refused(tmp_path, saved, name, kind):
+    content = clean_as(tmp_path / name).read_bytes()
+    with pytest.raises(InputError, match=f"damaged, or is not an? {kind} file"):
+        table_of(saved(content[: len(content) // 2]))
+
+
+def test_parquet_keeps_its_types(tmp_path):
+    columns = {
+        "zip": Array(["02134", "10001", None], DataType.string()),
+        "count": Array([1, None, 3], DataType.int64()),
+        "ok": Array([True, False, True], DataType.bool()),
+        "at": Array(np.array([86_400_000, 21_600_000, 0])).cast(DataType.timestamp("ms")),
+        "day": Array([None, "1970-01-03", "1970-02-01"], DataType.string()),
+        "photo": Array([b"\xff", b"", None], DataType.binary()),
+        "__index_level_0__": Array(np.array([7, 2, 5])),
+    }
+    write_parquet(Table.from_pydict(columns), tmp_path / "t.parquet")
+    table = table_of(tmp_path / "t.parquet")
+    code, count, ok, at, day = table.columns
+    assert (code.labels, ok.labels) == (("02134", "10001"), ("True", "False"))
+    assert at.type == day.type == "date"
+    np.testing.assert_array_equal(
+        [count.values, at.values, day.values], [[1, NAN, 3], [1, 0.25, 0], [NAN, 2, 31]]
+    )
+    assert '"photo"' in said(table)
+
+
+@pytest.mark.parametrize(("limit", "message"), [("MAX_ROWS", "rows; the"), ("MAX_UNPACKED_BYTES", "unpacks")])
+def test_parquet_is_held_to_the_limits(tmp_path, monkeypatch, limit, message):
+    monkeypatch.setattr(limits, limit, 59)
+    with pytest.raises(InputError, match=message):
+        table_of(clean_as(tmp_path / "t.parquet"))
+
+
+def test_spss_is_held_to_the_limits(tmp_path):
+    pyreadstat.write_sav(pd.DataFrame(np.ones((1, 5001))).add_prefix("x"), tmp_path / "wide.sav")
+    with pytest.raises(InputError, match="5,001 columns; the limit"):
+        table_of(tmp_path / "wide.sav")
+
+
+def test_spss_gives_value_labels_missing_values_and_dates(tmp_path):
+    path = tmp_path / "survey.sav"
+    frame = {
+        "smokes": [1, 2, 9, 1],
+        "age": [30, 997, 41, 99],
+        "party": [1, 2, 3, 4],
+        "seen": [date(1970, 1, 2)] * 4,
+    }
+    labels = {
+        "smokes": {1: "No", 2: "Yes", 9: "Refused"},
+        "age": {99: "Unknown"},
+        "party": {1: "Other", 2: "Other", 3: "Green"},
+    }
+    missing = {"smokes": [9], "age": [{"lo": 990, "hi": 999}]}
+    pyreadstat.write_sav(pd.DataFrame(frame), path, variable_value_labels=labels, missing_ranges=missing)
+    smokes, age, party, seen = table_of(path).columns
+    assert (smokes.labels, party.labels) == (("No", "Yes"), ("Other (1)", "Other (2)", "Green", "4"))
+    np.testing.assert_array_equal([smokes.values, age.values], [[0, 1, NAN, 0], [30, NAN, 41, 99]])
+    assert '99 ("Unknown")' in said(age)
+    assert (seen.type, seen.values[0]) == ("date", 1)
+
+    smokes, age, party, _seen = table_of(path, types={"smokes": "number"}, missing=[99, "Green"]).columns
+    np.testing.assert_array_equal([smokes.values, age.values], [[1, 2, NAN, 1], [30, NAN, 41, NAN]])
+    assert (age.warnings, "Green" in party.labels) == ((), False)
+
+
+def test_stata_gives_value_labels_missing_values_and_dates(tmp_path):
+    frame = pd.DataFrame({"smokes": [1, 2, "a"], "seen": [datetime(1970, 1, 2, 6)] * 3})
+    labels = {"smokes": {1: "No", 2: "Yes", "a": "Refused"}}
+    path = tmp_path / "survey.dta"
+    pyreadstat.write_dta(frame, path, variable_value_labels=labels, missing_user_values={"smokes": ["a"]})
+    smokes, seen = table_of(path).columns
+    np.testing.assert_array_equal([smokes.values, seen.values], [[0, 1, NAN], [1.25] * 3])
+    assert smokes.labels == ("No", "Yes")
+
+
+def test_a_crash_of_the_spss_library_is_a_refusal(tmp_path, monkeypatch):
+    path = clean_as(tmp_path / "t.sav")
+    (tmp_path / "pyreadstat.py").write_text("import os\nos._exit(139)\n")
+    monkeypatch.setattr(sys, "path", [str(tmp_path), *sys.path])
+    with pytest.raises(InputError, match=r"damaged.*crashed"):
+        table_of(path)

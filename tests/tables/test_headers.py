@@ -1,0 +1,72 @@
+"""Rows that are not data, and data that looks like such rows."""
+
+import json
+
+import pytest
+
+from bvdesk.tables.table import Table
+from tests.tables.samples import CLEAN, INPUTS, dataset_of, joined, said, table_of
+
+
+def roles(table):
+    return [column.role for column in table.columns]
+
+
+def test_a_person_named_max_is_no_summary(saved):
+    assert table_of(INPUTS / "last_row_max.csv").rows == 13
+    assert table_of(saved("name,age,score\nAnn,30,5\nBob,20,9\nMax,30,2\n")).rows == 3
+    assert table_of(saved("name,pet\nAnn,cat\nBob,cat\nMax,dog\n")).rows == 3
+
+
+def test_a_total_that_adds_up_to_nothing_is_kept_and_flagged(saved):
+    dataset = dataset_of(saved(CLEAN + "1,2,3,Total\n"), target=1)
+    assert len(dataset) == 61
+    assert '"Total" in 1 row' in said(dataset)
+
+
+def test_a_total_below_max_goes_alone(saved):
+    assert table_of(saved("name,age\nAnn,30\nBob,20\nMax,25\nTotal,75\n")).rows == 3
+
+
+def test_orange_flags_its_target():
+    table = table_of(INPUTS / "three_header_rows.tab")
+    assert (table.names, table.rows, roles(table)) == (("size", "a", "b"), 60, ["target", "", ""])
+    assert table.warnings == ()
+
+
+@pytest.mark.parametrize("choices", [{}, {"header_row": 1}])
+@pytest.mark.parametrize(
+    ("flags", "expected"),
+    [("meta\tclass\t\ti", ["ignored", "target", "", "ignored"]), ("\t\t\t", [""] * 4)],
+)
+def test_orange_declares_types_and_roles(saved, choices, flags, expected):
+    text = f"who\tgrade\tx\tlegs\nstring\t1 2\tcontinuous\td\n{flags}\nAnn\t1\t0.5\t4\nBob\t2\t1.5\t2\n"
+    table = table_of(saved(text), **choices)
+    assert [column.type for column in table.columns] == ["text", "text", "number", "text"]
+    assert (table.rows, roles(table)) == (2, expected)
+
+
+def test_data_of_single_letters_is_no_orange_header(saved):
+    assert table_of(saved("cap,stem\n" + "c,d\nm,c\ns,d\n" * 4)).rows == 12
+
+
+def test_a_role_is_stored_only_when_set():
+    description, arrays = table_of(INPUTS / "three_header_rows.tab").to_stored()
+    assert ["role" in column for column in description["columns"]] == [True, False, False]
+    assert roles(Table.from_stored(json.loads(json.dumps(description)), arrays)) == ["target", "", ""]
+
+
+def test_a_row_of_questions_is_skipped():
+    dataset = dataset_of(INPUTS / "survey_two_headers.csv")
+    assert (len(dataset), dataset.classes, dataset.target_name) == (60, ("Yes", "No"), "Q3")
+    assert "Skipped line 2" in said(dataset)
+
+
+def test_qualtrics_has_two_rows_below_its_names(saved):
+    top = [["Q1", "Q2"], ["Your age", "Would you return?"], ['{"ImportId":"QID1"}', '{"ImportId":"QID2"}']]
+    table = table_of(saved(joined([*top, *([20 + at, ["Yes", "No"][at % 2]] for at in range(20))], "\t")))
+    assert (table.names, table.rows, table.columns[1].labels) == (("Q1", "Q2"), 20, ("Yes", "No"))
+
+
+def test_a_first_row_of_rare_answers_is_data(saved):
+    assert table_of(saved("drink,visits\nLemonade,Never\n" + "Tea,Often\nCoffee,Rarely\n" * 9)).rows == 19
