@@ -9,8 +9,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import psutil
+import pyreadstat
 import xlsxwriter
+from arro3.core import Array, Table
+from arro3.io import write_parquet
 from check_screen import EVIDENCE, PATIENCE_SECONDS, comes_true, expect
 from common import WORK, emptied, place, remove, run, say
 
@@ -20,6 +24,7 @@ SAVED_WORK = "marks été.bvdesk"
 OLDER_VERSION = "0.0.1"
 TOLERANCE = 1e-6  # relative; each system has its own mathematical libraries
 TREE_LESSON = ("complexity-tree", "--learning-sets", "6")
+OTHER_FORMATS = ("days.parquet", "days.sav", "days.csv.xz")
 TABLE_EXPERIMENT = """\
 title = "Marks"
 learning_sets = 20
@@ -35,10 +40,12 @@ class Reference:
         say("Computing the source install's numbers")
         self.files = emptied(WORK / "user-files")
         _write_workbook(self.files / "marks été.xlsx")
+        _write_other_formats(self.files)
         (self.files / "marks.toml").write_text(TABLE_EXPERIMENT, encoding="utf-8")
         source = (sys.executable, "-m", "bvdesk", "run", "--json")
         self.tree = json.loads(run(*source, *TREE_LESSON))
         self.table = json.loads(run(*source, self.files / "marks.toml", "--out", self.files / SAVED_WORK))
+        self.others = {name: json.loads(run(*source, self.files / name)) for name in OTHER_FORMATS}
 
 
 def _write_workbook(path: Path) -> None:
@@ -48,6 +55,17 @@ def _write_workbook(path: Path) -> None:
         sheet.write_row(0, 0, ["hours", "group", "mark"])
         for row, hours in enumerate(random.uniform(0, 9, 200), 1):
             sheet.write_row(row, 0, [hours, "ab"[row % 2], 4 * math.sqrt(hours) + row % 2 + random.normal()])
+
+
+def _write_other_formats(folder: Path) -> None:
+    """These need the libraries that load only for such a file; the German months need babel."""
+    x, noise = np.random.default_rng(0).normal(size=(2, 56))
+    numbers = {"x": x, "y": x + noise}
+    days = [f"{day}. {month} 2024" for month in ("März", "Mai") for day in range(1, 29)]
+    parquet, spss, packed = (folder / name for name in OTHER_FORMATS)
+    write_parquet(Table.from_pydict({name: Array(values) for name, values in numbers.items()}), parquet)
+    pyreadstat.write_sav(pd.DataFrame(numbers), spss)
+    pd.DataFrame({"day": days, **numbers}).to_csv(packed, index=False)
 
 
 def check_tree_lesson(name: str, bvdesk: Command, reference: Reference) -> None:
@@ -65,6 +83,9 @@ def check_table(name: str, bvdesk: Command, folder: Path, reference: Reference) 
     )
     figure = place(folder / "result.pdf", EVIDENCE / f"{name}.pdf").read_bytes()
     expect(figure.startswith(b"%PDF") and b"/Font" in figure, f"{name}: exports a PDF")
+    for file, wanted in reference.others.items():
+        result = json.loads(run(*bvdesk, "run", "--json", file, timeout=PATIENCE_SECONDS))
+        _expect_same(result, wanted, f"{name}: {file}")
     return workers
 
 

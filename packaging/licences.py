@@ -10,9 +10,14 @@ from typing import NamedTuple
 from common import PACKAGING, place
 
 LICENCE_FILE = re.compile(r"licen[cs]e|copying|notice|authors", re.IGNORECASE)
-QT_WHEELS = ("PySide6_Essentials", "shiboken6")
-# Qt's wheels carry no licence text. The LGPL is written as an addition to the GPL, so both are needed.
-QT_TEXTS = [Path("/usr/share/common-licenses", name) for name in ("LGPL-3", "GPL-3")]
+COMMON_TEXTS = Path("/usr/share/common-licenses")
+# These wheels carry no licence text. The LGPL is written as an addition to the GPL, so Qt needs both.
+SUPPLIED_TEXTS = {
+    "PySide6_Essentials": ("LGPL-3", "GPL-3"),
+    "shiboken6": ("LGPL-3", "GPL-3"),
+    "arro3-core": ("Apache-2.0",),
+    "arro3-io": ("Apache-2.0",),
+}
 
 
 class Component(NamedTuple):
@@ -42,8 +47,9 @@ def _conda_components(conda: Path) -> Iterator[Component]:
 
 def _wheel_components(packages: Path) -> Iterator[Component]:
     for wheel in sorted(distributions(path=[str(packages)]), key=lambda wheel: wheel.name.lower()):
-        if wheel.name in QT_WHEELS:
-            yield Component(wheel.name, wheel.version, {Path(f"{text.name}.txt"): text for text in QT_TEXTS})
+        if wheel.name in SUPPLIED_TEXTS:
+            texts = {Path(f"{name}.txt"): COMMON_TEXTS / name for name in SUPPLIED_TEXTS[wheel.name]}
+            yield Component(wheel.name, wheel.version, texts)
         elif wheel.name != "bvdesk":
             yield Component(wheel.name, wheel.version, _wheel_texts(wheel, packages))
 

@@ -22,7 +22,7 @@ UNUSED_STANDARD_LIBRARY = (
 UNUSED_EXTENSIONS = ("_crypt*", "_curses*", "_sqlite3*", "_test*", "_tkinter*", "nis*", "readline*", "xx*")
 UNUSED_IN_WHEELS = (
     *("bin", "share", "*.whl", ".lock", "bvdesk-*/direct_url.json", "bvdesk-*/uv_*.json"),
-    *("*/**/tests", "pyqtgraph/examples", "**/*.lib", "**/*.a"),
+    *("*/**/tests", "pyqtgraph/examples", "**/*.lib", "**/*.a", "pyreadstat/*.c"),
 )
 UNUSED_IN_QT = (
     *(
@@ -107,6 +107,7 @@ def fill_library(library: Path, system: str, release: Release) -> Path:
     _refuse_unpinned(packages)
     remove(packages, *UNUSED_IN_WHEELS)
     remove(packages / "PySide6", *(f"**/{pattern}" for pattern in UNUSED_IN_QT))
+    _trim_languages(packages / "babel" / "locale-data", release)
     say("Compiling the byte code")
     run(
         *(linux_python(), "-I", "-m", "compileall", "-q", "-f", "-j", "0", "-s", library),
@@ -114,6 +115,12 @@ def fill_library(library: Path, system: str, release: Release) -> Path:
         *("--invalidation-mode", "unchecked-hash", library),
     )
     return packages
+
+
+def _trim_languages(folder: Path, release: Release) -> None:
+    """babel has data for a thousand locales. bvdesk reads the months of a few, which inherit from root."""
+    used = {"root", *runpy.run_path(str(release.source / "bvdesk" / "tables" / "months.py"))["LANGUAGES"]}
+    remove(folder, *[file.name for file in folder.glob("*.dat") if file.stem not in used])
 
 
 def _refuse_unpinned(packages: Path) -> None:
