@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -49,12 +50,12 @@ class Dates:
 
 
 def is_date(cell: str) -> bool:
-    return _LOOKS_LIKE_DATE.match(cell.strip()) is not None
+    return _LOOKS_LIKE_DATE.match(_tidied(cell)) is not None
 
 
 def may_be_date(cell: str) -> bool:
     """Also true for any word with a year, which only the rest of its column can show to be a month."""
-    return is_date(cell) or _WORD_AND_YEAR.match(cell.strip()) is not None
+    return is_date(cell) or _WORD_AND_YEAR.match(_tidied(cell)) is not None
 
 
 def read_formatted_dates(cells: Sequence[str], pattern: str) -> Dates:
@@ -69,7 +70,7 @@ def read_formatted_dates(cells: Sequence[str], pattern: str) -> Dates:
 
 def read_dates(cells: Sequence[str], order: str | None) -> Dates:
     """All cells are read with one order of day and month: the one given, else the one that fits most."""
-    cells = [cell.strip() for cell in cells]
+    cells = list(map(_tidied, cells))
     days = np.full(len(cells), np.nan)
     _fill(days, [cell if _ISO.match(cell) else "" for cell in cells], ["ISO8601"])
     if not np.isnan(days).any():
@@ -89,6 +90,10 @@ def read_dates(cells: Sequence[str], order: str | None) -> Dates:
         differ = np.flatnonzero(np.abs(readings[0] - readings[1]) > 0)
         return Dates(best, int(differ[0]) if len(differ) else None)
     return Dates(best)
+
+
+def _tidied(cell: str) -> str:
+    return normalize("NFC", cell.strip())
 
 
 def _with_english_months(cells: list[str]) -> list[str]:

@@ -117,6 +117,6 @@ def test_an_unread_format_is_known_without_an_ending(saved):
         open_file(saved(pickle.dumps([1]), "model"))
 
 
-@pytest.mark.parametrize("name", ["PAR1", "BZh9", "ARROW1", "Obj", "CDF", "[m]", "{a}"])
+@pytest.mark.parametrize("name", ["BMI", "ID3", "PAR1", "BZh9", "ARROW1", "Obj", "CDF", "[m]", "{a}"])
 def test_a_header_that_starts_like_a_signature_is_a_header(saved, name):
-    assert table_of(saved(f"{name},y\n1,2\n3,4\n"), encoding="utf-8").names == (name, "y")
+    assert table_of(saved(f"{name},y\n1,2\n3,4\n")).names == (name, "y")

@@ -39,6 +39,7 @@ def test_german_months_are_dates():
     "cells",
     [
         ["1. März 2024", "1. Oktober 2024"],
+        ["01-Ma\u0308r-2024", "01-Okt-2024"],
         ["Fr, 01. Mrz 24", "Di, 01. Okt 24"],
         ["1 mars 2024", "1 oct. 2024"],
         ["1 de marzo de 2024", "1 de octubre de 2024"],

@@ -18,6 +18,7 @@ _OTHER_ENCODINGS = (
 _CONTROL = re.compile("[\x01-\x08\x0e-\x19]")
 _NOT_ASCII = re.compile(r"[^\0-\x7f]")
 _BETWEEN_WORDS = re.compile(r'[\0- ,;|"]')
+_FIRST_NAME = re.compile(rb"[A-Za-z0-9]{2,}")
 _WORD_REACH = 20
 
 
@@ -30,13 +31,7 @@ class Text(NamedTuple):
 
 
 def decoded(content: bytes, chosen: str | None) -> Text:
-    # The only accent of a long file may be on its last line.
-    whole = max(1, len(content))
-    encoding = (
-        chosen or chardet.detect(content, max_bytes=whole, include_encodings=GUESSED_ENCODINGS)["encoding"]
-    )
-    if encoding is None:
-        raise InputError(f"{_not_text()} If it is text, name its encoding.")
+    encoding = chosen or _detected(content)
     try:
         text = content.decode(encoding)
     except UnicodeDecodeError as error:
@@ -55,6 +50,16 @@ def decoded(content: bytes, chosen: str | None) -> Text:
             f"If that is garbled, set encoding to {_OTHER_ENCODINGS}."
         )
     return Text(text.lstrip("\ufeff").rstrip("\x1a"), encoding.lower(), warnings)
+
+
+def _detected(content: bytes) -> str:
+    # chardet takes a first name such as BMI or ID3 for the signature of a picture or a song.
+    rest = content[name.end() :] if (name := _FIRST_NAME.match(content)) else content
+    # The only accent of a long file may be on its last line.
+    found = chardet.detect(rest, max_bytes=max(1, len(rest)), include_encodings=GUESSED_ENCODINGS)
+    if found["encoding"] is None:
+        raise _not_text()
+    return found["encoding"]
 
 
 def _undecodable(error: UnicodeDecodeError, encoding: str) -> InputError:

@@ -108,7 +108,7 @@ class _Distinct:
             return self._text([])
         values, warnings, units_differ = self._numbers()
         if not self._fits(values, "number", units_differ):
-            return self._text(self._mixture(values), values)
+            return self._text(self._unlike(values) if units_differ else self._mixture(values), values)
         read = ~np.isnan(values)
         if wanted is None and (reason := why_codes(self._cells[read].tolist(), values[read])):
             cure = 'If they are numbers, give the column the type "number".'
@@ -206,6 +206,13 @@ class _Distinct:
             self._counts[unread].sum(), f"cell that is not a {kind}", f"cells that are not {kind}s"
         )
         return [f"{self._name} has {cells}, counted as missing, first {self._example(at)}. {cure}"]
+
+    def _unlike(self, values: Array) -> list[str]:
+        read = ~np.isnan(values)
+        one, other = (self._example(int(np.argmax(mask))) for mask in (read, self._present & ~read))
+        return [
+            f"{self._name} is read as text, because not every cell has the same unit or word: {one}, {other}."
+        ]
 
     def _mixture(self, values: Array) -> list[str]:
         read = ~np.isnan(values)
