@@ -7,6 +7,7 @@ MAX_COLUMNS = 5_000
 MAX_CELLS = 50_000_000
 MAX_BYTES = 500_000_000
 MAX_UNPACKED_BYTES = 1_000_000_000  # xlsx, ods and Parquet files are compressed inside
+_CELLS_PER_BATCH = 50_000
 
 
 def check_size(rows: int, columns: int, what: str = "The table") -> None:
@@ -21,6 +22,11 @@ def check_size(rows: int, columns: int, what: str = "The table") -> None:
                 f"{what} spans at least {count:,} {unit}; the limit is {limit:,}. "
                 "Save a part of it as a file of its own."
             )
+
+
+def batch_rows(columns: int) -> int:
+    """How many rows a reader converts at a time."""
+    return max(1, _CELLS_PER_BATCH // max(1, columns))
 
 
 def check_unpacked(size: int) -> None:

@@ -20,9 +20,11 @@ TABLE_ENDINGS = (
 )
 _ZIP = b"PK\x03\x04"
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"  # xls, and the other old formats of Office
-_PARQUET = re.compile(rb"PAR1[\0-\x08\x0e-\x1f]")  # a header may start with the name PAR1
-_SPSS = re.compile(rb"\$FL[23]@\(#\)")
-_STATA = re.compile(rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01")
+_STORED_FORMATS = {
+    "Parquet": re.compile(rb"PAR1[\0-\x08\x0e-\x1f]"),  # a text file may start with the name PAR1
+    "SPSS": re.compile(rb"\$FL[23]@\(#\)"),
+    "Stata": re.compile(rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01"),
+}
 
 
 def read_table(path: Path, choices: TableChoices) -> Table:
@@ -82,14 +84,11 @@ def _binary_grid(content: bytes, name: str, choices: TableChoices) -> tuple[Grid
         if content.startswith(_COMPOUND_FILE):
             refuse_by_ending(name)
         return workbook_grid(content, choices)
-    if _PARQUET.match(content):
-        from bvdesk.tables.formats.parquet import parquet_grid
+    for format_name, signature in _STORED_FORMATS.items():
+        if signature.match(content):
+            from bvdesk.tables.formats.isolated import isolated_grid
 
-        return parquet_grid(content), Source({})
-    if _SPSS.match(content) or _STATA.match(content):
-        from bvdesk.tables.formats.statistical import statistical_grid
-
-        return statistical_grid(content, "SPSS" if _SPSS.match(content) else "Stata"), Source({})
+            return isolated_grid(content, format_name), Source({})
     return None
 
 

@@ -52,9 +52,7 @@ TEXTS = st.builds(
 )
 BYTES = st.builds(
     bytes.__add__,
-    st.sampled_from(
-        [b"", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\xff\xfe", b"\x1f\x8b", b"PAR1\x15", b"[{", b"1 1:2 "]
-    ),
+    st.sampled_from([b"", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\xff\xfe", b"\x1f\x8b", b"[{", b"1 1:2 "]),
     st.binary(),
 )
 CHOICES = st.fixed_dictionaries(

@@ -12,6 +12,7 @@ from arro3.io import write_parquet
 
 from bvdesk.errors import InputError
 from bvdesk.tables import limits
+from bvdesk.tables.formats.parquet import parquet_messages
 from tests.tables.samples import INPUTS, assert_is_clean, dataset_of, said, table_of
 
 NAN = float("nan")
@@ -71,7 +72,13 @@ def test_parquet_keeps_its_types(tmp_path):
 def test_parquet_is_held_to_the_limits(tmp_path, monkeypatch, limit, message):
     monkeypatch.setattr(limits, limit, 59)
     with pytest.raises(InputError, match=message):
-        table_of(clean_as(tmp_path / "t.parquet"))
+        next(parquet_messages(clean_as(tmp_path / "t.parquet").read_bytes(), "a Parquet file"))
+
+
+def test_a_small_parquet_file_of_too_many_rows_is_refused(tmp_path):
+    write_parquet(Table.from_pydict({"x": Array(np.zeros(limits.MAX_ROWS + 1))}), tmp_path / "t.parquet")
+    with pytest.raises(InputError, match="2,000,001 rows; the limit"):
+        table_of(tmp_path / "t.parquet")
 
 
 def test_spss_is_held_to_the_limits(tmp_path):

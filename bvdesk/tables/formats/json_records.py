@@ -8,8 +8,8 @@ from typing import Any
 from bvdesk.cancellation import checkpoint
 from bvdesk.errors import InputError, quoted
 from bvdesk.tables.formats.cells import Grid
-from bvdesk.tables.formats.stored import batch_rows, stored_grid
-from bvdesk.tables.limits import check_size
+from bvdesk.tables.formats.stored import stored_grid
+from bvdesk.tables.limits import batch_rows, check_size
 
 Record = dict[str, Any]
 _START = re.compile(r'\s*+(\[\s*+[\[{\]]|\{\s*+("(?:[^"\\]|\\.)*+"\s*+:|\}))')

@@ -5,8 +5,8 @@ from io import BytesIO
 
 from bvdesk.errors import InputError, quoted
 from bvdesk.tables.formats.cells import Declared, Grid
-from bvdesk.tables.formats.stored import batch_rows, stored_grid
-from bvdesk.tables.limits import check_size
+from bvdesk.tables.formats.stored import stored_grid
+from bvdesk.tables.limits import batch_rows, check_size
 
 _LINE = re.compile(r"[-+\d.,eE]++(\s++qid:\d++)?(\s++(0|[1-9]\d*+):[-+\d.eE]*+)*+")
 _PAIR = re.compile(r"\d++:\S++")

@@ -1,24 +1,17 @@
 """Builds a grid from values that a format stores with their types: Parquet, SPSS, Stata, JSON, LIBSVM."""
 
 from collections.abc import Iterable, Sequence
-from datetime import timedelta
-from decimal import Decimal
 from types import NoneType
 
 from bvdesk.errors import InputError, quoted
 from bvdesk.tables.dates import is_date
 from bvdesk.tables.formats.cells import BETWEEN_CELLS, Cells, Declared, Grid, as_text
-from bvdesk.tables.limits import check_size, check_unpacked
+from bvdesk.tables.limits import check_size
 from bvdesk.tables.wording import listed
 
 Batch = Sequence[Sequence[object]]  # for each column, its values in some rows
-_CELLS_PER_BATCH = 50_000
-_NUMBERS = {int, float, Decimal, timedelta}
-_COMPOUND = {list, dict, bytes}
-
-
-def batch_rows(width: int) -> int:
-    return max(1, _CELLS_PER_BATCH // max(1, width))
+_NUMBERS = {int, float}
+_COMPOUND = {list, dict}
 
 
 def stored_grid(names: Sequence[str], batches: Iterable[Batch], strings_are_text: bool = True) -> Grid:
@@ -28,15 +21,11 @@ def stored_grid(names: Sequence[str], batches: Iterable[Batch], strings_are_text
     check_size(1, len(names))
     cells = Cells(len(names))
     kinds: list[set[type]] = [set() for _ in names]
-    characters = 0
     for batch in batches:
         texts = []
         for seen, values in zip(kinds, batch, strict=True):
             seen.update(map(type, values))
             texts.append([""] * len(values) if seen & _COMPOUND else list(map(as_text, values)))
-            if str in seen:
-                characters += sum(map(len, texts[-1]))
-                check_unpacked(characters)
         cells.add_columns(texts)
     grid = Grid(list(names), cells, None, [], is_written=False)
     for at, seen in enumerate(kinds):
