@@ -6,7 +6,8 @@ MAX_ROWS = 2_000_000
 MAX_COLUMNS = 5_000
 MAX_CELLS = 50_000_000
 MAX_BYTES = 500_000_000
-MAX_UNPACKED_BYTES = 1_000_000_000  # xlsx and ods files are zip archives
+MAX_UNPACKED_BYTES = 1_000_000_000  # xlsx, ods and Parquet files are compressed inside
+_CELLS_PER_BATCH = 50_000
 
 
 def check_size(rows: int, columns: int, what: str = "The table") -> None:
@@ -21,3 +22,16 @@ def check_size(rows: int, columns: int, what: str = "The table") -> None:
                 f"{what} spans at least {count:,} {unit}; the limit is {limit:,}. "
                 "Save a part of it as a file of its own."
             )
+
+
+def batch_rows(columns: int) -> int:
+    """How many rows a reader converts at a time."""
+    return max(1, _CELLS_PER_BATCH // max(1, columns))
+
+
+def check_unpacked(size: int) -> None:
+    if size > MAX_UNPACKED_BYTES:
+        raise InputError(
+            f"The table unpacks to more than the limit of {MAX_UNPACKED_BYTES / 1e6:,.0f} MB. "
+            "Save a part of it as a file of its own."
+        )
