@@ -138,7 +138,8 @@ def test_bad_input_is_refused_with_its_cause(given, y, options, message):
     ],
 )
 def test_doubtful_input_gets_a_warning(given, y, options, warning):
-    (found,) = bvdesk.from_predictions(given, y, **options).to_dict()["warnings"]
+    warnings = bvdesk.from_predictions(given, y, **options).to_dict()["warnings"]
+    (found,) = [one for one in warnings if "no better than always" not in one]
     assert warning in found
 
 
@@ -162,3 +163,27 @@ def test_the_saved_work_of_format_2_opens_whole():
     assert saved["learner"].tolist() == ["near", "far"]
     # Both predict y − 1 and y + 1, and "far" adds 2 at a case that has half of the weight.
     assert saved[["error", "variance"]].to_numpy().ravel() == pytest.approx([1, 2, 3, 2])
+
+
+def test_cases_that_pandas_labels_in_another_order_are_refused():
+    y = pandas.Series(np.random.default_rng(0).normal(size=30))
+    sets = y.to_numpy() + np.random.default_rng(1).normal(size=(4, 30))
+    assert bvdesk.from_predictions(pandas.DataFrame(sets), y).to_frame()["error"][0] < 2
+    shuffled = [pandas.Series(one).sample(frac=1, random_state=at) for at, one in enumerate(sets)]
+    for given, targets in ((pandas.DataFrame(sets), y.sort_values()), (shuffled, y.to_numpy())):
+        with pytest.raises(bvdesk.InputError, match="another order"):
+            bvdesk.from_predictions(given, targets)
+
+
+def test_many_numbered_classes_are_not_taken_for_a_quantity_in_silence():
+    y = np.arange(200) % 20
+    given = np.where(np.random.default_rng(0).random((4, 200)) < 0.1, 3, y)
+    assert any('loss="zero_one"' in one for one in bvdesk.from_predictions(given, y).to_dict()["warnings"])
+
+
+def test_probabilities_in_the_wrong_order_are_pointed_out():
+    y = np.arange(90) % 3
+    given = 0.8 * np.eye(3)[y] + 0.2 * np.random.default_rng(0).dirichlet(np.ones(3), (4, 90))
+    assert bvdesk.from_predictions(given, y).to_dict()["warnings"] == []
+    (warning,) = bvdesk.from_predictions(given[..., [2, 0, 1]], y).to_dict()["warnings"]
+    assert "order" in warning

@@ -256,3 +256,12 @@ def test_results_that_the_first_release_got_wrong_say_so_for_ever(tmp_path):
     bvdesk.run(path, 1, learning_sets=4).save(path)
     (warning,) = bvdesk.load(path).to_dict()["warnings"]
     assert "wrong class" in warning
+
+
+def test_further_sets_of_saved_work_are_kept_until_there_is_a_file_for_them(tmp_path, capsys):
+    work = tmp_path / "work.bvdesk"
+    bvdesk.run(experiment("sine", "mean"), learning_sets=4).save(work)
+    assert main(["run", str(work), "--learning-sets", "30"]) == 0
+    assert f"--out {work}" in capsys.readouterr().err and sets_in(work) == [4]
+    assert main(["run", str(work), "--learning-sets", "30", "--out", str(work)]) == 0
+    assert "Going on from 30" in capsys.readouterr().err and sets_in(work) == [30]

@@ -229,7 +229,7 @@ def test_a_samples_classes_answer_to_their_numbers_and_their_names():
 def test_classes_are_not_numbered_anew_under_a_parameter_that_names_one():
     result = decomposed(DummyClassifier(strategy="constant", constant=1), RARE_MIDDLE).to_dict()
     assert result["rows"][0]["failed"] > 0
-    assert "constant target value must be present" in result["warnings"][-1]
+    assert "constant target value must be present" in " ".join(result["warnings"])
 
 
 TRAINED = KNeighborsRegressor(1).fit(X, NOISE)
@@ -273,12 +273,13 @@ def test_what_cannot_be_measured_is_refused_with_the_cure(estimator, options, me
 def test_an_estimator_that_has_already_learnt_is_named_wherever_its_numbers_go(estimator, name, tmp_path):
     decomposed(estimator, NOISE).save(tmp_path / "work.bvdesk")
     result = bvdesk.load(tmp_path / "work.bvdesk")
-    (warning,) = result.to_dict()["warnings"]
+    *others, warning = result.to_dict()["warnings"]
+    assert all("no better than always" in other for other in others)
     assert name in warning and "function of no arguments" in warning
     assert warning in repr(result) and warning in result._repr_html_()
-    assert result.to_frame().attrs["warnings"] == [warning]
+    assert result.to_frame().attrs["warnings"] == [*others, warning]
     result.save(tmp_path / "table.csv")
-    assert pandas.read_csv(tmp_path / "table.csv")["warnings"][0] == warning
+    assert pandas.read_csv(tmp_path / "table.csv")["warnings"][0].endswith(warning)
 
 
 def test_a_class_that_loads_its_weights_is_named_too(tmp_path):
@@ -288,7 +289,7 @@ def test_a_class_that_loads_its_weights_is_named_too(tmp_path):
 
 def test_a_fitted_estimator_of_scikit_learn_starts_afresh_with_no_warning():
     result = decomposed(TRAINED, NOISE)
-    assert result.to_dict()["warnings"] == []
+    assert result.to_dict()["warnings"] == decomposed(KNeighborsRegressor(1), NOISE).to_dict()["warnings"]
     assert measured(result, ["error"]) == measured(decomposed(KNeighborsRegressor(1), NOISE), ["error"])
 
 

@@ -73,7 +73,9 @@ def run(options: argparse.Namespace, table_changes: Mapping[str, object]) -> int
             return 1
         except InputError as error:
             raise InputError(f"{error}{_keep(checkpoints, options, False)}") from None
-    if not saved_work and Path(options.file).suffix.lower() == ENDING and checkpoints.has_gone_further:
+    source = Path(options.file)
+    is_users_work = source.suffix.lower() == ENDING and not checkpoints.is_spare(source)
+    if is_users_work and checkpoints.has_gone_further and not saved_work:
         tell(
             f"{options.file} is unchanged. To keep the further sets in it, run this again with --out "
             f"{options.file}."

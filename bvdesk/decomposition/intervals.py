@@ -40,6 +40,10 @@ class Interval:
         return self.low > 0 or self.high < 0
 
 
+class Skewed(Interval):
+    """An estimate whose interval reaches so much further up than down that ± would mislead."""
+
+
 class RoundingError(Interval):
     """An estimate so small, beside the target, that it is zero but for rounding."""
 

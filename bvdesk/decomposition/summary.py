@@ -101,14 +101,15 @@ class _Jackknife:
         mean = self._average(product, weights)
         learnt = np.nan_to_num(self._case_pieces(product, mean, weights) * (variance.value / mean)[:, None])
         share = np.vecdot(learnt, learnt) * self.layout.cases_per_row / variance.table_variance()
-        if self._units and not self.layout.tests_every_case:
-            # An odd group raises the terms both when it is tested and when it is learnt, so the two add.
-            learnt *= np.sqrt(np.where(share > 1, 1 / share, 1))[:, None]
-            error, variance = (
-                replace(one.with_luck(0 * mean), cases=one.cases + learnt) for one in (error, variance)
-            )
-        else:
+        if self.layout.tests_every_case:
             variance = variance.with_luck(np.where(share < 1, share, 1))
+        else:
+            # An odd row raises the terms both when it is tested and when it is learnt, so the two add.
+            learnt *= np.sqrt(np.where(share > 1, 1 / share, 1))[:, None]
+            none = np.zeros(self.layout.variants)
+            error, variance = (
+                replace(one.with_luck(none), cases=one.cases + learnt) for one in (error, variance)
+            )
         bias = name.replace("variance", "bias2")
         return {"error": error, name: variance, bias: replace(error - variance, value=terms[bias].value)}
 

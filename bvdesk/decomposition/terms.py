@@ -4,12 +4,13 @@ from functools import cached_property
 
 import numpy as np
 
-from bvdesk.decomposition.intervals import Interval, RoundingError, Uncertain
+from bvdesk.decomposition.intervals import Interval, RoundingError, Skewed, Uncertain
 from bvdesk.decomposition.losses.base import Decomposition, Loss
 from bvdesk.decomposition.summary import Summary
 from bvdesk.decomposition.term_names import TERM_TITLES
 from bvdesk.learning_set import Array
 
+SKEW = 1.25  # how much further up than down an interval reaches, if both its ends are to be shown
 _NEVER_NEGATIVE = ("error", "noise", "train_error", "harmful_variance", "helpful_variance")
 
 
@@ -70,5 +71,10 @@ class Terms:
                     high = np.fmax(high, term.value * np.exp(np.clip(half_width / term.value, 0, 1)))
             if name in _NEVER_NEGATIVE or (name == "variance" and not self._decomposition.is_signed):
                 low = np.minimum(np.maximum(low, 0), term.value)
-            columns[name] = map(self.interval, term.value.tolist(), low.tolist(), high.tolist())
+            ends = zip(term.value.tolist(), low.tolist(), high.tolist(), strict=True)
+            is_skewed = (high - term.value > SKEW * half_width) & bool(term.units)
+            columns[name] = [
+                Skewed(*own) if skewed else self.interval(*own)
+                for own, skewed in zip(ends, is_skewed.tolist(), strict=True)
+            ]
         return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]

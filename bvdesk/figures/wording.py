@@ -2,7 +2,7 @@
 
 from math import floor, isfinite, log10
 
-from bvdesk.decomposition.intervals import Interval, RoundingError
+from bvdesk.decomposition.intervals import Interval, RoundingError, Skewed
 from bvdesk.engine.estimate import Row, least_error
 from bvdesk.figures.scene import Scene
 
@@ -25,12 +25,16 @@ def with_interval(estimate: Interval) -> str:
         return number(value, 2)
     if half_width <= 1e-9 * abs(value):
         return number(value, 4)
-    last_digit = floor(log10(half_width / 3))
+    is_skewed = isinstance(estimate, Skewed) and value > estimate.low  # then both its ends are shown
+    last_digit = floor(log10((value - estimate.low if is_skewed else half_width) / 3))
     size = floor(log10(max(abs(value), half_width)))
     exponent = size if size >= 6 or size < -6 else 0
     decimals = max(0, exponent - last_digit)
-    shown = (f"{round(part, -last_digit) / 10**exponent + 0.0:,.{decimals}f}" for part in (value, half_width))
-    text = " ± ".join(shown)
+    middle, half, low, high = (
+        f"{round(part, -last_digit) / 10**exponent + 0.0:,.{decimals}f}"
+        for part in (value, half_width, estimate.low, estimate.high)
+    )
+    text = f"{middle} [{low}, {high}]" if is_skewed else f"{middle} ± {half}"
     return _typeset(f"({text})e{exponent}" if exponent else text)
 
 

@@ -176,6 +176,8 @@ class Workspace(QMainWindow):
             self.results.show_scene(scene, self.document.published())
             if self.runner.is_current:
                 self.settings.learners.select(scene.learner_index)
+                if scene.row.group:
+                    self.settings.problem.picture.show_source(scene.row.source)
 
     def _dim(self, is_dimmed: bool) -> None:
         self.is_dimmed = is_dimmed

@@ -12,6 +12,7 @@ from bvdesk.problems.base import AMPLE, Problem, Source
 from bvdesk.problems.resampling.base import Resampler, Split
 from bvdesk.problems.resampling.catalogue import resampler_for
 from bvdesk.problems.sampling import Sizes, Stream, generator
+from bvdesk.problems.split_sketch import SplitSketch
 from bvdesk.problems.table_source import TableSource
 from bvdesk.problems.table_store import TableStore
 from bvdesk.tables.dataset import Dataset, dataset_of_arrays
@@ -44,8 +45,9 @@ class DependentTable(Problem):
     def open(self, sizes: Sizes, tables: TableStore) -> Source:
         table = self.draw(generator(sizes.seed, Stream.TABLE))
         honest = resampler_for("disjoint", table.design.structure, len(table), sizes)
+        single = TableSource(self, table, "disjoint", sizes, honest)
         if self.split == "honest":
-            return TableSource(self, table, "disjoint", sizes, honest)
+            return single
         if self.split == "shuffled":
             shuffled = replace(table, design=Design(), warnings=(_FLATTERED,))
             return TableSource(self, shuffled, "disjoint", replace(sizes, learning_size=honest.size))
@@ -54,9 +56,19 @@ class DependentTable(Problem):
         x, y = np.concatenate([one.x for one in others]), np.concatenate([one.y for one in others])
         structure = table.design.structure.take(np.tile(np.arange(len(table)), count))
         joined = replace(table, x=x, y=y, design=replace(table.design, structure=structure))
-        source = TableSource(self, joined, "disjoint", sizes, _EachTable(honest, count, sizes))
-        source.row_count = len(table)
-        return source
+        return _ManyTables(single, joined, sizes)
+
+
+class _ManyTables(TableSource):
+    """Stands for one table, but takes each round from one of many that are drawn like it."""
+
+    def __init__(self, single: TableSource, joined: Dataset, sizes: Sizes) -> None:
+        each = _EachTable(single.resampler, len(joined) // single.row_count, sizes)
+        super().__init__(single.problem, joined, single.protocol, sizes, each)
+        self._single, self.row_count = single, single.row_count
+
+    def sketch(self) -> SplitSketch:
+        return self._single.sketch()
 
 
 class _EachTable(Resampler):
@@ -120,10 +132,10 @@ class Subjects(DependentTable):
 
 
 class Drifting(DependentTable):
-    """y = x/2 + a level that wanders + noise. The time is an input too."""
+    """y = a level that wanders + noise. The only input is the time."""
 
     title = "Drifting series, as a table"
-    summary = "The target follows an input, and a level that wanders as time goes by."
+    summary = "The target follows a level that wanders as time goes by."
     kind: Literal["drifting_table"] = "drifting_table"
     rows: int = parameter(
         500, "Rows", "One for each day.", low=20, high=100_000, slider=(100, 2000), log=True
@@ -142,14 +154,12 @@ class Drifting(DependentTable):
     )
 
     def draw(self, rng: np.random.Generator) -> Dataset:
-        kept, (x, shocks, noise) = np.exp(-1 / self.memory), rng.normal(size=(3, self.rows))
+        kept, (shocks, noise) = np.exp(-1 / self.memory), rng.normal(size=(2, self.rows))
         step = np.sqrt(1 - kept**2)  # so that the level's variance stays 1
         level = np.fromiter(
             accumulate(shocks.tolist(), lambda before, shock: kept * before + step * shock), float
         )
         days = np.arange(float(self.rows))
         design = Design(RowStructure(times=days), names={"time": "day"})
-        table = dataset_of_arrays(
-            np.column_stack([days, x]), 0.5 * x + level + NOISE * noise, ("day", "x"), "y", None
-        )
+        table = dataset_of_arrays(days[:, None], level + NOISE * noise, ("day",), "y", None)
         return replace(table, design=design)

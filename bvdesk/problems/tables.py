@@ -18,6 +18,7 @@ from bvdesk.problems.sampling import Sizes, Stream
 from bvdesk.problems.table_source import TableSource
 from bvdesk.problems.table_store import TableStore
 from bvdesk.tables.dataset import Dataset, dataset_of_arrays, task_of
+from bvdesk.tables.findings import Finding
 from bvdesk.tables.settings import TableChoices
 from bvdesk.tables.table import Table
 
@@ -67,7 +68,7 @@ class TableFile(Problem, TableChoices):
                 f"{self.describe_files()} has changed since it was read. These results are for the table as "
                 "it was."
             )
-            source.warnings = (changed, *source.warnings)
+            source.warnings = (Finding.of(changed), *source.warnings)
         return source
 
     def resolved(self, source: Source) -> Self:

@@ -48,6 +48,9 @@ class Checkpoints:
     def has_taken_long(self) -> bool:
         return monotonic() > self._start + SHORTEST_SECONDS
 
+    def is_spare(self, path: Path) -> bool:
+        return path.parent == self._spare.parent
+
     def resume(self) -> Path | None:
         """Takes over what a broken-off run of the same experiment had done. Returns its file, if any."""
         plan, found = self.run.plan, None

@@ -84,7 +84,9 @@ def _target_position(table: Table, choices: TableChoices) -> int:
     others = _not_ignored(table, choices)
     design = design_positions(table, choices)
     if choices.target is None:
-        target = ([position for position in others if position not in design.values()] or others)[-1]
+        free = [position for position in others if position not in design.values()] or others
+        flagged = [position for position in free if table.columns[position].role == "target"]
+        target = (flagged or [at for at in free if table.columns[at].role != "ignored"] or free)[-1]
     else:
         target = position_of(choices.target, table.names, "target")
     for key, position in design.items():

@@ -69,7 +69,8 @@ def shown_cell(column: Column, row: int) -> str:
         return f"{value:.12g}"
     moment = str(np.datetime64(round(value * _MILLISECONDS_A_DAY), "ms").astype("datetime64[s]"))
     day, time = moment.split("T")
-    return time if 0 < value < 1 else day if value == int(value) else f"{day} {time}"
+    is_time = 0 < value < 1 or (value == 0 and np.nanmax(column.values[: row + 100]) < 1)
+    return time if is_time else day if value == int(value) else f"{day} {time}"
 
 
 def _read(path: Path, choices: TableChoices, read: Reader) -> Table:

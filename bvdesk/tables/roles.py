@@ -23,6 +23,8 @@ _UNNAMED = re.compile(r"column \d+")
 
 def reason_to_set_aside(column: Column, values: Array, has_header: bool) -> str:
     """Empty for a usable input. `values` are the column's in the rows that have a target."""
+    if column.role:
+        return "another target" if column.role == "target" else "no input, by the file"
     present = values[~np.isnan(values)]
     distinct = len(np.unique(present))
     if distinct <= 1:
@@ -47,7 +49,7 @@ def counts_rows(column: Column, test_rows: int = 0) -> bool:
         return False
     first, span, steps = values.min(), np.ptp(values) + 1, np.diff(values)
     if first in (0, 1) and span == len(values):
-        return _whole(values) and len(np.unique(values)) == span
+        return _whole(values) and len(np.unique(values)) == len(values)
     is_round = first > 100 and first % 100 == 1 and not 1600 < first < 2200  # those are years
     return bool(
         (first in (0, 1) or is_round) and span <= 1.25 * len(values) and steps.min() > 0 and _whole(steps)

@@ -20,7 +20,7 @@ from bvdesk.problems.table_store import TableStore
 from bvdesk.tables.dataset import dataset_of_arrays
 
 ROWS, SIZE, SETS = 500, 200, 50
-FIRST_SEED = 1000  # the intervals were designed on lower ones
+FIRST_SEED = 2000  # the intervals were designed on lower ones
 LEARNERS = [
     {"kind": "linear", "name": "linear"},
     {"kind": "knn", "k": 1, "name": "1-NN"},

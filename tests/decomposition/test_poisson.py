@@ -52,7 +52,7 @@ def test_on_a_table_the_variance_is_that_within_each_rounds_two_sets():
 def test_a_prediction_of_zero_or_less_is_floored_with_a_warning_that_is_saved(tmp_path):
     result = bvdesk.from_predictions([[0, 2, 3, 1], [1, -2, 4, 1.5]], [1, 2, 3, 0], loss="poisson")
     result.save(tmp_path / "work.bvdesk")
-    (warning,) = bvdesk.load(tmp_path / "work.bvdesk").to_dict()["warnings"]
+    warning = bvdesk.load(tmp_path / "work.bvdesk").to_dict()["warnings"][-1]
     assert "25% of the predictions" in warning and "1e-06" in warning
     floored = np.array([[1e-6, 2, 3, 1], [1, 1e-6, 4, 1.5]])
     assert result.to_frame()["error"][0] == pytest.approx(deviance(np.array([1, 2, 3, 0]), floored).mean())

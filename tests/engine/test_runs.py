@@ -1,6 +1,7 @@
 """How tasks are handed out, folded and remembered."""
 
 import gc
+import os
 import platform
 import random
 import subprocess
@@ -256,4 +257,7 @@ for _ in range(8):
     faults.append(resource.getrusage(resource.RUSAGE_SELF).ru_minflt)
 print((faults[-1] - faults[2]) // 5)
 """
-    assert int(subprocess.check_output([sys.executable, "-c", script])) < 1000  # else about 4,000
+    plain = {
+        name: value for name, value in os.environ.items() if not name.startswith("MALLOC_")
+    }  # Dask sets one
+    assert int(subprocess.check_output([sys.executable, "-c", script], env=plain)) < 1000  # else about 4,000

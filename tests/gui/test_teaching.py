@@ -146,6 +146,7 @@ def test_help_has_the_glossary_the_methods_and_every_shortcut(window):
     glossary, methods, shortcuts = (
         page.toPlainText()
         for page in sorted(window.findChildren(QTextBrowser), key=lambda page: page.accessibleName())
+        if page is not window.results.warnings
     )
     assert "Bayes model" in glossary
     assert "disjoint" in methods

@@ -65,8 +65,8 @@ def test_cross_validation_picks_the_level_that_errs_least_and_keeps_all_rows(see
     data = one_input(60, seed)
     folds, levels = data.folds(4, np.random.default_rng(seed)), scikit_levels(data)
     errors = sum(
-        squared_errors(data.take(np.flatnonzero(folds != k)), data.take(np.flatnonzero(folds == k)), levels)
-        for k in range(4)
+        squared_errors(data.take(np.flatnonzero(learning)), data.take(np.flatnonzero(tested)), levels)
+        for learning, tested in folds
     )
     expected = scikit_tree(data, levels[errors.argmin()]).predict(data.x)
     assert_allclose(Tree(pruning="cv", folds=4).fit(data, seed).predict(data.x)[0, :, 0], expected)

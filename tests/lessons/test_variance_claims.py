@@ -209,3 +209,12 @@ def test_only_disjoint_sets_find_the_true_variance():
     assert variance(disjoint) == approx(variance(truth), rel=0.1)
     assert max(variance(subsample), variance(bootstrap)) < 0.85 * variance(truth)
     assert error(bootstrap) > error(truth)
+
+
+@pytest.mark.parametrize("step", [1, 2])
+def test_shuffling_flatters_the_nearest_neighbour_and_the_honest_split_does_not(step):
+    found = {(row.learner, row.sweep_value): figure(row.terms["error"]) for row in rows("leakage", step)}
+    assert agree(found["k-NN", "honest"], found["k-NN", "truth"], 1)
+    assert exceeds(found["k-NN", "truth"] * 0.5, found["k-NN", "shuffled"])
+    assert exceeds(found["Linear", "shuffled"], found["k-NN", "shuffled"])
+    assert step == 2 or exceeds(found["k-NN", "truth"], found["Linear", "truth"])

@@ -75,3 +75,15 @@ def test_any_edit_is_saved_and_no_comment_is_lost(tmp_path, text, edits):
         assert Experiment.parse(read_toml(path)).to_data() == experiment.to_data()
     for comment in re.findall(r"# [a-z ]+(?=\r?\n)", text):
         assert comment in path.read_text()
+
+
+@pytest.mark.parametrize("removed", range(3))
+def test_a_comment_stays_above_its_own_learner_when_another_is_removed(tmp_path, removed):
+    kinds, path = ["knn", "linear", "tree"], tmp_path / "own.toml"
+    blocks = [f'# about {kind}\n[[learners]]\nkind = "{kind}"\n' for kind in kinds]
+    path.write_text("\n".join(['problem = { kind = "sine" }\n', *blocks]))
+    del kinds[removed], blocks[removed]
+    rewrite_experiment(
+        path, Experiment.parse(read_toml(path)).changed(learners=[{"kind": kind} for kind in kinds])
+    )
+    assert all(block in path.read_text() for block in blocks) and path.read_text().count("# about") == 3

@@ -80,8 +80,8 @@ def test_identifiers_and_constants_are_set_aside_unless_kept(saved, name, cells)
     ("name", "cells"),
     [
         ("year", range(1960, 2020)),
-        ("day", range(1, 61)),
-        ("acid", range(60)),
+        ("age", range(18, 78)),
+        ("acid", range(0, 300, 5)),
         ("index", np.arange(60) / 7),
         ("group_id", np.arange(60) % 3),
         ("garden", ["x", ""] * 30),
@@ -89,6 +89,24 @@ def test_identifiers_and_constants_are_set_aside_unless_kept(saved, name, cells)
 )
 def test_a_measured_column_is_not_set_aside(saved, name, cells):
     assert name in dataset_of(saved(with_column(name, cells)), target="price").input_names
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        range(60),
+        range(1, 61),
+        range(1001, 1061),
+        np.arange(60) * 7 % 60 + 1,
+        np.delete(np.arange(1, 66), [3, 9, 10, 40, 41]),
+    ],
+)
+def test_a_row_counter_is_set_aside_whatever_its_name(saved, cells):
+    path = saved(with_column("idnum", cells))
+    dataset = dataset_of(path, target="price")
+    assert "idnum" not in dataset.input_names and '"idnum" (a row counter)' in said(dataset)
+    assert "idnum" in dataset_of(path, target="price", keep="idnum").input_names
+    assert dataset_of(path, target="price", ignore=["size", "age", "town"]).input_names == ("idnum",)
 
 
 def test_duplicates_are_counted_as_brute_force_does():

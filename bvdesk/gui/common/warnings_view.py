@@ -25,7 +25,7 @@ class WarningsView(QTextBrowser):
         self.sentences, lines = sentences, []
         for position, sentence in enumerate(sentences):
             text = f"• {escape(sentence)}"
-            if offers_cures and isinstance(sentence, Finding):
+            if offers_cures and isinstance(sentence, Finding) and sentence.cure_title:
                 text = f'⚠ {escape(sentence)} <a href="{position}"><b>{escape(sentence.cure_title)}</b></a>'
             lines.append(f'<p style="margin: 0 0 4px 0; white-space: pre-wrap">{text}</p>')
         self.setHtml("".join(lines))

@@ -135,7 +135,7 @@ class ImportDialog(QDialog):
         font.setBold(True)
         self.status.setFont(font)
         room = self.screen().availableSize()
-        self.resize(min(1060, room.width() - 40), min(720, room.height() - 60))
+        self.resize(min(1220, room.width() - 40), min(720, room.height() - 60))
 
     def _edit(self, name: str, value: object) -> None:
         if name == "target" and isinstance(value, str):
@@ -196,7 +196,8 @@ class ImportDialog(QDialog):
         if is_new:
             header = self.columns.horizontalHeader()
             header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-            header.resizeSection(1, self.fontMetrics().horizontalAdvance("set aside: an identifier") + 24)
+            for section, widest in enumerate(("set aside: a row counter", "text (1,000)", "Missing"), 1):
+                header.resizeSection(section, self.fontMetrics().horizontalAdvance(widest) + 16)
             for position in range(min(len(preview.table.columns), _COLUMNS_FITTED)):
                 self.rows.resizeColumnToContents(position)
             self.columns.selectRow(0)

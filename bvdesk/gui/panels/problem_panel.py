@@ -73,7 +73,6 @@ class ProblemPanel(QWidget):
     def show_plan(self, plan: Plan) -> None:
         """What only the data can tell: the default N and, for a table, how it was understood."""
         source = plan.sources[0]
-        self.picture.show_source(source)
         for row in self._table_rows:
             row.show_options()
         if source.row_count:

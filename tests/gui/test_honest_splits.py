@@ -1,0 +1,98 @@
+"""From a dropped table to the honest number, by what is on screen."""
+
+import pandas
+from PySide6.QtCore import QUrl
+
+import bvdesk
+from bvdesk.problems.split_sketch import Part
+from tests.gui.driving import (
+    choose,
+    command,
+    field,
+    press,
+    settle,
+    shown_terms,
+    terms_of,
+    wait_until,
+    when_dialog_opens,
+)
+from tests.tables.samples import INPUTS
+
+SUBJECTS = INPUTS / "repeated_subjects.csv"
+
+
+def imported(window, path, act=lambda dialog: dialog.import_button.click()):
+    when_dialog_opens(act)
+    window.files.open(path)
+    settle(window)
+
+
+def expected(path, **choices):
+    problem = {"kind": "table", "path": str(path), **choices}
+    return terms_of(bvdesk.run({"problem": problem, "learners": [{"kind": "linear"}, {"kind": "tree"}]}))
+
+
+def test_the_import_dialog_offers_each_cure_and_changes_nothing_by_itself(window):
+    seen = []
+
+    def cure(dialog):
+        seen.extend([dialog.finding.message.text(), dialog.form.boxes["group"].currentData()])
+        press(dialog, 'Group by "subject_id"')
+        when_dialog_opens(accept)
+
+    def accept(dialog):
+        seen.extend([dialog.finding.isVisible(), dialog.form.boxes["group"].currentData()])
+        dialog.import_button.click()
+
+    imported(window, SUBJECTS, cure)
+    assert 'share "subject_id"' in seen[0] and seen[1:] == [None, False, "subject_id"]
+    assert shown_terms(window) == expected(SUBJECTS, group="subject_id")
+
+
+def test_a_warning_that_was_passed_over_stays_beside_the_results_with_its_cure(window):
+    imported(window, SUBJECTS)
+    assert shown_terms(window) == expected(SUBJECTS)
+    press(window.results, 'Group by "subject_id"')
+    settle(window)
+    assert shown_terms(window) == expected(SUBJECTS, group="subject_id")
+    assert field(window, "problem", "group").choice.currentText() == "subject_id"
+    assert "subject_id" not in window.results.warnings.toPlainText()
+    command(window, "Undo")
+    settle(window)
+    assert shown_terms(window) == expected(SUBJECTS)
+
+
+def test_the_list_of_warnings_cures_too(window):
+    imported(window, INPUTS / "rare_positives.csv")
+    window.results.warnings.anchorClicked.emit(QUrl("0"))
+    settle(window)
+    assert shown_terms(window) == expected(INPUTS / "rare_positives.csv", weight="balanced")
+
+
+def test_the_panel_sets_time_and_a_test_table_and_its_picture_follows(window, answer_files, tmp_path):
+    frame, picture = (
+        pandas.read_csv(INPUTS / "random_walk.csv"),
+        lambda: window.settings.problem.picture.sketch,
+    )
+    frame[:300].to_csv(tmp_path / "past.csv", index=False)
+    frame[300:].to_csv(answer_files(tmp_path / "future.csv"), index=False)
+    imported(window, tmp_path / "past.csv")
+    choose(field(window, "problem", "time").choice, "date")
+    settle(window)
+    assert wait_until(lambda: picture() and "time" in picture().caption)
+    (parts,) = picture().runs
+    assert not {Part.FIRST_SET, Part.SECOND_SET} & set(parts[parts.index(Part.TESTED) :])
+
+    choose(field(window, "problem", "test").choice, "Choose a file")
+    settle(window)
+    assert shown_terms(window) == expected(
+        tmp_path / "past.csv", time="date", test=str(tmp_path / "future.csv")
+    )
+    assert wait_until(lambda: len(picture().runs) == 2) and set(picture().runs[1]) == {Part.TESTED}
+
+
+def test_a_column_that_cannot_group_is_refused_beside_its_field(window):
+    imported(window, INPUTS / "rare_positives.csv")
+    choose(field(window, "problem", "group").choice, "fraud")
+    settle(window)
+    assert "cannot be the target" in field(window, "problem", "group").fault.text()
