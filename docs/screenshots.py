@@ -12,7 +12,7 @@ from bvdesk.storage.opening import find, open_file
 from tests.gui.driving import command, load, open_lesson, settle, spin, wait_until, when_dialog_opens
 
 PICTURES = Path(__file__).parent / "pictures"
-TABLE = Path(__file__).parents[1] / "tests" / "tables" / "inputs" / "question_marks.csv"
+TABLE = Path(__file__).parents[1] / "tests" / "tables" / "inputs" / "repeated_subjects.csv"
 
 
 def photograph(widget, name):
@@ -40,7 +40,7 @@ def main():
     command(window, "Presenter mode")
 
     def choose_target(dialog):
-        dialog.form.edited.emit("target", "price")
+        dialog.form.edited.emit("target", "score")
         wait_until(lambda: not dialog.busy)
         photograph(dialog, "import")
         dialog.reject()

@@ -24,6 +24,8 @@ _TABLE_OPTIONS = (
     "test",
     "missing",
     "ignore",
+    "keep",
+    "merged",
     "duplicates",
     "encoding",
 )
@@ -95,6 +97,8 @@ def _add_table_options(command: argparse.ArgumentParser) -> None:
         "--missing", action="append", metavar="MARKER", help="a word or number that means no value"
     )
     table.add_argument("--ignore", action="append", metavar="COLUMN", help="a column that is no input")
+    table.add_argument("--keep", action="append", metavar="COLUMN", help="an input that would be set aside")
+    table.add_argument("--merged", choices=("fill",), help="give a merged cell's value to all that it covers")
     table.add_argument("--duplicates", choices=("drop",), help="leave out rows that copy an earlier one")
     table.add_argument("--encoding", metavar="NAME", help="of a text file, such as cp1251; default: detected")
 
