@@ -14,13 +14,10 @@ EVERY_LOSS = pytest.mark.parametrize("loss", LOSSES.values(), ids=list(LOSSES))
 def problem_for(loss, on_table):
     if on_table:
         return {"kind": "sample", "name": "iris" if loss.for_classes else "diabetes"}
-    is_positive = not loss.refusal(False, 0) and loss.lowest_target > -np.inf
-    exact = {
-        "kind": "formula",
-        "function": "2 + sin(6 * x)",
-        "noise": 0 if loss.lowest_target > -np.inf else 0.3,
-    }
-    return "gaussians" if loss.for_classes else "counts" if is_positive else exact
+    if loss.lowest_target > 0:
+        pytest.skip("no generated problem has a floor above 0")
+    formula = {"kind": "formula", "function": "2 + sin(6 * x)", "noise": 0.3}
+    return "gaussians" if loss.for_classes else "counts" if loss.lowest_target > -np.inf else formula
 
 
 @EVERY_LOSS

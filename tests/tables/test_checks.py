@@ -132,3 +132,9 @@ def test_whole_numbers_taken_for_classes_are_pointed_out_until_the_task_is_given
 def test_the_target_is_the_one_that_the_file_flags():
     dataset = dataset_of(INPUTS / "three_header_rows.tab")
     assert (dataset.target_name, dataset.input_names, len(dataset)) == ("size", ("a", "b"), 60)
+
+
+def test_a_leak_is_found_among_hundreds_of_inputs(framed):
+    x = np.random.default_rng(0).normal(size=(200, 300))
+    path = framed(**{f"x{at}": column for at, column in enumerate(x.T)}, y=np.exp(-x[:, 217]))
+    assert cures(path) == [{"ignore": ("x217",)}]

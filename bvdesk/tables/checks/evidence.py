@@ -1,6 +1,7 @@
 """What the checks look at."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -24,12 +25,20 @@ class Evidence:
     has_classes: bool
     design: Design
     is_python: bool = False  # whether cures are worded as arguments of `decompose`
+    missing: Mapping[Column, Sequence[float]] = field(
+        default_factory=dict
+    )  # values that `values` gives as NaN
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def values(self, column: Column, at: Array | slice) -> Array:
-        return np.asarray(column.values[self.rows[at]])
+        values: Array = column.values[self.rows[at]]
+        return (
+            np.where(np.isin(values, self.missing[column]), np.nan, values)
+            if column in self.missing
+            else values
+        )
 
     @cached_property
     def sample(self) -> Array:

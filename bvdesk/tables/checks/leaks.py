@@ -1,6 +1,6 @@
 """The check for an input that gives the target away."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -12,7 +12,8 @@ from bvdesk.tables.findings import Finding
 from bvdesk.tables.table import Column
 from bvdesk.tables.wording import listed
 
-SAMPLED_CELLS = 600_000
+MOST_SUSPECTS = 100
+SCREENED_ROWS = 150
 LEAST_ROWS = 20
 RANK_CORRELATION = 0.9995
 SHARE_OF_CHANCE = 0.005  # of the loss of a random neighbour
@@ -22,10 +23,10 @@ def leak_findings(evidence: Evidence) -> Iterator[Finding]:
     """With one input there is nothing to compare it with, and no cure."""
     if len(evidence.inputs) < 2:
         return
-    sample = evidence.sample[: SAMPLED_CELLS // len(evidence.inputs)]
+    sample = evidence.sample
     y, leaks = evidence.values(evidence.target, sample), {}
     ranks = _ranks(y)
-    for column in evidence.inputs:
+    for column in _suspects(evidence):
         checkpoint()
         if column.name != evidence.design.names.get("time"):
             values = evidence.values(column, sample)
@@ -44,6 +45,17 @@ def leak_findings(evidence: Evidence) -> Iterator[Finding]:
             f"Ignore {quoted(names[0], 30)}",
             ignore=(names[0],),
         )
+
+
+def _suspects(evidence: Evidence) -> Sequence[Column]:
+    """Of many inputs, those in whose order the target changes least from row to row."""
+    if len(evidence.inputs) <= MOST_SUSPECTS:
+        return evidence.inputs
+    sample = evidence.sample[:SCREENED_ROWS]
+    order = np.argsort([evidence.values(column, sample) for column in evidence.inputs], axis=1)
+    steps = np.abs(np.diff(_ranks(evidence.values(evidence.target, sample))[order], axis=1))
+    roughness = (steps > 0 if evidence.has_classes else steps).sum(axis=1)
+    return [evidence.inputs[position] for position in np.argsort(roughness, kind="stable")[:MOST_SUSPECTS]]
 
 
 def _effect(column: Column, values: Array, y: Array, ranks: Array, has_classes: bool) -> str:

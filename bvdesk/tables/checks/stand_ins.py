@@ -66,19 +66,15 @@ def without(evidence: Evidence, found: dict[float, list[Column]]) -> Evidence:
     if not found:
         return evidence
 
-    def cleaned(column: Column) -> Column:
-        codes = [code for code, columns in found.items() if column in columns]
-        return (
-            replace(column, values=np.where(np.isin(column.values, codes), np.nan, column.values))
-            if codes
-            else column
-        )
-
-    target = cleaned(evidence.target)
-    kept = np.flatnonzero(~np.isnan(evidence.values(target, slice(None))))
+    missing: dict[Column, list[float]] = {}
+    for code, columns in found.items():
+        for column in columns:
+            missing.setdefault(column, []).append(code)
+    kept = np.flatnonzero(
+        ~np.isin(evidence.values(evidence.target, slice(None)), missing.get(evidence.target, []))
+    )
     design = replace(evidence.design, structure=evidence.design.structure.take(kept))
-    inputs = tuple(map(cleaned, evidence.inputs))
-    return replace(evidence, inputs=inputs, target=target, rows=evidence.rows[kept], design=design)
+    return replace(evidence, rows=evidence.rows[kept], design=design, missing=missing)
 
 
 def _numeric(evidence: Evidence) -> list[Column]:
