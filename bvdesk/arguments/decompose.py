@@ -1,6 +1,7 @@
 """Turns the arguments of `bvdesk.decompose` into a plan, refusing any that could give a wrong number."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from time import perf_counter
@@ -37,27 +38,21 @@ from bvdesk.learners.scikit.python_estimator import EstimatorMaker, PythonEstima
 from bvdesk.learning_set import Array, numbered_inputs
 from bvdesk.problems.arrays import Arrays
 from bvdesk.problems.table_store import TableStore
-from bvdesk.tables.dataset import looks_like_classes, numbered_class_findings, row_warnings
+from bvdesk.tables.dataset import row_warnings
 from bvdesk.tables.design import BALANCED
 from bvdesk.tables.table import Column, Table
+from bvdesk.tables.targets import looks_like_classes, numbered_class_findings
 from bvdesk.tables.wording import listed
 from bvdesk.user_rows import UserData
 
 WORTH_PROCESSES_SECONDS = 2.0  # they take a second or two to start
 
 
-def decompose_plan(
-    estimator: Any,
-    x: Any,
-    y: Any,
-    fit_params: Mapping[str, Any] | None,
-    protocol: str,
-    settings: Mapping[str, object],
-    rows: RowArguments,
-    in_parallel: bool,
-) -> Plan:
+@contextmanager
+def _errors_naming_arguments() -> Iterator[None]:
+    """The engine names the keys of an experiment file, which the caller has never seen."""
     try:
-        return _plan(estimator, x, y, fit_params, protocol, settings, rows, in_parallel)
+        yield
     except InputError as error:
         key = str(error.field[-1]) if error.field else ""
         if error.field[:1] == ("learners",):
@@ -67,7 +62,8 @@ def decompose_plan(
         raise InputError(error.reason.removeprefix(f'"{ARGUMENTS[key]}" '), (ARGUMENTS[key],)) from None
 
 
-def _plan(
+@_errors_naming_arguments()
+def decompose_plan(
     estimator: Any,
     x: Any,
     y: Any,

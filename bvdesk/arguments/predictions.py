@@ -23,9 +23,9 @@ from bvdesk.engine.plan import check_memory
 from bvdesk.errors import FieldPath, InputError, quoted
 from bvdesk.learning_set import Array
 from bvdesk.parameters import Settings, parameter
-from bvdesk.tables.dataset import MAX_CLASSES, looks_like_classes
 from bvdesk.tables.design import weight_warnings
 from bvdesk.tables.table import Column, Table
+from bvdesk.tables.targets import MAX_CLASSES, looks_like_classes
 from bvdesk.tables.wording import listed
 
 SUM_TOLERANCE = 0.02  # probabilities that were saved with two decimals still pass

@@ -7,7 +7,7 @@ import pandas
 
 from bvdesk.errors import FieldPath, InputError, quoted
 from bvdesk.learning_set import Array
-from bvdesk.tables.dataset import MAX_CLASSES, scale_fault
+from bvdesk.tables.targets import MAX_CLASSES, scale_fault
 
 
 def target_values(y: Any) -> Array:

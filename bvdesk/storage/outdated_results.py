@@ -6,8 +6,7 @@ from bvdesk.engine.experiment import Experiment
 from bvdesk.engine.plan import VariantGroup
 from bvdesk.learners.base import Learner
 from bvdesk.problems.tables import TableFile
-from bvdesk.tables.dataset import assign_roles
-from bvdesk.tables.roles import ROW_COUNTER
+from bvdesk.tables.roles import ROW_COUNTER, assign_roles
 from bvdesk.tables.table import Table
 
 # Their `predict` need not give the class that their `predict_proba` finds likeliest.

@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from bvdesk.errors import InputError, quoted
-from bvdesk.tables.dataset import Roles, assign_roles, choose
+from bvdesk.tables.dataset import choose
 from bvdesk.tables.design import is_balanced
 from bvdesk.tables.joining import read_with_test
+from bvdesk.tables.roles import Roles, assign_roles
 from bvdesk.tables.settings import TableChoices, Task, position_of
 from bvdesk.tables.table import Column, Table
 from bvdesk.tables.wording import counted, listed

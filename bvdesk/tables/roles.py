@@ -1,12 +1,16 @@
-"""Which columns make poor inputs, and why."""
+"""Which columns are the target and the inputs, and why others make poor inputs."""
 
 import re
+from dataclasses import dataclass
 
 import numpy as np
 
-from bvdesk.errors import quoted
+from bvdesk.cancellation import checkpoint
+from bvdesk.errors import InputError, quoted
 from bvdesk.learning_set import Array
-from bvdesk.tables.table import Column
+from bvdesk.tables.design import design_positions, rows_of_test
+from bvdesk.tables.settings import TableChoices, position_of
+from bvdesk.tables.table import Column, Table
 
 MAX_CATEGORIES = 30  # a text input becomes at most this many indicators
 LEAST_COUNTED = 10
@@ -19,6 +23,69 @@ _IDENTIFIER_NAME = re.compile(
 )
 _COMMENT_NAME = re.compile(r"comments?|notes|remarks?")
 _UNNAMED = re.compile(r"column \d+")
+
+
+@dataclass(frozen=True, eq=False)
+class Roles:
+    """Which of a table's columns are the target and the inputs, by position."""
+
+    target: int
+    inputs: tuple[int, ...]
+    set_aside: dict[int, str]  # with the reason
+    rows: Array  # a mask over the rows that have a target, and any group, time and weight
+    design: dict[str, int]  # the columns that "group", "time" and "weight" name
+
+
+def _not_ignored(table: Table, choices: TableChoices) -> list[int]:
+    ignored = {position_of(name, table.names, "ignore") for name in choices.ignore}
+    others = [position for position in range(len(table.columns)) if position not in ignored]
+    if not others:
+        raise InputError("leaves no column.", ("ignore",))
+    return others
+
+
+def target_position(table: Table, choices: TableChoices) -> int:
+    others = _not_ignored(table, choices)
+    design = design_positions(table, choices)
+    if choices.target is None:
+        free = [position for position in others if position not in design.values()] or others
+        flagged = [position for position in free if table.columns[position].role == "target"]
+        target = (flagged or [at for at in free if table.columns[at].role != "ignored"] or free)[-1]
+    else:
+        target = position_of(choices.target, table.names, "target")
+    for key, position in design.items():
+        if position == target:
+            raise InputError(
+                f"cannot be the target, {quoted(table.names[target])}. Choose another column.", (key,)
+            )
+    if target not in others:
+        raise InputError(f"holds the target, {quoted(table.names[target])}. Take it out.", ("ignore",))
+    return target
+
+
+def assign_roles(table: Table, choices: TableChoices) -> Roles:
+    target, design = target_position(table, choices), design_positions(table, choices)
+    no_inputs = {target, design.get("group"), design.get("weight")}
+    others = [position for position in _not_ignored(table, choices) if position not in no_inputs]
+    kept = {design.get("time"), *(position_of(name, table.names, "keep") for name in choices.keep)}
+    rows = ~np.isnan(table.columns[target].values)
+    for key, position in design.items():
+        if rows.any() and not (rows := rows & ~np.isnan(table.columns[position].values)).any():
+            raise InputError(
+                f"{quoted(table.names[position])} is missing in every row that has a target.", (key,)
+            )
+    set_aside = {}
+    for position in others:
+        checkpoint()
+        if position not in kept:
+            column = table.columns[position]
+            reason = reason_to_set_aside(column, column.values[rows], table.understood.get("header_row") != 0)
+            if reason := reason or ROW_COUNTER * counts_rows(column, rows_of_test(table)):
+                set_aside[position] = reason
+    if len(set_aside) == len(others):  # with nothing else to learn from, 1, 2, 3, … is the measurement
+        set_aside = {position: reason for position, reason in set_aside.items() if reason != ROW_COUNTER}
+    inputs = tuple(position for position in others if position not in set_aside)
+    return Roles(target, inputs, set_aside, rows, design)
 
 
 def reason_to_set_aside(column: Column, values: Array, has_header: bool) -> str:

@@ -30,9 +30,12 @@ import bvdesk
 from bvdesk.gui.application import prepare
 from bvdesk.gui.common import file_dialogs
 from bvdesk.gui.defaults import suited_kinds
+from bvdesk.gui.document import State
 from bvdesk.gui.plots.canvas import Canvas
 from bvdesk.gui.window import Window
-from bvdesk.storage.opening import find, open_file
+from bvdesk.problems.table_store import TableStore
+from bvdesk.problems.tables import TableFile
+from bvdesk.storage.opening import find, first_look, open_file
 from tests.gui.driving import shown_terms, spin, terms_of, type_into, wait_until
 
 TABLES = sorted((Path(__file__).parents[1] / "tables" / "inputs").glob("*.csv"))
@@ -76,6 +79,7 @@ class Monkey:
             self.click: 10,
             self.add_learner: 3,
             self.open_lesson: 4,
+            self.open_table: 3,
             self.run_or_stop: 4,
             self.verify: 4,
             self.close_and_reopen: 0.5,
@@ -167,6 +171,10 @@ class Monkey:
         self.window.files.open_lesson(
             self.rng.choice([one for some in self.window.library.by_topic().values() for one in some])
         )
+
+    def open_table(self):
+        problem = TableFile(path=str(self.rng.choice(TABLES)))
+        self.window.document.open(State(first_look(problem), TableStore()))
 
     def run_or_stop(self):
         self.window.commands.run.trigger()
