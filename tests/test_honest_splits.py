@@ -121,7 +121,7 @@ def test_a_test_table_holds_the_cases_of_every_model(tmp_path):
     assert term(plain)["value"] == pytest.approx(np.mean(test.y**2))
     assert term(weighted)["value"] == pytest.approx(np.average(test.y**2, weights=test.w))
     assert plain.to_dict()["rows"][0]["baseline"]["value"] == pytest.approx(
-        np.mean((test.y - FRAME.y.mean()) ** 2)
+        np.mean((test.y - own.y.mean()) ** 2)
     )
 
     # The test file has its columns and categories in another order, and in capitals.
@@ -266,3 +266,19 @@ def test_the_sample_with_groups_weights_and_a_test_table_opens_and_goes_on():
     assert "grouped by subject_id, weighted by height, tested on 100 further rows" in repr(saved)
     assert term(saved)["value"] == pytest.approx(1.12952493)
     assert bvdesk.run(SAMPLES / "grouped.bvdesk", learning_sets=6).to_dict()["rows"][0]["learning_sets"] == 6
+
+
+def test_the_baseline_learns_from_neither_the_future_nor_the_test_cases():
+    y = np.repeat([1.0, 5.0], 100) + np.tile([-0.1, 0.1], 100)
+    forward = bvdesk.decompose(LinearRegression(), X, y, time=np.arange(200))
+    fixed = bvdesk.decompose(LinearRegression(), X[:100], y[:100], test=(X[100:], y[100:]))
+    for result in (forward, fixed):
+        assert result.to_frame()["baseline"][0] == pytest.approx(16, abs=0.1)
+
+
+def test_test_cases_with_other_labels_are_refused_or_counted():
+    y = np.tile(["ok", "fraud"], 50)
+    with pytest.raises(bvdesk.InputError, match="other class labels"):
+        bvdesk.decompose(DummyClassifier(), X[:100], y, test=(X[100:], np.tile(["0", "1"], 50)))
+    result = bvdesk.decompose(DummyClassifier(), X[:100], y, test=(X[100:], ["odd", *y[1:]]))
+    assert "1 test case has a class that is never learnt" in repr(result)

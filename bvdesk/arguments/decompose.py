@@ -92,7 +92,7 @@ def decompose_plan(
         target = replace(target, name="y")
     table = Table((target, *further), understood={"test_rows": len(test_values)} if len(test_values) else {})
     design = problem.design(table)
-    warnings = [*findings_on(x, target, design), *design.warnings()]
+    warnings = [*findings_on(x, test_x, target, design), *design.warnings()]
     warnings += numbered_class_findings(target.name, classes, 'pass loss="squared"') * is_guess
     warnings += row_warnings(np.empty((len(codes), 0)), codes, (), classes or None)
     whole_params, row_params = _split_fit_params(fit_params, x, shape[0])

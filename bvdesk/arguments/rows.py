@@ -1,7 +1,7 @@
 """The arguments of `bvdesk.decompose` that say how rows are split and counted, and the checks on its X."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -105,12 +105,18 @@ def _time_ranks(values: pandas.Series) -> Array:
     return np.asarray(pandas.factorize(values, sort=True)[0])
 
 
-def findings_on(x: Any, target: Column, design: Design) -> list[str]:
+def findings_on(x: Any, test_x: Any, target: Column, design: Design) -> list[str]:
     """What the checks find in X, if it is a table. Of a large one they see the first rows."""
     frame = None if issparse(x) else _as_frame(x)
     if frame is None:
         return []
+    if test_x is not None and (test := _as_frame(test_x)) is not None:
+        is_numbered = isinstance(frame.index, pandas.RangeIndex)
+        frame = pandas.concat([frame, test.set_axis(frame.columns, axis=1)], ignore_index=is_numbered)
     rows = np.arange(min(len(frame), CHECKED_CELLS // frame.shape[1]))
+    test_rows = max(0, len(rows) - (len(target.values) - design.test_rows))
+    if design.test_rows and not test_rows:  # they lie beyond the rows that are checked
+        design = replace(design, names={"group": "", "time": ""})
     frame = frame.iloc[: len(rows)]
     try:
         fingerprints = pandas.util.hash_pandas_object(
@@ -125,7 +131,7 @@ def findings_on(x: Any, target: Column, design: Design) -> list[str]:
         for at, name in enumerate(index.names)
     )
     others = () if isinstance(index, pandas.RangeIndex) else tuple(levels)
-    seen = Design(design.structure.take(rows), test_rows=design.test_rows, names=design.names)
+    seen = Design(design.structure.take(rows), test_rows=test_rows, names=design.names)
     findings = findings_of(
         Evidence(inputs, others, target, rows, bool(target.labels), seen, is_python=True), fingerprints
     )

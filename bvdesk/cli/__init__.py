@@ -15,20 +15,25 @@ from bvdesk.errors import InputError
 from bvdesk.version import VERSION
 
 COMMANDS = ("open", "run", "list")
-_TABLE_OPTIONS = (
-    "target",
-    "task",
-    "group",
-    "time",
-    "weight",
-    "test",
-    "missing",
-    "ignore",
-    "keep",
-    "merged",
-    "duplicates",
-    "encoding",
-)
+_TABLE_OPTIONS = {
+    "target": ("COLUMN", "the column to predict; default: the last"),
+    "task": ("regression|classification", "default: as the target suggests"),
+    "group": ("COLUMN", "rows that share its value stay together"),
+    "time": ("COLUMN", "learn from earlier rows, and test on later ones"),
+    "weight": ("COLUMN|balanced", "how much each case's loss counts"),
+    "test": ("TABLE", "a second table: the test cases"),
+    "missing": ("MARKER", "a word or number that means no value; may be repeated"),
+    "ignore": ("COLUMN", "a column that is no input; may be repeated"),
+    "keep": ("COLUMN", "an input that would be set aside; may be repeated"),
+    "duplicates": ("drop", "leave out rows that copy an earlier one"),
+    "merged": ("fill", "give a merged cell's value to all that it covers"),
+    "sheet": ("NAME", "of a workbook"),
+    "encoding": ("NAME", "of a text file, such as cp1251"),
+    "separator": ("MARK", "one character, tab or space"),
+    "decimal": ("point|comma", "the decimal mark"),
+    "date_order": ("day_first|month_first", "in dates such as 01/02/2024"),
+    "header_row": ("LINE", "the line that names the columns; 0 for none"),
+}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -85,22 +90,10 @@ def _parser() -> _Parser:
 
 def _add_table_options(command: argparse.ArgumentParser) -> None:
     table = command.add_argument_group("for a table, or an experiment on one")
-    table.add_argument("--target", metavar="COLUMN", help="the column to predict; default: the last")
-    table.add_argument(
-        "--task", choices=("regression", "classification"), help="default: as the target suggests"
-    )
-    table.add_argument("--group", metavar="COLUMN", help="rows that share its value stay together")
-    table.add_argument("--time", metavar="COLUMN", help="learn from earlier rows, and test on later ones")
-    table.add_argument("--weight", metavar="COLUMN|balanced", help="how much each case's loss counts")
-    table.add_argument("--test", type=os.path.abspath, metavar="TABLE", help="a second table: the test cases")
-    table.add_argument(
-        "--missing", action="append", metavar="MARKER", help="a word or number that means no value"
-    )
-    table.add_argument("--ignore", action="append", metavar="COLUMN", help="a column that is no input")
-    table.add_argument("--keep", action="append", metavar="COLUMN", help="an input that would be set aside")
-    table.add_argument("--merged", choices=("fill",), help="give a merged cell's value to all that it covers")
-    table.add_argument("--duplicates", choices=("drop",), help="leave out rows that copy an earlier one")
-    table.add_argument("--encoding", metavar="NAME", help="of a text file, such as cp1251; default: detected")
+    for key, (value, help) in _TABLE_OPTIONS.items():
+        action = "append" if key in ("missing", "ignore", "keep") else "store"
+        read = os.path.abspath if key == "test" else str
+        table.add_argument(f"--{key.replace('_', '-')}", action=action, type=read, metavar=value, help=help)
 
 
 def _table_changes(options: argparse.Namespace) -> dict[str, object]:

@@ -72,7 +72,7 @@ class Terms:
             if name in _NEVER_NEGATIVE or (name == "variance" and not self._decomposition.is_signed):
                 low = np.minimum(np.maximum(low, 0), term.value)
             ends = zip(term.value.tolist(), low.tolist(), high.tolist(), strict=True)
-            is_skewed = (high - term.value > SKEW * half_width) & bool(term.units)
+            is_skewed = (high - term.value > SKEW * (term.value - low)) & bool(term.units)
             columns[name] = [
                 Skewed(*own) if skewed else self.interval(*own)
                 for own, skewed in zip(ends, is_skewed.tolist(), strict=True)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from bvdesk.decomposition.intervals import Interval
+from bvdesk.decomposition.intervals import Interval, Skewed
 from bvdesk.decomposition.losses.base import Decomposition, Loss
 from bvdesk.decomposition.terms import Terms
 from bvdesk.engine.experiment import Experiment
@@ -93,7 +93,7 @@ class Row:
         if baseline is None:
             return None
         found = baseline[self.variant].interval()
-        return Interval(found.value, max(found.low, 0.0), found.high)
+        return Skewed(found.value, 0.0, found.high) if found.low < 0 else found
 
     def minus_baseline(self) -> Interval:
         baseline = self.snapshot.summary.baseline

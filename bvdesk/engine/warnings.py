@@ -37,9 +37,10 @@ def _no_better_than_constant(estimate: Estimate) -> Iterator[str]:
     cases, constant, baseline = rows[0].cases, rows[0].cases.constant, rows[0].baseline
     assert constant is not None and baseline is not None
     who = listed([row.learner for row in rows], 4) + (" does" if len(rows) == 1 else " do")
+    past = " of the past" * ("time" in cases.design.names)
     hint = "" if estimate.plan else " Check that the cases, and any classes, come in the order of y's."
     if not estimate.loss.scores_decisions:
-        answer = "the classes' shares" if cases.class_names else f"the mean, {constant[0]:.4g}"
+        answer = "the classes' shares" if cases.class_names else f"the mean{past}, {constant[0]:.4g}"
         yield f"{who} no better than always predicting {answer}, which errs {baseline.value:.3g}.{hint}"
         return
     sentence = (

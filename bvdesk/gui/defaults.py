@@ -13,6 +13,7 @@ from bvdesk.learning_set import Shape
 from bvdesk.parameters import Parameter, SweepValue
 from bvdesk.problems.base import Problem
 from bvdesk.problems.catalogue import parse_problem
+from bvdesk.problems.sampling import Sizes
 from bvdesk.problems.table_store import TableStore
 
 _REQUIRED = {"formula": {"function": "sin(2*pi*x) + x"}, "sample": {"name": "diabetes"}}
@@ -114,3 +115,19 @@ def starting_values(declared: Parameter, current: object) -> tuple[SweepValue, .
         for value in spaced
     )
     return tuple(dict.fromkeys(rounded))
+
+
+def starting_sweep(
+    experiment: Experiment, tables: TableStore, name: str, values: tuple[SweepValue, ...]
+) -> tuple[SweepValue, ...]:
+    """The usual `values`, except that on a table the learning sizes double up to its default."""
+    problem = experiment.problem
+    if name != "learning_size" or (problem.table_path and not problem.known_table(tables)):
+        return values
+    try:
+        source = problem.open(Sizes(experiment.seed, None, experiment.test_size), tables)
+    except InputError:  # the run says what is wrong
+        return values
+    if not source.row_count:
+        return values
+    return tuple(dict.fromkeys(max(1, source.shape.learning_size // part) for part in (16, 8, 4, 2, 1)))

@@ -97,6 +97,10 @@ class _EachTable(Resampler):
     def case_units(self) -> Array:
         return np.repeat(np.arange(self._tables), len(self._single.case_rows))
 
+    @property
+    def known_rows(self) -> Array:
+        return np.add.outer(self._single.rows * np.arange(self._tables), self._single.known_rows).ravel()
+
     def largest_size(self, sets: int) -> int:
         return self._single.largest_size(sets)
 

@@ -56,7 +56,13 @@ class RowSource(Source):
 
     @cached_property
     def constant(self) -> Array:
-        y, weights, classes = self.dataset.y, self.design.weights, self.shape.classes
+        """From rows that a learner may see too, and so not from a test table or the future."""
+        rows, classes, design = self.resampler.known_rows, self.shape.classes, self.design
+        y, weights = self.dataset.y[rows], None if design.weights is None else design.weights[rows]
+        if design.is_balanced:
+            weights = 1 / np.bincount(y)[y]
+        elif weights is not None and not weights.any():
+            weights = None
         if not classes:
             return np.array([np.average(y, weights=weights)])
         totals = np.bincount(y, weights, classes)

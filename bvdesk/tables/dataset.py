@@ -89,7 +89,7 @@ def choose(table: Table, choices: TableChoices) -> Dataset:
     if choices.task is None and classes and target.type == "number":
         warnings += numbered_class_findings(target.name, classes, 'set task to "regression"')
     if aside:
-        warnings.append(f"Set aside: {aside}. To use such a column, name it in keep.")
+        warnings.append(f"Set aside: {aside}. To use such a column, make it an input with keep.")
     warnings += [table.columns[at].warnings[0] for at in roles.design.values() if table.columns[at].warnings]
     warnings += [*about_inputs, *row_warnings(x, y, names, classes)]
     warnings += findings_of(evidence, fingerprints_of((*x.T, y), len(y)))

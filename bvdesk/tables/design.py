@@ -24,6 +24,7 @@ class Design:
     test_rows: int = 0  # so many of the last rows come from a test table
     names: Mapping[str, str] = field(default_factory=dict)  # of the columns, by "group", "time" and "weight"
     is_balanced: bool = False  # whether the weights give each class the same total
+    unseen_class_rows: int = 0  # test rows of a class that the table lacks
 
     def phrases(self) -> Iterator[str]:
         """For the sentence that says how a result was measured."""
@@ -47,6 +48,9 @@ class Design:
                 f"{counted(int(early), 'test case is', 'test cases are')} no later than rows that are "
                 "learnt from, which can make the error look smaller than it is on the future."
             )
+        if self.unseen_class_rows:
+            cases = counted(self.unseen_class_rows, "test case has", "test cases have")
+            yield f"{cases} a class that is never learnt from. Check that the labels are spelt alike."
         if self.weights is not None and not self.is_balanced:
             yield from weight_warnings(self.weights[own:])
 
@@ -84,7 +88,15 @@ def design_of(table: Table, choices: TableChoices, rows: Array, y: Array, has_cl
     columns = {key: table.columns[at] for key, at in design_positions(table, choices).items()}
     test_rows = int(np.count_nonzero(rows[table.rows - rows_of_test(table) :]))
     if rows_of_test(table) and test_rows < 2:
-        raise InputError(f"needs at least 2 usable rows, and has {test_rows}.", ("test",))
+        lost = "lack a value that is needed" + ", or copy an earlier row" * bool(choices.duplicates)
+        raise InputError(f"needs at least 2 usable rows, and has {test_rows}: the others {lost}.", ("test",))
+    unseen = (
+        int(np.count_nonzero(~np.isin(y[-test_rows:], y[:-test_rows]))) if has_classes and test_rows else 0
+    )
+    if unseen > test_rows / 2:
+        raise InputError(
+            "has other class labels than the rows that are learnt from. Spell them alike.", ("test",)
+        )
     groups = np.unique(columns["group"].values[rows], return_inverse=True)[1] if "group" in columns else None
     times = _times(columns["time"], rows) if "time" in columns else None
     weights = _weights(columns["weight"], rows, test_rows) if "weight" in columns else None
@@ -93,7 +105,7 @@ def design_of(table: Table, choices: TableChoices, rows: Array, y: Array, has_cl
             raise InputError('can be "balanced" only for classes. Name a column of weights.', ("weight",))
         weights = 1 / np.maximum(np.bincount(y[-test_rows:], minlength=y.max() + 1), 1)[y]
     names = {key: column.name for key, column in columns.items()}
-    return Design(RowStructure(groups, times), weights, test_rows, names, balanced)
+    return Design(RowStructure(groups, times), weights, test_rows, names, balanced, unseen)
 
 
 def rows_of_test(table: Table) -> int:

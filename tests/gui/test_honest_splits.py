@@ -96,3 +96,10 @@ def test_a_column_that_cannot_group_is_refused_beside_its_field(window):
     choose(field(window, "problem", "group").choice, "fraud")
     settle(window)
     assert "cannot be the target" in field(window, "problem", "group").fault.text()
+
+
+def test_a_new_sweep_of_the_set_size_fits_the_table(window):
+    imported(window, SUBJECTS)
+    field(window, "learning_size").sweep.click()
+    settle(window)
+    assert window.document.experiment.sweep.values == (10, 20, 40, 80, 160) and window.refusal.isHidden()

@@ -5,7 +5,10 @@ import pandas
 import pytest
 from sklearn import datasets
 
+from bvdesk.tables.dataset import choose
 from bvdesk.tables.findings import Finding
+from bvdesk.tables.joining import read_with_test
+from bvdesk.tables.settings import TableChoices
 from tests.tables.samples import INPUTS, dataset_of, said
 
 
@@ -68,7 +71,8 @@ def test_independent_rows_raise_no_alarm_whatever_their_columns_look_like(framed
         date=pandas.Timestamp("2020-01-01") + pandas.to_timedelta(np.arange(rows), "D"),
         customer_id=rng.integers(rows // 3, size=rows),
         store=[f"s{one}" for one in store],
-        age=age,
+        patient_age=age,
+        age_group=[f"from {one // 5 * 5}" for one in age],
         income=np.round(np.exp(rng.normal(6, 1, rows)) + 20 * age),
         change=np.round(rng.normal(0, 40, rows)),
         x=x,
@@ -138,3 +142,48 @@ def test_a_leak_is_found_among_hundreds_of_inputs(framed):
     x = np.random.default_rng(0).normal(size=(200, 300))
     path = framed(**{f"x{at}": column for at, column in enumerate(x.T)}, y=np.exp(-x[:, 217]))
     assert cures(path) == [{"ignore": ("x217",)}]
+
+
+def panel(rng):
+    store, week = np.repeat(np.arange(30), 40), np.tile(np.arange(40), 30)
+    price = rng.normal(size=1200)
+    return {
+        "store": [f"s{one}" for one in store],
+        "date": pandas.Timestamp("2022-01-03") + pandas.to_timedelta(7 * week, "D"),
+        "size": rng.normal(size=30)[store],
+        "price": price,
+        "promotion": rng.normal(size=1200),
+        "y": 3 * rng.normal(size=30)[store] + price + rng.normal(size=1200),
+    }
+
+
+@pytest.mark.parametrize("choices", [{}, {"time": "date"}])
+def test_groups_are_found_in_a_panel_whose_other_inputs_change_from_row_to_row(framed, choices):
+    assert {"group": "store"} in cures(framed(**panel(np.random.default_rng(0))), **choices)
+
+
+def test_a_test_table_that_overlaps_in_subjects_or_time_is_pointed_out(saved):
+    for name, words in (("repeated_subjects.csv", "share their"), ("random_walk.csv", "have an earlier")):
+        frame = pandas.read_csv(INPUTS / name)
+        for is_test, overlaps in ((frame.index % 4 == 1, True), (frame.index >= 300, False)):
+            test = saved(frame[is_test].to_csv(index=False), "test.csv")
+            choices = TableChoices(test=str(test))
+            table = read_with_test(saved(frame[~is_test].to_csv(index=False)), choices)
+            assert (words in said(choose(table, choices))) == overlaps
+
+
+def test_dates_written_as_numbers_are_time_but_dates_of_birth_are_not(framed):
+    walk = pandas.read_csv(INPUTS / "random_walk.csv")
+    assert cures(framed(sale_date=walk.date.str.replace("-", ""), y=walk.price)) == [{"time": "sale_date"}]
+    assert cures(framed(birthdate=walk.date, y=walk.price)) == []
+
+
+def test_a_column_that_is_filled_in_for_one_class_alone_gives_it_away(framed):
+    rng = np.random.default_rng(0)
+    is_fraud = rng.random(500) < 0.05
+    path = framed(
+        x=rng.normal(size=500),
+        refund=np.where(is_fraud, rng.random(500), np.nan),
+        y=np.where(is_fraud, "fraud", "ok"),
+    )
+    assert cures(path) == [{"ignore": ("refund",)}]

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from bvdesk.gui.common.widgets import ALARM, across, button, label, tooltip
 from bvdesk.tables.findings import Finding
 
-LONGEST = 320  # characters
+LONGEST = 420  # characters
 
 
 class CureBar(QWidget):

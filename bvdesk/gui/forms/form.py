@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 from bvdesk.engine.experiment import Experiment
 from bvdesk.errors import FieldPath, InputError
 from bvdesk.gui.common.widgets import ALARM, MUTED, across, down, holder, label, tool_button, tooltip
-from bvdesk.gui.defaults import starting_values
+from bvdesk.gui.defaults import starting_sweep, starting_values
 from bvdesk.gui.document import Document
 from bvdesk.gui.forms.editors import Editor, editor_for
 from bvdesk.parameters import Parameter
@@ -136,7 +136,10 @@ class Field(DeclaredRow):
     def _toggle_sweep(self, is_on: bool) -> None:
         experiment = self.document.experiment
         values = starting_values(self.declared, value_at(experiment, self.path))
-        sweep = {"parameter": sweep_name(experiment, self.path), "values": values} if is_on else None
+        name, tables = sweep_name(experiment, self.path) or "", self.document.state.tables
+        sweep = (
+            {"parameter": name, "values": starting_sweep(experiment, tables, name, values)} if is_on else None
+        )
         self.sweep.setChecked(not is_on)
         self.attempt(lambda: self.document.edit(("sweep",), sweep))
 

@@ -7,7 +7,7 @@ from bvdesk.engine.plan import Plan
 from bvdesk.engine.sweep import Sweep, SweptParameter
 from bvdesk.errors import InputError
 from bvdesk.gui.common.widgets import Choice, down, label
-from bvdesk.gui.defaults import starting_values
+from bvdesk.gui.defaults import starting_sweep, starting_values
 from bvdesk.gui.document import Document
 from bvdesk.gui.forms.editors import ListEditor
 from bvdesk.gui.forms.form import Row, show_fault_in
@@ -50,7 +50,10 @@ class SweptRows:
     def _choose(self, name: str | None) -> None:
         if name != (self._swept and self._swept.parameter):
             kept = dict(self._swept or {})  # a second parameter stays
-            values = name and starting_values(_offered(self.document.experiment)[name], None)
+            experiment, tables = self.document.experiment, self.document.state.tables
+            values = name and starting_sweep(
+                experiment, tables, name, starting_values(_offered(experiment)[name], None)
+            )
             swept = name and kept | {"parameter": name, "values": values}
             self.rows[0].attempt(lambda: self.document.edit(self._path, swept))
 

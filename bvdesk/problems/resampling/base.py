@@ -79,6 +79,11 @@ class Resampler:
         """The row of each test case."""
         return self.order[: self.set_aside or self.rows]
 
+    @property
+    def known_rows(self) -> Array:
+        """Those that any round may learn from."""
+        return np.arange(self.own_rows)
+
     def split(self, rng: np.random.Generator) -> Split:
         """One round, from that round's own generator."""
         shuffled = self.set_aside + rng.permutation(self.rows - self.set_aside)

@@ -80,6 +80,10 @@ class Forward(Structured):
         return f"from {whole}the {self._cuts[-1]:,} rows that come before its latest test"
 
     @property
+    def known_rows(self) -> Array:
+        return self._in_order[: self._cuts[0]]
+
+    @property
     def testable_rows(self) -> Array:
         return self._in_order[self._cuts[0] :]
 

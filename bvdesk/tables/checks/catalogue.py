@@ -13,9 +13,8 @@ def findings_of(evidence: Evidence, fingerprints: Array) -> list[str]:
     codes = stand_ins(evidence)
     findings: list[str] = [*stand_in_findings(evidence, codes)]
     cleaned = without(evidence, codes)
-    if not evidence.design.test_rows:  # else nothing is shuffled into the test cases
-        findings += [*group_findings(cleaned), *time_findings(cleaned)]
-    findings += leak_findings(cleaned)
+    if len(cleaned) > cleaned.design.test_rows:
+        findings += [*group_findings(cleaned), *time_findings(cleaned), *leak_findings(cleaned)]
     if evidence.design.structure.is_plain and (copies := copies_among(fingerprints)):
         findings += list(copy_findings(evidence, fingerprints, copies)) or [copies_warning(copies)]
     return findings

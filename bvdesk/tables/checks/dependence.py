@@ -1,14 +1,14 @@
 """Checks for rows that share a subject, follow each other in time, or copy each other."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from bvdesk.errors import quoted
 from bvdesk.learning_set import Array
 from bvdesk.tables.checks.evidence import SAMPLE_ROWS, Evidence, sample_of
-from bvdesk.tables.checks.neighbours import Gain, gain, near_in_time, same
+from bvdesk.tables.checks.neighbours import MOST_INPUTS, QUERIES, Gain, gain, near_in_time, same
 from bvdesk.tables.findings import Finding
 from bvdesk.tables.roles import words_of
 from bvdesk.tables.table import Column
@@ -22,8 +22,13 @@ SCANNED_ROWS = 150_000  # where the other rows of the sampled groups are looked 
 GROUP_RATIO = 1.8
 TIME_RATIO = 1.25
 MANY_COPIES = 0.1
+STEADY = 0.1  # of an input's gap between any two rows
+OVERLAP = 0.1  # of a test table's rows
+_DATE = re.compile(r"\b(date|datetime|timestamp)\b")
+_BIRTH = re.compile(r"birth|\b(born|dob)\b")
 _SUBJECT = re.compile(
-    r"\b(id|subject|patient|participant|person|user|customer|speaker|site|batch|group|name)\b"
+    r"(.* )?(id|subject|patient|participant|person|user|customer|speaker|site|batch)"
+    r"( (no|nr|number|code|name))?|id .*|group|name"
 )
 
 
@@ -32,30 +37,69 @@ def group_findings(evidence: Evidence) -> Iterator[Finding]:
         return
     gains: list[tuple[Column, Gain]] = []
     for column in _suspected_groups(evidence):
-        inputs, sample = (
+        sample = _whole_groups(evidence, column)
+        values, others = (
+            evidence.values(column, sample),
             [one for one in evidence.inputs if one is not column],
-            _whole_groups(evidence, column),
         )
-        values = evidence.values(column, sample)
-        found = gain(evidence, inputs, sample, same(values)) if inputs else None
-        if found and found.ratio >= GROUP_RATIO and not _is_measurement(column, values, found.pairs):
-            gains.append((column, found))
-    if gains:
-        # A subject's own measurements, such as a height, repeat too. An unused column is the likelier key.
-        column, found = max(
-            gains, key=lambda one: (_is_named_so(one[0]), one[0] in evidence.others, one[1].ratio)
+        # Among inputs that change from row to row, those that tell a group can go unheard.
+        telling = _steady_inputs(evidence, others, sample, values) + [column] * (
+            column in evidence.inputs and _is_named_so(column)
         )
+        for inputs in filter(None, (others, telling * (telling != others))):
+            found = gain(evidence, inputs, sample, same(values))
+            if found and found.ratio >= GROUP_RATIO and not _is_measurement(column, values, found.pairs):
+                gains.append((column, found))
+                break
+    if not gains:
+        return
+    # A subject's own measurements, such as a height, repeat too. Labels and unused columns are likelier keys.
+    column, found = max(
+        gains,
+        key=lambda one: (
+            _is_named_so(one[0]),
+            one[0] in evidence.others or one[0].type == "text",
+            one[1].ratio,
+        ),
+    )
+    name = quoted(column.name)
+    effect = found.sentence(f"by the nearest row of another {name}")
+    if not evidence.design.test_rows:
         yield Finding.of(
-            f"Rows that share {quoted(column.name)} are alike, so shuffling them makes the error look too "
-            f"small. {found.sentence('by the nearest with another value')}. To measure the error on new "
-            f"ones, {evidence.advice('group', column)}.",
+            f"Rows that share {name} are alike, so shuffling them makes the error look too small. {effect}. "
+            f"If the model will meet a new {name}, {evidence.advice('group', column)}.",
             f"Group by {quoted(column.name, 30)}",
             group=column.name,
         )
+    elif (share := _share_of_test(evidence, column, np.isin)) > OVERLAP:
+        yield Finding.of(
+            f"{share:.0%} of the test cases share their {name} with rows that are learnt from, which makes "
+            f"the error look too small for a new one. {effect}."
+        )
+
+
+def _steady_inputs(evidence: Evidence, inputs: list[Column], sample: Array, groups: Array) -> list[Column]:
+    """Those that barely differ between two rows of one group."""
+    order = np.argsort(groups, kind="stable")
+    pairs = np.flatnonzero(np.diff(groups[order]) == 0)[:QUERIES]
+    steady = []
+    for column in inputs[:MOST_INPUTS] if len(pairs) else ():
+        first, second = (evidence.values(column, sample[order[pairs + step]]) for step in (0, 1))
+        gaps = np.nan_to_num(np.abs([first - second, first - np.roll(second, len(second) // 2)]))
+        within, between = (gaps > 0 if column.type == "text" else gaps).mean(axis=1)
+        if within < STEADY * between:
+            steady.append(column)
+    return steady
+
+
+def _share_of_test(evidence: Evidence, column: Column, overlaps: Callable[[Array, Array], Array]) -> float:
+    """Of the test table's rows, whose value overlaps with the table's own."""
+    own, test = np.split(evidence.values(column, slice(None)), [-evidence.design.test_rows])
+    return float(overlaps(test, own).mean())
 
 
 def _is_named_so(column: Column) -> bool:
-    return bool(_SUBJECT.search(words_of(column.name)))
+    return bool(_SUBJECT.fullmatch(words_of(column.name)))
 
 
 def _is_measurement(column: Column, values: Array, pairs: Array) -> bool:
@@ -68,7 +112,9 @@ def _is_measurement(column: Column, values: Array, pairs: Array) -> bool:
 
 def _suspected_groups(evidence: Evidence) -> list[Column]:
     """Labels or whole numbers with many values that repeat, the likeliest first."""
-    columns = [one for one in (*evidence.others, *evidence.inputs) if one.type != "date"]
+    columns = [
+        one for one in (*evidence.others, *evidence.inputs) if one.type != "date" and not _may_be_time(one)
+    ]
     columns.sort(key=lambda column: not (_is_named_so(column) or column.type == "text"))
     ranked = []
     for column in columns[:MOST_COLUMNS_SCREENED]:
@@ -105,7 +151,7 @@ def time_findings(evidence: Evidence) -> Iterator[Finding]:
     if "time" in evidence.design.names:
         return
     gains: list[tuple[Column, Gain]] = []
-    for column in [one for one in (*evidence.inputs, *evidence.others) if one.type == "date"][:MOST_SUSPECTS]:
+    for column in list(filter(_may_be_time, (*evidence.inputs, *evidence.others)))[:MOST_SUSPECTS]:
         sample = evidence.sample[~np.isnan(evidence.values(column, evidence.sample))]
         times, start = evidence.values(column, sample), evidence.values(column, slice(SAMPLE_ROWS))
         # The time of day comes round again, and is no order of the rows.
@@ -116,15 +162,30 @@ def time_findings(evidence: Evidence) -> Iterator[Finding]:
         found = gain(evidence, evidence.inputs, sample, near_in_time(times))
         if found and found.ratio >= TIME_RATIO:
             gains.append((column, found))
-    if gains:
-        column, found = max(gains, key=lambda one: one[1].ratio)
+    if not gains:
+        return
+    column, found = max(gains, key=lambda one: one[1].ratio)
+    name, effect = quoted(column.name), found.sentence("by the nearest from another period")
+    if not evidence.design.test_rows:
         yield Finding.of(
-            f"Rows close in {quoted(column.name)} are alike, so shuffling them makes the error look too "
-            f"small. {found.sentence('by the nearest from another period')}. To measure the error on the "
-            f"future, {evidence.advice('time', column)}.",
+            f"Rows close in {name} are alike, so shuffling them makes the error look too small. {effect}. "
+            f"If the model will meet later rows, {evidence.advice('time', column)}.",
             f"Test on later {quoted(column.name, 30)}",
             time=column.name,
         )
+    elif (share := _share_of_test(evidence, column, lambda test, own: test < np.nanmax(own))) > OVERLAP:
+        yield Finding.of(
+            f"{share:.0%} of the test cases have an earlier {name} than rows that are learnt from, which "
+            f"makes the error look too small for the future. {effect}."
+        )
+
+
+def _may_be_time(column: Column) -> bool:
+    """Programs also write dates as numbers, such as 20240131. A date of birth is a measurement."""
+    name = words_of(column.name)
+    return (
+        column.type == "date" or (column.type == "number" and bool(_DATE.search(name)))
+    ) and not _BIRTH.search(name)
 
 
 def copy_findings(evidence: Evidence, fingerprints: Array, copies: int) -> Iterator[Finding]:

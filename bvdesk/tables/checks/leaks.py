@@ -35,6 +35,8 @@ def leak_findings(evidence: Evidence) -> Iterator[Finding]:
                 leaks[column.name] = _effect(
                     column, values[known], y[known], ranks[known], evidence.has_classes
                 )
+            if not leaks.get(column.name) and evidence.has_classes and _tells_class(1.0 * known, y, 0):
+                leaks[column.name] = "whether it is missing tells the class"
     names = [name for name, effect in leaks.items() if effect]
     if names and len(names) < len(evidence.inputs):
         cure = "drop it from X" if evidence.is_python else "add it to ignore"
@@ -66,25 +68,27 @@ def _effect(column: Column, values: Array, y: Array, ranks: Array, has_classes: 
         correlation = np.corrcoef(_ranks(values), ranks)[0, 1]
         if abs(correlation) >= RANK_CORRELATION:
             return f"their rank correlation is {correlation:.4f}"
-    # In the column's order, each row is predicted by the one before. Among labels, only by an equal one.
+    if has_classes:
+        borders = (len(np.unique(y)) - 1) * (column.type != "text")
+        return "it alone tells the class of nearly every row" * _tells_class(values, y, borders)
+    steps = _steps(values, y, only_equal=True)
+    share = np.mean(steps**2) / (2 * y.var()) if len(steps) >= len(y) / 2 else 1
+    return f"it alone explains {1 - share:.2%} of its variance" if share <= SHARE_OF_CHANCE / 5 else ""
+
+
+def _tells_class(values: Array, y: Array, borders: int) -> bool:
+    """`borders` is how often the class must change along an ordered column, and 0 for labels."""
+    steps, counts = _steps(values, y, only_equal=not borders), np.unique(y, return_counts=True)[1]
+    if len(steps) < len(y) / 2 or len(y) - counts.max(initial=0) < LEAST_ROWS / 2:
+        return False
+    return bool(np.count_nonzero(steps) - borders <= SHARE_OF_CHANCE * (len(y) - counts @ counts / len(y)))
+
+
+def _steps(values: Array, y: Array, only_equal: bool) -> Array:
+    """The target's change from row to row in the column's order: everywhere, or between equal values."""
     order = np.argsort(values, kind="stable")
-    is_pair = np.diff(values[order]) == 0
-    if has_classes and column.type != "text":
-        is_pair[:] = True
-    if is_pair.mean() < 0.5:
-        return ""
-    steps = np.diff(y[order])[is_pair]
-    if not has_classes:
-        share = np.mean(steps**2) / (2 * y.var())
-        return f"it alone explains {1 - share:.2%} of its variance" if share <= SHARE_OF_CHANCE / 5 else ""
-    counts = np.unique(y, return_counts=True)[1]
-    borders = (len(counts) - 1) * (column.type != "text")  # where one class must end and the next begin
-    misses = max(0, int(np.count_nonzero(steps)) - borders)
-    if len(y) - counts.max() < LEAST_ROWS / 2 or misses > SHARE_OF_CHANCE * (
-        len(y) - counts @ counts / len(y)
-    ):
-        return ""
-    return f"it alone tells the class of {1 - misses / len(steps):.1%} of the rows"
+    steps = np.diff(y[order])
+    return np.asarray(steps[np.diff(values[order]) == 0] if only_equal else steps)
 
 
 def _ranks(values: Array) -> Array:

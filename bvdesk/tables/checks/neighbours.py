@@ -35,7 +35,11 @@ class Gain:
         related, unrelated = (
             f"{loss:.1%}" if self.has_classes else number(loss) for loss in (self.related, self.unrelated)
         )
-        return f"Predicting a row by its nearest neighbour errs {related}, but {unrelated} {otherwise}"
+        loss = "an error rate" if self.has_classes else "a squared error"
+        return (
+            f"Predicting a row by its nearest neighbour gives {loss} of {related}, but {unrelated} "
+            f"{otherwise}"
+        )
 
 
 def gain(evidence: Evidence, inputs: Sequence[Column], sample: Array, is_related: Array) -> Gain | None:

@@ -73,7 +73,8 @@ def without(evidence: Evidence, found: dict[float, list[Column]]) -> Evidence:
     kept = np.flatnonzero(
         ~np.isin(evidence.values(evidence.target, slice(None)), missing.get(evidence.target, []))
     )
-    design = replace(evidence.design, structure=evidence.design.structure.take(kept))
+    test_rows = int(np.count_nonzero(kept >= len(evidence) - evidence.design.test_rows))
+    design = replace(evidence.design, structure=evidence.design.structure.take(kept), test_rows=test_rows)
     return replace(evidence, rows=evidence.rows[kept], design=design, missing=missing)
 
 

@@ -22,6 +22,7 @@ def refused_if_damaged(kind: str) -> Iterator[None]:
         raise
     except BaseException as error:
         # A panic in a Rust library is no Exception, and its class cannot be imported.
-        if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
+        is_panic = type(error).__name__ == "PanicException"
+        if not isinstance(error, Exception) and not is_panic:
             raise
-        raise damaged(kind, error) from None
+        raise damaged(kind, "its reader gave up" if is_panic else error) from None
