@@ -1,6 +1,7 @@
 """The warnings that go with an estimate, as whole sentences."""
 
 from collections.abc import Iterator, Sequence
+from math import isfinite
 
 from bvdesk.engine.estimate import Estimate, Row, least_error
 from bvdesk.errors import quoted
@@ -30,8 +31,8 @@ def warnings_of(estimate: Estimate) -> list[str]:
 
 def _no_better_than_constant(estimate: Estimate) -> Iterator[str]:
     """About the learners that do not beat the baseline at any swept value."""
-    best = filter(None, map(least_error, estimate.by_learner))
-    rows = [row for row in best if _is_no_better(row)]
+    known = ([row for row in own if isfinite(row.terms["error"].value)] for own in estimate.by_learner)
+    rows = [best for own in known if all(map(_is_no_better, own)) and (best := least_error(own))]
     if not rows:
         return
     cases, constant, baseline = rows[0].cases, rows[0].cases.constant, rows[0].baseline

@@ -134,7 +134,8 @@ def _draw_panels(figure: Figure) -> Canvas:
     grid = canvas.add_gridspec(rows, columns, width_ratios=ratios)
     for place, panel in enumerate(panels):
         axes = canvas.add_subplot(grid[divmod(place, columns)])
-        drawn = _draw_panel(axes, panel, int(11 * width / columns))
+        share = panel.weight / sum(ratios) if ratios else 1 / columns
+        drawn = _draw_panel(axes, panel, int(11 * width * share))
         longest = max((len(_widened(label)) for label in drawn), default=0)
         if drawn and not figure.shares_legend:
             fitting = max(1, int(15 * width / columns) // (longest + 8))

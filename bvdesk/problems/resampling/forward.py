@@ -32,7 +32,7 @@ class Forward(Structured):
     def warnings(self) -> list[str]:
         past = (
             "Models learn from the past, so the variance is between samples of one past, and drift counts "
-            "as bias."
+            "as bias. One table holds few futures, so the intervals are rough."
         )
         groups = (
             [] if self.groups is None else np.unique(self.groups[self.case_rows], return_inverse=True)[1:]

@@ -16,7 +16,8 @@ from bvdesk.tables.table import Column
 LEAST_VALUES = 10
 LARGEST_GROUP = 0.3  # of the rows; without more than that, any neighbour is worse
 MOST_SUSPECTS = 8
-MOST_COLUMNS_SCREENED = 300
+MOST_DATES = 3
+MOST_COLUMNS_SCREENED = 200
 SAMPLED_GROUPS = 500
 SCANNED_ROWS = 150_000  # where the other rows of the sampled groups are looked for
 GROUP_RATIO = 1.8
@@ -151,7 +152,7 @@ def time_findings(evidence: Evidence) -> Iterator[Finding]:
     if "time" in evidence.design.names:
         return
     gains: list[tuple[Column, Gain]] = []
-    for column in list(filter(_may_be_time, (*evidence.inputs, *evidence.others)))[:MOST_SUSPECTS]:
+    for column in list(filter(_may_be_time, (*evidence.inputs, *evidence.others)))[:MOST_DATES]:
         sample = evidence.sample[~np.isnan(evidence.values(column, evidence.sample))]
         times, start = evidence.values(column, sample), evidence.values(column, slice(SAMPLE_ROWS))
         # The time of day comes round again, and is no order of the rows.
