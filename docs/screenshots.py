@@ -48,12 +48,12 @@ def main():
     when_dialog_opens(choose_target)
     window.files.open(TABLE)
 
-    load(window, problem={"kind": "sample", "name": "diabetes"}, learners=[{"kind": "tree"}])
+    learners = [{"kind": "linear"}, {"kind": "tree"}, {"kind": "random_forest"}]
+    load(window, problem={"kind": "friedman1_table"}, learners=learners)
     settle(window)
-    command(window, "What would help?")
-    dialog = QApplication.activeModalWidget()
-    wait_until(lambda: dialog.advice and dialog.advice.is_complete)
-    photograph(dialog, "advice")
+    command(window, "Diagnose")
+    settle(window)
+    photograph(window, "diagnosis")
     window.shut_down()
     collector.timer.stop()
 

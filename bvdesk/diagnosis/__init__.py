@@ -1,1 +1,1 @@
-"""Further experiments that say what would lower a learner's error."""
+"""Diagnoses the model that the user will ship: its error on all the rows, its limits, and what would help."""

@@ -9,6 +9,7 @@ import numpy as np
 from bvdesk.decomposition.intervals import Interval, Skewed
 from bvdesk.decomposition.losses.base import Decomposition, Loss
 from bvdesk.decomposition.terms import Terms
+from bvdesk.engine.diagnosed import Diagnosis
 from bvdesk.engine.experiment import Experiment
 from bvdesk.engine.group_totals import Snapshot
 from bvdesk.engine.plan import Plan, VariantGroup
@@ -172,6 +173,7 @@ class Estimate:
     plan: Plan | None = None  # absent if the predictions were made elsewhere
     share_done: float = 1.0
     seconds_left: float | None = None
+    diagnosis: Diagnosis | None = None
 
     @classmethod
     def of(

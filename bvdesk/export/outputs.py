@@ -10,7 +10,7 @@ from bvdesk.errors import InputError
 from bvdesk.export.figures import figure_of
 from bvdesk.export.json_result import json_pieces
 from bvdesk.export.report import report
-from bvdesk.export.sheets import differences_sheet, pointwise_sheet, results_sheet
+from bvdesk.export.sheets import Sheet, differences_sheet, pointwise_sheet, results_sheet
 from bvdesk.export.table_formats import csv_lines, latex_lines, markdown_lines, write_xlsx
 from bvdesk.figures.scene import Scene
 from bvdesk.figures.views.catalogue import main_view, views_of
@@ -66,12 +66,18 @@ def write_table(
         write_text(path, json_pieces(estimate, pointwise))
         return
     sheet = pointwise_sheet(estimate, scene.row) if pointwise else results_sheet(estimate, published)
+    more = [differences_sheet(estimate)] if estimate.differences() and not pointwise else []
+    write_sheets(path, [sheet, *more])
+
+
+def write_sheets(path: Path, sheets: Sequence[Sheet]) -> None:
+    """Only a workbook takes more than the first."""
+    ending, sheet = ending_of(path, TABLE_ENDINGS), sheets[0]
     if ending == ".xlsx":
         if len(sheet.rows) > 1_000_000 or len(sheet.rows) * len(sheet.headings) > MAX_WORKBOOK_CELLS:
             raise InputError(f"{len(sheet.rows):,} rows are too many for a workbook. Export them as CSV.")
-        more = [differences_sheet(estimate)] if estimate.differences() and not pointwise else []
         with atomic_write(path) as file:
-            write_xlsx(file, [sheet, *more])
+            write_xlsx(file, sheets)
     elif ending == ".csv":
         # Only the mark at its start makes spreadsheets read a CSV as UTF-8; plain ASCII needs none.
         try:
@@ -84,6 +90,8 @@ def write_table(
 
 def chosen_view(scene: Scene, view: str | None) -> str:
     available = views_of(scene.estimate)
+    if view == "learning_curve" and view not in available:
+        raise InputError('The view "learning_curve" belongs to a diagnosis. Make one with diagnose.')
     if view is not None and view not in available:
         raise InputError(f'This result has no "{view}" view. It has: {", ".join(available)}.')
     return view or main_view(scene.estimate)

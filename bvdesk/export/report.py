@@ -13,9 +13,11 @@ from bvdesk.cancellation import checkpoint
 from bvdesk.engine.estimate import Estimate
 from bvdesk.engine.experiment import Experiment
 from bvdesk.errors import InputError
+from bvdesk.export.diagnosis_text import details_html, summary_html
 from bvdesk.export.figures import figure_of
 from bvdesk.export.sheets import differences_sheet, results_sheet
 from bvdesk.export.table_formats import as_html
+from bvdesk.figures.marks import Figure
 from bvdesk.figures.scene import Scene
 from bvdesk.figures.views.catalogue import VIEWS, views_of
 from bvdesk.figures.wording import verdict
@@ -23,6 +25,7 @@ from bvdesk.files import shown_name
 from bvdesk.lessons.lesson import Published
 from bvdesk.version import VERSION
 
+_SHOWN_ELSEWHERE = ("overview", "learning_curve")
 _STYLE = """
 body { font: 11pt/1.45 system-ui, sans-serif; color: #1b1f24; }
 body { max-width: 62em; margin: 2em auto; padding: 0 1em; }
@@ -48,12 +51,16 @@ def report(scene: Scene, notes: str = "", published: Sequence[Published] = ()) -
     body = [
         f"<h1>{title}</h1>",
         f'<p class="facts">{setting} Made with bvdesk {VERSION} on {date.today().isoformat()}.</p>',
+        *_diagnosis(scene),
         f"<p>{escape(verdict(scene))}</p>",
         *(f"<p><b>Warning.</b> {escape(warning)}</p>" for warning in results.warnings),
     ]
     if notes.strip():
         body.append(f'<h2>Notes</h2><p class="notes">{escape(notes)}</p>')
-    body += ["<h2>Figures</h2>", *(_figure(scene, name) for name in views_of(estimate) if name != "overview")]
+    body += [
+        "<h2>Figures</h2>",
+        *(_figure(scene, name) for name in views_of(estimate) if name not in _SHOWN_ELSEWHERE),
+    ]
     body.append(f'<h2>Results, with 95% intervals</h2><div class="scroll">{as_html(results)}</div>')
     if estimate.differences():
         body.append(
@@ -61,23 +68,45 @@ def report(scene: Scene, notes: str = "", published: Sequence[Published] = ()) -
         )
     if estimate.experiment:
         body.append(f"<h2>Settings</h2><pre>{escape(_settings(estimate, estimate.experiment))}</pre>")
-    head = f'<meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>{title}</title>'
-    page = "\n".join(body)
+    return page(estimate.title, body)
+
+
+def _diagnosis(scene: Scene) -> list[str]:
+    """It comes first, since it answers what most readers ask."""
+    diagnosis = scene.estimate.diagnosis
+    if diagnosis is None:
+        return []
+    return [
+        summary_html(diagnosis),
+        _figure(scene, "learning_curve"),
+        details_html(diagnosis),
+        "<h2>The decomposition</h2>",
+    ]
+
+
+def page(title: str, body: Sequence[str]) -> str:
+    head = (
+        '<meta charset="utf-8"><meta name="viewport" '
+        f'content="width=device-width"><title>{escape(title)}</title>'
+    )
     head += f"<style>{_STYLE}</style>"
-    return f'<!doctype html>\n<html lang="en"><head>{head}</head><body>\n{page}\n</body></html>\n'
+    content = "\n".join(body)
+    return f'<!doctype html>\n<html lang="en"><head>{head}</head><body>\n{content}\n</body></html>\n'
 
 
 def _figure(scene: Scene, name: str) -> str:
+    checkpoint()
+    return figure_html(figure_of(scene, name), VIEWS[name].title)
+
+
+def figure_html(figure: Figure, title: str) -> str:
     from bvdesk.export.drawing import render
 
-    checkpoint()
-    view = VIEWS[name]
-    figure = figure_of(scene, name)
     if not figure.panels:
         return ""
     drawing = b64encode(render(figure, "svg", 150)).decode()
-    image = f'<img alt="{view.title}" src="data:image/svg+xml;base64,{drawing}">'
-    return f"<figure>{image}<figcaption>{view.title}</figcaption></figure>"
+    image = f'<img alt="{title}" src="data:image/svg+xml;base64,{drawing}">'
+    return f"<figure>{image}<figcaption>{title}</figcaption></figure>"
 
 
 def python_script(estimate: Estimate) -> str:

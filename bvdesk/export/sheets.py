@@ -86,7 +86,7 @@ class Sheet:
 
     def flat(self) -> tuple[list[str], Iterator[list[str | int | float | None]]]:
         """For programs: an interval becomes three columns of full precision, and an unknown number None."""
-        wide_keys = {*TERM_TITLES, _BASELINE.key}
+        wide_keys = {*TERM_TITLES, _BASELINE.key, "error_at_2", "error_at_4"}
         has_interval = [heading.key in wide_keys and self.name != "Pointwise" for heading in self.headings]
         keys = [
             heading.key + ending

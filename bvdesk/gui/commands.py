@@ -128,12 +128,12 @@ class Commands:
         self.automatic = self._switch(menu, "Run after every &edit", window.set_automatic)
         self.automatic.setChecked(window.is_automatic)
         menu.addSeparator()
-        self.advise = self._add(
+        self.diagnose = self._add(
             menu,
-            "&What would help?",
-            window.advise,
+            "&Diagnose",
+            window.diagnose,
             "F9",
-            "Try more data, bagging, and simpler and richer settings",
+            "How good each learner would be with all the rows, and what would help",
         )
 
     def _lessons_menu(self, menu: QMenu) -> None:
@@ -197,7 +197,7 @@ class Commands:
         for group in (
             [self.all["Open…"], self.all["All lessons…"]],
             [self.run, self.more, self.step, self.play],
-            [self.pin, self.advise],
+            [self.pin, self.diagnose],
         ):
             bar.addActions(group)
             bar.addSeparator()
@@ -217,11 +217,11 @@ class Commands:
         self.undo.setEnabled(document.can_undo)
         self.redo.setEnabled(document.can_redo)
         self.reset.setEnabled(document.state.place is not None)
-        self.run.setIconText("Stop" if runner.is_running else "Run")
+        self.run.setIconText("Stop" if runner.is_running or window.diagnoser.is_running else "Run")
         for action in (self.run, self.more, self.step, self.play, self.all["Save as lesson…"]):
             action.setEnabled(can_run)
         has_result = runner.estimate is not None and not window.is_dimmed
-        self.advise.setEnabled(has_result and can_run)
+        self.diagnose.setEnabled(can_run and not window.diagnoser.is_running)
         self.pin.setEnabled(has_result or self.pin.isChecked())
         self.export_button.setEnabled(has_result)
         for action in self.export.actions():

@@ -6,8 +6,10 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from threading import Event, Lock
 
+from cachetools import LRUCache
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from bvdesk.engine.diagnosed import Diagnosis, diagnosis_key
 from bvdesk.engine.driver import estimates, usable_cores
 from bvdesk.engine.estimate import Estimate
 from bvdesk.engine.experiment import Experiment
@@ -113,6 +115,7 @@ class Runner(QObject):
         self.step_sets: int | None = None  # the sets so far, in step mode
         self.awaits_estimate = False
         self._runs = _CachedRuns()
+        self._diagnoses: LRUCache[str, Diagnosis] = LRUCache(20)
         self._request: _Request | None = None
         self._estimated_for: _Request | None = None
         self._is_deferred = False
@@ -170,6 +173,8 @@ class Runner(QObject):
         plan = work.plan
         assert plan is not None
         self._runs.cache.keep(list(work.totals))
+        if work.diagnosis:
+            self._diagnoses[diagnosis_key(plan)] = work.diagnosis
         self._submit(lambda _request: lambda _report: self._runs.collect(plan, None))
         self.plan, self._is_collecting = plan, True
 
@@ -204,7 +209,13 @@ class Runner(QObject):
             return partial(
                 replace, state.given, decomposition=state.experiment.decomposition, notes=self.document.notes
             )
-        work = Work(state.experiment, state.tables, plan, notes=self.document.notes)
+        work = Work(
+            state.experiment,
+            state.tables,
+            plan,
+            notes=self.document.notes,
+            diagnosis=self._diagnosis_of(plan),
+        )
         return partial(self._runs.gather, work, frozenset(self.allowed_imports))
 
     def _submit(self, job_for: Callable[[_Request], Callable[[Callable[[object], None]], object]]) -> None:
@@ -237,11 +248,27 @@ class Runner(QObject):
         if not self.is_running:
             self.ended.emit()
 
-    def _publish(self, estimate: Estimate) -> None:
-        self.estimate, self._estimated_for = estimate, self._request
-        self.document.set_results(efforts_behind(estimate))
-        self.awaits_estimate = False
+    def add_diagnosis(self, diagnosis: Diagnosis) -> None:
+        """It goes with every estimate of the settings that it is for."""
+        self._diagnoses[diagnosis.key] = diagnosis
+        if self.estimate is not None and self.is_current:
+            self._show(self.estimate)
+            self.state_changed.emit()
+
+    def _diagnosis_of(self, plan: Plan | None) -> Diagnosis | None:
+        return self._diagnoses.get(diagnosis_key(plan)) if plan and self._diagnoses else None
+
+    def _show(self, estimate: Estimate) -> None:
+        diagnosis = self._diagnosis_of(estimate.plan)
+        self.estimate = (
+            estimate if diagnosis is estimate.diagnosis else replace(estimate, diagnosis=diagnosis)
+        )
+        self.document.set_results(efforts_behind(self.estimate))
         self.estimated.emit()
+
+    def _publish(self, estimate: Estimate) -> None:
+        self._estimated_for, self.awaits_estimate = self._request, False
+        self._show(estimate)
         self.state_changed.emit()
         self._start_deferred()
 

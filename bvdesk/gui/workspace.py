@@ -6,7 +6,6 @@ from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Signal
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter
 
-from bvdesk.diagnosis.advice import WhatIf
 from bvdesk.engine.experiment import Experiment
 from bvdesk.engine.plan import ImportNotAllowed
 from bvdesk.engine.sweep import Position
@@ -17,7 +16,7 @@ from bvdesk.gui.common import theme
 from bvdesk.gui.common.background import LatestJob, pool
 from bvdesk.gui.common.preferences import preferences
 from bvdesk.gui.common.widgets import MUTED, Notice, ask, down, holder, label, scrolling
-from bvdesk.gui.dialogs.advice_dialog import AdviceDialog
+from bvdesk.gui.diagnoser import Diagnoser
 from bvdesk.gui.dialogs.lesson_library import LessonBrowser, LessonLibrary
 from bvdesk.gui.document import Document, Place, State
 from bvdesk.gui.files.export_commands import ExportCommands
@@ -32,6 +31,7 @@ from bvdesk.gui.panels.status import Status
 from bvdesk.gui.plots.plot_area import PlotArea
 from bvdesk.gui.runner import Runner
 from bvdesk.gui.stepping import Stepping
+from bvdesk.learners.catalogue import parse_learner
 from bvdesk.storage.opening import allow_imports_from
 
 DIM_MILLISECONDS = 150  # a picture that is replaced sooner would only flicker
@@ -50,6 +50,7 @@ class Workspace(QMainWindow):
         self.document = Document(state, self)
         self.is_automatic = bool(preferences().value("run/automatic", True, bool))
         self.runner = Runner(self.document)
+        self.diagnoser = Diagnoser(self.runner)
         self.library = LessonLibrary(self)
         self.is_dimmed = False
         self._sweep = self.document.experiment.sweep
@@ -94,6 +95,11 @@ class Workspace(QMainWindow):
         runner.estimated.connect(self._on_estimate)
         runner.refused.connect(self._on_refusal)
         runner.state_changed.connect(self._on_run_state)
+        self.diagnoser.state_changed.connect(self._on_run_state)
+        self.diagnoser.refused.connect(self._on_diagnosis_refused)
+        self.results.diagnosis.learner_chosen.connect(
+            lambda settings: self.settings.learners.append(parse_learner(settings))
+        )
         self._dimming.timeout.connect(lambda: self._dim(not runner.is_current))
         plot_area.drawn.connect(
             lambda: QTimer.singleShot(0, runner, runner.go_on) if runner.is_current else None
@@ -118,6 +124,7 @@ class Workspace(QMainWindow):
     def is_at_rest(self) -> bool:
         return not (
             self.runner.is_running
+            or self.diagnoser.is_running
             or self.plot_area.is_busy
             or self.results.is_busy
             or self.files.reading.busy
@@ -133,7 +140,10 @@ class Workspace(QMainWindow):
         self.notice.hide()
         with QSignalBlocker(self.results.notes):
             self.results.notes.setPlainText(self.document.notes)
+        self.diagnoser.stop()
         self.runner.start()
+        if place and place.step.view == "learning_curve":
+            self.diagnose()
 
     def _on_changed(self) -> None:
         experiment, runner = self.document.experiment, self.runner
@@ -147,6 +157,9 @@ class Workspace(QMainWindow):
                 runner.start_soon()
             else:
                 runner.abandon()
+        place = self.document.state.place
+        if place and place.step.view == "learning_curve" and not runner.is_current:  # its controls must act
+            self.diagnoser.start()
         self.settings.refresh()
         self.settings.setVisible(self.document.state.given is None)
         self._no_settings.setVisible(self.document.state.given is not None)
@@ -155,7 +168,8 @@ class Workspace(QMainWindow):
         self.state_changed.emit()
 
     def _on_run_state(self) -> None:
-        self.status.show_run(self.runner)
+        self.status.show_run(self.runner, self.diagnoser.is_running)
+        self.results.is_diagnosing = self.diagnoser.is_running
         self.table_watch.refresh()
         self.state_changed.emit()
         if self.runner.plan is not None and self.runner.was_started:
@@ -224,8 +238,10 @@ class Workspace(QMainWindow):
     def run_or_stop(self) -> None:
         was_running = self.runner.is_running and self.runner.step_sets is None
         self.stepping.leave()
-        if was_running:
-            self.runner.stop()
+        if was_running or self.diagnoser.is_running:
+            self.diagnoser.stop()
+            if was_running:
+                self.runner.stop()
         else:
             self.refusal.hide()
             self.runner.start()
@@ -243,19 +259,17 @@ class Workspace(QMainWindow):
         if is_on and not self.runner.was_started:
             self.runner.start()
 
-    def advise(self) -> None:
-        if (scene := self.plot_area.scene) is not None:
-            dialog = AdviceDialog(scene, self)
-            dialog.adopted.connect(
-                lambda what_if: self._try_out(what_if, scene.row.source.shape.learning_size)
-            )
-            dialog.open()
+    def diagnose(self) -> None:
+        self.stepping.leave()
+        if not self.runner.was_started:
+            self.runner.start()
+        self.plot_area.show_view("learning_curve")
+        self.results.prepare("diagnosis")
+        self.diagnoser.start()
 
-    def _try_out(self, what_if: WhatIf, size: int) -> None:
-        if what_if.learning_size != size:
-            self.document.edit(("learning_size",), what_if.learning_size)
-        else:
-            self.settings.learners.append(what_if.learner.model_copy(update={"name": None}))
+    def _on_diagnosis_refused(self, error: InputError) -> None:
+        self.notice.tell_once(error.reason)
+        self.results.prepare("results")
 
     def turn_lesson(self, direction: int) -> None:
         place = self.library.neighbour(self.document.state.place, direction)

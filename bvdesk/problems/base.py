@@ -138,6 +138,7 @@ class Problem(Kind):
 
     usual_learning_size: ClassVar[int] = 100
     can_run: ClassVar[bool] = True  # false if its data lived in a Python session
+    table_noise: ClassVar[float | None] = None  # the noise's variance, if it is a table that bvdesk generates
 
     @property
     def table_path(self) -> str | None:

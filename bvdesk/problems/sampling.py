@@ -15,6 +15,7 @@ class Stream(IntEnum):
     LEARNER = 3
     COMPANIONS = 4
     TABLE = 5
+    DIAGNOSIS = 6
 
 
 def generator(seed: int, *key: int) -> np.random.Generator:

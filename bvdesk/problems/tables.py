@@ -114,6 +114,7 @@ class FriedmanTable(Problem):
 
     title = "Friedman 1, as a table"
     summary = "One table drawn from Friedman 1, to hold each protocol against the known truth."
+    table_noise = 1.0
     kind: Literal["friedman1_table"] = "friedman1_table"
     rows: int = parameter(
         625, "Rows", "The table's size.", low=5, high=1_000_000, slider=(100, 5000), log=True

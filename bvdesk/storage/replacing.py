@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
+from bvdesk.engine.diagnosed import Diagnosis
 from bvdesk.engine.estimate import Estimate
 from bvdesk.engine.given import GivenWork
 from bvdesk.errors import InputError
@@ -34,7 +35,7 @@ Efforts = Mapping[Hashable, Effort]  # for each learner that has results, by all
 def efforts_of(work: AnyWork) -> Efforts:
     if isinstance(work, GivenWork):
         return {(name, work.loss): Effort(totals.sets) for name, totals in work.totals.items()}
-    return {
+    return _of_diagnosis(work.diagnosis) | {
         totals.planned.key: Effort(totals.sets, sum(group.seconds for group in totals.groups))
         for totals in work.totals
         if totals.rounds
@@ -43,13 +44,17 @@ def efforts_of(work: AnyWork) -> Efforts:
 
 def efforts_behind(estimate: Estimate) -> Efforts:
     """What bvdesk has spent on it."""
-    return {
+    return _of_diagnosis(estimate.diagnosis) | {
         planned.key: Effort(rows[0].sets, sum(row.seconds for row in rows))
         for planned, rows in zip(
             estimate.plan.learners if estimate.plan else (), estimate.by_learner, strict=False
         )
         if rows[0].sets
     }
+
+
+def _of_diagnosis(diagnosis: Diagnosis | None) -> dict[Hashable, Effort]:
+    return {diagnosis.key: Effort(diagnosis.fits, diagnosis.seconds)} if diagnosis else {}
 
 
 def total(efforts: Iterable[Effort]) -> Effort:

@@ -15,6 +15,7 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationErr
 from bvdesk.cancellation import checkpoint
 from bvdesk.decomposition.layout import Layout
 from bvdesk.decomposition.losses.catalogue import DecompositionName, LossName, chosen_loss
+from bvdesk.engine.diagnosed import Diagnosis
 from bvdesk.engine.experiment import Experiment
 from bvdesk.engine.given import GivenWork, ObservedCases
 from bvdesk.engine.group_totals import GroupTotals
@@ -79,6 +80,7 @@ class _Description(_Stored):
     notes: str
     table: dict[str, Any] | None
     table_digest: str | None = None
+    diagnosis: Diagnosis | None = None
     lanes: list[_StoredLearner]  # format 1's word for the learners' totals
 
 
@@ -95,6 +97,7 @@ def save_work(path: Path, work: AnyWork, keeps_full_path: bool = False) -> None:
         # Work that needs no more than format 1 is marked so, and earlier releases can then open it.
         is_new = any(key in data["problem"] for key in _KEYS_OF_FORMAT_2)
         head = {"format": FORMAT if is_new else 1, "version": VERSION, "experiment": data}
+        head |= {"diagnosis": work.diagnosis.model_dump()} if work.diagnosis else {}
         table = work.plan.sources[0].table if work.plan else experiment.problem.known_table(work.tables)
         learners = [(totals.rounds, totals.is_precise, totals.groups) for totals in work.totals]
     table_description, table_arrays = table.to_stored() if table else (None, {})
@@ -178,7 +181,9 @@ def _read(archive: zipfile.ZipFile, folder: Path, allowed_imports: Collection[st
             group = totals.planned.groups[place]
             _restore(own, kept, _arrays(archive, f"sums/{number}/{place}/"), group.source.shape.inputs)
             own.warnings += outdated_warnings(description.version, group)
-    return Work(experiment, tables, plan, learners, description.notes, description.version)
+    return Work(
+        experiment, tables, plan, learners, description.notes, description.version, description.diagnosis
+    )
 
 
 def _given_work(

@@ -1,8 +1,9 @@
 """A piece of work: an experiment with its tables, results and notes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from bvdesk.engine.diagnosed import Diagnosis
 from bvdesk.engine.estimate import Estimate
 from bvdesk.engine.experiment import Experiment
 from bvdesk.engine.given import GivenWork
@@ -23,6 +24,7 @@ class Work:
     totals: Sequence[LearnerTotals] = ()
     notes: str = ""
     version: str = VERSION  # of the release that saved it
+    diagnosis: Diagnosis | None = None
 
     @property
     def is_finished(self) -> bool:
@@ -32,7 +34,9 @@ class Work:
     def estimate(self) -> Estimate:
         if self.plan is None:
             raise InputError("This file holds an experiment but no results. Run it first.")
-        return Estimate.of(self.plan, [one.snapshots() for one in self.totals])
+        return replace(
+            Estimate.of(self.plan, [one.snapshots() for one in self.totals]), diagnosis=self.diagnosis
+        )
 
 
 AnyWork = Work | GivenWork

@@ -37,9 +37,10 @@ class Drawn(Problem):
     kind: str = "drawn"
     population: AnyProblem
     protocol: str = "disjoint"
+    rows: int = ROWS
 
     def open(self, sizes, tables):
-        x, y = self.population.draw(sizes.seed, (0, Stream.TABLE), ROWS)
+        x, y = self.population.draw(sizes.seed, (0, Stream.TABLE), self.rows)
         classes = list(range(self.population.class_count)) or None
         dataset = dataset_of_arrays(x, y, range(x.shape[1]), "y", classes)
         return TableSource(self, dataset, self.protocol, sizes)

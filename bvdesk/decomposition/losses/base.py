@@ -129,11 +129,14 @@ class Loss:
         sound = [one for one in self.decompositions if knows_bayes_model or not one.warning]
         return (named or sound or self.decompositions)[0]
 
+    def at_cases(self, predictions: Array, truth: Truth) -> Array:
+        """(variants, cases): the loss of (variants, cases, outputs), which it may overwrite."""
+        encoded = self.encode(predictions, truth.values).astype(float)
+        return self.terms(Means(np.array(2), encoded, second=dot(encoded, encoded)), truth)["error"]
+
     def of_constant(self, prediction: Array, truth: Truth) -> Array:
         """(1, cases): the loss of predicting the same (outputs,) at every case."""
-        everywhere = np.tile(prediction, (1, truth.values.shape[2], 1))
-        encoded = self.encode(everywhere, truth.values).astype(float)
-        return self.terms(Means(np.array(2), encoded, second=dot(encoded, encoded)), truth)["error"]
+        return self.at_cases(np.tile(prediction, (1, truth.values.shape[2], 1)), truth)
 
     def average_of(self, predictions: Array) -> Array:
         """(cases, outputs): the average model of a few sets' (sets, cases, outputs)."""

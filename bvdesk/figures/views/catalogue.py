@@ -8,6 +8,7 @@ from bvdesk.figures.marks import Figure, heeding
 from bvdesk.figures.scene import Needs, Scene
 from bvdesk.figures.views.compare import compare, compare_panel, has_sources, sources
 from bvdesk.figures.views.fits import fits, fits_needs, fits_panel, has_fits
+from bvdesk.figures.views.learning_curve import has_diagnosis, learning_curve
 from bvdesk.figures.views.model import has_model, model, model_needs
 from bvdesk.figures.views.pointwise import has_pointwise, pointwise
 from bvdesk.figures.views.selection import has_selection, selection, selection_needs
@@ -49,6 +50,7 @@ VIEWS = {
     "root": View("Root", has_roots, roots),
     "sources": View("Sources", has_sources, sources),
     "selection": View("Selection", has_selection, selection, selection_needs),
+    "learning_curve": View("Diagnosis", has_diagnosis, learning_curve),
 }
 
 

@@ -16,6 +16,7 @@ from bvdesk.gui.common.background import LatestJob
 from bvdesk.gui.common.cure_bar import CureBar
 from bvdesk.gui.common.warnings_view import WarningsView
 from bvdesk.gui.common.widgets import down, holder, label, tooltip
+from bvdesk.gui.panels.diagnosis_page import DiagnosisPage
 from bvdesk.gui.panels.sheet_view import Page, SheetView
 from bvdesk.lessons.lesson import Published
 
@@ -23,6 +24,7 @@ PAGES = {
     "results": "Each term, with its 95% interval.",
     "synthesis": "Accuracy beside interpretability and efficiency.",
     "differences": "Each learner minus the first, paired on the same learning sets.",
+    "diagnosis": "The learners as they would be with all the rows, and what would help.",
     "warnings": "",
     "notes": "Your notes, for saved work and the report.",
 }
@@ -82,6 +84,7 @@ class Results(QWidget):
         self.warning.cure_chosen.connect(self.cure_chosen)
         self.table = SheetView()
         self.table.selectionModel().currentRowChanged.connect(self._on_row)
+        self.diagnosis, self.is_diagnosing = DiagnosisPage(), False
         self.warnings = WarningsView()
         self.warnings.cure_chosen.connect(self.cure_chosen)
         self.notes = QPlainTextEdit(tabChangesFocus=True, placeholderText=PAGES["notes"])
@@ -92,7 +95,7 @@ class Results(QWidget):
             self.tabs.setTabToolTip(self.tabs.addTab(name.capitalize()), tooltip(help))
         self.tabs.currentChanged.connect(self._on_tab)
         self._stack = QStackedWidget()
-        for widget in (self.table, self.warnings, self.notes):
+        for widget in (self.table, self.diagnosis, self.warnings, self.notes):
             self._stack.addWidget(widget)
         self.details = holder(down(self.warning, self.tabs, self._stack, spacing=0))
         self.setLayout(down(self.verdict, self.details, margin=4, spacing=3))
@@ -124,13 +127,16 @@ class Results(QWidget):
             self._follow_focus()
 
     def set_dimmed(self, is_dimmed: bool) -> None:
-        for widget in (self.verdict, self.warning, self.warnings, self.table):
+        for widget in (self.verdict, self.warning, self.warnings, self.diagnosis, self.table):
             widget.setEnabled(not is_dimmed)
 
     def _on_tab(self) -> None:
         self._stack.setCurrentWidget(
-            {"warnings": self.warnings, "notes": self.notes}.get(self.page, self.table)
+            {"diagnosis": self.diagnosis, "warnings": self.warnings, "notes": self.notes}.get(
+                self.page, self.table
+            )
         )
+        self.verdict.setVisible(self.page != "diagnosis")  # it speaks of smaller learning sets
         self._request()
 
     def _request(self) -> None:
@@ -148,7 +154,9 @@ class Results(QWidget):
             for view in (self.warning, self.warnings):
                 view.show_sentences(sentences, offers_cures=has_file)
             self.tabs.setTabText(list(PAGES).index("warnings"), f"Warnings ({len(sentences)})")
+        self.diagnosis.show_diagnosis(self.shown.diagnosis)
         applies = {
+            "diagnosis": self.is_diagnosing or self.shown.diagnosis is not None,
             "synthesis": any(row.measures for row in self.shown.rows_at(Position(0, 0))),
             "differences": len(self.shown.by_learner) > 1,
             "warnings": bool(sentences),

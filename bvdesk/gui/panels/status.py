@@ -38,9 +38,11 @@ class Status(QStatusBar):
         )
         self._fading.start()
 
-    def show_run(self, runner: Runner) -> None:
+    def show_run(self, runner: Runner, is_diagnosing: bool = False) -> None:
         estimate = runner.estimate if runner.is_current and not runner.awaits_estimate else None
-        if estimate is not None:
+        if estimate is not None and is_diagnosing and not runner.is_running:
+            text, share = "Diagnosing…", estimate.diagnosis.share_done if estimate.diagnosis else 0.0
+        elif estimate is not None:
             text, share = _progress(runner, estimate)
         elif runner.is_running:
             text, share = _preparation(runner), 0.0

@@ -1,0 +1,114 @@
+"""A diagnosis: each learner's learning curve, and what its error at the full size is made of."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from bvdesk.decomposition.intervals import Interval
+from bvdesk.engine.diagnosed import Diagnosis, LearnerDiagnosis
+from bvdesk.engine.estimate import Estimate
+from bvdesk.figures.marks import (
+    Axis,
+    Band,
+    Boxes,
+    Figure,
+    Line,
+    Mark,
+    Panel,
+    Points,
+    Rule,
+    Text,
+    categories,
+    from_zero,
+    shortened,
+)
+from bvdesk.figures.palette import series
+from bvdesk.figures.scene import Scene
+from bvdesk.figures.wording import with_interval
+
+
+def has_diagnosis(estimate: Estimate) -> bool:
+    return estimate.diagnosis is not None
+
+
+def learning_curve(scene: Scene) -> Figure:
+    assert scene.estimate.diagnosis is not None
+    return diagnosis_figure(scene.estimate.diagnosis)
+
+
+def diagnosis_figure(diagnosis: Diagnosis) -> Figure:
+    learners = [one for one in diagnosis.learners if one.error]
+    if not learners:
+        return Figure([], "No fit has succeeded." if diagnosis.share_done == 1 else "Fitting…")
+    return Figure([_curves(diagnosis), _bars(diagnosis, learners)])
+
+
+def _curves(diagnosis: Diagnosis) -> Panel:
+    marks: list[Mark] = [
+        mark for at, one in enumerate(diagnosis.learners) for mark in _curve(diagnosis, one, series(at))
+    ]
+    marks.append(Rule(diagnosis.rows, colour="muted", dash="dotted", label="all the rows"))
+    levels = []
+    if diagnosis.noise_loss_title == diagnosis.loss_title:
+        if ceiling := diagnosis.noise_at_most:
+            levels.append(Rule(ceiling.value, vertical=False, colour="noise", label="noise is at most"))
+        if diagnosis.true_noise is not None:
+            levels.append(
+                Rule(diagnosis.true_noise, vertical=False, dash="solid", colour="bayes", label="true noise")
+            )
+    sizes = [point.rows for one in diagnosis.learners for point in one.measured]
+    errors = [point.error.value for one in diagnosis.learners for point in one.measured]
+    # A wild fit to the smallest sets must not flatten the rest.
+    top = min(max(errors), 2.5 * max(one.error.value for one in diagnosis.learners if one.error))
+    ticks = [
+        (float(rows), f"{rows:,}") for rows in (round(diagnosis.rows * 2.0**power) for power in range(-3, 3))
+    ]
+    x_axis = Axis("rows learnt from", 0.85 * min(sizes), 4.6 * diagnosis.rows, log=True, ticks=ticks)
+    y_axis = from_zero(diagnosis.loss_title, [top, *(level.at for level in levels)])
+    return Panel("Learning curve: measured, then forecast (dashed)", x_axis, y_axis, [*marks, *levels])
+
+
+def _curve(diagnosis: Diagnosis, learner: LearnerDiagnosis, colour: str) -> Iterator[Mark]:
+    if not learner.measured:
+        return
+    rows, errors = np.array([(point.rows, point.error.value) for point in learner.measured]).T
+    yield Line(rows, errors, colour=colour, label=shortened(learner.learner))
+    yield Points(rows, errors, size=6, colour=colour)
+    ahead: list[tuple[int, Interval]] = [(learner.measured[-1].rows, learner.measured[-1].error)]
+    ahead += [(times * diagnosis.rows, error) for times, error in sorted(learner.more_data.items()) if error]
+    if len(ahead) > 1:
+        x, values, low, high = np.array([(size, one.value, one.low, one.high) for size, one in ahead]).T
+        if learner.learner in diagnosis.best[:1]:
+            yield Band(x, low, high, colour=colour, opacity=0.18)
+        yield Line(x, values, 1.5, "dashed", colour=colour)
+        yield Points(x[1:], values[1:], "ring", 6, colour=colour)
+
+
+def _bars(diagnosis: Diagnosis, learners: list[LearnerDiagnosis]) -> Panel:
+    errors = [one.error for one in learners if one.error]
+    total, y = np.array([error.value for error in errors]), -np.arange(len(learners), dtype=float)
+    variance = np.array([one.variance.value if one.variance else 0.0 for one in learners])
+    bias = np.array([one.bias2_at_least or 0.0 for one in learners])
+    parts = (
+        (variance, "variance", "variance"),
+        (bias, "bias2", "bias² for certain"),
+        (np.maximum(total - variance - bias, 0), "noise", "noise, or more bias"),
+    )
+    marks: list[Mark] = []
+    start = np.zeros(len(learners))
+    for lengths, colour, label in parts:
+        marks.append(Boxes(start, start + lengths, y - 0.32, y + 0.32, lengths, colour=colour, label=label))
+        start = start + lengths
+    marks += [
+        Text(error.value, level, f"  {with_interval(error)}", anchor=(0, 0.5))
+        for error, level in zip(errors, y, strict=True)
+    ]
+    names = categories("", [one.learner for one in learners], downwards=True)
+    spare = max(0, 4 - len(learners)) / 2  # so that one or two bars are not huge
+    y_axis = Axis("", names.low - spare, names.high + spare, ticks=names.ticks)
+    return Panel(
+        f"Error with all {diagnosis.rows:,} rows",
+        from_zero(diagnosis.loss_title, 1.5 * total, margin=0.02),
+        y_axis,
+        marks,
+    )
