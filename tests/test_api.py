@@ -15,7 +15,6 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import ExtraTreeRegressor
 
 import bvdesk
-from bvdesk.diagnosis.advice import advise
 from bvdesk.export.report import python_script
 from tests.engine.running import INPUTS, digits, experiment, sweep
 
@@ -227,7 +226,7 @@ def test_the_result_of_a_live_estimator_opens_for_viewing_only(tmp_path):
     for more in (
         lambda: bvdesk.run(path, learning_sets=8),
         lambda: python_script(estimate),
-        lambda: list(advise(estimate, estimate.rows[0], finish=None)),
+        lambda: bvdesk.load(path).diagnose(),
     ):
         with pytest.raises(bvdesk.InputError, match=r"Python session|live Python estimator"):
             more()

@@ -6,6 +6,7 @@ import numpy as np
 
 from bvdesk.learning_set import Array
 
+SKEW = 1.25  # how much further up than down an interval reaches, if both its ends are to be shown
 NORMAL_QUANTILE = 1.959964
 # Student's 97.5% points, by the number of groups: one degree of freedom fewer.
 STUDENT_QUANTILES = np.array(

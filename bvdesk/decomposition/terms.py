@@ -4,13 +4,12 @@ from functools import cached_property
 
 import numpy as np
 
-from bvdesk.decomposition.intervals import Interval, RoundingError, Skewed, Uncertain
+from bvdesk.decomposition.intervals import SKEW, Interval, RoundingError, Skewed, Uncertain
 from bvdesk.decomposition.losses.base import Decomposition, Loss
 from bvdesk.decomposition.summary import Summary
 from bvdesk.decomposition.term_names import TERM_TITLES
 from bvdesk.learning_set import Array
 
-SKEW = 1.25  # how much further up than down an interval reaches, if both its ends are to be shown
 _NEVER_NEGATIVE = ("error", "noise", "train_error", "harmful_variance", "helpful_variance")
 
 

@@ -249,3 +249,9 @@ class Conclusions:
             and gap.high >= 0
         ):
             yield "No learner is clearly better than the best constant, which ignores the inputs."
+
+    def _forecasts_below_ceiling(self) -> bool:
+        furthest = self._full[self.best[0]].forecast(MULTIPLES[-1]) if self.best else None
+        if furthest is None or self._ceiling is None or self.subject.loss != self.subject.bound_loss:
+            return False
+        return bool(furthest[0] < 0.9 * self._ceiling[0])

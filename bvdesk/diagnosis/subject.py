@@ -40,7 +40,7 @@ class Subject:
         plan = estimate.plan
         if plan is None or not (plan.experiment.problem.can_run or plan.tables.user_data):
             raise InputError(
-                "A diagnosis fits the learners again, and this result holds neither them nor their inputs."
+                "A diagnosis fits the learners again, but these were made in a Python session or elsewhere."
             )
         if not all(map(plan.may_fit, plan.experiment.learners)):
             raise InputError(

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from bvdesk.decomposition.intervals import Interval
+from bvdesk.decomposition.intervals import SKEW, Interval, Skewed
 from bvdesk.engine.plan import Plan
 
 METRIC_TITLES = {
@@ -22,6 +22,15 @@ MULTIPLES = (2, 4)  # of the full size, at which the error is forecast
 _IRRELEVANT = ("title", "learning_sets", "precision", "decomposition", "variance_sources")
 
 
+def _marked(interval: Interval) -> Interval:
+    """JSON keeps only the ends, so they say how it is to be shown."""
+    is_skewed = interval.high - interval.value > SKEW * (interval.value - interval.low)
+    return Skewed(**vars(interval)) if is_skewed else interval
+
+
+Amount = Annotated[Interval, AfterValidator(_marked)]  # one that cannot be negative
+
+
 def _has_both(forecasts: dict[int, Interval | None]) -> dict[int, Interval | None]:
     return {times: forecasts.get(times) for times in MULTIPLES}
 
@@ -34,7 +43,7 @@ class CurvePoint(_Value):
     """The error of learning from so many rows."""
 
     rows: int = Field(ge=1)
-    error: Interval
+    error: Amount
 
 
 class LearnerDiagnosis(_Value):
@@ -42,11 +51,11 @@ class LearnerDiagnosis(_Value):
 
     learner: str
     measured: list[CurvePoint]
-    error: Interval | None  # at the full size, as are the next two
-    variance: Interval | None
+    error: Amount | None  # at the full size, as are the next two
+    variance: Amount | None
     bias2_at_least: float | None
     more_data: Annotated[
-        dict[int, Interval | None], AfterValidator(_has_both)
+        dict[int, Amount | None], AfterValidator(_has_both)
     ]  # by the multiple of the full size
     metrics: dict[str, float]
 
@@ -56,8 +65,8 @@ class Region(_Value):
 
     where: str
     rows: int
-    error: Interval
-    variance: Interval | None
+    error: Amount
+    variance: Amount | None
     cause: str  # "variance", or "bias or noise"
 
 
@@ -89,9 +98,9 @@ class Diagnosis(_Value):
     loss: str
     loss_title: str
     setting: str
-    baseline: Interval | None
+    baseline: Amount | None
     baseline_metrics: dict[str, float]
-    noise_at_most: Interval | None
+    noise_at_most: Amount | None
     noise_loss_title: str
     true_noise: float | None  # in that loss, where the problem is generated
     learners: list[LearnerDiagnosis]

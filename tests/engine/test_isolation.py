@@ -13,7 +13,6 @@ import pytest
 
 import bvdesk
 from bvdesk.cancellation import Cancelled, cancelled_by
-from bvdesk.diagnosis.advice import advise
 from bvdesk.engine.driver import drive
 from bvdesk.engine.plan import ImportNotAllowed
 from bvdesk.engine.refits import candidate_errors, refitted_model
@@ -180,7 +179,7 @@ def test_saved_work_is_viewed_without_an_import_and_continued_only_with_consent(
         lambda: bvdesk.run(path, learning_sets=8),
         lambda: refitted_model(estimate, estimate.rows[1], 0),
         lambda: candidate_errors(estimate, estimate.rows[0]),
-        lambda: list(advise(estimate, estimate.rows[1], finish=None)),
+        lambda: bvdesk.load(path).diagnose(),
     ):
         with pytest.raises(InputError, match="import"):
             refit()

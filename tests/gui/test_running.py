@@ -1,6 +1,5 @@
 import psutil
 import pytest
-from PySide6.QtWidgets import QApplication
 
 import bvdesk
 from bvdesk.engine import task
@@ -168,20 +167,3 @@ def test_the_window_survives_a_crashing_estimator(window):
     settle(window)
     assert [row.failed for row in window.runner.estimate.rows] == [0, 2]
     assert "crashed" in window.results.warnings.toPlainText()
-
-
-def test_what_would_help_ranks_bagging_first_for_a_full_tree_and_can_try_it(window):
-    load(
-        window,
-        problem={"kind": "friedman1"},
-        learners=[{"kind": "tree"}],
-        learning_size=100,
-        learning_sets=10,
-    )
-    settle(window)
-    command(window, "What would help?")
-    dialog = QApplication.activeModalWidget()
-    assert wait_until(lambda: dialog.advice and dialog.advice.is_complete)
-    assert dialog.conclusion.text().startswith("Bagging")
-    dialog.try_button.click()
-    assert [learner.kind for learner in window.document.experiment.learners] == ["tree", "bagging"]

@@ -65,7 +65,9 @@ def _curves(diagnosis: Diagnosis) -> Panel:
     ]
     x_axis = Axis("rows learnt from", 0.85 * min(sizes), 4.6 * diagnosis.rows, log=True, ticks=ticks)
     y_axis = from_zero(diagnosis.loss_title, [top, *(level.at for level in levels)])
-    return Panel("Learning curve: measured, then forecast (dashed)", x_axis, y_axis, [*marks, *levels])
+    return Panel(
+        "Learning curve: measured, then forecast (dashed)", x_axis, y_axis, [*marks, *reversed(levels)]
+    )
 
 
 def _curve(diagnosis: Diagnosis, learner: LearnerDiagnosis, colour: str) -> Iterator[Mark]:
@@ -103,12 +105,12 @@ def _bars(diagnosis: Diagnosis, learners: list[LearnerDiagnosis]) -> Panel:
         Text(error.value, level, f"  {with_interval(error)}", anchor=(0, 0.5))
         for error, level in zip(errors, y, strict=True)
     ]
-    names = categories("", [one.learner for one in learners], downwards=True)
+    names = categories("", [shortened(one.learner, 24) for one in learners], downwards=True)
     spare = max(0, 4 - len(learners)) / 2  # so that one or two bars are not huge
     y_axis = Axis("", names.low - spare, names.high + spare, ticks=names.ticks)
     return Panel(
         f"Error with all {diagnosis.rows:,} rows",
-        from_zero(diagnosis.loss_title, 1.5 * total, margin=0.02),
+        from_zero(diagnosis.loss_title, 1.7 * total, margin=0.02),
         y_axis,
         marks,
     )
