@@ -7,16 +7,20 @@ from concurrent.futures import Executor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from bvdesk.engine.attended import attend, check_progress, interruption
 from bvdesk.engine.driver import estimates, finish, worker_count
 from bvdesk.engine.estimate import Estimate
 from bvdesk.engine.given import GivenWork
 from bvdesk.engine.run import Run
 from bvdesk.engine.warnings import warnings_of
+from bvdesk.export.cases import cases_frame
 from bvdesk.export.figures import figure_of
 from bvdesk.export.json_result import record
 from bvdesk.export.outputs import chosen_view, write_output
 from bvdesk.export.sheets import results_sheet
 from bvdesk.export.table_formats import as_html, as_plain_text, notes_as_html
+from bvdesk.export.window_process import open_window
+from bvdesk.figures.case_listing import picking
 from bvdesk.figures.scene import Scene
 from bvdesk.storage.opening import ExperimentLike, prepared_run
 from bvdesk.storage.saved_work import load_work
@@ -75,13 +79,50 @@ class Result:
         frame.attrs["warnings"] = list(map(str, sheet.warnings))
         return frame
 
-    def plot(self, view: str | None = None) -> "matplotlib.figure.Figure":
+    def cases(self) -> "pandas.DataFrame":
+        """A data frame of the terms at each test case: by learner and sweep value, in the table's own order.
+
+        Its columns are `learner`, `sweep_value`, `row` (the position from 0), `label` (the frame's index, or
+        the file's identifier or line), `observed`, `average_model` and the terms. A row that no model was
+        tested on has NaN terms, or is left out if it was never a test case.
+
+        Examples
+        --------
+        >>> import bvdesk
+        >>> cases = bvdesk.from_predictions([[1.0, 4.0], [3.0, 6.0]], y=[0.0, 5.0]).cases()
+        >>> cases["row"].tolist(), cases["error"].tolist()
+        ([0, 1], [5.0, 1.0])
+        """
+        return cases_frame(self._estimate)
+
+    def show(self) -> None:
+        """Opens the window on a copy of the result, and returns. The window is a process of its own.
+
+        Raises
+        ------
+        InputError
+            If there is no display, as on a remote notebook server. Use `plot` or `save` there.
+
+        Examples
+        --------
+        >>> import bvdesk
+        >>> bvdesk.run("tradeoff").show()  # doctest: +SKIP
+        """
+        open_window(self._work)
+
+    def plot(
+        self, view: str | None = None, *, ax: Any = None, row: int | None = None
+    ) -> "matplotlib.figure.Figure":
         """One of the window's views as a matplotlib figure, with the warnings as a footnote.
 
         Parameters
         ----------
         view
-            Such as "fits", "pointwise" or "compare". By default the trade-off or, with no sweep, the bars.
+            Such as "fits", "pointwise" or "cases". By default the trade-off or, with no sweep, the bars.
+        ax
+            Matplotlib axes to draw into: one for each of the view's panels, or one to divide among them.
+        row
+            For "cases": the row whose predictions are shown, by its position from 0. By default the worst.
 
         Raises
         ------
@@ -95,10 +136,13 @@ class Result:
         >>> bvdesk.run(experiment).plot("fits").axes[0].get_title()
         'Degree 3'
         """
-        from bvdesk.export.drawing import draw
+        from bvdesk.export.drawing import draw, draw_into
 
         scene = Scene(self._estimate)
-        return draw(figure_of(scene, chosen_view(scene, view)), warnings_of(self._estimate))
+        view = chosen_view(scene, view)
+        figure = figure_of(scene if row is None else picking(scene, view, row), view)
+        notes = warnings_of(self._estimate)
+        return draw(figure, notes) if ax is None else draw_into(ax, figure, notes)
 
     def save(self, path: str | os.PathLike[str], *, view: str | None = None, pointwise: bool = False) -> None:
         """Writes the result to a file, whole or not at all. `load` has an example.
@@ -109,7 +153,7 @@ class Result:
             Its ending gives the format: .bvdesk (saved work); .csv, .xlsx, .md, .tex or .json (the table);
             .png, .svg or .pdf (a figure); .html (the report). Saved work that holds more is first copied.
         view
-            The figure to write, as for `plot`.
+            The figure to write, as for `plot`. With "cases", a table lists the rows, worst first.
         pointwise
             Whether a table holds the terms at each test case.
 
@@ -221,7 +265,7 @@ def decompose(
     X: Any,
     y: Any,
     learning_sets: int = 50,
-    learning_size: int | None = None,
+    learning_size: float | None = None,
     seed: int = 0,
     *,
     loss: str | None = None,
@@ -231,7 +275,9 @@ def decompose(
     time: Any = None,
     test: tuple[Any, Any] | None = None,
     sample_weight: Any = None,
+    sweep: Mapping[str, Any] | None = None,
     fit_params: Mapping[str, Any] | None = None,
+    progress: bool | None = None,
     workers: int | None = None,
     executor: Executor | None = None,
 ) -> Result:
@@ -241,6 +287,7 @@ def decompose(
     ----------
     estimator
         An unfitted object with `fit` and `predict`, or a function of no arguments that makes one.
+        Or a dict from names to either: all get the same learning sets, so their differences are paired.
     X
         The inputs, a row for each case: an array, a list, a data frame or a sparse matrix.
         The estimator gets rows of it, untouched.
@@ -249,7 +296,7 @@ def decompose(
     learning_sets
         How many times the estimator is fitted.
     learning_size
-        The rows in each learning set; by default 40% of them, or with `time` a quarter.
+        The rows in each learning set or, below 1, their share; by default 40%, or with `time` a quarter.
     seed
         Fixes the learning sets, and every `random_state` that is left open.
     loss
@@ -267,16 +314,22 @@ def decompose(
     sample_weight
         How much each case's loss counts (with `test`, each of its rows'), or "balanced" for the same total in
         each class. It does not weight the fit: `fit_params` can.
+    sweep
+        `{"parameter": "ridge__alpha", "values": [0.1, 1, 10]}`, by scikit-learn's names, or of
+        "learning_size". An estimator that lacks the parameter gets one row.
     fit_params
         Arguments of `fit`, by name. One with a value for each row is cut with the rows.
+    progress
+        Whether to show a bar. By default long work gets one, in a terminal or a notebook.
     workers, executor
         As for `run`.
 
     Returns
     -------
     Result
-        One row of terms, with warnings about rows that share a subject, leaks and the like.
-        It can be saved and viewed, but not continued.
+        A row of terms for each estimator and sweep value, with warnings about rows that share a subject,
+        leaks and the like. It can be saved and viewed, but not continued. After an interrupt it holds the
+        learning sets that were done, and a warning.
 
     Raises
     ------
@@ -297,18 +350,23 @@ def decompose(
     from bvdesk.arguments.rows import RowArguments
 
     count = worker_count(workers, executor)
+    check_progress(progress)
     settings = {"learning_sets": learning_sets, "learning_size": learning_size, "seed": seed}
     choices = {"loss": loss, "decomposition": decomposition}
     in_parallel = count > 1 and not executor
     rows = RowArguments(groups, time, sample_weight, test)
     started = Run(
-        decompose_plan(estimator, X, y, fit_params, protocol, settings | choices, rows, in_parallel)
+        decompose_plan(estimator, X, y, fit_params, protocol, settings | choices, rows, sweep, in_parallel)
     )
     if not (executor or started.plan.learners[0].is_isolated):
         count = 1  # threads would share the global random generators, such as libsvm's
-    estimate = finish(started, count, executor, remote=executor is not None)
+    plan = started.plan
+    work = Work(plan.experiment, plan.tables, plan, attend(started, count, executor, progress))
+    estimate = work.estimate()
     raise_if_no_fit(estimate)
-    return _result(started, estimate)
+    if not started.is_finished:
+        warnings.warn(interruption(started), stacklevel=2)
+    return Result(estimate, work)
 
 
 def from_predictions(

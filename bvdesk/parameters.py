@@ -29,6 +29,7 @@ class Parameter:
     sweep: tuple[SweepValue, ...] = ()  # the values that a new sweep starts with
     absent: str = ""  # what leaving it out means: "no penalty"
     advanced: bool = False  # folded away in the panel
+    takes_share: bool = False  # a number between 0 and 1 is allowed too
     # The rest is read from the annotation.
     name: str = ""
     type: ValueType = "text"
@@ -55,6 +56,7 @@ class Parameter:
         options = [forms[self.type]] if self.type in forms else []
         if self.numeric and self.low is not None and self.high is not None:
             options[0] += f" from {self.low:,.12g} to {self.high:,.12g}"
+        options += ["a share between 0 and 1"] * self.takes_share
         options += [f'"{word}"' for word in self.words]
         if self.takes_text and self.type != "text":
             options.append("text")
@@ -62,6 +64,8 @@ class Parameter:
 
     def within_bounds(self, value: object) -> bool:
         if isinstance(value, bool) or not isinstance(value, int | float):
+            return True
+        if self.takes_share and 0 < value < 1:
             return True
         return (self.low is None or value >= self.low) and (self.high is None or value <= self.high)
 

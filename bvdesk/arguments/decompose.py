@@ -1,6 +1,6 @@
 """Turns the arguments of `bvdesk.decompose` into a plan, refusing any that could give a wrong number."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
+from bvdesk.arguments.estimators import GivenEstimator, as_learners, checked_sweep, given_estimators
+from bvdesk.arguments.labels import beside_table, index_of
 from bvdesk.arguments.rows import ARGUMENTS, RowArguments, findings_on
 from bvdesk.arguments.targets import (
     as_classes,
@@ -22,19 +24,15 @@ from bvdesk.arguments.targets import (
 from bvdesk.decomposition.losses.catalogue import LOSSES
 from bvdesk.engine.estimate import Estimate
 from bvdesk.engine.experiment import Experiment
-from bvdesk.engine.plan import Plan, make_plan
+from bvdesk.engine.plan import Plan, VariantGroup, make_plan
 from bvdesk.engine.workers import processes
-from bvdesk.errors import InputError, as_sentence, foreign_code, quoted
+from bvdesk.errors import InputError, foreign_code, quoted
 from bvdesk.learners.base import Trait
 from bvdesk.learners.scikit.checks import (
-    FRESH_ESTIMATOR,
     estimator_type,
-    needs_adapter,
     takes_kernel,
-    unsuitability,
 )
-from bvdesk.learners.scikit.copies import copy_of
-from bvdesk.learners.scikit.python_estimator import EstimatorMaker, PythonEstimator
+from bvdesk.learners.scikit.python_estimator import EstimatorMaker
 from bvdesk.learning_set import Array, numbered_inputs
 from bvdesk.problems.arrays import Arrays
 from bvdesk.problems.table_store import TableStore
@@ -55,9 +53,7 @@ def _errors_naming_arguments() -> Iterator[None]:
         yield
     except InputError as error:
         key = str(error.field[-1]) if error.field else ""
-        if error.field[:1] == ("learners",):
-            raise InputError(error.reason, ("estimator",)) from error.__cause__
-        if key not in ARGUMENTS or error.field[0] == "fit_params":
+        if key not in ARGUMENTS or error.field[0] in ("fit_params", "estimator"):
             raise
         raise InputError(error.reason.removeprefix(f'"{ARGUMENTS[key]}" '), (ARGUMENTS[key],)) from None
 
@@ -71,9 +67,11 @@ def decompose_plan(
     protocol: str,
     settings: Mapping[str, object],
     rows: RowArguments,
+    sweep: object,
     in_parallel: bool,
 ) -> Plan:
-    make, example = _maker(estimator)
+    estimators = given_estimators(estimator)
+    example, swept = _shared_example(estimators), checked_sweep(sweep, estimators)
     shape, values = _checked_pair(x, y)
     test_x, test_values = (
         (None, values[:0]) if rows.test is None else _test_cases(x, values, *rows.test_pair())
@@ -96,64 +94,71 @@ def decompose_plan(
     warnings += numbered_class_findings(target.name, classes, 'pass loss="squared"') * is_guess
     warnings += row_warnings(np.empty((len(codes), 0)), codes, (), classes or None)
     whole_params, row_params = _split_fit_params(fit_params, x, shape[0])
-    tables = TableStore(replace(table, warnings=tuple(map(str, warnings))))
+    index = index_of(shape[0], x, y)
+    if test_x is not None:
+        index = index.append(index_of(len(test_values), *rows.test_pair()))
+    inputs = () if is_kernel else (x,) if test_x is None else (x, test_x)
+    beside = beside_table(index, labels, *inputs)
+    tables = TableStore(replace(table, warnings=tuple(map(str, warnings)), beside=beside))
     test_x = None if test_x is None else _indexable(test_x, shape, is_kernel)
     tables.user_data = UserData(_indexable(x, shape, is_kernel), row_params, is_kernel, test_x, shape[0])
-    maker = EstimatorMaker(make, tuple(labels), _is_estimator(estimator), whole_params)
 
-    def plan(traits: Trait) -> Plan:
-        learner = PythonEstimator.around(example, replace(maker, traits=traits))
-        return make_plan(Experiment.parse({**settings, "problem": problem, "learners": [learner]}), tables)
+    def plan(traits: Sequence[Trait]) -> Plan:
+        makers = [
+            EstimatorMaker(one.make, tuple(labels), one.is_copied, whole_params, own)
+            for one, own in zip(estimators, traits, strict=True)
+        ]
+        learners = as_learners(estimators, makers, swept)
+        try:
+            experiment = Experiment.parse(
+                {**settings, "problem": problem, "learners": learners, "sweep": swept}
+            )
+            return make_plan(experiment, tables)
+        except InputError as error:
+            if error.field[:1] != ("learners",):
+                raise
+            at = error.field[1] if len(error.field) > 1 else 0
+            raise InputError(error.reason, estimators[int(at)].field) from error.__cause__
 
-    local, traits = plan(maker.traits), maker.traits
-    may_lack_probabilities = local.loss.needs_probabilities and not hasattr(example, "predict_proba")
-    if not (in_parallel or may_lack_probabilities):
-        return local
-    seconds, predicted = _trial(local)
-    is_slow = in_parallel and seconds * local.experiment.learning_sets > WORTH_PROCESSES_SECONDS
-    if is_slow and _can_travel(maker, tables.user_data):
-        traits |= Trait.ISOLATED
-    # A network's `predict` gives probabilities, and only a fit shows that.
-    if may_lack_probabilities and predicted is not None and np.isin(predicted, (0, 1)).all():
-        traits |= Trait.NO_PROBABILITIES
-    return plan(traits)
+    local = plan([Trait.USERS_CODE] * len(estimators))
+    traits = _traits_by_trial(local, estimators, in_parallel)
+    return local if set(traits) == {Trait.USERS_CODE} else plan(traits)
+
+
+def _traits_by_trial(plan: Plan, estimators: Sequence[GivenEstimator], in_parallel: bool) -> list[Trait]:
+    traits, seconds = [], 0.0
+    for planned, given in zip(plan.learners, estimators, strict=True):
+        traits.append(Trait.USERS_CODE)
+        may_lack_probabilities = plan.loss.needs_probabilities and not hasattr(given.example, "predict_proba")
+        if in_parallel or may_lack_probabilities:
+            taken, predicted = _trial(planned.groups[0])
+            seconds += taken * sum(len(group.variants) for group in planned.groups)
+            # A network's `predict` gives probabilities, and only a fit shows that.
+            if may_lack_probabilities and predicted is not None and np.isin(predicted, (0, 1)).all():
+                traits[-1] |= Trait.NO_PROBABILITIES
+    is_slow = in_parallel and seconds * plan.experiment.learning_sets > WORTH_PROCESSES_SECONDS
+    # All or none, since those left on threads would share the global random generators.
+    if is_slow and _can_travel(plan.experiment.learners, plan.tables.user_data):
+        return [own | Trait.ISOLATED for own in traits]
+    return traits
 
 
 def raise_if_no_fit(estimate: Estimate) -> None:
-    (row,) = estimate.rows
-    if row.failed == row.sets:
-        raise InputError(f"every fit of {row.learner} failed. The first: {row.failure}", ("estimator",))
+    tried = [row for row in estimate.rows if row.sets]
+    if all(row.failed == row.sets for row in tried):
+        who = listed(list(dict.fromkeys(row.learner for row in tried)))
+        raise InputError(f"every fit of {who} failed. The first: {tried[0].failure}", ("estimator",))
 
 
-def _is_estimator(value: Any) -> bool:
-    return not isinstance(value, type) and all(hasattr(value, method) for method in ("fit", "predict"))
-
-
-def _maker(estimator: Any) -> tuple[Callable[[], Any], Any]:
-    """A function that makes a new estimator for each fit, and one that it has made."""
-    is_function = callable(estimator) and not hasattr(estimator, "fit") and not isinstance(estimator, type)
-    make = estimator if is_function else partial(copy_of, estimator)
-    try:
-        if reason := needs_adapter(estimator if isinstance(estimator, type) else type(estimator)):
-            raise InputError(reason)
-        with foreign_code():
-            example = make()
-            is_shared = example is make()
-        if not _is_estimator(example):
-            raise InputError(
-                "must be an object with fit and predict, such as Ridge(), or a function of no arguments that "
-                f"makes one, not {quoted(example)}."
-            )
-        if reason := needs_adapter(type(example)) or unsuitability(example):
-            raise InputError(as_sentence(reason))
-        if is_shared:
-            raise InputError(
-                f"gives the same {type(example).__name__} each time, which keeps what it has learnt from one "
-                f"fit to the next. {FRESH_ESTIMATOR}."
-            )
-    except InputError as error:
-        raise error.inside("estimator") from error.__cause__
-    return make, example
+def _shared_example(estimators: Sequence[GivenEstimator]) -> Any:
+    """One that speaks for all, on what X and y hold."""
+    declared = {estimator_type(one.example): one for one in reversed(estimators)}
+    if "classifier" in declared and "regressor" in declared:
+        first, second = (quoted(declared[kind].name) for kind in ("classifier", "regressor"))
+        raise InputError(f"mixes a classifier, {first}, and a regressor, {second}.", ("estimator",))
+    if len({takes_kernel(one.example) for one in estimators}) > 1:
+        raise InputError("mixes estimators that take X as a kernel with others that do not.", ("estimator",))
+    return (declared.get("classifier") or declared.get("regressor") or estimators[0]).example
 
 
 def _indexable(x: Any, shape: tuple[int, ...], is_kernel: bool) -> Any:
@@ -249,9 +254,9 @@ def _has_classes(estimator: Any, values: Array, loss: object) -> tuple[bool, boo
     return looks_like_classes(values.astype(float)), True
 
 
-def _trial(plan: Plan) -> tuple[float, Array | None]:
+def _trial(group: VariantGroup) -> tuple[float, Array | None]:
     """How long one fit takes, and what it predicts."""
-    learner, draw = plan.learners[0].learner, plan.sources[0].round(0).draws[0]
+    learner, draw = group.variants[0], group.source.round(0).draws[0]
     learner.load()
     start = perf_counter()
     try:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas
 
+from bvdesk.arguments.labels import beside_table, index_of
 from bvdesk.arguments.targets import (
     as_classes,
     as_numbers,
@@ -63,7 +64,8 @@ def given_work(
         )
     for (learner, _), array in arrays.items():
         warnings += _doubts(learner, array)
-    cases = ObservedCases(Table(tuple(columns), tuple(dict.fromkeys(warnings))))
+    beside = beside_table(index_of(len(values), y), labels)
+    cases = ObservedCases(Table(tuple(columns), tuple(dict.fromkeys(warnings)), beside=beside))
     layout = cases.layout(chosen)
     check_memory(len(arrays) * (2 * layout.bytes() + layout.summary_bytes()), "the number of test cases")
     totals = {}

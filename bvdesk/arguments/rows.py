@@ -107,10 +107,10 @@ def _time_ranks(values: pandas.Series) -> Array:
 
 def findings_on(x: Any, test_x: Any, target: Column, design: Design) -> list[str]:
     """What the checks find in X, if it is a table. Of a large one they see the first rows."""
-    frame = None if issparse(x) else _as_frame(x)
+    frame = None if issparse(x) else as_frame(x)
     if frame is None:
         return []
-    if test_x is not None and (test := _as_frame(test_x)) is not None:
+    if test_x is not None and (test := as_frame(test_x)) is not None:
         is_numbered = isinstance(frame.index, pandas.RangeIndex)
         frame = pandas.concat([frame, test.set_axis(frame.columns, axis=1)], ignore_index=is_numbered)
     rows = np.arange(min(len(frame), CHECKED_CELLS // frame.shape[1]))
@@ -122,12 +122,12 @@ def findings_on(x: Any, test_x: Any, target: Column, design: Design) -> list[str
         fingerprints = pandas.util.hash_pandas_object(
             frame.assign(**{"\0": target.values[rows]}), index=False
         ).to_numpy()
-        inputs = tuple(_column(str(name), values) for name, values in frame.items())
+        inputs = tuple(column_of(str(name), values) for name, values in frame.items())
     except TypeError:  # cells that are lists, say
         return []
     index = frame.index
     levels = (
-        _column(str(name or "the index"), pandas.Series(index.get_level_values(at)))
+        column_of(str(name or "the index"), pandas.Series(index.get_level_values(at)))
         for at, name in enumerate(index.names)
     )
     others = () if isinstance(index, pandas.RangeIndex) else tuple(levels)
@@ -143,7 +143,7 @@ def findings_on(x: Any, test_x: Any, target: Column, design: Design) -> list[str
     ]
 
 
-def _as_frame(x: Any) -> pandas.DataFrame | None:
+def as_frame(x: Any) -> pandas.DataFrame | None:
     if isinstance(x, pandas.DataFrame | pandas.Series):
         frame = pandas.DataFrame(x)
     else:
@@ -156,7 +156,7 @@ def _as_frame(x: Any) -> pandas.DataFrame | None:
     return frame if 0 < frame.shape[1] <= MAX_COLUMNS else None
 
 
-def _column(name: str, values: pandas.Series) -> Column:
+def column_of(name: str, values: pandas.Series) -> Column:
     if values.dtype.kind == "M" or pandas.api.types.infer_dtype(values) in ("date", "datetime"):
         days = (
             pandas.to_datetime(values, utc=True, errors="coerce") - pandas.Timestamp(0, tz="UTC")
@@ -169,5 +169,5 @@ def _column(name: str, values: pandas.Series) -> Column:
     if len(labels) and isinstance(labels[0], str) and labels[0][:4].isdecimal() and labels[0][4:5] == "-":
         dates = pandas.to_datetime(values, format="ISO8601", utc=True, errors="coerce")
         if dates.notna().mean() > 0.9:
-            return _column(name, dates)
+            return column_of(name, dates)
     return Column(name, "text", np.where(codes < 0, np.nan, codes))

@@ -63,6 +63,7 @@ def _parser() -> _Parser:
     run.add_argument("file", metavar="FILE|LESSON", help=what)
     run.add_argument("--json", action="store_true", help="print the result as JSON")
     run.add_argument("--workers", type=int, metavar="N", help="default: one for each core")
+    run.add_argument("--scheduler", metavar="ADDRESS", help="fit on this Dask cluster; needs Dask installed")
     run.add_argument("--allow-import", action="store_true", help=consent)
     run.add_argument(
         "--learning-sets", type=int, metavar="M", help="replace the budget; saved work goes on to it"
@@ -74,7 +75,7 @@ def _parser() -> _Parser:
         ".csv .xlsx .md .tex .json (table), .png .svg .pdf (figure), .html (report), .bvdesk (saved work)"
     )
     run.add_argument("--out", type=Path, action="append", default=[], metavar="PATH", help=f"write {endings}")
-    run.add_argument("--view", help="the figure to write: fits, pointwise, tradeoff, compare, model, …")
+    run.add_argument("--view", help="the figure to write: fits, pointwise, tradeoff, compare, cases, …")
     run.add_argument(
         "--pointwise", action="store_true", help="tables and JSON hold the terms at each test case"
     )

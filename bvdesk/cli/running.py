@@ -8,11 +8,13 @@ import subprocess
 import sys
 import threading
 from collections.abc import Iterator, Mapping
+from concurrent.futures import Executor
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from time import monotonic
 
 from bvdesk.cancellation import Cancelled, cancelled_by
+from bvdesk.cli.cluster import executor_for
 from bvdesk.cli.terminal import as_printed, tell
 from bvdesk.engine.driver import drive, worker_count
 from bvdesk.engine.estimate import Estimate
@@ -41,7 +43,7 @@ def run(options: argparse.Namespace, table_changes: Mapping[str, object]) -> int
     for path in options.out:
         ending_of(path)
         check_writable(path)
-    workers = worker_count(options.workers)
+    worker_count(options.workers)
     prepared = prepared_run(
         options.file, options.learning_sets, options.allow_import, options.reread_table, table_changes
     )
@@ -64,8 +66,8 @@ def run(options: argparse.Namespace, table_changes: Mapping[str, object]) -> int
         tell(f"Going on from {_progress(checkpoints)}, which are in {earlier}.")
     with _stopped_by_signals() as stop:
         try:
-            with cancelled_by(stop):
-                _drive(checkpoints, workers)
+            with executor_for(options.scheduler) as executor, cancelled_by(stop):
+                _drive(checkpoints, worker_count(options.workers, executor), executor)
             _deliver(checkpoints.work(), options, stop)
         except Cancelled:
             advice = _keep(checkpoints, options, bool(saved_work))
@@ -110,11 +112,11 @@ def _stopped_by_signals() -> Iterator[threading.Event]:
             signal.signal(number, handler)
 
 
-def _drive(checkpoints: Checkpoints, workers: int) -> None:
+def _drive(checkpoints: Checkpoints, workers: int, executor: Executor | None) -> None:
     shows_progress = sys.stderr is not None and sys.stderr.isatty()
     shown, has_warned = "", False
     try:
-        with closing(drive(checkpoints.run, workers)) as steps:
+        with closing(drive(checkpoints.run, workers, executor, remote=executor is not None)) as steps:
             for _ in steps:
                 done = checkpoints.run.share_done
                 if shows_progress and shown != (shown := f"\r[{'#' * round(30 * done):30}] {done:4.0%}"):
@@ -174,6 +176,7 @@ def _keep(checkpoints: Checkpoints, options: argparse.Namespace, is_wanted: bool
         return ""
     words = ["bvdesk", "run", str(path), *(word for out in options.out for word in ("--out", str(out)))]
     words += ["--view", options.view] * bool(options.view)
+    words += ["--scheduler", options.scheduler] * bool(options.scheduler)
     words += [
         f"--{name.replace('_', '-')}" for name in ("json", "pointwise", "allow_import") if vars(options)[name]
     ]

@@ -129,6 +129,13 @@ class Row:
         """(sets, first test cases, outputs), for the first sets."""
         return self.snapshot.kept["watched"][:, self.variant]
 
+    def kept_at(self, case: int) -> Array | None:
+        """(sets, outputs): the first sets' predictions at one case, if they were kept. NaN where untested."""
+        for name in ("watched", "whole"):
+            if name in self.snapshot.kept and case < self.snapshot.kept[name].shape[2]:
+                return self.snapshot.kept[name][:, self.variant, case]
+        return None
+
     def measured(self, name: str) -> Array:
         """One of `explanations.MEASURES`, for each of the first sets; NaN where a model does not have it."""
         values = self.snapshot.kept.get(f"measure.{name}")

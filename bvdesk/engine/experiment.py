@@ -5,7 +5,7 @@ from functools import lru_cache
 from math import prod
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import PlainValidator, field_validator, model_validator
+from pydantic import Field, PlainValidator, field_validator, model_validator
 
 from bvdesk.decomposition.losses.catalogue import DecompositionName, LossName
 from bvdesk.engine.sweep import Axis, Position, Sweep, SweptParameter, grid
@@ -62,10 +62,12 @@ class Experiment(Settings):
         slider=(2, 2000),
         log=True,
     )
-    learning_size: int | None = parameter(
+    learning_size: int | Annotated[float, Field(gt=0, lt=1)] | None = parameter(
         None,
         "Set size N",
-        "The cases in each learning set. The default suits the problem; on a table, 40% of its rows.",
+        "The cases in each learning set. On a table, a number below 1 is a share of its rows. The default "
+        "suits the problem; on a table, 40% of its rows.",
+        takes_share=True,
         low=1,
         high=10_000_000,
         slider=(2, 5000),

@@ -59,7 +59,9 @@ def fit_and_predict(
             Predictions(values, one.cases, {}, on_own_rows), group, variants, one, seed
         )
         measures = fit.all_measures(len(values)) if one.number < MEASURED_SETS else {}
-        fitted.append((predictions, KeptModel(curves, sizes.watched(one.number, predictions), measures)))
+        watched = sizes.watched(one.number, predictions)
+        whole = sizes.whole(one.number, predictions, group.layout.cases)
+        fitted.append((predictions, KeptModel(curves, watched, measures, whole)))
     return fitted
 
 

@@ -23,6 +23,8 @@ TITLE = "Given predictions"
 class ObservedCases(Cases):
     """Test cases of which only the targets are known: a table's first column. A second holds weights."""
 
+    can_refit = False
+
     def __init__(self, table: Table) -> None:
         self._target, *weights = table.columns
         self.table, self.warnings = table, table.warnings
@@ -50,7 +52,8 @@ class ObservedCases(Cases):
         with np.errstate(all="ignore"):
             for number, values in enumerate(sets):
                 predictions = Predictions(values[None])
-                model = KeptModel(watched=sizes.watched(number, predictions))
+                whole = sizes.whole(number, predictions, self.case_count)
+                model = KeptModel(watched=sizes.watched(number, predictions), whole=whole)
                 totals.add(RoundResult(number, [score(predictions, layout, truth)], [model]))
         return totals
 

@@ -110,6 +110,8 @@ class GroupTotals:
             dict(reasons),
             tuple(warnings),
         )
+        if "whole" not in arrays:  # saved by an earlier release
+            self.kept.whole = self.kept.whole[:0]
         for name in arrays:
             if name.startswith("measure."):
                 self.kept.measure(name.removeprefix("measure."))

@@ -1,7 +1,7 @@
 """The predictions and measures of the first few models, which are kept one by one for drawing."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from bvdesk.problems.base import Cases
 
 CELLS = 1_000_000  # the most numbers in one array, unless that leaves too few sets to show
 MEASURED_SETS = 500
+LISTED_SETS = 200  # the most whose predictions are shown at a case that is picked from the list
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class KeptSizes:
     points: int
     watched_sets: int  # so many keep their predictions at the first test cases
     watched_cases: int
+    whole_sets: int = 0  # so many keep their predictions at every case, where no refit could bring them back
 
     @classmethod
     def of(cls, layout: Layout, cases: Cases) -> "KeptSizes":
@@ -30,10 +32,14 @@ class KeptSizes:
 
         points, watched = cases.display.size if cases.display else 0, min(layout.cases, 100)
         curve_sets = sets_within(points, 10, 50 if len(cases.input_names) <= 2 else 20) if points else 0
-        return cls(curve_sets, points, sets_within(watched, 20, 500 if cases.has_inputs else 10_000), watched)
+        watched_sets = sets_within(watched, 20, 500 if cases.has_inputs else 10_000)
+        whole_sets = min(LISTED_SETS, 2 * CELLS // (layout.variants * layout.cases * layout.outputs))
+        keeps_whole = not cases.can_refit and layout.cases > watched and whole_sets >= 10
+        return cls(curve_sets, points, watched_sets, watched, whole_sets * keeps_whole)
 
     def bytes(self, layout: Layout) -> int:
         cases = self.curve_sets * self.points + self.watched_sets * self.watched_cases
+        cases += self.whole_sets * layout.cases
         return 8 * cases * layout.variants * layout.outputs
 
     def watched(self, set_number: int, predictions: Predictions) -> Array | None:
@@ -48,6 +54,14 @@ class KeptSizes:
         watched[:, early] = values[:, : len(early)]
         return watched
 
+    def whole(self, set_number: int, predictions: Predictions, cases: int) -> Array | None:
+        """As `watched`, at all the test cases."""
+        if set_number >= self.whole_sets:
+            return None
+        return replace(self, watched_sets=self.whole_sets, watched_cases=cases).watched(
+            set_number, predictions
+        )
+
 
 @dataclass(frozen=True)
 class KeptModel:
@@ -56,6 +70,7 @@ class KeptModel:
     curves: Array | None = None  # (variants, points, outputs)
     watched: Array | None = None  # (variants, watched cases, outputs); NaN where a case was not tested
     measures: Mapping[str, Array] = field(default_factory=dict)  # each (variants,)
+    whole: Array | None = None  # as `watched`, at all the cases
 
     @classmethod
     def joined(cls, singles: Sequence["KeptModel"]) -> "KeptModel":
@@ -65,6 +80,7 @@ class KeptModel:
             _stacked([one.curves for one in singles]),
             _stacked([one.watched for one in singles]),
             {name: np.concatenate([one.measures.get(name, [np.nan]) for one in singles]) for name in names},
+            _stacked([one.whole for one in singles]),
         )
 
 
@@ -82,11 +98,16 @@ class KeptModels:
         self.variants = layout.variants
         self.curves = np.empty((sizes.curve_sets, layout.variants, sizes.points, layout.outputs))
         self.watched = np.empty((sizes.watched_sets, layout.variants, sizes.watched_cases, layout.outputs))
+        self.whole = np.empty((sizes.whole_sets, layout.variants, layout.cases, layout.outputs))
         self.measures: dict[str, Array] = {}
         self.count = 0
 
     def add(self, model: KeptModel) -> None:
-        for kept, values in ((self.curves, model.curves), (self.watched, model.watched)):
+        for kept, values in (
+            (self.curves, model.curves),
+            (self.watched, model.watched),
+            (self.whole, model.whole),
+        ):
             if self.count < len(kept):
                 kept[self.count] = np.nan if values is None else values
         for name, values in model.measures.items():
@@ -101,5 +122,6 @@ class KeptModels:
     def so_far(self) -> dict[str, Array]:
         """Each (sets, variants, ...)."""
         arrays = {"curves": self.curves, "watched": self.watched}
+        arrays |= {"whole": self.whole} if len(self.whole) else {}
         arrays |= {f"measure.{name}": values for name, values in self.measures.items()}
         return {name: values[: self.count] for name, values in arrays.items()}

@@ -177,7 +177,7 @@ def make_plan(
 def open_sources(experiment: Experiment, tables: TableStore) -> dict[Position, Source]:
     try:
         return {
-            position: one.problem.open(Sizes(one.seed, one.learning_size, one.test_size), tables)
+            position: one.problem.open(Sizes.of(one.seed, one.learning_size, one.test_size), tables)
             for position, one in experiment.contexts().items()
         }
     except InputError as error:

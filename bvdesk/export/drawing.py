@@ -6,16 +6,17 @@ from collections.abc import Sequence
 from functools import singledispatch
 from textwrap import fill
 from threading import Lock
-from typing import Any
+from typing import Any, cast
 from unicodedata import east_asian_width
 from warnings import filterwarnings
 
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure as Canvas
+from matplotlib.figure import Figure as PlainCanvas
 from matplotlib.text import Text as DrawnText
 
+from bvdesk.errors import InputError, quoted
 from bvdesk.export.fonts import extra_fonts, registered
 from bvdesk.figures.marks import (
     Axis,
@@ -34,6 +35,7 @@ from bvdesk.figures.marks import (
 from bvdesk.figures.palette import blend, colour
 from bvdesk.figures.ticks import ticks_of
 from bvdesk.learning_set import Array
+from bvdesk.tables.wording import counted
 
 _STYLE: dict[Any, Any] = {
     "font.size": 9,
@@ -65,10 +67,57 @@ _NO_FONT = (
 filterwarnings("ignore", "Glyph .* missing", module=re.escape(__name__))
 
 
+class Canvas(PlainCanvas):
+    """A matplotlib figure that shows itself in a notebook, even before pyplot has been imported."""
+
+    def _repr_png_(self) -> bytes:
+        content = io.BytesIO()
+        with _lock, matplotlib.rc_context(_STYLE):
+            self.savefig(content, format="png", dpi=100)
+        return content.getvalue()
+
+
 def draw(figure: Figure, warnings: Sequence[str] = ()) -> Canvas:
     """The first few `warnings` become a footnote."""
     with _lock, matplotlib.rc_context(_STYLE):
         return _draw(figure, warnings)
+
+
+def draw_into(given: Any, figure: Figure, warnings: Sequence[str] = ()) -> PlainCanvas:
+    """As `draw`, into the user's axes: one for each panel, or one that is divided among them."""
+    places = list(np.ravel(np.array(given, object)))
+    if not places or not all(isinstance(axes, Axes) for axes in places):
+        raise InputError(f"must be matplotlib axes, or a list of them, not {quoted(given)}.", ("ax",))
+    panels, host = figure.panels, places[0]
+    if len(places) not in (1, len(panels)):
+        raise InputError(
+            f"holds {len(places)} axes, but this view has {counted(len(panels), 'panel')}.", ("ax",)
+        )
+    with _lock, matplotlib.rc_context(_STYLE):
+        if len(places) != len(panels):
+            host.set_axis_off()
+            count = len(panels)
+            places = [
+                host.inset_axes((at / (count - 0.25), 0, 0.75 / (count - 0.25), 1)) for at in range(count)
+            ]
+        for axes, panel in zip(places, panels, strict=True):
+            if drawn := _draw_panel(axes, panel, max(20, int(11 * axes.bbox.width / axes.figure.dpi))):
+                axes.legend(drawn.values(), drawn)
+        if notes := [*filter(None, [figure.note]), *_footnotes(warnings)]:
+            length = max(30, int(16 * host.bbox.width / host.figure.dpi))
+            text = "\n".join(_wrapped(note, length) for note in notes)
+            style: dict[str, Any] = {"fontsize": _FOOTNOTE_POINTS, "color": colour("muted"), "va": "top"}
+            host.annotate(
+                text, (0, 0), (0, -36), xycoords="axes fraction", textcoords="offset points", **style
+            )
+    return cast(PlainCanvas, host.get_figure(root=True))
+
+
+def _footnotes(warnings: Sequence[str]) -> list[str]:
+    notes = [f"Warning: {shortened(warning, 400)}" for warning in warnings[:MOST_WARNINGS]]
+    if len(warnings) > MOST_WARNINGS:
+        notes.append(f"… and {len(warnings) - MOST_WARNINGS:,} more.")
+    return notes
 
 
 def render(figure: Figure, format: str, dpi: int = 300, warnings: Sequence[str] = ()) -> bytes:
@@ -81,10 +130,7 @@ def render(figure: Figure, format: str, dpi: int = 300, warnings: Sequence[str] 
 
 def _draw(figure: Figure, warnings: Sequence[str], format: str = "") -> Canvas:
     """Call it within `rc_context`, whose settings it may change."""
-    canvas = _draw_panels(figure)
-    notes = [f"Warning: {shortened(warning, 400)}" for warning in warnings[:MOST_WARNINGS]]
-    if len(warnings) > MOST_WARNINGS:
-        notes.append(f"… and {len(warnings) - MOST_WARNINGS:,} more.")
+    canvas, notes = _draw_panels(figure), _footnotes(warnings)
     written = "".join([*notes, *(text.get_text() for text in canvas.findobj(DrawnText))])
     fonts, missing = extra_fonts(written)
     if missing and format != "svg":  # an SVG is set in its viewer's fonts

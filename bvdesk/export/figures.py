@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from bvdesk.engine.case_refits import predictions_at
 from bvdesk.engine.refits import candidate_errors, refitted_model
 from bvdesk.errors import InputError
 from bvdesk.figures.marks import Figure
@@ -17,6 +18,8 @@ def figure_of(scene: Scene, view: str) -> Figure:
         with np.errstate(all="ignore"):  # unknown values are NaN, and are not drawn
             models = {row: refitted_model(estimate, row, scene.set_number(row)) for row in needs.models}
             errors = candidate_errors(estimate, needs.candidates_of) if needs.candidates_of else ()
+            if needs.case is not None:
+                scene = replace(scene, case_predictions=predictions_at(estimate, scene.row, needs.case))
             return VIEWS[view].build(replace(scene, models=models, candidate_errors=errors))
     except InputError as error:
         return Figure([], error.reason)

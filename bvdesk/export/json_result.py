@@ -100,15 +100,19 @@ def _pointwise(row: Row, listed: Callable[[Array], Any]) -> dict[str, Any]:
     """One list for each quantity, over the test cases."""
     source = row.cases
     names = source.class_names or (source.target_name,)
+    keys = {"row": source.case_rows, "label": source.case_labels()} if source.row_count else {}
     return {
         "inputs": dict(zip(source.input_names, map(listed, source.test_inputs.T), strict=False)),
         "truth": dict(zip(names, map(listed, source.truth.T), strict=True)),
         "average_model": dict(zip(names, map(listed, row.average_model.T), strict=True)),
         "terms": {name: listed(values) for name, values in row.pointwise.items()},
+        **{name: listed(values) for name, values in keys.items()},
     }
 
 
-def _listed(values: Array) -> list[float | None]:
+def _listed(values: Array) -> list[Any]:
+    if values.dtype == object:  # labels
+        return list(values)
     return [_known(value) for value in values.tolist()]
 
 

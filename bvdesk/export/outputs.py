@@ -7,10 +7,11 @@ from pathlib import Path
 from bvdesk.engine.experiment import Experiment
 from bvdesk.engine.warnings import warnings_of
 from bvdesk.errors import InputError
+from bvdesk.export.cases import cases_sheet
 from bvdesk.export.figures import figure_of
 from bvdesk.export.json_result import json_pieces
 from bvdesk.export.report import report
-from bvdesk.export.sheets import differences_sheet, pointwise_sheet, results_sheet
+from bvdesk.export.sheets import Sheet, differences_sheet, pointwise_sheet, results_sheet
 from bvdesk.export.table_formats import csv_lines, latex_lines, markdown_lines, write_xlsx
 from bvdesk.figures.scene import Scene
 from bvdesk.figures.views.catalogue import main_view, views_of
@@ -52,6 +53,9 @@ def write_output(
         write_report(path, scene, work.notes)
     elif ending in FIGURE_ENDINGS:
         write_figure(path, scene, view)
+    elif view == "cases":
+        chosen_view(scene, view)
+        write_cases(path, scene)
     else:
         write_table(path, scene, pointwise)
     return None
@@ -66,10 +70,25 @@ def write_table(
         write_text(path, json_pieces(estimate, pointwise))
         return
     sheet = pointwise_sheet(estimate, scene.row) if pointwise else results_sheet(estimate, published)
+    has_more = ending == ".xlsx" and estimate.differences() and not pointwise
+    _write_sheet(path, ending, sheet, [differences_sheet(estimate)] if has_more else [])
+
+
+def write_cases(path: Path, scene: Scene) -> None:
+    """The list of cases. In JSON that is the pointwise result, which has the same keys to the rows."""
+    ending = ending_of(path, TABLE_ENDINGS)
+    if ending == ".json":
+        write_table(path, scene, pointwise=True)
+    else:
+        check_output(path, scene.estimate.experiment)
+        _write_sheet(path, ending, cases_sheet(scene), [])
+
+
+def _write_sheet(path: Path, ending: str, sheet: Sheet, more: Sequence[Sheet]) -> None:
+    """Only a workbook has room for `more`."""
     if ending == ".xlsx":
         if len(sheet.rows) > 1_000_000 or len(sheet.rows) * len(sheet.headings) > MAX_WORKBOOK_CELLS:
             raise InputError(f"{len(sheet.rows):,} rows are too many for a workbook. Export them as CSV.")
-        more = [differences_sheet(estimate)] if estimate.differences() and not pointwise else []
         with atomic_write(path) as file:
             write_xlsx(file, [sheet, *more])
     elif ending == ".csv":

@@ -53,7 +53,9 @@ def report(scene: Scene, notes: str = "", published: Sequence[Published] = ()) -
     ]
     if notes.strip():
         body.append(f'<h2>Notes</h2><p class="notes">{escape(notes)}</p>')
-    body += ["<h2>Figures</h2>", *(_figure(scene, name) for name in views_of(estimate) if name != "overview")]
+    # The list of cases would put the users' identifiers in what is handed in, and may take refits.
+    views = [name for name in views_of(estimate) if name not in ("overview", "cases")]
+    body += ["<h2>Figures</h2>", *(_figure(scene, name) for name in views)]
     body.append(f'<h2>Results, with 95% intervals</h2><div class="scroll">{as_html(results)}</div>')
     if estimate.differences():
         body.append(

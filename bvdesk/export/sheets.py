@@ -68,11 +68,16 @@ class Sheet:
     notes: Sequence[str] = ()  # what was measured, and how
     warnings: Sequence[str] = ()
 
+    @property
+    def is_by_case(self) -> bool:
+        """Whether its lines are test cases, whose terms have no intervals."""
+        return self.name in ("Pointwise", "Cases")
+
     def shown(self, cell: Cell, column: int) -> str:
         """A cell as people read it."""
         # The pointwise sheet's keys include the user's own column names, which mean nothing here.
         heading = self.headings[column]
-        key = "" if self.name == "Pointwise" else heading.key
+        key = "" if self.is_by_case else heading.key
         if isinstance(cell, Interval):
             return with_interval(cell)
         if isinstance(cell, float) and not heading.is_setting:
@@ -87,7 +92,7 @@ class Sheet:
     def flat(self) -> tuple[list[str], Iterator[list[str | int | float | None]]]:
         """For programs: an interval becomes three columns of full precision, and an unknown number None."""
         wide_keys = {*TERM_TITLES, _BASELINE.key}
-        has_interval = [heading.key in wide_keys and self.name != "Pointwise" for heading in self.headings]
+        has_interval = [heading.key in wide_keys and not self.is_by_case for heading in self.headings]
         keys = [
             heading.key + ending
             for heading, wide in zip(self.headings, has_interval, strict=True)
@@ -116,15 +121,15 @@ def results_sheet(estimate: Estimate, published: Sequence[Published] = ()) -> Sh
         and (term != "bias2_plus_noise" or term in parts or any(term in entry.terms for entry in published))
     ]
     measures = [name for name in _MEASURES if any(name in row.measures for row in rows)]
-    headings = [*_row_headings(estimate), *(_term_heading(estimate, term) for term in terms)]
-    cells = [[*_row_cells(estimate, row), *map(row.terms.get, terms)] for row in rows]
+    headings = [*row_headings(estimate), *(_term_heading(estimate, term) for term in terms)]
+    cells = [[*row_cells(estimate, row), *map(row.terms.get, terms)] for row in rows]
     if any(row.baseline for row in rows):
         headings.append(_BASELINE)
         cells = [[*own, row.baseline] for row, own in zip(rows, cells, strict=True)]
     if published:
         quoted_terms = [term for term in TERM_TITLES if any(term in entry.terms for entry in published)]
         listed = " / ".join(estimate.decomposition.term_title(term) for term in quoted_terms)
-        place = len(_row_headings(estimate))
+        place = len(row_headings(estimate))
         headings.insert(
             place, Heading("published", "published", f"The source's own figures: {listed}.", True)
         )
@@ -147,10 +152,10 @@ def differences_sheet(estimate: Estimate) -> Sheet:
         term for term in ("error", *estimate.rows[0].parts) if all(term in row.terms for row in estimate.rows)
     ]
     terms = [term for term in terms if term != "noise"]
-    headings = [*_row_headings(estimate), Heading("minus", "minus", is_text=True)]
+    headings = [*row_headings(estimate), Heading("minus", "minus", is_text=True)]
     headings += [_term_heading(estimate, term) for term in terms]
     cells = [
-        [*_row_cells(estimate, row, row.position.filled_from(base.position)), base.learner]
+        [*row_cells(estimate, row, row.position.filled_from(base.position)), base.learner]
         + [row.minus(base, term) for term in terms]
         for row, base in pairs
     ]
@@ -166,12 +171,21 @@ def pointwise_sheet(estimate: Estimate, focused: Row) -> Sheet:
     """Every row whose test cases have the same columns as the focused one's."""
 
     def keys(row: Row) -> list[str]:
-        return [*(name for name, _, _ in _case_columns(row)), *row.pointwise]
+        return [
+            *(name for name, _, _ in _case_columns(row)),
+            *row.pointwise,
+            *[""] * bool(row.cases.row_count),
+        ]
 
     wanted = keys(focused)
     rows = [row for row in estimate.rows if keys(row) == wanted]
-    headings = [*_row_headings(estimate), *(Heading(name, name) for name, _, _ in _case_columns(focused))]
+    headings = [*row_headings(estimate), *(Heading(name, name) for name, _, _ in _case_columns(focused))]
     headings += [_term_heading(estimate, term) for term in focused.pointwise]
+    if focused.cases.row_count:  # last, and never under the name of one of the user's columns
+        for key in ("row", "label"):
+            while key in wanted:
+                key = f"case {key}"
+            headings.append(Heading(key, key, is_setting=True))
     warnings = warnings_of(estimate)
     if left_out := len(estimate.rows) - len(rows):
         warnings.append(f"Left out, for having other columns: {counted(left_out, 'row')} of results.")
@@ -203,9 +217,11 @@ class _CaseRows:
 
     def __iter__(self) -> Iterator[Sequence[Cell]]:
         for row in self.rows:
-            lead = _row_cells(self.estimate, row)
+            lead = row_cells(self.estimate, row)
             columns = [(values, labels) for _, values, labels in _case_columns(row)]
             columns += [(values, None) for values in row.pointwise.values()]
+            if row.cases.row_count:
+                columns += [(row.cases.case_rows, None), (row.cases.case_labels(), None)]
             at_once = max(1, CELLS_AT_ONCE // len(columns))
             for start in range(0, row.cases.case_count, at_once):
                 checkpoint()
@@ -246,7 +262,7 @@ def setting_sentence(estimate: Estimate) -> str:
     )
 
 
-def _row_headings(estimate: Estimate) -> list[Heading]:
+def row_headings(estimate: Estimate) -> list[Heading]:
     swept = (
         Heading(axis.key, swept_title(estimate, axis.swept), is_exact=axis.swept.is_exact, is_setting=True)
         for axis in estimate.axes
@@ -254,7 +270,7 @@ def _row_headings(estimate: Estimate) -> list[Heading]:
     return [Heading("learner", "learner", is_text=True), *swept]
 
 
-def _row_cells(estimate: Estimate, row: Row, position: Position | None = None) -> list[Cell]:
+def row_cells(estimate: Estimate, row: Row, position: Position | None = None) -> list[Cell]:
     cells: list[Cell] = [row.learner]
     for axis in estimate.axes:
         value = axis.value_at(position or row.position)

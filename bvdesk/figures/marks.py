@@ -103,6 +103,7 @@ class Axis:
     high: float
     log: bool = False
     ticks: Sequence[tuple[float, str]] | None = None  # empty hides the axis
+    is_date: bool = False  # its values are days since 1970
 
     def position(self, values: Array | float) -> Array:
         """On a linear scale, and near enough to the panel for a renderer's arithmetic."""

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from bvdesk.figures.dates import date_text, in_calendar
 from bvdesk.figures.marks import Axis, Boxes, Line, Map, Panel
 from bvdesk.figures.wording import number
 
@@ -44,6 +45,8 @@ def readout(panel: Panel, x: float, y: float) -> str:
 
 
 def _reading(axis: Axis, value: float) -> str:
+    if axis.is_date and in_calendar(value):
+        return f"{axis.label} = {date_text(round(value) if axis.high - axis.low > 30 else value)}"
     named = [text for at, text in axis.ticks or () if at == value]
     return f"{axis.label} = {named[0] if named else number(value)}"
 

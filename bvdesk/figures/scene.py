@@ -8,6 +8,7 @@ from typing import Literal
 from bvdesk.engine.estimate import Estimate, Row, least_error
 from bvdesk.engine.sweep import Position, SweptParameter
 from bvdesk.learners.explanations import RefittedModel
+from bvdesk.learning_set import Array
 from bvdesk.parameters import Settings, parameter, show_value
 
 
@@ -20,6 +21,9 @@ class Focus(Settings):
     input: int = 0
     set_number: int = 0
     case: int | None = None  # None: one in the middle
+    picked: int | None = None  # a case in the list of cases. None: the first listed
+    sort_by: str | None = None  # of that list: a term, "row", "label", "observed" or "average_model"
+    sort_up: bool | None = None  # None: the largest first
     depth: int = 3  # of a tree's drawing
     scale: Literal["auto", "linear", "log"] = parameter("auto", "Scale", "Of the vertical axis.")
     measure: Literal["terms", "without_noise", "rms"] = parameter(
@@ -40,6 +44,7 @@ class Needs:
 
     models: Sequence[Row] = ()  # each refitted to the learning set in focus
     candidates_of: Row | None = None  # the errors of a selection procedure's candidates
+    case: int | None = None  # the focused row's predictions there
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,7 @@ class Scene:
     pinned: Estimate | None = None
     models: Mapping[Row, RefittedModel] = field(default_factory=dict)
     candidate_errors: Sequence[float] = ()
+    case_predictions: Array | None = None  # (sets, outputs)
 
     def _first_along_sweep(self) -> int:
         learners = enumerate(self.estimate.by_learner)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from math import ceil, floor, log10
 
+from bvdesk.figures.dates import date_ticks, in_calendar
 from bvdesk.figures.marks import Axis
 from bvdesk.figures.wording import number
 
@@ -12,6 +13,8 @@ def ticks_of(axis: Axis, room: int = 7) -> Sequence[tuple[float, str]]:
     if axis.ticks is not None:
         return axis.ticks
     room = min(max(room, 4), 9)
+    if axis.is_date and in_calendar(axis.low, axis.high):
+        return date_ticks(axis.low, axis.high, min(room, 5))  # dates are wide
     if axis.log and axis.high > 8 * axis.low:
         return [(value, number(value)) for value in _powers(axis, room)]
     rough = (axis.high - axis.low) / room

@@ -15,7 +15,7 @@ from bvdesk.problems.table_store import TableStore
 from bvdesk.tables.dataset import Dataset
 from bvdesk.tables.design import Design, design_of
 from bvdesk.tables.settings import TableChoices
-from bvdesk.tables.table import Table
+from bvdesk.tables.table import Column, Table
 from bvdesk.user_rows import UserData, UserRows
 
 
@@ -72,6 +72,23 @@ class ArraySource(RowSource):
     """Hands a learner the rows of the user's X, unprepared. Saved work has no X, and so cannot draw."""
 
     user_data: UserData | None = None
+    can_refit = False
+
+    @property
+    def _plotted_columns(self) -> tuple[Column, ...]:
+        beside = self.table and self.table.beside
+        return beside.columns[1:][: len(self.input_names)] if beside else ()
+
+    @property
+    def plotted_inputs(self) -> Array:
+        columns = [column.values[self.resampler.case_rows] for column in self._plotted_columns]
+        return np.column_stack(columns) if columns else self.test_inputs
+
+    def is_date(self, input: int) -> bool:
+        return self._plotted_columns[input].type == "date"
+
+    def categories(self, input: int) -> tuple[str, ...] | None:
+        return self._plotted_columns[input].labels or None
 
     def draw(self, rows: Array, test_rows: Array) -> Draw:
         assert self.user_data is not None

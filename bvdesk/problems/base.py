@@ -14,6 +14,7 @@ from bvdesk.problems.sampling import Sizes
 from bvdesk.problems.split_sketch import SplitSketch
 from bvdesk.problems.table_store import TableStore
 from bvdesk.tables.design import PLAIN, Design
+from bvdesk.tables.row_labels import labels_in
 from bvdesk.tables.table import Table
 
 AMPLE = 10**6  # a learning set so large that only the kind of problem can rule a learner out
@@ -52,6 +53,32 @@ class Cases:
     design: Design = PLAIN  # of the table that they come from
     warnings: tuple[str, ...] = ()
     table: Table | None = None  # the user's own data, which saved work must carry
+    can_refit: bool = True  # false if the learners or their inputs do not outlive a Python session
+
+    @property
+    def case_rows(self) -> Array:
+        """(cases,): each one's position from 0 in the user's table or X, or in the test table if any."""
+        return np.arange(self.case_count)
+
+    def case_labels(self) -> Array:
+        """(cases,) objects: the frame's index, or the file's identifier or line; or else the position."""
+        if self.table and self.table.beside:
+            return labels_in(self.table.beside.columns[0], self.case_rows)
+        return self.case_rows.astype(object)
+
+    @property
+    def label_name(self) -> str:
+        """What `case_labels` holds, such as "line"."""
+        return self.table.beside.names[0] if self.table and self.table.beside else "row"
+
+    @property
+    def plotted_inputs(self) -> Array:
+        """(cases, the first inputs): those that the terms can be drawn along."""
+        return self.test_inputs
+
+    def is_date(self, input: int) -> bool:
+        """Whether an input's values are days since 1970."""
+        return False
 
     @property
     def test_inputs(self) -> Array:

@@ -5,6 +5,8 @@ from enum import IntEnum
 
 import numpy as np
 
+from bvdesk.errors import InputError
+
 
 class Stream(IntEnum):
     """Independent random streams. The numbers are part of every stored result: never change them."""
@@ -28,3 +30,22 @@ class Sizes:
     seed: int
     learning_size: int | None  # None lets the problem choose
     test_size: int
+    share: float | None = None  # of a table's rows, in place of a `learning_size`
+
+    @classmethod
+    def of(cls, seed: int, size: float | None, test_size: int) -> "Sizes":
+        """A `size` below 1 is a share."""
+        if size is None or size < 1:
+            return cls(seed, None, test_size, size)
+        return cls(seed, int(size), test_size)
+
+    def size_among(self, rows: int) -> int | None:
+        """The learning size that was asked for, on a table of so many rows. A share is rounded down."""
+        if self.learning_size or self.share is None:
+            return self.learning_size
+        size = int(round(self.share * rows, 6))  # 0.29 × 100 falls just short of 29
+        if size < 1:
+            raise InputError(
+                f"is {self.share:g} of {rows:,} rows, which is less than one.", ("learning_size",)
+            )
+        return size

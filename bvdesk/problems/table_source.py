@@ -13,7 +13,10 @@ from bvdesk.problems.resampling.catalogue import resampler_for
 from bvdesk.problems.sampling import Sizes, Stream, generator
 from bvdesk.problems.split_sketch import SplitSketch, sketch_of
 from bvdesk.tables.dataset import Dataset
+from bvdesk.tables.design import rows_of_test
 from bvdesk.tables.preparation import Preparation
+from bvdesk.tables.row_labels import labels_in
+from bvdesk.tables.table import Column
 
 
 class RowSource(Source):
@@ -68,6 +71,43 @@ class RowSource(Source):
         totals = np.bincount(y, weights, classes)
         return np.asarray(totals / totals.sum())
 
+    @property
+    def case_rows(self) -> Array:
+        return self.row_numbers(self.resampler.case_rows)
+
+    def case_labels(self) -> Array:
+        return self.row_labels(self.resampler.case_rows)
+
+    @property
+    def label_name(self) -> str:
+        return self._label_column.name if self._label_column else "row"
+
+    def row_numbers(self, rows: Array) -> Array:
+        """Where these rows of the dataset stand in the user's table or X, from 0.
+
+        Rows that were left out count too. Those of a test table count from its own start.
+        """
+        places = self._table_rows(rows)
+        if self.table is None:
+            return places
+        own = self.table.rows - rows_of_test(self.table)
+        return np.where(places < own, places, places - own)
+
+    def row_labels(self, rows: Array) -> Array:
+        """What the user calls these rows of the dataset, as `case_labels` does."""
+        column = self._label_column
+        return labels_in(column, self._table_rows(rows)) if column else self.row_numbers(rows).astype(object)
+
+    def _table_rows(self, rows: Array) -> Array:
+        rows = np.asarray(rows, np.intp)
+        return rows if self.dataset.table_rows is None else self.dataset.table_rows[rows]
+
+    @property
+    def _label_column(self) -> Column | None:
+        if self.table and self.dataset.identifier is not None:
+            return self.table.columns[self.dataset.identifier]
+        return self.table.beside.columns[0] if self.table and self.table.beside else None
+
     def largest_size(self, sets: int) -> int:
         return self.resampler.largest_size(sets)
 
@@ -97,6 +137,10 @@ class TableSource(RowSource):
     def display(self) -> Display | None:
         is_plane = self.shape.classes and self.dataset.x.shape[1] == 2 and not any(self.dataset.categories)
         return Display.plane_around(self.dataset.x) if is_plane else None
+
+    def is_date(self, input: int) -> bool:
+        columns, name = self.table.columns if self.table else (), self.input_names[input]
+        return any(column.type == "date" and column.name == name for column in columns)
 
     def categories(self, input: int) -> tuple[str, ...] | None:
         return self.dataset.categories[input]

@@ -127,7 +127,7 @@ class FriedmanTable(Problem):
 
     def open(self, sizes: Sizes, tables: TableStore) -> Source:
         if self.protocol == "truth":
-            size = sizes.learning_size or int(USUAL_SHARE * self.rows)
+            size = sizes.size_among(self.rows) or int(USUAL_SHARE * self.rows)
             return Friedman1().open(Sizes(sizes.seed, size, sizes.test_size), tables)
 
         def draw() -> Dataset:

@@ -79,6 +79,7 @@ class _Description(_Stored):
     notes: str
     table: dict[str, Any] | None
     table_digest: str | None = None
+    beside: dict[str, Any] | None = None  # apart from the table, so that earlier releases pass over it
     lanes: list[_StoredLearner]  # format 1's word for the learners' totals
 
 
@@ -99,6 +100,8 @@ def save_work(path: Path, work: AnyWork, keeps_full_path: bool = False) -> None:
         learners = [(totals.rounds, totals.is_precise, totals.groups) for totals in work.totals]
     table_description, table_arrays = table.to_stored() if table else (None, {})
     arrays = {f"table/{name}": array for name, array in table_arrays.items()}
+    beside, beside_arrays = table.beside.to_stored() if table and table.beside else (None, {})
+    arrays |= {f"beside/{name}": array for name, array in beside_arrays.items()}
     stored = []
     for number, (rounds, is_precise, groups) in enumerate(learners):
         stored.append(
@@ -110,6 +113,7 @@ def save_work(path: Path, work: AnyWork, keeps_full_path: bool = False) -> None:
         "notes": work.notes,
         "table": table_description,
         "table_digest": table and table.file_digest,
+        "beside": beside,
         "lanes": stored,
     }
     with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
@@ -152,6 +156,11 @@ def _read(archive: zipfile.ZipFile, folder: Path, allowed_imports: Collection[st
     description = _Description.model_validate(data)
     table = Table.from_stored(description.table, _arrays(archive, "table/")) if description.table else None
     table = table and replace(table, file_digest=description.table_digest)
+    if table and description.beside:
+        beside = Table.from_stored(description.beside, _arrays(archive, "beside/"))
+        if beside.rows != table.rows:
+            raise ValueError("its labels do not match its rows")
+        table = replace(table, beside=beside)
     if description.given:
         return _given_work(archive, description, description.given, table)
     experiment = located(_experiment(description.experiment), folder)

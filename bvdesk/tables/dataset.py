@@ -18,6 +18,7 @@ from bvdesk.tables.roles import (
     MAX_CATEGORIES,
     Roles,
     assign_roles,
+    identifier_position,
     target_position,
     warnings_of,
 )
@@ -42,6 +43,8 @@ class Dataset:
     warnings: tuple[str, ...] = ()
     is_numbered: bool = False  # whether its classes came as 0, 1, …, with names beside them
     design: Design = PLAIN
+    table_rows: Array | None = None  # (rows,): where each stands in its table; None if none was left out
+    identifier: int | None = None  # the position in that table of a column that names the rows
 
     def __len__(self) -> int:
         return len(self.y)
@@ -94,7 +97,18 @@ def choose(table: Table, choices: TableChoices) -> Dataset:
     warnings += [*about_inputs, *row_warnings(x, y, names, classes)]
     warnings += findings_of(evidence, fingerprints_of((*x.T, y), len(y)))
     ordered = sorted(dict.fromkeys(warnings), key=lambda warning: not isinstance(warning, Finding))
-    return Dataset(x, y, names, categories, target.name, classes, tuple(ordered), design=design)
+    return Dataset(
+        x,
+        y,
+        names,
+        categories,
+        target.name,
+        classes,
+        tuple(ordered),
+        design=design,
+        table_rows=None if rows.all() else np.flatnonzero(rows),
+        identifier=identifier_position(table, roles),
+    )
 
 
 def _rows_used(table: Table, choices: TableChoices, roles: Roles) -> tuple[Array, list[str]]:

@@ -1,7 +1,7 @@
 """Which columns are the target and the inputs, and why others make poor inputs."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -107,6 +107,23 @@ def reason_to_set_aside(column: Column, values: Array, has_header: bool) -> str:
         return "an identifier" if named_so or seldom_repeats else ""
     row_index = has_header and name == "column 1" and distinct == len(values)
     return "an identifier" if column.type == "number" and (named_so or row_index) and _whole(present) else ""
+
+
+def identifier_position(table: Table, roles: Roles) -> int | None:
+    """Of the unused column that best names the rows: a complete one first, then one that is called an id."""
+    used, ranked = {roles.target, *roles.inputs, *roles.design.values()}, []
+    for position, column in enumerate(table.columns):
+        if position in used or roles.set_aside.get(position) in ("constant", "empty", "free text"):
+            continue
+        checkpoint()
+        values = column.values[roles.rows]
+        reason = roles.set_aside.get(position)
+        if reason is None or column.role:  # ignored by the user or by the file, and so not yet looked at
+            reason = reason_to_set_aside(replace(column, role=""), values, True)
+        if reason == "an identifier" or counts_rows(column, rows_of_test(table)):
+            is_named_so = _IDENTIFIER_NAME.fullmatch(words_of(column.name))
+            ranked.append((bool(np.isnan(values).any()), not is_named_so, position))
+    return min(ranked)[-1] if ranked else None
 
 
 def counts_rows(column: Column, test_rows: int = 0) -> bool:

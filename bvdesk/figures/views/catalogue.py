@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from bvdesk.engine.estimate import Estimate
 from bvdesk.figures.marks import Figure, heeding
 from bvdesk.figures.scene import Needs, Scene
+from bvdesk.figures.views.cases import cases, cases_needs, has_cases
 from bvdesk.figures.views.compare import compare, compare_panel, has_sources, sources
 from bvdesk.figures.views.fits import fits, fits_needs, fits_panel, has_fits
 from bvdesk.figures.views.model import has_model, model, model_needs
@@ -49,6 +50,7 @@ VIEWS = {
     "root": View("Root", has_roots, roots),
     "sources": View("Sources", has_sources, sources),
     "selection": View("Selection", has_selection, selection, selection_needs),
+    "cases": View("Cases", has_cases, cases, cases_needs),
 }
 
 

@@ -27,8 +27,13 @@ _SYMBOLS: tuple[Symbol, ...] = ("circle", "triangle", "square", "diamond")
 def plane_panel(source: Source, title: str, marks: list[Mark]) -> Panel:
     assert source.display is not None
     x_axis, y_axis = (
-        Axis(name, centres[0] - (centres[1] - centres[0]) / 2, centres[-1] + (centres[1] - centres[0]) / 2)
-        for name, centres in zip(source.input_names, source.display.axes, strict=True)
+        Axis(
+            name,
+            centres[0] - (centres[1] - centres[0]) / 2,
+            centres[-1] + (centres[1] - centres[0]) / 2,
+            is_date=source.is_date(at),
+        )
+        for at, (name, centres) in enumerate(zip(source.input_names, source.display.axes, strict=True))
     )
     return Panel(title, x_axis, y_axis, marks)
 

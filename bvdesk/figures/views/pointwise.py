@@ -6,7 +6,21 @@ from dataclasses import replace
 import numpy as np
 
 from bvdesk.engine.estimate import Estimate, Row
-from bvdesk.figures.marks import Figure, Line, Mark, Panel, Points, Rule, from_zero, heeding, histogram, span
+from bvdesk.figures.dates import date_text, in_calendar
+from bvdesk.figures.marks import (
+    Axis,
+    Figure,
+    Line,
+    Mark,
+    Panel,
+    Points,
+    Rule,
+    categories,
+    from_zero,
+    heeding,
+    histogram,
+    span,
+)
 from bvdesk.figures.scene import Scene
 from bvdesk.figures.views.compare import Stack, stacked_panel
 from bvdesk.figures.views.fits import in_input_order
@@ -33,11 +47,29 @@ def pointwise(scene: Scene) -> Figure:
 
 
 def _abscissa(scene: Scene, row: Row) -> tuple[Array, str]:
-    inputs = row.cases.test_inputs
+    inputs = row.cases.plotted_inputs
     if not inputs.shape[1]:
         return row.cases.truth[:, 0], f"observed {row.cases.target_name}"
     along = min(scene.focus.input, inputs.shape[1] - 1)
     return inputs[:, along], row.cases.input_names[along]
+
+
+def _along(scene: Scene, row: Row) -> tuple[bool, tuple[str, ...]]:
+    """Whether the abscissa holds dates, and its categories if it holds those."""
+    along = min(scene.focus.input, row.cases.plotted_inputs.shape[1] - 1)
+    return (False, ()) if along < 0 else (row.cases.is_date(along), row.cases.categories(along) or ())
+
+
+def _input_axis(scene: Scene, row: Row) -> Axis:
+    (x, name), (is_date, names) = _abscissa(scene, row), _along(scene, row)
+    return categories(name, names, most=12) if names else replace(span(name, x, margin=0.01), is_date=is_date)
+
+
+def _input_text(scene: Scene, row: Row, value: float) -> str:
+    is_date, names = _along(scene, row)
+    if names and np.isfinite(value):
+        return names[int(value)]
+    return date_text(value) if is_date and in_calendar(value) else number(value)
 
 
 def _case(scene: Scene, row: Row) -> int:
@@ -48,7 +80,7 @@ def _case(scene: Scene, row: Row) -> int:
 
 
 def _terms_panel(scene: Scene, row: Row) -> Panel:
-    x, name = _abscissa(scene, row)
+    x = _abscissa(scene, row)[0]
     marks: list[Mark] = []
     pinned = scene.pinned_row
     if pinned and pinned.cases.input_names == row.cases.input_names:
@@ -69,9 +101,7 @@ def _terms_panel(scene: Scene, row: Row) -> Panel:
         scene.estimate.loss.title + ", mean by bin" * (len(row.cases.input_names) != 1), *heights
     )
     cursor = float(stops[_case(scene, row)])
-    return Panel(
-        scene.name_of(row), span(name, x, margin=0.01), y_axis, marks, "case", stops, cursor, weight=3
-    )
+    return Panel(scene.name_of(row), _input_axis(scene, row), y_axis, marks, "case", stops, cursor, weight=3)
 
 
 def _term_curves(scene: Scene, row: Row) -> Iterator[tuple[str, Array, Array]]:
@@ -121,7 +151,7 @@ def _predictions_panel(scene: Scene, row: Row) -> Panel:
         ),
         Rule(float(row.average_model[case, 0]), width=2, colour="bias2", label="average"),
     ]
-    place = f"{name} = {number(x[case])}"
+    place = f"{name} = {_input_text(scene, row, float(x[case]))}"
     title = f"At {place}" if len(cases.input_names) == 1 else f"A case with {place}"
     title += f": {row.learner}" * (len(scene.rows) == 2)  # the panels beside it show both
     return Panel(title, x_axis, from_zero("density", bars.top), marks, controls=("learner", "input"))

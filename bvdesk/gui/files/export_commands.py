@@ -8,7 +8,7 @@ from pathlib import Path
 from PySide6.QtGui import QGuiApplication, QImage
 
 from bvdesk.errors import InputError
-from bvdesk.export.outputs import figure_file, write_figure, write_report, write_table
+from bvdesk.export.outputs import figure_file, write_cases, write_figure, write_report, write_table
 from bvdesk.export.report import python_script
 from bvdesk.export.sheets import Sheet, results_sheet
 from bvdesk.export.table_formats import csv_lines, latex_lines, markdown_lines
@@ -32,6 +32,7 @@ class ExportCommands:
         self, files: FileCommands, plot_area: PlotArea, published: Callable[[], Sequence[Published]]
     ) -> None:
         self.files, self.plot_area, self._published = files, plot_area, published
+        plot_area.case_list.export_wanted.connect(self.cases)
 
     @property
     def _scene(self) -> Scene:
@@ -52,6 +53,9 @@ class ExportCommands:
 
     def pointwise(self) -> None:
         self._export("pointwise data", _TABLE_KINDS, partial(write_table, scene=self._scene, pointwise=True))
+
+    def cases(self) -> None:
+        self._export("cases", _TABLE_KINDS, partial(write_cases, scene=self._scene))
 
     def figure(self) -> None:
         self._export(

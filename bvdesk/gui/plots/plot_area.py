@@ -1,6 +1,6 @@
 """The plots, with the tabs and controls that choose what they show."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, Signal
@@ -14,6 +14,7 @@ from bvdesk.figures.views.catalogue import VIEWS, main_view, views_of
 from bvdesk.figures.views.compare import compared_rows
 from bvdesk.gui.common.background import LatestJob
 from bvdesk.gui.common.widgets import Choice, Slider, across, down, holder, label, tooltip
+from bvdesk.gui.plots.case_list import CaseList
 from bvdesk.gui.plots.figure_view import FigureView
 
 _SCALES = (("Automatic scale", "auto"), ("Linear scale", "linear"), ("Log scale", "log"))
@@ -26,7 +27,10 @@ class _Frame:
 
 
 def _frame(scene: Scene, view: str) -> _Frame:
-    return _Frame(scene, figure_of(scene, view))
+    figure = figure_of(scene, view)
+    if view == "cases":  # the `CaseList` stands in for the first panel
+        figure = replace(figure, panels=figure.panels[1:])
+    return _Frame(scene, figure)
 
 
 def _spinner(name: str, prefix: str, most: int) -> QSpinBox:
@@ -60,11 +64,16 @@ class PlotArea(QWidget):
         self.tabs.currentChanged.connect(lambda position: self.show_view(self._views[position]))
         self.figure_view = FigureView()
         self.figure_view.picked.connect(self._on_pick)
+        self.case_list = CaseList()
+        self.case_list.refocused.connect(lambda changes: self.refocus(**changes))
+        plots = across(self.case_list, self.figure_view, spacing=0)
+        plots.setStretch(0, 3)
+        plots.setStretch(1, 2)
         self._make_controls()
         self._cursor_row = holder(across(self._cursor_title, self.cursor_slider, self._cursor_value))
         controls = across(self._cursor_row, *self._choices, None, margin=4)
         controls.setStretch(0, 100)
-        layout = down(self.tabs, self.figure_view, controls, spacing=0)
+        layout = down(self.tabs, plots, controls, spacing=0)
         layout.setStretch(1, 1)
         self.setLayout(layout)
         for control in (self._cursor_row, *self._choices):
@@ -120,7 +129,7 @@ class PlotArea(QWidget):
 
     @property
     def is_busy(self) -> bool:
-        return self._job.busy
+        return self._job.busy or self.case_list.job.busy
 
     def show_estimate(self, estimate: Estimate) -> None:
         if self.estimate is None or estimate.plan is not self.estimate.plan:
@@ -167,6 +176,7 @@ class PlotArea(QWidget):
         scene = self.scene
         if scene is not None:
             self._show_tabs(scene.estimate)
+            self.case_list.show_scene(scene if self.view == "cases" else None)
             self._job.submit_next(partial(_frame, scene, self.view))
 
     def _draw(self, frame: _Frame) -> None:
@@ -214,7 +224,7 @@ class PlotArea(QWidget):
         estimate, row, focus = scene.estimate, scene.row, scene.focus
         source, wanted = row.cases, figure.controls
         self.learner.offer([(one.learner, one.learner_index) for one in scene.rows], scene.learner_index)
-        inputs = source.input_names if "input" in wanted else ()
+        inputs = source.input_names[: source.plotted_inputs.shape[1]] if "input" in wanted else ()
         self.input.offer(
             [(f"Along {name}", at) for at, name in enumerate(inputs)], min(focus.input, len(inputs) - 1)
         )
@@ -234,7 +244,7 @@ class PlotArea(QWidget):
             if self.set_spinner.value() != scene.set_number(row) + 1:
                 self.set_spinner.setValue(scene.set_number(row) + 1)
             self.depth_spinner.setValue(focus.depth)
-        self.learner.setVisible(len(scene.rows) > 1 and "learner" in wanted)
+        self.learner.setVisible(len(scene.rows) > 1 and ("learner" in wanted or self.view == "cases"))
         self.set_spinner.setVisible("set_number" in wanted)
         self.input.setVisible(len(inputs) > 1)
         self.depth_spinner.setVisible("depth" in wanted)

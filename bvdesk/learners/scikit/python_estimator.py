@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Literal, Self, cast
 
 from pydantic import PrivateAttr
 
 from bvdesk.learners.base import Fit, Learner, SeparateFits, Trait
+from bvdesk.learners.scikit.arguments import declared_argument
 from bvdesk.learning_set import LearningSet, Shape
-from bvdesk.parameters import Parameter, parameter
+from bvdesk.parameters import Parameter, SweepValue, parameter
 from bvdesk.user_rows import UserRows
 
 if TYPE_CHECKING:
@@ -27,6 +29,12 @@ class EstimatorMaker:
     traits: Trait = Trait.USERS_CODE
 
 
+def _made_with(make: Callable[[], Any], params: Mapping[str, SweepValue]) -> Any:
+    estimator = make()
+    estimator.set_params(**params)
+    return estimator
+
+
 class PythonEstimator(Learner):
     """The estimator of `bvdesk.decompose`. Saved work keeps only its description."""
 
@@ -34,6 +42,8 @@ class PythonEstimator(Learner):
     summary = "An estimator that was handed to bvdesk.decompose."
     kind: Literal["python"] = "python"
     estimator: str = parameter(..., "Estimator", "How the estimator printed itself.")
+    swept: tuple[str, ...] | None = None  # those of the sweep's parameters that it has, as "params.alpha"
+    params: tuple[tuple[str, SweepValue], ...] | None = None  # of a variant, by scikit-learn's names
     _maker: EstimatorMaker | None = PrivateAttr(None)
 
     @classmethod
@@ -45,6 +55,16 @@ class PythonEstimator(Learner):
         learner._maker = maker
         return learner
 
+    def changed(self, **changes: object) -> Self:
+        learner = super().changed(**changes)
+        learner._maker = self._maker
+        return learner
+
+    def changed_at(self, path: Sequence[str | int], value: object) -> Self:
+        if path[0] != "params":
+            return super().changed_at(path, value)
+        return self.changed(params=(*(self.params or ()), (".".join(map(str, path[1:])), value)))
+
     @classmethod
     def fit_path(cls, variants: Sequence[Self], data: LearningSet, seed: int) -> Fit:
         return SeparateFits([variant._recipe(data).fit(data, seed) for variant in variants])
@@ -54,7 +74,8 @@ class PythonEstimator(Learner):
 
         assert self._maker is not None
         fit_params = {**self._maker.fit_params, **cast(UserRows, data.x).fit_params()}
-        return Recipe(self._maker.make, self._maker.labels, fit_params)
+        make = partial(_made_with, self._maker.make, dict(self.params)) if self.params else self._maker.make
+        return Recipe(make, self._maker.labels, fit_params)
 
     def audit(self, data: LearningSet, seed: int) -> list[str]:
         from bvdesk.learners.scikit.checks import memory_warnings
@@ -66,7 +87,7 @@ class PythonEstimator(Learner):
         return self.estimator.partition("(")[0]
 
     def declaration(self, name: str) -> Parameter | None:
-        return None
+        return declared_argument(name.removeprefix("params."), None) if name in (self.swept or ()) else None
 
     def refusal(self, shape: Shape) -> str | None:
         return None

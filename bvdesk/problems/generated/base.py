@@ -95,6 +95,11 @@ class GeneratedSource(Source):
     def __init__(self, problem: Generated, sizes: Sizes) -> None:
         self.problem = problem
         self.seed = sizes.seed
+        if sizes.share is not None:
+            raise InputError(
+                f"must be a whole number here, not {sizes.share:g}. A share needs a table.",
+                ("learning_size",),
+            )
         self.class_names = tuple(f"class {number + 1}" for number in range(problem.class_count))
         labels = ClassLabels.numbered(self.class_names) if self.class_names else None
         self.shape = replace(problem.shape(sizes.learning_size or problem.usual_learning_size), labels=labels)

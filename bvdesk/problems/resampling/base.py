@@ -40,7 +40,7 @@ class Resampler:
         self.rows, self.test_rows, self.seed, self.test_size = rows, test_rows, sizes.seed, sizes.test_size
         self.own_rows = rows - test_rows
         usual = min(int(self.usual_share * self.own_rows), self.largest_size(self.sets_per_round))
-        self.size = sizes.learning_size or max(1, usual)
+        self.size = sizes.size_among(self.own_rows) or max(1, usual)
         self.require_rows(self.sets_per_round, f"The {self.name} protocol")
         self.spare_rows = rows - self.sets_per_round * self.size
 

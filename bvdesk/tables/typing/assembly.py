@@ -50,7 +50,8 @@ def assemble(grid: Grid, choices: TableChoices, separator: str | int | None) -> 
         understood["decimal"] = decimal
     if grid.header_row is not None:
         understood["header_row"] = grid.header_row
-    return Table(tuple(columns), tuple(warnings), understood)
+    places = Column("line", "number", np.array(lines[: len(columns[0].values)], float))
+    return Table(tuple(columns), tuple(warnings), understood, beside=Table((places,)))
 
 
 def _place(grid: Grid) -> str:

@@ -1,0 +1,88 @@
+"""Drives a run for someone who waits at a prompt: it shows progress, and an interrupt keeps what is done."""
+
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
+from contextlib import closing, contextmanager
+
+from bvdesk.engine.driver import drive
+from bvdesk.engine.run import Run
+from bvdesk.engine.totals import LearnerTotals
+from bvdesk.errors import InputError, quoted
+
+LONG_SECONDS = 2.0  # shorter work gets no bar unless one is asked for
+
+
+def check_progress(progress: object) -> None:
+    if progress is not None and not isinstance(progress, bool):
+        raise InputError(f"must be True, False or None, not {quoted(progress)}.", ("progress",))
+
+
+def attend(run: Run, workers: int, executor: Executor | None, progress: bool | None) -> list[LearnerTotals]:
+    """The totals at the end, or at an interrupt; then they carry a warning that says so.
+
+    An interrupt that comes before any learner has two learning sets is raised, as there is nothing to keep.
+    """
+    try:
+        with (
+            _interrupts_deferred() as interrupted,
+            _bar(run, progress) as show,
+            closing(drive(run, workers, executor, remote=executor is not None)) as steps,
+        ):
+            for _ in steps:
+                show()
+                if interrupted.is_set():
+                    break
+    except KeyboardInterrupt:  # from a fit, or past a handler that is not ours
+        if not _has_results(run):
+            raise
+    if not _has_results(run):
+        raise KeyboardInterrupt
+    totals = run.totals_so_far()
+    if not run.is_finished:
+        for group in min(totals, key=lambda one: one.sets).groups:
+            group.warnings += (interruption(run),)
+    return totals
+
+
+def interruption(run: Run) -> str:
+    """The warning about a run that did not finish."""
+    sets = sorted({totals.sets for totals in run.totals})
+    done = f"{sets[0]:,}" + f" to {sets[-1]:,}" * (len(sets) > 1)
+    return f"The run was interrupted after {done} of {run.sets:,} learning sets. These results are partial."
+
+
+def _has_results(run: Run) -> bool:
+    return any(totals.sets >= 2 for totals in run.totals)
+
+
+@contextmanager
+def _interrupts_deferred() -> Iterator[threading.Event]:
+    """Ctrl+C only sets the event, so that no sum is left half added. The driver looks every 20 ms."""
+    interrupted = threading.Event()
+    is_main = threading.current_thread() is threading.main_thread()
+    if not is_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        yield interrupted
+        return
+    signal.signal(signal.SIGINT, lambda _number, _frame: interrupted.set())
+    try:
+        yield interrupted
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@contextmanager
+def _bar(run: Run, progress: bool | None) -> Iterator[Callable[[], object]]:
+    """Gives the function that updates it. By default there is none in a log, which nobody watches."""
+    is_watched = sys.stderr is not None and (sys.stderr.isatty() or "ipykernel" in sys.modules)
+    if sys.stderr is None or not (is_watched if progress is None else progress):
+        yield lambda: None
+        return
+    from tqdm import tqdm  # as text, since its widget needs a notebook extension
+
+    goal = sum(planned.rounds_for(run.sets) * planned.sets_per_round for planned in run.plan.learners)
+    delay = 0 if progress else LONG_SECONDS
+    with tqdm(total=goal, desc="Learning sets", unit="set", delay=delay, miniters=0, smoothing=0) as bar:
+        yield lambda: bar.update(sum(totals.sets for totals in run.totals) - bar.n)

@@ -1,0 +1,104 @@
+"""The rows of the user's table that lead by some term, and one row's predictions across learning sets."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from bvdesk.engine.estimate import Estimate
+from bvdesk.figures.case_listing import CaseListing
+from bvdesk.figures.marks import (
+    Figure,
+    Mark,
+    Panel,
+    Points,
+    Rule,
+    categories,
+    columns,
+    from_zero,
+    heeding,
+    histogram,
+    shortened,
+    span,
+)
+from bvdesk.figures.scene import Needs, Scene
+from bvdesk.figures.views.compare import Stack, stacked_panel
+from bvdesk.learning_set import Array
+from bvdesk.tables.wording import counted
+
+MOST_BARS = 15
+_NOT_KEPT = "The predictions at this row were not kept, and its models cannot be fitted again here."
+
+
+def has_cases(estimate: Estimate) -> bool:
+    return all(one.row_count for one in estimate.case_sets)
+
+
+def cases_needs(scene: Scene) -> Needs:
+    return Needs(case=CaseListing(scene.row).picked(scene.focus))
+
+
+def cases(scene: Scene) -> Figure:
+    """The list comes first. The window draws its own, which holds every row."""
+    listing = CaseListing(scene.row)
+    panels, predictions = [_list_panel(scene, listing)], scene.case_predictions
+    if predictions is None:
+        return Figure(panels, _NOT_KEPT)
+    case, predictions = listing.picked(scene.focus), predictions[np.isfinite(predictions).all(axis=1)]
+    if not len(predictions):
+        return Figure(panels, f"No model shown was tested on {shortened(listing.name_of(case))}.")
+    draw = _classes_panel if scene.row.cases.class_names else _numbers_panel
+    title = f"{shortened(listing.name_of(case))}: {counted(len(predictions), 'prediction')}"
+    panels.append(heeding(draw(scene, title, case, predictions), "learner"))
+    return Figure(panels, hint="Pick a row for its predictions. Click a heading to sort.")
+
+
+def _list_panel(scene: Scene, listing: CaseListing) -> Panel:
+    row, points, key = scene.row, scene.row.pointwise, listing.sort_key(scene.focus)
+    stacks = [
+        Stack(listing.name_of(case), {term: float(points[term][case]) for term in row.parts})
+        for case in listing.order(scene.focus)[:MOST_BARS].tolist()
+    ]
+    by = scene.title_of(key) if key in points else key.replace("_", " ")
+    title = f"{scene.name_of(row)}: rows of {'least' if scene.focus.sort_up else 'largest'} {by}"
+    return replace(stacked_panel(scene, title, stacks), controls=("learner",), weight=3)
+
+
+def _numbers_panel(scene: Scene, title: str, case: int, predictions: Array) -> Panel:
+    row = scene.row
+    observed, average = float(row.cases.truth[case, 0]), float(row.average_model[case, 0])
+    x_axis = span(f"predicted {row.cases.target_name}", predictions, [observed, average], margin=0.15)
+    bars = histogram(predictions[:, 0], x_axis, "variance", "predictions")
+    marks: list[Mark] = [
+        bars,
+        Rule(observed, dash="solid", width=2, colour="bayes", label="observed"),
+        Rule(average, width=2, colour="bias2", label="average model"),
+    ]
+    return Panel(title, x_axis, from_zero("density", bars.top), marks)
+
+
+def _classes_panel(scene: Scene, title: str, case: int, predictions: Array) -> Panel:
+    own = scene.row.cases
+    places, observed = np.arange(len(own.class_names), dtype=float), int(own.truth[case].argmax())
+    if scene.estimate.loss.scores_decisions:
+        shares = np.bincount(predictions.argmax(axis=1), minlength=len(places)) / len(predictions)
+        name, spread = "share of the models", []
+    else:
+        shares, name = predictions.mean(axis=0), "probability"
+        beside = (places + np.linspace(-0.25, 0.25, len(predictions))[:, None]).ravel()
+        spread = [Points(beside, predictions.ravel(), size=4, opacity=0.6, label="each model")]
+    is_observed = places == observed
+    marks: list[Mark] = [
+        columns(
+            places[is_observed],
+            shares[is_observed],
+            0.7,
+            "bayes",
+            f"observed: {own.class_names[observed]}",
+            0.6,
+        ),
+        columns(places[~is_observed], shares[~is_observed], 0.7, "variance", "other classes", 0.6),
+        *spread,
+    ]
+    return Panel(
+        title, categories(f"predicted {own.target_name}", own.class_names), from_zero(name, [1.0]), marks
+    )
