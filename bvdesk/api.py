@@ -89,9 +89,9 @@ class Result:
         Examples
         --------
         >>> import bvdesk
-        >>> cases = bvdesk.from_predictions([[1.0, 4.0], [3.0, 6.0]], y=[0.0, 5.0]).cases()
+        >>> cases = bvdesk.from_predictions([[1.0, 4.0], [3.0, 6.0]], y=[0.5, 5.0]).cases()
         >>> cases["row"].tolist(), cases["error"].tolist()
-        ([0, 1], [5.0, 1.0])
+        ([0, 1], [3.25, 1.0])
         """
         return cases_frame(self._estimate)
 

@@ -43,7 +43,7 @@ class PythonEstimator(Learner):
     kind: Literal["python"] = "python"
     estimator: str = parameter(..., "Estimator", "How the estimator printed itself.")
     swept: tuple[str, ...] | None = None  # those of the sweep's parameters that it has, as "params.alpha"
-    params: tuple[tuple[str, SweepValue], ...] | None = None  # of a variant, by scikit-learn's names
+    assigned: tuple[tuple[str, SweepValue], ...] | None = None  # of a variant, by scikit-learn's names
     _maker: EstimatorMaker | None = PrivateAttr(None)
 
     @classmethod
@@ -63,7 +63,7 @@ class PythonEstimator(Learner):
     def changed_at(self, path: Sequence[str | int], value: object) -> Self:
         if path[0] != "params":
             return super().changed_at(path, value)
-        return self.changed(params=(*(self.params or ()), (".".join(map(str, path[1:])), value)))
+        return self.changed(assigned=(*(self.assigned or ()), (".".join(map(str, path[1:])), value)))
 
     @classmethod
     def fit_path(cls, variants: Sequence[Self], data: LearningSet, seed: int) -> Fit:
@@ -74,7 +74,9 @@ class PythonEstimator(Learner):
 
         assert self._maker is not None
         fit_params = {**self._maker.fit_params, **cast(UserRows, data.x).fit_params()}
-        make = partial(_made_with, self._maker.make, dict(self.params)) if self.params else self._maker.make
+        make = (
+            partial(_made_with, self._maker.make, dict(self.assigned)) if self.assigned else self._maker.make
+        )
         return Recipe(make, self._maker.labels, fit_params)
 
     def audit(self, data: LearningSet, seed: int) -> list[str]:
