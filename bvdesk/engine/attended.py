@@ -42,8 +42,8 @@ def attend(run: Run, workers: int, executor: Executor | None, progress: bool | N
         raise KeyboardInterrupt
     totals = run.totals_so_far()
     if not run.is_finished:
-        for group in min(totals, key=lambda one: one.sets).groups:
-            group.warnings += (interruption(run),)
+        for own in totals:  # on each, since a learner with no set yet is not carried into the window
+            own.groups[0].warnings += (interruption(run),)
     return totals
 
 
