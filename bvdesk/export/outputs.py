@@ -7,6 +7,7 @@ from pathlib import Path
 from bvdesk.engine.experiment import Experiment
 from bvdesk.engine.warnings import warnings_of
 from bvdesk.errors import InputError
+from bvdesk.export.cases import cases_sheet
 from bvdesk.export.figures import figure_of
 from bvdesk.export.json_result import json_pieces
 from bvdesk.export.report import report
@@ -52,6 +53,9 @@ def write_output(
         write_report(path, scene, work.notes)
     elif ending in FIGURE_ENDINGS:
         write_figure(path, scene, view)
+    elif view == "cases":
+        chosen_view(scene, view)
+        write_cases(path, scene)
     else:
         write_table(path, scene, pointwise)
     return None
@@ -66,8 +70,18 @@ def write_table(
         write_text(path, json_pieces(estimate, pointwise))
         return
     sheet = pointwise_sheet(estimate, scene.row) if pointwise else results_sheet(estimate, published)
-    more = [differences_sheet(estimate)] if estimate.differences() and not pointwise else []
-    write_sheets(path, [sheet, *more])
+    has_more = ending == ".xlsx" and estimate.differences() and not pointwise
+    write_sheets(path, [sheet, differences_sheet(estimate)] if has_more else [sheet])
+
+
+def write_cases(path: Path, scene: Scene) -> None:
+    """The list of cases. In JSON that is the pointwise result, which has the same keys to the rows."""
+    ending = ending_of(path, TABLE_ENDINGS)
+    if ending == ".json":
+        write_table(path, scene, pointwise=True)
+    else:
+        check_output(path, scene.estimate.experiment)
+        write_sheets(path, [cases_sheet(scene)])
 
 
 def write_sheets(path: Path, sheets: Sequence[Sheet]) -> None:

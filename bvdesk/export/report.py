@@ -25,7 +25,6 @@ from bvdesk.files import shown_name
 from bvdesk.lessons.lesson import Published
 from bvdesk.version import VERSION
 
-_SHOWN_ELSEWHERE = ("overview", "learning_curve")
 _STYLE = """
 body { font: 11pt/1.45 system-ui, sans-serif; color: #1b1f24; }
 body { max-width: 62em; margin: 2em auto; padding: 0 1em; }
@@ -57,10 +56,9 @@ def report(scene: Scene, notes: str = "", published: Sequence[Published] = ()) -
     ]
     if notes.strip():
         body.append(f'<h2>Notes</h2><p class="notes">{escape(notes)}</p>')
-    body += [
-        "<h2>Figures</h2>",
-        *(_figure(scene, name) for name in views_of(estimate) if name not in _SHOWN_ELSEWHERE),
-    ]
+    # The list of cases would put the users' identifiers in what is handed in, and may take refits.
+    views = [name for name in views_of(estimate) if name not in ("overview", "cases", "learning_curve")]
+    body += ["<h2>Figures</h2>", *(_figure(scene, name) for name in views)]
     body.append(f'<h2>Results, with 95% intervals</h2><div class="scroll">{as_html(results)}</div>')
     if estimate.differences():
         body.append(
