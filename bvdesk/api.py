@@ -4,9 +4,11 @@ import os
 import warnings
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Executor
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from bvdesk.api_diagnosis import DiagnosisResult
 from bvdesk.engine.attended import attend, check_progress, interruption
 from bvdesk.engine.driver import estimates, finish, worker_count
 from bvdesk.engine.estimate import Estimate
@@ -95,6 +97,43 @@ class Result:
         """
         return cases_frame(self._estimate)
 
+    def diagnose(
+        self, *, workers: int | None = None, executor: Executor | None = None, progress: bool | None = None
+    ) -> DiagnosisResult:
+        """Fits the learners again, on up to all of the rows, to say which to use and what would help.
+
+        It gives each learner's error and variance at the full size, its learning curve, a ceiling on the
+        noise, the usual metrics, where the best learner fails, and advice. The result keeps the diagnosis,
+        for `save` and `show`. An interrupt gives what is done, with a warning.
+
+        Parameters
+        ----------
+        workers, executor, progress
+            As for `decompose`.
+
+        Raises
+        ------
+        InputError
+            If there are under 16 rows, or the learners cannot be fitted again.
+
+        Examples
+        --------
+        >>> import bvdesk
+        >>> experiment = {"problem": {"kind": "friedman1_table", "rows": 40}, "learners": [{"kind": "linear"}]}
+        >>> bvdesk.run(experiment).diagnose().to_dict()["best"]
+        ['Linear']
+        """
+        from bvdesk.diagnosis.attended import attended_diagnosis
+
+        check_progress(progress)
+        diagnosis = attended_diagnosis(self._estimate, worker_count(workers, executor), executor, progress)
+        assert isinstance(self._work, Work)
+        self._estimate, self._work = (
+            replace(self._estimate, diagnosis=diagnosis),
+            replace(self._work, diagnosis=diagnosis),
+        )
+        return DiagnosisResult(self._work)
+
     def show(self) -> None:
         """Opens the window on a copy of the result, and returns. The window is a process of its own.
 
@@ -138,6 +177,8 @@ class Result:
         """
         from bvdesk.export.drawing import draw, draw_into
 
+        if view == "learning_curve":
+            return self.diagnose().plot(ax=ax)
         scene = Scene(self._estimate)
         view = chosen_view(scene, view)
         figure = figure_of(scene if row is None else picking(scene, view, row), view)
@@ -221,8 +262,8 @@ def run(
     prepared = prepared_run(experiment, learning_sets, allow_import, reread_table)
     if isinstance(prepared, GivenWork):
         return Result(prepared.estimate(), prepared)
-    started, notes = prepared
-    return _result(started, finish(started, count, executor, remote=executor is not None), notes)
+    started, earlier = prepared
+    return _result(started, finish(started, count, executor, remote=executor is not None), earlier)
 
 
 def stream(
@@ -255,9 +296,9 @@ def stream(
     prepared = prepared_run(experiment, learning_sets, allow_import, reread_table)
     if isinstance(prepared, GivenWork):
         return (Result(work.estimate(), work) for work in [prepared])  # a generator, which can be closed
-    started, notes = prepared
+    started, earlier = prepared
     partial = estimates(started, count, executor, remote=executor is not None)
-    return (_result(started, estimate, notes) for estimate in partial)
+    return (_result(started, estimate, earlier) for estimate in partial)
 
 
 def decompose(
@@ -452,6 +493,6 @@ def load(path: str | os.PathLike[str]) -> Result:
     return Result(work.estimate(), work)
 
 
-def _result(started: Run, estimate: Estimate, notes: str = "") -> Result:
-    plan = started.plan
-    return Result(estimate, Work(plan.experiment, plan.tables, plan, started.totals_so_far(), notes))
+def _result(started: Run, estimate: Estimate, earlier: Work) -> Result:
+    work = earlier.continued(started.plan, started.totals_so_far())
+    return Result(replace(estimate, diagnosis=work.diagnosis), work)

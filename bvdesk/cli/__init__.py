@@ -14,7 +14,7 @@ from bvdesk.cli.terminal import spell_out_missing_letters, tell
 from bvdesk.errors import InputError
 from bvdesk.version import VERSION
 
-COMMANDS = ("open", "run", "list")
+COMMANDS = ("open", "run", "diagnose", "list")
 _TABLE_OPTIONS = {
     "target": ("COLUMN", "the column to predict; default: the last"),
     "task": ("regression|classification", "default: as the target suggests"),
@@ -60,27 +60,35 @@ def _parser() -> _Parser:
     window.add_argument("--allow-import", action="store_true", help=consent)
 
     run = commands.add_parser("run", help="run without a display, and print the table")
-    run.add_argument("file", metavar="FILE|LESSON", help=what)
-    run.add_argument("--json", action="store_true", help="print the result as JSON")
-    run.add_argument("--workers", type=int, metavar="N", help="default: one for each core")
-    run.add_argument("--scheduler", metavar="ADDRESS", help="fit on this Dask cluster; needs Dask installed")
-    run.add_argument("--allow-import", action="store_true", help=consent)
+    diagnose = commands.add_parser(
+        "diagnose", help="say how good each learner is with all the rows, and what would help"
+    )
+    endings = (
+        ".csv .xlsx .md .tex .json (table), .png .svg .pdf (figure), .html (report), .bvdesk (saved work)"
+    )
+    for command in (run, diagnose):
+        command.add_argument("file", metavar="FILE|LESSON", help=what)
+        command.add_argument("--json", action="store_true", help="print the result as JSON")
+        command.add_argument("--workers", type=int, metavar="N", help="default: one for each core")
+        command.add_argument(
+            "--scheduler", metavar="ADDRESS", help="fit on this Dask cluster; needs Dask installed"
+        )
+        command.add_argument("--allow-import", action="store_true", help=consent)
+        command.add_argument(
+            "--out", type=Path, action="append", default=[], metavar="PATH", help=f"write {endings}"
+        )
     run.add_argument(
         "--learning-sets", type=int, metavar="M", help="replace the budget; saved work goes on to it"
     )
     run.add_argument(
         "--reread-table", action="store_true", help="saved work takes its table's file, not its own copy"
     )
-    endings = (
-        ".csv .xlsx .md .tex .json (table), .png .svg .pdf (figure), .html (report), .bvdesk (saved work)"
-    )
-    run.add_argument("--out", type=Path, action="append", default=[], metavar="PATH", help=f"write {endings}")
     run.add_argument("--view", help="the figure to write: fits, pointwise, tradeoff, compare, cases, …")
     run.add_argument(
         "--pointwise", action="store_true", help="tables and JSON hold the terms at each test case"
     )
 
-    for command in (window, run):
+    for command in (window, run, diagnose):
         _add_table_options(command)
 
     listing = commands.add_parser("list", help="list what a file can name")
@@ -108,7 +116,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     spell_out_missing_letters()
     try:
         options = _parser().parse_args(words)
-        status = {"open": _open, "run": _run, "list": _list}[options.command](options)
+        status = {"open": _open, "run": _run, "diagnose": _diagnose, "list": _list}[options.command](options)
         if sys.stdout is not None:
             sys.stdout.flush()
         return status
@@ -146,6 +154,12 @@ def _run(options: argparse.Namespace) -> int:
     from bvdesk.cli.running import run
 
     return run(options, _table_changes(options))
+
+
+def _diagnose(options: argparse.Namespace) -> int:
+    from bvdesk.cli.diagnosing import diagnose
+
+    return diagnose(options, _table_changes(options))
 
 
 def _list(options: argparse.Namespace) -> int:

@@ -50,7 +50,7 @@ def run(options: argparse.Namespace, table_changes: Mapping[str, object]) -> int
     if isinstance(prepared, GivenWork):
         _deliver(prepared, options, threading.Event())
         return 0
-    started, notes = prepared
+    started, opened = prepared
     problem = started.plan.experiment.problem
     if problem.files and started.plan.tables.change_of(*problem.files.values()):
         tell(
@@ -61,7 +61,7 @@ def run(options: argparse.Namespace, table_changes: Mapping[str, object]) -> int
         check_output(path, started.plan.experiment)
 
     saved_work = [path for path in options.out if ending_of(path) == ENDING]
-    checkpoints = Checkpoints(started, notes, next(iter(saved_work), None))
+    checkpoints = Checkpoints(started, opened, next(iter(saved_work), None))
     if earlier := checkpoints.resume():
         tell(f"Going on from {_progress(checkpoints)}, which are in {earlier}.")
     with _stopped_by_signals() as stop:

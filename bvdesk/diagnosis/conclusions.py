@@ -33,7 +33,9 @@ WORST_ROWS = 10
 class FullSize:
     """One learner's errors, each replicated: as measured, and extended to more rows."""
 
-    def __init__(self, measured: Measured, bootstrap: Bootstrap, rows: int) -> None:
+    def __init__(self, measured: Measured, bootstrap: Bootstrap, rows: int, floor: float = 0.0) -> None:
+        """No forecast for more rows falls below `floor`."""
+        self._floor = floor
         self.measured, self._bootstrap, self._rows = measured, bootstrap, rows
         self.points = {size: error for size in SIZES if (error := self.mean(("error", size))) is not None}
         sizes = np.array([self.size(size) for size in self.points])
@@ -49,7 +51,10 @@ class FullSize:
         return float(np.mean(self.measured.rows[size]))
 
     def forecast(self, times: int) -> Array | None:
-        return self.curve.at(times * self._rows) if isinstance(self.curve, Curve) else None
+        if isinstance(self.curve, str):
+            return None
+        floor = np.minimum(self._floor, self.curve.last_error)
+        return np.asarray(np.maximum(self.curve.at(times * self._rows), floor))
 
     @cached_property
     def error(self) -> Array | None:
@@ -76,8 +81,11 @@ class Conclusions:
 
     @cached_property
     def _full(self) -> dict[str, FullSize]:
+        subject = self.subject
+        is_known = subject.source.knows_bayes_model and subject.loss == subject.bound_loss
+        floor = (subject.true_noise or 0.0) * is_known
         return {
-            name: FullSize(one, self.bootstrap, self.subject.material.rows)
+            name: FullSize(one, self.bootstrap, subject.material.rows, floor)
             for name, one in self.learners.items()
         }
 
@@ -243,6 +251,11 @@ class Conclusions:
                 )
             if isinstance(full.curve, str) and full.measured.fits + bool(full.measured.failure):
                 yield f"{name} has no forecast, because {full.curve}."
+        if self._forecasts_below_ceiling():
+            yield (
+                "The best learner's forecast falls below the ceiling on the noise. It holds only if the "
+                "noise is less than that."
+            )
         if (
             self.best
             and (gap := self.bootstrap.interval(self._full[self.best[0]].error - baseline))

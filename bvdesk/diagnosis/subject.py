@@ -19,7 +19,6 @@ from bvdesk.learning_set import Array, Shape
 from bvdesk.problems.base import Source, observed_truth
 from bvdesk.problems.sampling import Sizes
 from bvdesk.problems.table_source import RowSource, TableSource
-from bvdesk.tables.dataset import Dataset
 from bvdesk.tables.findings import Finding
 from bvdesk.tables.wording import counted
 
@@ -35,8 +34,7 @@ class Subject:
     table: TableSource | None  # the rows as bvdesk's own learners need them, if there are such
 
     @classmethod
-    def of(cls, estimate: Estimate, users_x: Dataset | None = None) -> "Subject":
-        """`users_x` holds the inputs of `decompose`, if they are a table."""
+    def of(cls, estimate: Estimate) -> "Subject":
         plan = estimate.plan
         if plan is None or not (plan.experiment.problem.can_run or plan.tables.user_data):
             raise InputError(
@@ -51,13 +49,7 @@ class Subject:
         source = scene.row.source
         own = ([row for row in rows if row.source is source] for rows in estimate.by_learner)
         rows = [least_error(some) or some[0] for some in own]
-        table = source if isinstance(source, TableSource) else None
-        if users_x and isinstance(source, RowSource):
-            dataset = replace(
-                source.dataset, x=users_x.x, categories=users_x.categories, input_names=users_x.input_names
-            )
-            sizes = Sizes(plan.experiment.seed, None, plan.experiment.test_size)
-            table = TableSource(source.problem, dataset, source.protocol, sizes)
+        table = _as_table(source, plan)
         return cls(
             plan,
             source,
@@ -119,8 +111,7 @@ class Subject:
                 if names
                 else None
             )
-        file = self.source.table
-        dates = {column.name for column in file.columns if column.type == "date"} if file else set()
+        dates = [self.source.is_date(at) for at in range(len(table.input_names))]
         names, is_sample = (
             table.input_names,
             not (self.material.shares_cases or self.material.structure.times is not None),
@@ -130,7 +121,7 @@ class Subject:
             table.dataset.x[cases],
             names,
             table.dataset.categories,
-            [name in dates for name in names],
+            dates,
             rows_per_case,
         )
 
@@ -177,8 +168,28 @@ class Subject:
 
     def names_of(self, rows: Array) -> list[tuple[int, str]]:
         """Each row's position in the user's table, and its label."""
-        return [(int(row), str(row)) for row in rows]
+        source = self.source
+        assert isinstance(source, RowSource)
+        return list(zip(source.row_numbers(rows).tolist(), map(str, source.row_labels(rows)), strict=True))
 
     def settings_of(self, learner: Learner) -> dict[str, object] | None:
         """As a file has them, unless they hold a live estimator."""
         return learner.to_data() if self.plan.experiment.problem.can_run else None
+
+
+def _as_table(source: Source, plan: Plan) -> TableSource | None:
+    """The X of `decompose` counts if it is a table whose columns were all kept."""
+    if isinstance(source, TableSource):
+        return source
+    beside = source.table and source.table.beside
+    columns = beside.columns[1:] if beside else ()
+    if not isinstance(source, RowSource) or not columns or len(columns) != len(source.input_names):
+        return None
+    x, categories = (
+        np.column_stack([one.values for one in columns]),
+        tuple(one.labels or None for one in columns),
+    )
+    sizes = Sizes(plan.experiment.seed, None, plan.experiment.test_size)
+    return TableSource(
+        source.problem, replace(source.dataset, x=x, categories=categories), source.protocol, sizes
+    )

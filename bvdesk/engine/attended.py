@@ -25,14 +25,15 @@ def attend(run: Run, workers: int, executor: Executor | None, progress: bool | N
 
     An interrupt that comes before any learner has two learning sets is raised, as there is nothing to keep.
     """
+    goal = sum(planned.rounds_for(run.sets) * planned.sets_per_round for planned in run.plan.learners)
     try:
         with (
             _interrupts_deferred() as interrupted,
-            _bar(run, progress) as show,
+            progress_bar("Learning sets", goal, "set", progress) as show,
             closing(drive(run, workers, executor, remote=executor is not None)) as steps,
         ):
             for _ in steps:
-                show()
+                show(sum(totals.sets for totals in run.totals))
                 if interrupted.is_set():
                     break
     except KeyboardInterrupt:  # from a fit, or past a handler that is not ours
@@ -74,15 +75,16 @@ def _interrupts_deferred() -> Iterator[threading.Event]:
 
 
 @contextmanager
-def _bar(run: Run, progress: bool | None) -> Iterator[Callable[[], object]]:
+def progress_bar(
+    title: str, goal: int, unit: str, progress: bool | None
+) -> Iterator[Callable[[int], object]]:
     """Gives the function that updates it. By default there is none in a log, which nobody watches."""
     is_watched = sys.stderr is not None and (sys.stderr.isatty() or "ipykernel" in sys.modules)
     if sys.stderr is None or not (is_watched if progress is None else progress):
-        yield lambda: None
+        yield lambda _done: None
         return
     from tqdm import tqdm  # as text, since its widget needs a notebook extension
 
-    goal = sum(planned.rounds_for(run.sets) * planned.sets_per_round for planned in run.plan.learners)
     delay = 0 if progress else LONG_SECONDS
-    with tqdm(total=goal, desc="Learning sets", unit="set", delay=delay, miniters=0, smoothing=0) as bar:
-        yield lambda: bar.update(sum(totals.sets for totals in run.totals) - bar.n)
+    with tqdm(total=goal, desc=title, unit=unit, delay=delay, miniters=0, smoothing=0) as bar:
+        yield lambda done: bar.update(done - bar.n)

@@ -1,6 +1,7 @@
 """Saves a run of the command line as it goes, so that a stop or a kill costs little."""
 
 from contextlib import suppress
+from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
 from time import monotonic, time
@@ -27,8 +28,8 @@ def seconds_to_next(running: float, writing: float) -> float:
 class Checkpoints:
     """Saves a run now and then: to `wanted`, unless there is none or it holds more work already."""
 
-    def __init__(self, run: Run, notes: str, wanted: Path | None) -> None:
-        self.run, self._notes, self._wanted = run, notes, wanted
+    def __init__(self, run: Run, earlier: Work, wanted: Path | None) -> None:
+        self.run, self._earlier, self._wanted = run, earlier, wanted
         self._contents = Contents.of(wanted) if wanted else None
         keys = repr([VERSION, *(planned.key for planned in run.plan.learners)])
         self._spare = own_folder("unfinished") / f"{sha256(keys.encode()).hexdigest()[:16]}{ENDING}"
@@ -66,13 +67,13 @@ class Checkpoints:
                     cache.keep([*self.run.totals, *work.totals])
                     before, self.run = self._rounds, Run(plan, cache)
                     if self._rounds > before:
-                        found, self._notes = path, self._notes or work.notes
+                        found, notes = path, self._earlier.notes or work.notes
+                        self._earlier = replace(self._earlier, notes=notes)
         self._saved_rounds = self._rounds
         return found
 
     def work(self) -> Work:
-        plan = self.run.plan
-        return Work(plan.experiment, plan.tables, plan, self.run.totals, self._notes)
+        return self._earlier.continued(self.run.plan, self.run.totals)
 
     def save_if_due(self) -> None:
         """Call it only while the run is at rest."""

@@ -118,8 +118,8 @@ def prepared_run(
     allow_import: bool,
     reread_table: bool,
     table_changes: Mapping[str, object] | None = None,
-) -> tuple[Run, str] | GivenWork:
-    """A run that is ready to be driven, with the notes that were saved with it; or results that need none."""
+) -> tuple[Run, Work] | GivenWork:
+    """A run that is ready to be driven, with the work that it goes on from; or results that need none."""
     if isinstance(source, str | os.PathLike):
         path = find(os.fspath(source))
         folder, work = path.parent, open_file(path).work
@@ -148,9 +148,9 @@ def prepared_run(
     if work.plan is not None:
         finished = Run(make_plan(experiment, tables, allowed, viewing=True), cache)
         if finished.is_finished:
-            return finished, work.notes
+            return finished, work
     if not experiment.problem.can_run:
         raise InputError(
             "This result comes from a live Python estimator, so it can be viewed but not continued."
         )
-    return Run(make_plan(experiment, tables, allowed), cache), work.notes
+    return Run(make_plan(experiment, tables, allowed), cache), work

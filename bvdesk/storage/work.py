@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from bvdesk.engine.diagnosed import Diagnosis
+from bvdesk.engine.diagnosed import Diagnosis, diagnosis_key
 from bvdesk.engine.estimate import Estimate
 from bvdesk.engine.experiment import Experiment
 from bvdesk.engine.given import GivenWork
@@ -30,6 +30,18 @@ class Work:
     def is_finished(self) -> bool:
         sets = self.experiment.learning_sets
         return bool(self.totals) and all(one.is_precise or one.sets >= sets for one in self.totals)
+
+    def continued(self, plan: Plan, totals: Sequence[LearnerTotals]) -> "Work":
+        """With these results in place of its own. The notes stay, and so does a diagnosis that still applies."""
+        applies = self.diagnosis is not None and self.diagnosis.key == diagnosis_key(plan)
+        return Work(
+            plan.experiment,
+            plan.tables,
+            plan,
+            totals,
+            self.notes,
+            diagnosis=self.diagnosis if applies else None,
+        )
 
     def estimate(self) -> Estimate:
         if self.plan is None:

@@ -1,0 +1,51 @@
+"""What `Result.diagnose` gives."""
+
+import os
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from bvdesk.export.diagnosis_files import body_html, write_diagnosis
+from bvdesk.export.diagnosis_text import all_warnings, as_text, record
+from bvdesk.figures.views.learning_curve import diagnosis_figure
+from bvdesk.storage.work import Work
+
+if TYPE_CHECKING:
+    import matplotlib.figure
+
+
+class DiagnosisResult:
+    """The learners as they would be with all the rows. Printing it answers a practitioner's questions."""
+
+    def __init__(self, work: Work) -> None:
+        assert work.diagnosis is not None
+        self._work, self._diagnosis = work, work.diagnosis
+
+    def to_dict(self) -> dict[str, Any]:
+        """The diagnosis as plain values. What cannot be had is None, and a warning says why."""
+        return record(self._diagnosis)
+
+    def plot(self, *, ax: Any = None) -> "matplotlib.figure.Figure":
+        """The learning curves beside each learner's error at the full size. `ax` is as for `Result.plot`."""
+        from bvdesk.export.drawing import draw, draw_into
+
+        figure, notes = diagnosis_figure(self._diagnosis), all_warnings(self._diagnosis)
+        return draw(figure, notes) if ax is None else draw_into(ax, figure, notes)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes it to a file, whole or not at all.
+
+        Parameters
+        ----------
+        path
+            Its ending gives the format: .html (the report); .json, .xlsx, .csv, .md or .tex (the numbers);
+            .png, .svg or .pdf (the figure); .bvdesk (saved work, with the result that it came from).
+        """
+        if remark := write_diagnosis(Path(path), self._work):
+            warnings.warn(remark, stacklevel=2)
+
+    def __repr__(self) -> str:
+        return as_text(self._diagnosis)
+
+    def _repr_html_(self) -> str:
+        return body_html(self._diagnosis)

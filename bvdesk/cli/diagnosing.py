@@ -1,0 +1,51 @@
+"""`bvdesk diagnose`: diagnoses with no display, and writes the outputs."""
+
+import argparse
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from bvdesk.cli.cluster import executor_for
+from bvdesk.cli.terminal import as_printed, tell
+from bvdesk.diagnosis.attended import attended_diagnosis
+from bvdesk.diagnosis.what_ifs import standard_learners
+from bvdesk.engine.driver import finish, worker_count
+from bvdesk.engine.plan import make_plan
+from bvdesk.engine.run import Run
+from bvdesk.errors import InputError
+from bvdesk.export.diagnosis_files import write_diagnosis
+from bvdesk.export.diagnosis_text import as_text, record
+from bvdesk.export.outputs import check_output, ending_of
+from bvdesk.files import check_writable
+from bvdesk.storage.opening import is_table, prepared_run
+from bvdesk.storage.saved_work import ENDING
+
+
+def diagnose(options: argparse.Namespace, table_changes: Mapping[str, object]) -> int:
+    for path in options.out:
+        ending_of(path)
+        check_writable(path)
+    prepared = prepared_run(options.file, None, options.allow_import, False, table_changes)
+    if not isinstance(prepared, tuple):
+        raise InputError("These predictions were made elsewhere, so their learners cannot be fitted again.")
+    run, opened = prepared
+    for path in options.out:
+        check_output(path, run.plan.experiment)
+    is_bare = is_table(Path(options.file))
+    if is_bare:
+        source = run.plan.sources[0]
+        experiment = run.plan.experiment.changed(learners=standard_learners(source.shape, source.row_count))
+        run = Run(make_plan(experiment, run.plan.tables))
+    with executor_for(options.scheduler) as executor:
+        workers = worker_count(options.workers, executor)
+        # The run finds a sweep's best values and an estimator's faults. A bare table has neither.
+        if not is_bare or any(ending_of(path) == ENDING for path in options.out):
+            finish(run, workers, executor, remote=executor is not None)
+        work = opened.continued(run.plan, run.totals)
+        diagnosis = attended_diagnosis(work.estimate(), workers, executor, None)
+    print(json.dumps(record(diagnosis), indent=1) if options.json else as_text(diagnosis, as_printed))
+    for path in sorted(options.out, key=lambda path: ending_of(path) != ENDING):
+        if remark := write_diagnosis(path, replace(work, diagnosis=diagnosis)):
+            tell(remark)
+    return 0 if diagnosis.share_done == 1 else 1
