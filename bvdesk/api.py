@@ -119,9 +119,11 @@ class Result:
         Examples
         --------
         >>> import bvdesk
-        >>> experiment = {"problem": {"kind": "friedman1_table", "rows": 40}, "learners": [{"kind": "linear"}]}
-        >>> bvdesk.run(experiment).diagnose().to_dict()["best"]
-        ['Linear']
+        >>> from sklearn.datasets import load_diabetes
+        >>> from sklearn.linear_model import Ridge
+        >>> result = bvdesk.decompose(Ridge(), *load_diabetes(return_X_y=True))
+        >>> result.diagnose().to_dict()["best"]
+        ['Ridge']
         """
         from bvdesk.diagnosis.attended import attended_diagnosis
 

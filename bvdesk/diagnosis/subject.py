@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
+
 from bvdesk.decomposition.losses.base import Loss
 from bvdesk.decomposition.losses.catalogue import LOSSES
 from bvdesk.diagnosis.folds import Drawer, Material, material_of

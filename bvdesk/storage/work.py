@@ -32,7 +32,7 @@ class Work:
         return bool(self.totals) and all(one.is_precise or one.sets >= sets for one in self.totals)
 
     def continued(self, plan: Plan, totals: Sequence[LearnerTotals]) -> "Work":
-        """With these results in place of its own. The notes stay, and so does a diagnosis that still applies."""
+        """With these results in place of its own. The notes stay, as does a diagnosis that applies."""
         applies = self.diagnosis is not None and self.diagnosis.key == diagnosis_key(plan)
         return Work(
             plan.experiment,
