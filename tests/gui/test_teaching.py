@@ -3,7 +3,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QTextBrowser
 
 import bvdesk
-from bvdesk.figures.views.catalogue import views_of
+from bvdesk.figures.views.catalogue import VIEWS, views_of
 from tests.gui.driving import (
     command,
     load,
@@ -91,7 +91,7 @@ def test_every_view_of_every_kind_of_problem_draws_from_the_first_set_on(window)
                 figure = window.plot_area.figure_view.figure
                 assert figure.panels or figure.note
                 seen.add(view)
-    assert len(seen) == 9
+    assert seen == set(VIEWS) - {"learning_curve"}  # which takes a diagnosis
 
 
 def test_presenter_mode_enlarges_hides_and_listens_to_keys(window, qtbot):
@@ -146,7 +146,7 @@ def test_help_has_the_glossary_the_methods_and_every_shortcut(window):
     glossary, methods, shortcuts = (
         page.toPlainText()
         for page in sorted(window.findChildren(QTextBrowser), key=lambda page: page.accessibleName())
-        if page is not window.results.warnings
+        if not window.results.isAncestorOf(page)
     )
     assert "Bayes model" in glossary
     assert "disjoint" in methods

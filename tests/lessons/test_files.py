@@ -2,12 +2,15 @@
 
 import re
 import tomllib
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from bvdesk.diagnosis.diagnosing import diagnoses
+from bvdesk.diagnosis.subject import Subject
 from bvdesk.export.figures import figure_of
 from bvdesk.figures.views.catalogue import VIEWS
 from bvdesk.lessons.text import rich_text
@@ -80,6 +83,10 @@ def test_a_step_runs_and_its_view_shows_what_it_focuses_on(name, number):
     assert all(not row.failed and np.isfinite(row.terms["error"].value) for row in shown.estimate.rows)
     assert step.focus.learner in (None, shown.learner_index)
     assert step.focus.sweep_index in (None, shown.position.along)
+    if step.view == "learning_curve":  # the window starts a diagnosis, whose first fold is enough here
+        shown = replace(
+            shown, estimate=replace(shown.estimate, diagnosis=next(diagnoses(Subject.of(shown.estimate), 1)))
+        )
     assert VIEWS[step.view].applies(shown.estimate)
     panels = figure_of(shown, step.view).panels
     assert panels and all(panel.marks for panel in panels)
