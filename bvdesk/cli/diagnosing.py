@@ -44,8 +44,9 @@ def diagnose(options: argparse.Namespace, table_changes: Mapping[str, object]) -
             finish(run, workers, executor, remote=executor is not None)
         work = opened.continued(run.plan, run.totals)
         diagnosis = attended_diagnosis(work.estimate(), workers, executor, None)
-    print(json.dumps(record(diagnosis), indent=1) if options.json else as_text(diagnosis, as_printed))
+    # Before printing, which ends the program if a pipe is closed.
     for path in sorted(options.out, key=lambda path: ending_of(path) != ENDING):
         if remark := write_diagnosis(path, replace(work, diagnosis=diagnosis)):
             tell(remark)
+    print(json.dumps(record(diagnosis), indent=1) if options.json else as_text(diagnosis, as_printed))
     return 0 if diagnosis.share_done == 1 else 1

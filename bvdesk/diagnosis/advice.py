@@ -7,6 +7,7 @@ from bvdesk.engine.diagnosed import Advice
 from bvdesk.figures.wording import number, with_interval
 
 LEAST_GAIN = 0.02  # of the error; less is not worth a change
+MUCH = 0.1  # of the error
 NEAR_CEILING = 1.15  # times the ceiling
 
 
@@ -23,7 +24,8 @@ def ranked(options: Iterable[Advice], error: Interval, ceiling: float | None) ->
         one for one in options if one.gain and one.gain.low > 0 and one.gain.value > LEAST_GAIN * error.value
     ]
     advice = sorted(clear, key=lambda one: -one.gain.value if one.gain else 0)
-    if ceiling is not None and 0 < error.value <= NEAR_CEILING * ceiling:
+    has_cure = any(one.times is None or (one.gain and one.gain.value > MUCH * error.value) for one in clear)
+    if ceiling is not None and 0 < error.value <= NEAR_CEILING * ceiling and not has_cure:
         sentence = (
             f"The error, {number(error.value)}, is about as low as any learner tried could get with these "
             "inputs. Better inputs are the likeliest way to lower it much."

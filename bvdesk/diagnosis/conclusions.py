@@ -28,20 +28,23 @@ from bvdesk.learning_set import Array
 from bvdesk.problems.base import observed_truth
 
 WORST_ROWS = 10
+OUTLIER_SHARE = 0.4
 
 
 class FullSize:
     """One learner's errors, each replicated: as measured, and extended to more rows."""
 
     def __init__(self, measured: Measured, bootstrap: Bootstrap, rows: int, floor: float = 0.0) -> None:
-        """No forecast for more rows falls below `floor`."""
-        self._floor = floor
+        """`floor` is the noise, where that is known: only the error above it can fall."""
         self.measured, self._bootstrap, self._rows = measured, bootstrap, rows
         self.points = {size: error for size in SIZES if (error := self.mean(("error", size))) is not None}
         sizes = np.array([self.size(size) for size in self.points])
         self.curve: Curve | str = "no fit to all of a fold's rows succeeded"
         if WHOLE in self.points:
-            self.curve = fitted_curve(sizes, np.array(list(self.points.values())))
+            errors = np.array(list(self.points.values()))
+            # The test targets' own luck is common to all sizes, so each replicate keeps its share of it.
+            self._floor = errors[-1] * min(1, floor / errors[-1, 0]) if floor else np.zeros(1)
+            self.curve = fitted_curve(sizes, errors - self._floor)
 
     def mean(self, quantity: object) -> Array | None:
         values = self.measured.at_cases(quantity)
@@ -53,8 +56,7 @@ class FullSize:
     def forecast(self, times: int) -> Array | None:
         if isinstance(self.curve, str):
             return None
-        floor = np.minimum(self._floor, self.curve.last_error)
-        return np.asarray(np.maximum(self.curve.at(times * self._rows), floor))
+        return np.asarray(self._floor + self.curve.at(times * self._rows))
 
     @cached_property
     def error(self) -> Array | None:
@@ -65,9 +67,10 @@ class FullSize:
         quarter, half = (self.mean(("variance", size)) for size in (QUARTER, HALF))
         if quarter is None or half is None or self.error is None:
             return None
-        return np.minimum(
-            variance_at(self._rows, (self.size(QUARTER), self.size(HALF)), quarter, half), self.error
-        )
+        variance = variance_at(self._rows, (self.size(QUARTER), self.size(HALF)), quarter, half)
+        if isinstance(self.curve, str):  # the error follows no law, so its own fall is the better guide
+            variance = np.fmin(variance, half * self.error / self.points[HALF])
+        return np.asarray(np.minimum(variance, self.error))
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,8 +164,8 @@ class Conclusions:
         metrics = metrics_of(
             list(full.measured.answers.values()), material.y, material.weights, bool(self.subject.classes)
         )
-        if full.error is not None and full.points[WHOLE][0] > 0:
-            metrics = scaled(metrics, float(full.error[0] / full.points[WHOLE][0]), self.subject.loss)
+        if full.error is not None:
+            metrics = scaled(metrics, float(full.error[0]), self.subject.loss)
         return LearnerDiagnosis(
             learner=name,
             measured=[
@@ -183,7 +186,17 @@ class Conclusions:
         ceiling = None
         if self._ceiling is not None and self.subject.bound_loss == self.subject.loss:
             ceiling = float(self._ceiling[0])
-        return ranked(self._options(full, error.value) if error.value > 0 else (), error, ceiling)
+        advice = ranked(self._options(full, error.value) if error.value > 0 else (), error, ceiling)
+        return [*self._about_an_outlier(), *advice]
+
+    def _about_an_outlier(self) -> Iterator[Advice]:
+        """A mistyped target can outweigh all else."""
+        worst = self._worst_rows()[:1]
+        if worst and self._at_cases and not self.subject.classes:
+            errors = np.nan_to_num(self._at_cases[0] * self.subject.material.weights)
+            if (share := errors.max() / errors.sum()) > OUTLIER_SHARE:
+                row = f"the row {worst[0].label}, with the target {worst[0].observed}"
+                yield Advice(sentence=f"First check {row}: it alone makes {share:.0%} of the error.")
 
     def _options(self, full: FullSize, error: float) -> Iterator[Advice]:
         doubled, rows = full.forecast(2), 2 * self.subject.material.rows
@@ -250,7 +263,7 @@ class Conclusions:
                     f"{full.measured.failure.rstrip('.')}."
                 )
             if isinstance(full.curve, str) and full.measured.fits + bool(full.measured.failure):
-                yield f"{name} has no forecast, because {full.curve}."
+                yield f"{name} has no forecast, and its variance is rough, because {full.curve}."
         if self._forecasts_below_ceiling():
             yield (
                 "The best learner's forecast falls below the ceiling on the noise. It holds only if the "

@@ -23,11 +23,12 @@ def metrics_of(answers: list[Array], y: Array, weights: Array, has_classes: bool
     return {name: float(value) for name, value in means.items() if np.isfinite(value)}
 
 
-def scaled(metrics: dict[str, float], ratio: float, loss: Loss) -> dict[str, float]:
-    """With those that restate the loss moved as its error moves, from the measured size to the full one."""
+def scaled(metrics: dict[str, float], error: float, loss: Loss) -> dict[str, float]:
+    """With those that restate the loss moved from the measured size to the full one, where it is `error`."""
     if loss.scores_decisions and "accuracy" in metrics:
-        return metrics | {"accuracy": 1 - (1 - metrics["accuracy"]) * ratio}
-    if loss.root_title:
+        return metrics | {"accuracy": 1 - error}
+    if loss.root_title and metrics.get("rmse"):
+        ratio = error / metrics["rmse"] ** 2
         moved = {name: value * ratio**0.5 for name, value in metrics.items()}
         return moved | {"r2": 1 - (1 - metrics["r2"]) * ratio} if "r2" in metrics else moved
     return metrics

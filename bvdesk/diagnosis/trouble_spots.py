@@ -1,6 +1,6 @@
 """Finds where a learner errs most: a small tree is grown on half of the cases, and judged on the rest."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -54,18 +54,25 @@ def regions_of(
     tree = DecisionTreeRegressor(max_leaf_nodes=LEAVES, min_samples_leaf=least, random_state=0)
     # Roots, so that one wild case cannot take a leaf for itself.
     tree.fit(x[growing], np.sqrt(errors[growing] / errors[growing].max()), sample_weight=weights[growing])
-    leaves, regions = tree.apply(x), []
-    overall = bootstrap.mean(np.where(judging, errors, np.nan))
-    for leaf, bounds in _leaves(tree.tree_, 0, {}):
-        inside = judging & (leaves == leaf)
-        error, rest = (bootstrap.mean(np.where(mask, errors, np.nan)) for mask in (inside, judging & ~inside))
-        gap, interval = bootstrap.interval(error - rest), bootstrap.interval(error, is_positive=True)
-        if not (
-            gap
-            and interval
-            and gap.value > STRICTNESS * gap.half_width
-            and error[0] > LEAST_RATIO * overall[0]
-        ):
+    paths, regions = tree.decision_path(x).toarray().T.astype(bool), []
+
+    def mean(mask: Array) -> Array:
+        return bootstrap.mean(np.where(mask, errors, np.nan))
+
+    def gap_between(first: Array, second: Array) -> float:
+        """On the judging half; 0 unless it is clear."""
+        gap = bootstrap.interval(mean(judging & first) - mean(judging & second))
+        return gap.value if gap and abs(gap.value) > STRICTNESS * gap.half_width else 0.0
+
+    for node, bounds in _leaves(
+        tree.tree_, 0, {}, lambda left, right: bool(gap_between(paths[left], paths[right]))
+    ):
+        inside = paths[node]
+        interval = bootstrap.interval(mean(known & inside), is_positive=True)
+        is_worse = (
+            gap_between(inside, ~inside) > 0 and mean(judging & inside)[0] > LEAST_RATIO * mean(judging)[0]
+        )
+        if not (interval and is_worse):
             continue
         variance = (
             None
@@ -75,7 +82,7 @@ def regions_of(
         words = " and ".join(
             _condition(inputs, *features[at], levels[at], *ends) for at, ends in bounds.items()
         )
-        rows = round(np.count_nonzero(leaves == leaf) * inputs.rows_per_case)
+        rows = round(np.count_nonzero(inside) * inputs.rows_per_case)
         cause = cause_of(interval.value, variance.value if variance else 0.0)
         regions.append(Region(where=words, rows=rows, error=interval, variance=variance, cause=cause))
     return sorted(regions, key=lambda region: -region.error.value)
@@ -96,14 +103,18 @@ def _feature(values: Array, code: int | None) -> Array:
     return values if code is None else 1.0 * (values == code)
 
 
-def _leaves(tree: Any, node: int, bounds: Bounds) -> Iterator[tuple[int, Bounds]]:
-    if tree.children_left[node] < 0:
+def _leaves(
+    tree: Any, node: int, bounds: Bounds, differ: Callable[[int, int], bool]
+) -> Iterator[tuple[int, Bounds]]:
+    """Of the tree cut back to the tests whose two sides `differ`."""
+    left, right = tree.children_left[node], tree.children_right[node]
+    if left < 0 or not differ(left, right):
         yield node, bounds
         return
     feature, threshold = int(tree.feature[node]), float(tree.threshold[node])
     low, high = bounds.get(feature, (-np.inf, np.inf))
-    yield from _leaves(tree, tree.children_left[node], bounds | {feature: (low, threshold)})
-    yield from _leaves(tree, tree.children_right[node], bounds | {feature: (threshold, high)})
+    yield from _leaves(tree, left, bounds | {feature: (low, threshold)}, differ)
+    yield from _leaves(tree, right, bounds | {feature: (threshold, high)}, differ)
 
 
 def _condition(inputs: Inputs, at: int, code: int | None, levels: Array, low: float, high: float) -> str:

@@ -71,7 +71,7 @@ def answers(diagnosis: Diagnosis) -> Iterator[tuple[str, str]]:
         return
     rivals = diagnosis.best[1:]
     others = (
-        f" {listed(rivals)} cannot be told from it."
+        f" Too close to tell from it: {'; '.join(rivals)}."
         if rivals
         else " It clearly errs least." * (len(diagnosis.learners) > 1)
     )
@@ -82,11 +82,8 @@ def answers(diagnosis: Diagnosis) -> Iterator[tuple[str, str]]:
     metrics = ", ".join(
         f"{METRIC_TITLES.get(name, name)} {number(value)}" for name, value in best.metrics.items()
     )
-    error = (
-        f"With all {diagnosis.rows:,} rows its {diagnosis.loss_title} is "
-        f"{with_interval(best.error)}{baseline}"
-    )
-    yield "How good?", f"{error} ({metrics})." if metrics else f"{error}."
+    error = f"With all {diagnosis.rows:,} rows its {diagnosis.loss_title} is {with_interval(best.error)}"
+    yield "How good?", f"{error}{f' ({metrics})' * bool(metrics)}{baseline}."
     if ceiling := diagnosis.noise_at_most:
         true = (
             f" The true noise is {number(diagnosis.true_noise)}." if diagnosis.true_noise is not None else ""
@@ -103,6 +100,8 @@ def answers(diagnosis: Diagnosis) -> Iterator[tuple[str, str]]:
             f"The forecast is {with_interval(doubled)} with twice the rows, and {with_interval(fourfold)} "
             "with four times.",
         )
+    else:
+        yield "With more data?", "It has no forecast; a warning says why."
     if diagnosis.share_done == 1:
         places = [
             f"where {one.where} ({one.rows:,} rows, error {number(one.error.value)}, mostly {one.cause})"
@@ -177,7 +176,8 @@ def sheets_of(diagnosis: Diagnosis) -> list[Sheet]:
 
 
 def as_text(diagnosis: Diagnosis, spell: Callable[[str], str] = str) -> str:
-    lines = [f"{question} {answer}" for question, answer in answers(diagnosis)]
+    lines = [f"Warning: {warning}\n" for warning in all_warnings(diagnosis)[:1]]
+    lines += [f"{question} {answer}" for question, answer in answers(diagnosis)]
     lines += ["", "Advice:"] * bool(diagnosis.advice) + [
         f"{at}. {one.sentence}" for at, one in enumerate(diagnosis.advice, 1)
     ]
@@ -199,7 +199,7 @@ def summary_html(diagnosis: Diagnosis, links_advice: bool = False) -> str:
         parts.append(f"<p><b>What would help?</b></p><ol>{''.join(items)}</ol>")
     if warnings := all_warnings(diagnosis):
         more = f" ({len(warnings) - 1} more below.)" * (len(warnings) > 1)
-        parts.append(f"<p><b>Warning.</b> {escape(warnings[0])}{more}</p>")
+        parts.insert(0, f"<p><b>Warning.</b> {escape(warnings[0])}{more}</p>")
     return "\n".join(parts)
 
 

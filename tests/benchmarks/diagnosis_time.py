@@ -19,11 +19,11 @@ def main():
     experiment = work.experiment.changed(learners=standard_learners(source.shape, source.row_count))
     subject = Subject.of(Run(make_plan(experiment, work.tables)).estimate())
     times = [
-        perf_counter() - start
+        (perf_counter() - start, all(one.error for one in diagnosis.learners))
         for diagnosis in diagnoses(subject, usable_cores())
-        if all(one.error for one in diagnosis.learners)
     ]
-    print(f"every learner has an error after {times[0]:.1f} s; done after {times[-1]:.1f} s")
+    everyone = next(seconds for seconds, is_whole in times if is_whole)
+    print(f"first answer {times[0][0]:.1f} s; every learner {everyone:.1f} s; done {times[-1][0]:.1f} s")
 
 
 if __name__ == "__main__":

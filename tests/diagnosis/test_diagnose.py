@@ -69,8 +69,9 @@ def test_the_noisy_region_and_the_planted_outlier_are_found_under_the_users_name
     frame["y"] += np.where(frame.town == "Oslo", 3 * np.random.default_rng(1).normal(size=500), 0)
     frame.loc[3, "y"], frame.loc[41, "y"] = np.nan, 16
     found = diagnosed(tmp_path, frame, "linear", target="y").to_dict()
-    assert all(region["where"].startswith("town is Oslo") for region in found["regions"])
-    assert found["regions"][0]["cause"] == "bias or noise" and found["regions"][0]["rows"] <= 125
+    assert [(one["where"], one["rows"], one["cause"]) for one in found["regions"]] == [
+        ("town is Oslo", 125, "bias or noise")
+    ]
     assert (found["worst_rows"][0]["row"], found["worst_rows"][0]["label"]) == (41, "p41")
 
 
@@ -169,3 +170,23 @@ def test_the_lessons_ceiling_lies_close_above_the_noise_and_tells_bias_from_vari
     assert found["noise_at_most"]["high"] > 1 and found["noise_at_most"]["value"] < 1.3
     assert linear["bias2_at_least"] > linear["full_size"]["error"]["value"] / 2
     assert tree["full_size"]["variance"]["value"] > tree["full_size"]["error"]["value"] / 2
+
+
+def test_one_mistyped_target_is_the_first_thing_to_check(tmp_path):
+    frame = line(100)
+    frame.loc[7, "y"] = 300
+    assert (
+        diagnosed(tmp_path, frame, "linear")
+        .to_dict()["advice"][0]
+        .startswith("First check the row 9, with the target 300")
+    )
+
+
+def test_no_forecast_reaches_a_noise_that_is_known():
+    experiment = {
+        "problem": {"kind": "sine", "noise": 0.3},
+        "learners": [{"kind": "knn", "k": 3}],
+        "learning_size": 30,
+    }
+    (found,) = bvdesk.run(experiment).diagnose().to_dict()["learners"]
+    assert all(one["error"]["value"] > 0.09 for one in found["more_data"])

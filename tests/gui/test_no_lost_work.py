@@ -5,7 +5,8 @@ import subprocess
 import sys
 
 import pytest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QLineEdit
 
 import bvdesk
 from bvdesk.gui import document
@@ -194,3 +195,14 @@ def test_a_run_killed_midway_comes_back_even_after_an_edit_that_left_no_results(
     assert wait_until(lambda: window.document.experiment.learning_sets == 10**6)
     settle(window)
     assert window.runner.estimate.rows[0].sets >= 40
+
+
+def test_saving_takes_the_text_that_is_still_being_typed(window, tmp_path):
+    load(window, problem={"kind": "sine"}, learners=[{"kind": "knn"}])
+    line = field(window, "learners", 0, "name").findChild(QLineEdit)
+    window.activateWindow()
+    line.setFocus()
+    assert wait_until(line.hasFocus)
+    QTest.keyClicks(line, "Ship")
+    assert window.files.save_to(tmp_path / "typed.toml")
+    assert 'name = "Ship"' in (tmp_path / "typed.toml").read_text()

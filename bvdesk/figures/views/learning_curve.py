@@ -40,7 +40,8 @@ def diagnosis_figure(diagnosis: Diagnosis) -> Figure:
     learners = [one for one in diagnosis.learners if one.error]
     if not learners:
         return Figure([], "No fit has succeeded." if diagnosis.share_done == 1 else "Fitting…")
-    return Figure([_curves(diagnosis), _bars(diagnosis, learners)])
+    note = f"Only {diagnosis.share_done:.0%} of this diagnosis is done." * (diagnosis.share_done < 1)
+    return Figure([_curves(diagnosis), _bars(diagnosis, learners)], note)
 
 
 def _curves(diagnosis: Diagnosis) -> Panel:

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from PySide6.QtCore import QEventLoop, QObject, Signal, SignalInstance
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QApplication, QLineEdit, QWidget
 
 from bvdesk.engine.given import TITLE as GIVEN_TITLE
 from bvdesk.errors import InputError
@@ -162,6 +162,7 @@ class FileCommands(QObject):
             self.document.open(State(first_look(chosen), tables))
 
     def may_leave(self) -> bool:
+        _finish_typing()
         document = self.document
         if not document.is_worth_saving:
             return True
@@ -196,6 +197,7 @@ class FileCommands(QObject):
 
     def save_to(self, path: Path) -> bool:
         """A run goes on meanwhile."""
+        _finish_typing()
         document, state, gather = self.document, self.document.state, self.runner.gatherer()
         known = document.saved if path.absolute() == document.state.path else None
 
@@ -235,6 +237,13 @@ class FileCommands(QObject):
         job.deleteLater()
         self.told.emit("")
         return next(iter(values), None)
+
+
+def _finish_typing() -> None:
+    """A shortcut leaves the focus where it is, so a field would not yet have handed over its text."""
+    line = QApplication.focusWidget()
+    if isinstance(line, QLineEdit) and line.isModified():
+        line.editingFinished.emit()
 
 
 def _wait_for(*signals: SignalInstance) -> None:
