@@ -190,3 +190,8 @@ def test_no_forecast_reaches_a_noise_that_is_known():
     }
     (found,) = bvdesk.run(experiment).diagnose().to_dict()["learners"]
     assert all(one["error"]["value"] > 0.09 for one in found["more_data"])
+
+
+def test_the_sample_with_a_diagnosis_opens_with_it():
+    found = bvdesk.load(INPUTS.parents[1] / "storage" / "samples" / "diagnosed.bvdesk").diagnose().to_dict()
+    assert found["learners"][0]["full_size"]["error"]["value"] == 216.21632733889732
