@@ -63,7 +63,7 @@ def run(options: argparse.Namespace, table_changes: Mapping[str, object]) -> int
     saved_work = [path for path in options.out if ending_of(path) == ENDING]
     checkpoints = Checkpoints(started, opened, next(iter(saved_work), None))
     if earlier := checkpoints.resume():
-        tell(f"Going on from {_progress(checkpoints)}, which are in {earlier}.")
+        tell(f"Going on from {checkpoints.run.progress()}, which are in {earlier}.")
     with _stopped_by_signals() as stop:
         try:
             with executor_for(options.scheduler) as executor, cancelled_by(stop):
@@ -71,7 +71,7 @@ def run(options: argparse.Namespace, table_changes: Mapping[str, object]) -> int
             _deliver(checkpoints.work(), options, stop)
         except Cancelled:
             advice = _keep(checkpoints, options, bool(saved_work))
-            tell(f"Stopped at {_progress(checkpoints)}.{advice}")
+            tell(f"Stopped at {checkpoints.run.progress()}.{advice}")
             return 1
         except InputError as error:
             raise InputError(f"{error}{_keep(checkpoints, options, False)}") from None
@@ -157,13 +157,6 @@ def _print(estimate: Estimate, options: argparse.Namespace) -> None:
     elif sys.stdout is not None:
         sys.stdout.writelines(json_pieces(estimate, options.pointwise))
         print()
-
-
-def _progress(checkpoints: Checkpoints) -> str:
-    run = checkpoints.run
-    sets = sorted({totals.sets for totals in run.totals})
-    done = f"{sets[0]:,}" + f" to {sets[-1]:,}" * (len(sets) > 1)
-    return f"{done} of {run.sets:,} learning sets"
 
 
 def _keep(checkpoints: Checkpoints, options: argparse.Namespace, is_wanted: bool) -> str:

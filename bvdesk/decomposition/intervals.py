@@ -24,6 +24,14 @@ def student_quantile(count: float) -> float:
     return NORMAL_QUANTILE + 2.5 / (count - 1)
 
 
+def skewed_high(value: Array | float, half_width: Array | float) -> Array:
+    """The upper end for a mean of few losses, which is skewed: one that comes out low also looks precise."""
+    with np.errstate(all="ignore"):
+        return np.asarray(
+            np.fmax(value + half_width, value * np.exp(np.clip(np.divide(half_width, value), 0, 1)))
+        )
+
+
 @dataclass(frozen=True)
 class Interval:
     """An estimate with its 95% interval. NaN stands for unknown."""

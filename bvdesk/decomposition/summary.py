@@ -230,7 +230,6 @@ class _Jackknife:
                 np.array([np.bincount(truth.units, row) for row in one]) for one in (pieces, shares)
             )
         if self.layout.tests_every_case or truth.units is not None:
-            pieces /= np.sqrt(np.where((left := 1 - np.vecdot(shares, shares)) > 1e-12, left, np.nan))[
-                :, None
-            ]  # as T / (T − 1) above, for the mean taken out
+            left = 1 - np.vecdot(shares, shares)  # for the mean that was taken out, as T / (T − 1) is above
+            pieces /= np.sqrt(np.where(left > 1e-12, left, np.nan))[:, None]
         return pieces

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from bvdesk.decomposition.intervals import SKEW, Interval, RoundingError, Skewed, Uncertain
+from bvdesk.decomposition.intervals import SKEW, Interval, RoundingError, Skewed, Uncertain, skewed_high
 from bvdesk.decomposition.losses.base import Decomposition, Loss
 from bvdesk.decomposition.summary import Summary
 from bvdesk.decomposition.term_names import TERM_TITLES
@@ -65,9 +65,8 @@ class Terms:
             low, high = term.value - half_width, term.value + half_width
             if name == "bias2":  # its estimate may fall below 0, but its true value cannot
                 high = np.maximum(term.value, 0) + half_width
-            if term.units:  # a mean of few losses is skewed: one that comes out low also looks precise
-                with np.errstate(all="ignore"):
-                    high = np.fmax(high, term.value * np.exp(np.clip(half_width / term.value, 0, 1)))
+            if term.units:
+                high = np.fmax(high, skewed_high(term.value, half_width))
             if name in _NEVER_NEGATIVE or (name == "variance" and not self._decomposition.is_signed):
                 low = np.minimum(np.maximum(low, 0), term.value)
             ends = zip(term.value.tolist(), low.tolist(), high.tolist(), strict=True)

@@ -10,11 +10,11 @@ from bvdesk.errors import InputError
 from bvdesk.learning_set import Array, LearningSet, RowStructure
 from bvdesk.problems.base import Draw, Source
 from bvdesk.problems.generated.base import GeneratedSource
+from bvdesk.problems.resampling.forward import BLOCKS, blocks_of
 from bvdesk.problems.sampling import Stream, generator
 from bvdesk.problems.table_source import RowSource
 
 FOLDS = 10
-TIME_BLOCKS = 5
 TESTS = 1500  # a smaller table is cross-validated again and again, until about so many rows were tested
 MOST_REPEATS = 3
 MOST_CASES = 10_000
@@ -83,7 +83,7 @@ def material_of(source: Source, seed: int) -> Material:
     if not folds:
         raise InputError("The table's groups or times leave too few rows to learn from and test on.")
     weights = np.ones(len(case_rows)) if design.weights is None else design.weights[case_rows]
-    units = groups[case_rows] if structure.times is None else _blocks(structure.times[case_rows])
+    units = groups[case_rows] if structure.times is None else blocks_of(structure.times[case_rows])
     y, units = source.dataset.y[case_rows], np.unique(units, return_inverse=True)[1]
     return Material(source, rows, folds, case_rows, y, weights, units, structure, bool(design.test_rows))
 
@@ -102,7 +102,7 @@ def _forward(
 ) -> Iterator[tuple[Array, Array, int]]:
     """Each tenth of the later half is tested after learning from before it; with groups, from others."""
     ordered = np.sort(times)
-    starts = np.unique(ordered[len(times) * np.arange(TIME_BLOCKS, 2 * TIME_BLOCKS) // (2 * TIME_BLOCKS)])
+    starts = np.unique(ordered[len(times) * np.arange(BLOCKS, 2 * BLOCKS) // (2 * BLOCKS)])
     for repeat in range(2 if len(times) <= LARGE_ROWS else 1):
         for start, end in zip(starts, [*starts[1:], np.inf], strict=True):
             is_past, is_next = times < start, (start <= times) & (times < end)
@@ -111,10 +111,6 @@ def _forward(
                 is_spared = np.isin(own, rng.permutation(present)[: -(-len(present) // 4)])
                 is_past, is_next = is_past & ~is_spared, is_next & is_spared
             yield np.flatnonzero(is_past), np.flatnonzero(is_next), repeat
-
-
-def _blocks(times: Array) -> Array:
-    return np.asarray(times.argsort(kind="stable").argsort() * TIME_BLOCKS // len(times))
 
 
 def _halves(pool: Array, groups: Array, rng: np.random.Generator) -> tuple[Array, Array]:

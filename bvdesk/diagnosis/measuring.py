@@ -95,9 +95,8 @@ class Measured:
     def __init__(self, material: Material, loss: Loss, bound_loss: Loss, classes: int) -> None:
         self._material, self._loss, self._bound_loss = material, loss, bound_loss
         self._truth = observed_truth(material.y, classes).T[:, None, :]
-        self._sums: dict[object, Array] = defaultdict(
-            lambda: np.zeros((2, len(material.y)))
-        )  # and the counts
+        # Each holds the sums, then the counts.
+        self._sums: dict[object, Array] = defaultdict(lambda: np.zeros((2, len(material.y))))
         self.fold_means: dict[object, list[float]] = defaultdict(list)
         self.rows: dict[int, list[float]] = defaultdict(list)
         self.answers: dict[int, Array] = {}  # by repeat: the whole fold's predictions and decisions, or NaN

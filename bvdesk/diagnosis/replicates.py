@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bvdesk.decomposition.intervals import Interval, student_quantile
+from bvdesk.decomposition.intervals import Interval, skewed_high, student_quantile
 from bvdesk.diagnosis.folds import Material
 from bvdesk.learning_set import Array
 
@@ -21,7 +21,7 @@ class Bootstrap:
         rng, units = np.random.default_rng(0), int(material.units.max()) + 1
         counts = rng.multinomial(units, np.full(units, 1 / units), REPLICATES)
         self._weights = np.vstack([np.ones(units), counts])[:, material.units] * material.weights
-        self._units, self._shares_cases = material.units, material.shares_cases
+        self._shares_cases = material.shares_cases
         self._fold_draws = rng.standard_normal((REPLICATES, len(material.folds)))
         self.quantile = student_quantile(units) * np.sqrt(units / max(1, units - 1))
         # Choices are made on one half of the units and scored on the other.
@@ -44,9 +44,5 @@ class Bootstrap:
         if not np.isfinite(reach):
             return None
         if is_positive and value > 0:
-            return Interval(
-                value,
-                max(0.0, value - reach),
-                max(value + reach, value * float(np.exp(min(1, reach / value)))),
-            )
+            return Interval(value, max(0.0, value - reach), float(skewed_high(value, reach)))
         return Interval(value, value - reach, value + reach)

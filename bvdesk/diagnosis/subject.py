@@ -114,17 +114,10 @@ class Subject:
                 else None
             )
         dates = [self.source.is_date(at) for at in range(len(table.input_names))]
-        names, is_sample = (
-            table.input_names,
-            not (self.material.shares_cases or self.material.structure.times is not None),
-        )
+        is_sample = not self.material.shares_cases and self.material.structure.times is None
         rows_per_case = self.material.rows / len(cases) if is_sample else 1
         return Inputs(
-            table.dataset.x[cases],
-            names,
-            table.dataset.categories,
-            dates,
-            rows_per_case,
+            table.dataset.x[cases], table.input_names, table.dataset.categories, dates, rows_per_case
         )
 
     @cached_property

@@ -50,9 +50,7 @@ def attend(run: Run, workers: int, executor: Executor | None, progress: bool | N
 
 def interruption(run: Run) -> str:
     """The warning about a run that did not finish."""
-    sets = sorted({totals.sets for totals in run.totals})
-    done = f"{sets[0]:,}" + f" to {sets[-1]:,}" * (len(sets) > 1)
-    return f"The run was interrupted after {done} of {run.sets:,} learning sets. These results are partial."
+    return f"The run was interrupted after {run.progress()}. These results are partial."
 
 
 def _has_results(run: Run) -> bool:

@@ -99,6 +99,12 @@ class Run:
             schedule.goal for schedule in self._schedules
         )
 
+    def progress(self) -> str:
+        """Such as "10 to 14 of 50 learning sets"."""
+        sets = sorted({totals.sets for totals in self.totals})
+        done = f"{sets[0]:,}" + f" to {sets[-1]:,}" * (len(sets) > 1)
+        return f"{done} of {self.sets:,} learning sets"
+
     def next_ticket(self, workers: int) -> Ticket | None:
         """For the learner that has had the least time, so that a slow one does not hold back a fast one."""
         ready = [

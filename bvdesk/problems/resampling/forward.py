@@ -14,6 +14,11 @@ BLOCKS = 5  # of test cases, which the intervals resample: each is as long as on
 CUTS_WITH_GROUPS = 20  # each takes a count of the groups before it
 
 
+def blocks_of(times: Array) -> Array:
+    """Numbers from 0 for equally long stretches of the times."""
+    return np.asarray(times.argsort(kind="stable").argsort() * min(BLOCKS, len(times)) // len(times))
+
+
 class Forward(Structured):
     """Cuts the rows in the second half of their time order, learns from before, and tests on the next tenth.
 
@@ -92,7 +97,7 @@ class Forward(Structured):
         times = self.times[self.case_rows]
         if self.groups is not None and len(np.unique(times)) < BLOCKS:
             return np.unique(self.groups[self.case_rows], return_inverse=True)[1]
-        return np.asarray(times.argsort(kind="stable").argsort() * min(BLOCKS, len(times)) // len(times))
+        return blocks_of(times)
 
     def cut(self, rng: np.random.Generator, sets: int) -> Split:
         cut = rng.choice(self._cuts[self._largest_sizes(sets) >= self.size])
