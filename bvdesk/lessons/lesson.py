@@ -9,6 +9,7 @@ from bvdesk.engine.experiment import Experiment
 from bvdesk.errors import InputError, quoted, suggestion
 from bvdesk.figures.scene import Focus
 from bvdesk.figures.views.catalogue import VIEWS
+from bvdesk.lessons.questions import Question
 from bvdesk.parameters import Parameter, Settings, SweepValue, parameter
 
 
@@ -30,6 +31,7 @@ class Step(Settings):
     focus: Annotated[Focus, PlainValidator(Focus.parse)] = Focus.model_construct()
     controls: tuple[str, ...] = ()  # such as "learning_size", "problem.noise" and "learners.1.k"
     published: tuple[Annotated[Published, PlainValidator(Published.parse)], ...] = ()
+    questions: tuple[Annotated[Question, PlainValidator(Question.parse)], ...] = ()
     experiment: Annotated[Experiment, PlainValidator(Experiment.parse)]
 
     @model_validator(mode="after")
@@ -53,6 +55,7 @@ class Lesson(Settings):
     tries: tuple[str, ...] = ()
     answer: str = parameter("", "Answer", "Folded away until asked for.")
     source: str = ""
+    personal_seed: bool = parameter(False, "Personal seed", "Each student's name fixes their learning sets.")
     steps: tuple[Annotated[Step, PlainValidator(Step.parse)], ...] = parameter(
         ..., "Steps", "Add a [[steps]] table."
     )
@@ -62,6 +65,13 @@ class Lesson(Settings):
     def _has_steps(cls, steps: tuple[Step, ...]) -> tuple[Step, ...]:
         if not 0 < len(steps) <= 50:
             raise InputError(f"must hold 1 to 50 steps, not {len(steps)}.")
+        seen = set()
+        for at, step in enumerate(steps):
+            for place, question in enumerate(step.questions):
+                if question.id in seen:
+                    field = (at, "questions", place, "id")
+                    raise InputError(f"{quoted(question.id)} is the id of an earlier question.", field)
+                seen.add(question.id)
         return steps
 
 
