@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+import bvdesk
 from bvdesk.learners.trees.tree import Tree
 from bvdesk.learning_set import LearningSet
 from tests.learners.tree_samples import best_test, cuts, friedman, waveform
@@ -22,12 +23,30 @@ def bootstrap_samples(data, count):
 
 
 @BOTH_TASKS
-@pytest.mark.parametrize(("share", "count"), [(0, 1), (0.3, 24), (1, 79)])
-def test_mean_of_best_averages_the_best_thresholds(data, share, count):
+@pytest.mark.parametrize(("share", "count"), [(0, 1), (0.05, 4), (0.3, 24), (1, 79)])
+def test_mean_of_best_averages_the_best_thresholds_of_one_peak(data, share, count):
     column, _ = best_test(data)
     thresholds, gains = cuts(data, column)
-    expected = thresholds[np.argsort(-gains)[:count]].mean()
+    is_high = gains >= 0.7 * gains.max()
+    stretch = np.cumsum(~is_high)
+    peak = is_high & (stretch == stretch[gains.argmax()])
+    assert 1 < peak.sum() < len(peak)
+    expected = thresholds[peak][np.argsort(-gains[peak])[:count]].mean()
     assert root(data, threshold="mean_of_best", best_share=share) == (column, pytest.approx(expected))
+
+
+def test_mean_of_best_does_not_cut_between_two_equal_peaks():
+    x = np.repeat(np.arange(-49.5, 50), 2)  # tied values must not end a peak
+    band = LearningSet(x[:, None], (np.abs(x) < 25).astype(np.int64), classes=2)
+    threshold = root(band, threshold="mean_of_best")[1]
+    assert abs(threshold) == pytest.approx(25, abs=2) and abs(threshold) != 25
+
+
+def test_mean_of_best_costs_little_on_ringnorm_whose_scores_have_two_peaks():
+    learners = [{"kind": "tree"}, {"kind": "tree", "threshold": "mean_of_best"}]
+    data = {"problem": {"kind": "ringnorm"}, "learners": learners, "learning_size": 500, "learning_sets": 20}
+    plain, steadied = bvdesk.run(data).to_frame()["error"]
+    assert steadied == pytest.approx(plain, abs=0.015)  # a mean over both peaks costs 0.05
 
 
 @BOTH_TASKS

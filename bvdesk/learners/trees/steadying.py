@@ -20,6 +20,8 @@ from bvdesk.learners.trees.sample import (
 )
 from bvdesk.learning_set import Array
 
+PEAK_FOOT = 0.7  # a peak of the score ends where the gain falls below this share of the best
+
 
 class Workspace(NamedTuple):
     """Scratch arrays for steadying a test."""
@@ -49,13 +51,29 @@ def steady_threshold(work: Workspace, sample: Sample, rule: Rule, node: Node, im
         return
     best = threshold = midpoint(x, rows, position)
     if rule.threshold == MEAN_OF_BEST:
-        threshold = _mean_of_best(x, rows, sample.gains, int(rule.best_share * node.rows + 0.5), work.ranking)
+        first, last = _peak(sample.gains[: len(rows) - 1], position)
+        wanted = int(rule.best_share * node.rows + 0.5)
+        threshold = _mean_of_best(x, rows[first : last + 2], sample.gains[first:], wanted, work.ranking)
     elif rule.threshold == BOOTSTRAP:
         threshold = _mean_over_resamples(work, sample, rule, node, only)
     elif rule.threshold == MEDIAN:
         threshold = _median(x, rows, sample.weight, node.rows)
     node.threshold = threshold if x[rows[0]] <= threshold < x[rows[-1]] else best
     node.gain = sample.gains[count_left(x, rows, node.threshold) - 1]
+
+
+@step
+def _peak(gains: Array, best: int) -> tuple[int, int]:
+    """The first and last position of the stretch round the best cut where the gain stays high.
+
+    A score may have two peaks, and the mean of thresholds from both would lie in the valley between them.
+    """
+    foot, first, last = PEAK_FOOT * gains[best], best, best
+    while first > 0 and not NO_CUT < gains[first - 1] < foot:
+        first -= 1
+    while last + 1 < len(gains) and not NO_CUT < gains[last + 1] < foot:
+        last += 1
+    return first, last
 
 
 @step

@@ -104,7 +104,8 @@ class Tree(Learner):
     best_share: float = parameter(
         0.3,
         "Thresholds averaged",
-        "How many of the best thresholds enter their mean, as a share of the node's rows.",
+        "How many of the best thresholds enter their mean, as a share of the node's rows. Only those in the "
+        "best one's own peak of the score count.",
         low=0,
         high=1,
         slider=(0, 1),
