@@ -152,7 +152,7 @@ class Row:
     def measures(self) -> dict[str, float]:
         """Means over the first sets, and the stability of a tree's root."""
         found = {}
-        for name in ("tests", "iterations", "unconverged", "ln_lambda", "noise_level"):
+        for name in ("tests", "iterations", "unconverged", "ln_lambda", "nonzero", "noise_level"):
             if (values := _known(self.measured(name))).size:
                 found[name] = float(values.mean())
         if (inputs := _known(self.measured("root_input"))).size:

@@ -84,7 +84,10 @@ def _about_learner(estimate: Estimate, rows: Sequence[Row]) -> Iterator[str]:
             "so the estimates and their intervals are unreliable."
         )
     if unconverged := [row for row in rows if row.measures.get("unconverged")]:
-        yield f"{_which(estimate, unconverged)}: some fits ran out of iterations before converging."
+        fault = "some fits ran out of iterations before converging"
+        if "nonzero" in unconverged[0].measures:
+            fault = "some lasso fits did not converge, as their terms are nearly dependent. Raise ln λ"
+        yield f"{_which(estimate, unconverged)}: {fault}."
 
 
 def _is_heavy_tailed(row: Row) -> bool:

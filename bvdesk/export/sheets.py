@@ -31,6 +31,10 @@ _MEASURES = {
     "root_threshold_sd": ("threshold sd", "The standard deviation of the root's threshold on that input."),
     "iterations": ("iterations", "The mean number of training iterations behind the model that was kept."),
     "ln_lambda": ("chosen ln λ", "The mean of the penalty that the evidence chose."),
+    "nonzero": (
+        "terms kept",
+        "The mean number of weights that the lasso left other than 0, the constant apart.",
+    ),
     "noise_level": ("chosen noise", "The mean of the noise level that was tuned on held-out rows."),
 }
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Container, Sequence
 from math import comb
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
 from bvdesk.errors import InputError
 from bvdesk.learners.base import Fit, Learner, Trait
 from bvdesk.learners.linear.features import Bumps, Features, Monomials
+from bvdesk.learners.linear.lasso import LassoFit
 from bvdesk.learners.linear.logistic import LogisticFit
 from bvdesk.learners.linear.ridge import RidgeFit
 from bvdesk.learning_set import LearningSet, Shape
@@ -18,7 +19,7 @@ MAX_TERMS = 3000
 
 
 class BasisModel(Learner):
-    """Minimises ½Σ(error)² + ½λ‖w‖² over the weights w of some basis functions, the constant's included."""
+    """Minimises ½Σ(error)² plus a penalty on the weights w of some basis functions."""
 
     traits = Trait.EXPLAINS
     path_parameters = frozenset({"ln_lambda"})
@@ -26,14 +27,35 @@ class BasisModel(Learner):
     ln_lambda: float | Literal["evidence"] | None = parameter(
         None,
         "Penalty ln λ",
-        'Adds ½λ‖w‖² to ½Σ(error)², the constant included. "evidence" gives the Bayesian model, '
-        "which sets its own λ.",
+        'How much the penalty weighs beside ½Σ(error)². "evidence" gives the Bayesian model, which sets its '
+        "own λ.",
         low=-100,
         high=100,
         slider=(-20, 10),
         sweep=tuple(range(-10, 9)),
         absent="no penalty",
     )
+    penalty: Literal["l2", "l1"] = parameter(
+        "l2",
+        "Kind of penalty",
+        '"l2" is ridge: ½λΣw², the constant included. "l1" is the lasso: λΣ|w|, the constant left free. '
+        "It sets some weights to exactly 0, and needs a numeric target.",
+        sweep=("l2", "l1"),
+        advanced=True,
+    )
+
+    @property
+    def is_lasso(self) -> bool:
+        return self.penalty == "l1" and self.ln_lambda is not None
+
+    @property
+    def has_hat_matrix(self) -> bool:
+        """Whether its fit is a fixed linear map of the targets. The Bayesian model's λ depends on them."""
+        return not self.is_lasso and self.ln_lambda != "evidence"
+
+    def to_data(self) -> dict[str, Any]:
+        """Without the usual penalty, so that releases that know no other can read it."""
+        return {key: value for key, value in super().to_data().items() if (key, value) != ("penalty", "l2")}
 
     @classmethod
     def fit_path(cls, variants: Sequence[Self], data: LearningSet, seed: int) -> Fit:
@@ -42,12 +64,13 @@ class BasisModel(Learner):
         if excess := first._excess_terms(data.x.shape[1]):
             raise InputError(f"{first.title} {excess}.")
         ln_lambdas = [variant.ln_lambda for variant in variants]
-        if not data.classes:
+        if not data.classes and (first.penalty == "l2" or set(ln_lambdas) == {None}):
             return RidgeFit(first.features(data), data, ln_lambdas)
+        for variant in variants:
+            if reason := variant._unsuited_penalty(data.classes):
+                raise InputError(f"{first.title} {reason}.")
         given = [ln_lambda for ln_lambda in ln_lambdas if not isinstance(ln_lambda, str)]
-        if len(given) < len(ln_lambdas):
-            raise InputError("The evidence sets λ only for a numeric target. Give ln λ a number.")
-        return LogisticFit(first.features(data), data, given)
+        return (LogisticFit if data.classes else LassoFit)(first.features(data), data, given)
 
     def features(self, data: LearningSet) -> Features:
         raise NotImplementedError
@@ -56,9 +79,17 @@ class BasisModel(Learner):
         raise NotImplementedError
 
     def refusal(self, shape: Shape) -> str | None:
-        if shape.classes and self.ln_lambda == "evidence":
+        unsuited = self._unsuited_penalty(shape.classes)
+        return unsuited or super().refusal(shape) or self._excess_terms(shape.inputs)
+
+    def _unsuited_penalty(self, classes: int) -> str | None:
+        if classes and self.is_lasso:
+            return 'has the penalty "l1" only for a numeric target; classes need "l2"'
+        if classes and self.ln_lambda == "evidence":
             return "sets λ by the evidence only for a numeric target"
-        return super().refusal(shape) or self._excess_terms(shape.inputs)
+        if self.is_lasso and self.ln_lambda == "evidence":
+            return 'sets λ by the evidence only under the penalty "l2"; the lasso needs a number for ln λ'
+        return None
 
     def working_bytes(self, shape: Shape, cases: int) -> int:
         terms, rows = self.terms(shape.inputs), shape.learning_size
@@ -76,6 +107,8 @@ class BasisModel(Learner):
         return f"would have {terms:,} terms on {inputs} inputs, and the limit is {MAX_TERMS:,}"
 
     def _with_penalty(self, name: str, hidden: Container[str]) -> str:
+        if self.penalty == "l1" and "penalty" not in hidden and (self.is_lasso or "ln_lambda" in hidden):
+            name += ", lasso"
         if self.ln_lambda is None or "ln_lambda" in hidden:
             return name
         if isinstance(self.ln_lambda, str):

@@ -9,6 +9,7 @@ from threading import Lock
 import numpy as np
 from cachetools import LRUCache, cached
 
+from bvdesk.errors import InputError
 from bvdesk.learners.explanations import Coefficients
 from bvdesk.learning_set import Array, LearningSet
 
@@ -97,6 +98,12 @@ class Bumps(Features):
             centres = centres * data.scaling.scale[:, None] + data.scaling.offset[:, None]
         along = zip(data.input_names, centres, strict=True)
         return Coefficients(("1", *(f"{name} ≈ {at:.6g}" for name, row in along for at in row)), weights)
+
+
+def finite(design: Array) -> Array:
+    if not np.isfinite(design).all():
+        raise InputError("The powers of the inputs overflow. Lower the degree, or rescale the inputs.")
+    return design
 
 
 def remembered_design(features: Features, x: Array) -> Array:

@@ -7,10 +7,9 @@ from typing import Any, Generic, Literal, TypeVar
 
 import numpy as np
 
-from bvdesk.errors import InputError
 from bvdesk.learners.base import Fit
 from bvdesk.learners.explanations import Coefficients
-from bvdesk.learners.linear.features import Features, remembered_design
+from bvdesk.learners.linear.features import Features, finite, remembered_design
 from bvdesk.learning_set import Array, LearningSet
 
 LnLambda = float | Literal["evidence"] | None
@@ -34,9 +33,7 @@ class _lazy(Generic[Value]):
 
 def decomposed(design: Array) -> tuple[Array, Array, Array]:
     """V, σ and Uᵀ of a (terms, rows) design V diag(σ) Uᵀ, without the σ that are only rounding error."""
-    if not np.isfinite(design).all():
-        raise InputError("The powers of the inputs overflow. Lower the degree, or rescale the inputs.")
-    u, sigma, vt = np.linalg.svd(design.T, full_matrices=False)
+    u, sigma, vt = np.linalg.svd(finite(design).T, full_matrices=False)
     rank = np.count_nonzero(sigma > sigma[0] * EPSILON * max(design.shape))
     return vt[:rank].T, sigma[:rank], u[:, :rank].T
 
@@ -143,6 +140,14 @@ class RidgeFit(Fit):
         predictions = np.empty((len(self.penalties), len(x), 1))
         predictions[self.is_free, :, 0], predictions[~self.is_free, :, 0] = parts
         return predictions
+
+    def training(self) -> tuple[Array, Array]:
+        """Each (variants,): the mean squared error on the learning set, and the trace of the hat matrix."""
+        each = [(self.spectrum(variant), penalty) for variant, penalty in enumerate(self.penalties)]
+        return (
+            np.array([np.mean(spectrum.residuals(penalty) ** 2) for spectrum, penalty in each]),
+            np.array([spectrum.leverages(penalty).sum() for spectrum, penalty in each]),
+        )
 
     def measures(self, variant: int) -> dict[str, float]:
         is_bayesian = isinstance(self.ln_lambdas[variant], str)

@@ -6,7 +6,8 @@ from math import inf, log, sqrt
 import numpy as np
 
 from bvdesk.cancellation import checkpoint
-from bvdesk.learners.base import Learner, SeparateFits, fit_variants
+from bvdesk.learners.base import Fit, Learner, SeparateFits, fit_variants
+from bvdesk.learners.linear.lasso import LassoFit
 from bvdesk.learners.linear.ridge import RidgeFit, rounding_floor
 from bvdesk.learning_set import Array, LearningSet, Shape
 
@@ -40,11 +41,6 @@ def held_out_error(
     return total / tested if data.classes else np.maximum(total / tested, rounding_floor(data.y))
 
 
-def refitted_leave_one_out(candidates: Sequence[Learner], data: LearningSet, seed: int) -> Array:
-    """With groups it leaves out one group, and with times it predicts each moment from those before."""
-    return held_out_error(candidates, data, data.folds(len(data), None), seed)
-
-
 def hat_leave_one_out(candidates: Sequence[Learner], data: LearningSet) -> Array:
     """Without its m copies, a row's residual is e / (1 − m·h), where h is its leverage."""
     identities = data.identities
@@ -67,20 +63,20 @@ def hat_leave_one_out(candidates: Sequence[Learner], data: LearningSet) -> Array
 def penalised_error(
     formula: Callable[[float, float, int], float], candidates: Sequence[Learner], data: LearningSet
 ) -> Array:
-    """A formula in the training error, the trace of the hat matrix and the number of distinct rows.
+    """A formula in the training error, the degrees of freedom and the number of distinct rows.
 
     A model that leaves less than one degree of freedom has an error near 0, and would always win.
     """
     distinct = data.take(np.flatnonzero(_first_copies(data)))
-    scores = []
-    for fit, variant in _ridge_fits(candidates, distinct):
-        spectrum, penalty = fit.spectrum(variant), fit.penalties[variant]
-        parameters = float(spectrum.leverages(penalty).sum())
-        error = max(float(np.mean(spectrum.residuals(penalty) ** 2)), rounding_floor(distinct.y))
-        scores.append(
-            formula(error, parameters, len(distinct)) if parameters < len(distinct) - 1 + 1e-6 else inf
-        )
-    return np.array(scores)
+    fits = [fit for fit in _fits(candidates, distinct) if isinstance(fit, RidgeFit | LassoFit)]
+    errors, freedom = np.concatenate([fit.training() for fit in fits], axis=1).tolist()
+    rows, floor = len(distinct), rounding_floor(distinct.y)
+    return np.array(
+        [
+            formula(max(error, floor), parameters, rows) if parameters < rows - 1 + 1e-6 else inf
+            for error, parameters in zip(errors, freedom, strict=True)
+        ]
+    )
 
 
 def negative_log_evidence(candidates: Sequence[Learner], data: LearningSet, penalty_varies: bool) -> Array:
@@ -125,9 +121,13 @@ def _summed_loss(
     return np.where(np.isnan(losses), inf, losses)
 
 
+def _fits(candidates: Sequence[Learner], data: LearningSet) -> Sequence[Fit]:
+    """One for all the candidates, or one for each."""
+    fit = fit_variants(candidates, data, 0)
+    return fit.fits if isinstance(fit, SeparateFits) else [fit]
+
+
 def _ridge_fits(candidates: Sequence[Learner], data: LearningSet) -> list[tuple[RidgeFit, int]]:
     """For each basis model, the fit that holds it and its place there."""
-    fit = fit_variants(candidates, data, 0)
-    parts = fit.fits if isinstance(fit, SeparateFits) else [fit]
-    ridges = [part for part in parts if isinstance(part, RidgeFit)]
+    ridges = [part for part in _fits(candidates, data) if isinstance(part, RidgeFit)]
     return [(ridge, variant) for ridge in ridges for variant in range(len(ridge.penalties))]

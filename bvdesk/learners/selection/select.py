@@ -1,6 +1,6 @@
 """Model selection as a learner: it picks a value of one parameter from its own learning set, then fits."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import Annotated, Literal, Self, cast
 
 import numpy as np
@@ -135,7 +135,7 @@ class Select(Learner):
     def _select(self, data: LearningSet, seed: int) -> Selected:
         candidates = self.candidates()
         eligible = criteria.suitable(candidates, data)
-        if not eligible or self._lacks_criterion(data.classes):
+        if not eligible or self._missing_criterion(data.classes):
             raise InputError(f"{self.title} {self.refusal(Shape(data.x.shape[1], data.classes, len(data)))}.")
         scores = np.full(len(candidates), np.inf)
         scores[eligible] = self._scores([candidates[position] for position in eligible], data, seed)
@@ -152,26 +152,33 @@ class Select(Learner):
             return criteria.penalised_error(FORMULAS[self.by], candidates, data)
         if self.by == "evidence":
             return criteria.negative_log_evidence(candidates, data, self._path() == ("ln_lambda",))
+        is_linear = all(isinstance(one, BasisModel) and one.has_hat_matrix for one in candidates)
+        if self.by == "loo" and is_linear and data.structure.is_plain and not data.classes:
+            return criteria.hat_leave_one_out(candidates, data)
+        return criteria.held_out_error(candidates, data, self.splits(data, seed), seed)
+
+    def splits(self, data: LearningSet, seed: int) -> Iterable[tuple[Array, Array]]:
+        """For each fold of a validation, masks over the rows to learn from and to test on.
+
+        With groups "loo" leaves out one group, and with times it predicts each moment from those before.
+        """
         if self.by == "loo":
-            # The Bayesian model's λ depends on the targets, so it has no fixed hat matrix.
-            if (
-                data.structure.is_plain
-                and not data.classes
-                and all(
-                    isinstance(candidate, BasisModel) and candidate.ln_lambda != "evidence"
-                    for candidate in candidates
-                )
-            ):
-                return criteria.hat_leave_one_out(candidates, data)
-            return criteria.refitted_leave_one_out(candidates, data, seed)
+            return data.folds(len(data), None)
         rng = np.random.default_rng([seed, 1])  # apart from the stream that the base draws from
         if self.by == "holdout":
             held_out = data.held_out(self.holdout, rng)
-            return criteria.held_out_error(candidates, data, [(~held_out, held_out)], seed)
-        return criteria.held_out_error(candidates, data, data.folds(self.folds, rng), seed)
+            return [(~held_out, held_out)]
+        return data.folds(self.folds, rng)
 
-    def _lacks_criterion(self, classes: int) -> bool:
-        return self.by in (*FORMULAS, "evidence") and bool(classes or not isinstance(self.base, BasisModel))
+    def _missing_criterion(self, classes: int) -> str | None:
+        if self.by in (*FORMULAS, "evidence") and (classes or not isinstance(self.base, BasisModel)):
+            return (
+                f"by {self._wording()[0]} needs a linear, polynomial or Gaussian-basis model of a numeric "
+                'target; "holdout", "kfold" and "loo" suit any learner'
+            )
+        if self.by == "evidence" and any(cast(BasisModel, one).penalty == "l1" for one in self.candidates()):
+            return 'by evidence needs the penalty "l2"; every other procedure suits the lasso'
+        return None
 
     def _path(self) -> tuple[str, ...]:
         located = self.base.locate(self.parameter)
@@ -217,11 +224,8 @@ class Select(Learner):
         return None if located and located[0] == ("base", *self._path()) else located
 
     def refusal(self, shape: Shape) -> str | None:
-        if self._lacks_criterion(shape.classes):
-            return (
-                f"by {self._wording()[0]} needs a linear, polynomial or Gaussian-basis model of a numeric "
-                'target; "holdout", "kfold" and "loo" suit any learner'
-            )
+        if missing := self._missing_criterion(shape.classes):
+            return missing
         if shape.estimand == "variance":
             return "needs a target to validate against, and a variance has none"
         reasons = [candidate.refusal(shape) for candidate in self.candidates()]
