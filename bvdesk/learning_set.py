@@ -103,6 +103,10 @@ class LearningSet:
     def input_names(self) -> tuple[str, ...]:
         return self.scaling.names if self.scaling else numbered_inputs(self.x.shape[1])
 
+    def unprepared_inputs(self) -> Array:
+        """In the table's own units."""
+        return self.x * self.scaling.scale + self.scaling.offset if self.scaling else self.x
+
     def targets(self) -> Array:
         """(rows, outputs): the target as a column, or one indicator column per class."""
         return np.eye(self.classes)[self.y] if self.classes else self.y[:, None]

@@ -119,7 +119,7 @@ def diagnosis_key(plan: Plan) -> str:
     experiment, source = plan.experiment, plan.sources[0]
     unused = (*_IRRELEVANT, *["learning_size"] * bool(source.row_count))
     data = {key: value for key, value in experiment.to_data().items() if key not in unused}
-    data["problem"] |= dict.fromkeys(experiment.problem.files)
+    data["problem"] = experiment.problem.without_own_set().to_data() | dict.fromkeys(experiment.problem.files)
     return sha256(
         json.dumps([data, source.table and source.table.fingerprint], sort_keys=True).encode()
     ).hexdigest()

@@ -112,6 +112,8 @@ class GroupTotals:
         )
         if "whole" not in arrays:  # saved by an earlier release
             self.kept.whole = self.kept.whole[:0]
+        if "curves" in arrays and not arrays["curves"].size and sets:  # it kept none for a table of one input
+            self.kept.curves = self.kept.curves[:0, :, :0]
         for name in arrays:
             if name.startswith("measure."):
                 self.kept.measure(name.removeprefix("measure."))

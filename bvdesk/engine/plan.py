@@ -164,6 +164,7 @@ def make_plan(
         _check_imports(experiment, allowed_imports)
     placed = open_sources(experiment, tables)
     sources = tuple(placed.values())
+    _check_own_set(experiment, sources[0])
     loss = _suited_loss(experiment, sources)
     experiment = _resolved(experiment, loss, sources)
     learners = tuple(_learner_plan(experiment, loss, learner, placed) for learner in experiment.learners)
@@ -177,7 +178,9 @@ def make_plan(
 def open_sources(experiment: Experiment, tables: TableStore) -> dict[Position, Source]:
     try:
         return {
-            position: one.problem.open(Sizes.of(one.seed, one.learning_size, one.test_size), tables)
+            position: one.problem.without_own_set().open(
+                Sizes.of(one.seed, one.learning_size, one.test_size), tables
+            )
             for position, one in experiment.contexts().items()
         }
     except InputError as error:
@@ -185,6 +188,14 @@ def open_sources(experiment: Experiment, tables: TableStore) -> dict[Position, S
             if error.field == (swept.parameter,):
                 raise InputError(f"{swept.parameter} {error.reason}", (*path, "values")) from None
         raise
+
+
+def _check_own_set(experiment: Experiment, source: Source) -> None:
+    if own := experiment.problem.own_set:
+        try:
+            source.own_points(own)
+        except InputError as error:
+            raise error.inside("problem", "own_set") from None
 
 
 def _check_imports(experiment: Experiment, allowed: Collection[str]) -> None:

@@ -272,7 +272,7 @@ def _add_rule(mark: Rule, axes: Axes, panel: Panel) -> Any:
 @_add.register
 def _add_map(mark: Map, axes: Axes, panel: Panel) -> Any:
     pixels = blend(mark.strengths, mark.colours).transpose(1, 0, 2)
-    extent = panel.x.low, panel.x.high, panel.y.low, panel.y.high
+    extent = mark.extent_in(panel)
     return axes.imshow(pixels, origin="lower", extent=extent, aspect="auto", interpolation="nearest")
 
 

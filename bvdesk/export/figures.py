@@ -5,8 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from bvdesk.engine.case_refits import predictions_at
+from bvdesk.engine.own_fits import own_fit
 from bvdesk.engine.refits import candidate_errors, refitted_model
 from bvdesk.errors import InputError
+from bvdesk.figures.framing import finished
 from bvdesk.figures.marks import Figure
 from bvdesk.figures.scene import Scene
 from bvdesk.figures.views.catalogue import VIEWS
@@ -20,6 +22,8 @@ def figure_of(scene: Scene, view: str) -> Figure:
             errors = candidate_errors(estimate, needs.candidates_of) if needs.candidates_of else ()
             if needs.case is not None:
                 scene = replace(scene, case_predictions=predictions_at(estimate, scene.row, needs.case))
-            return VIEWS[view].build(replace(scene, models=models, candidate_errors=errors))
+            fits = {row: own_fit(estimate, row, own) for row in needs.own_fits if (own := scene.own_set(row))}
+            scene = replace(scene, models=models, candidate_errors=errors, own_fits=fits)
+            return finished(VIEWS[view].build(scene), scene.focus.frames, scene.lit)
     except InputError as error:
         return Figure([], error.reason)

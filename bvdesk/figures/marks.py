@@ -75,12 +75,17 @@ class Rule(Mark):
 class Map(Mark):
     """A coloured grid.
 
-    Fills the panel. Each layer of `strengths`, (columns, rows, layers) in [0, 1], lays on one colour.
+    Fills `extent`, or else the panel. Each layer of `strengths`, (columns, rows, layers) in [0, 1],
+    lays on one colour.
     """
 
     strengths: Array
     colours: tuple[str, ...]
     values: Array | None = None
+    extent: tuple[float, float, float, float] | None = None  # left, right, bottom, top
+
+    def extent_in(self, panel: "Panel") -> tuple[float, float, float, float]:
+        return self.extent or (panel.x.low, panel.x.high, panel.y.low, panel.y.high)
 
 
 @dataclass(frozen=True)
@@ -118,6 +123,14 @@ class Axis:
 
 
 @dataclass(frozen=True)
+class Handles:
+    """The points of a learning set, which the user may drag, add to and delete."""
+
+    xy: Array  # (points, 2)
+    classes: Array | None = None  # (points,)
+
+
+@dataclass(frozen=True)
 class Panel:
     """One plot: two axes and the marks between them."""
 
@@ -131,6 +144,7 @@ class Panel:
     cursor: float | None = None  # drawn on screen only
     controls: tuple[str, ...] = ()  # the fields of `Focus` that it heeds, besides the sweep's cursor
     weight: int = 2  # its share of the width
+    handles: Handles | None = None
 
     @property
     def legend(self) -> list[Mark]:

@@ -27,8 +27,8 @@ def readout(panel: Panel, x: float, y: float) -> str:
             if mark.values is None:
                 return place
             cell = (
-                int(np.interp(at, (axis.low, axis.high), (0, len(mark.values) - 1e-9)))
-                for axis, at in ((panel.x, x), (panel.y, y))
+                int(np.interp(at, mark.extent_in(panel)[2 * side :][:2], (0, mark.values.shape[side] - 1e-9)))
+                for side, at in enumerate((x, y))
             )
             return f"{place}: {number(mark.values[tuple(cell)])}"
     if panel.picks == "row" or panel.y.ticks is not None:

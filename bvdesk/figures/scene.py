@@ -3,13 +3,18 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import PlainValidator
 
 from bvdesk.engine.estimate import Estimate, Row, least_error
 from bvdesk.engine.sweep import Position, SweptParameter
+from bvdesk.figures.framing import Frame
+from bvdesk.figures.layers import LAYERS_OF_TERM, USUAL_LAYERS, Layer, layer_names
 from bvdesk.learners.explanations import RefittedModel
 from bvdesk.learning_set import Array
 from bvdesk.parameters import Settings, parameter, show_value
+from bvdesk.problems.own_set import OwnSet
 
 
 class Focus(Settings):
@@ -25,6 +30,8 @@ class Focus(Settings):
     sort_by: str | None = None  # of that list: a term, "row", "label", "observed" or "average_model"
     sort_up: bool | None = None  # None: the largest first
     depth: int = 3  # of a tree's drawing
+    layers: Annotated[tuple[Layer, ...], PlainValidator(layer_names)] | None = None  # None: the usual ones
+    frames: tuple[Annotated[Frame, PlainValidator(Frame.parse)], ...] = ()  # axes that are locked or zoomed
     scale: Literal["auto", "linear", "log"] = parameter("auto", "Scale", "Of the vertical axis.")
     measure: Literal["terms", "without_noise", "rms"] = parameter(
         "terms", "Show", "What the trade-off plots."
@@ -45,6 +52,7 @@ class Needs:
     models: Sequence[Row] = ()  # each refitted to the learning set in focus
     candidates_of: Row | None = None  # the errors of a selection procedure's candidates
     case: int | None = None  # the focused row's predictions there
+    own_fits: Sequence[Row] = ()  # each fitted to the points that were placed by hand
 
 
 @dataclass(frozen=True)
@@ -57,6 +65,21 @@ class Scene:
     models: Mapping[Row, RefittedModel] = field(default_factory=dict)
     candidate_errors: Sequence[float] = ()
     case_predictions: Array | None = None  # (sets, outputs)
+    own_fits: Mapping[Row, Array | str] = field(default_factory=dict)  # a curve, or why there is none
+    placed: OwnSet | None = None  # points under the user's hand, which the experiment does not hold yet
+    lit: str | None = None  # the term that the user points at
+
+    @property
+    def layers(self) -> set[Layer]:
+        chosen = USUAL_LAYERS if self.focus.layers is None else self.focus.layers
+        return {*chosen, *LAYERS_OF_TERM.get(self.lit or "", ())}
+
+    def own_set(self, row: Row) -> OwnSet | None:
+        """The points placed by hand, which stand in for the learning set in focus."""
+        experiment = self.estimate.experiment
+        if experiment is None or not row.source.takes_own_set:
+            return None
+        return self.placed or experiment.problem.own_set
 
     def _first_along_sweep(self) -> int:
         learners = enumerate(self.estimate.by_learner)

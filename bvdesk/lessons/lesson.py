@@ -7,6 +7,7 @@ from pydantic import PlainValidator, field_validator, model_validator
 
 from bvdesk.engine.experiment import Experiment
 from bvdesk.errors import InputError, quoted, suggestion
+from bvdesk.figures.layers import Layer, layer_names
 from bvdesk.figures.scene import Focus
 from bvdesk.figures.views.catalogue import VIEWS
 from bvdesk.lessons.questions import Question
@@ -29,6 +30,7 @@ class Step(Settings):
     view: str = "overview"
     page: Literal["results", "synthesis"] = "results"  # the table below the plots
     focus: Annotated[Focus, PlainValidator(Focus.parse)] = Focus.model_construct()
+    reveal: Annotated[tuple[Layer, ...], PlainValidator(layer_names)] = ()  # one by one, when presenting
     controls: tuple[str, ...] = ()  # such as "learning_size", "problem.noise" and "learners.1.k"
     published: tuple[Annotated[Published, PlainValidator(Published.parse)], ...] = ()
     questions: tuple[Annotated[Question, PlainValidator(Question.parse)], ...] = ()

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import Annotated, ClassVar, Self
 
 import numpy as np
+from pydantic import PlainValidator
 
+from bvdesk.errors import InputError
 from bvdesk.files import shown_name
 from bvdesk.learning_set import Array, Elementwise, LearningSet, Shape
 from bvdesk.parameters import Kind
 from bvdesk.problems.display import Display
+from bvdesk.problems.own_set import OwnSet
 from bvdesk.problems.sampling import Sizes
 from bvdesk.problems.split_sketch import SplitSketch
 from bvdesk.problems.table_store import TableStore
@@ -159,6 +162,21 @@ class Source(Cases):
         index, position = divmod(number, self.sets_per_round)
         return self.round(index).draws[position].data
 
+    @property
+    def takes_own_set(self) -> bool:
+        """Whether a learning set's points can be drawn whole: one input, or two with classes."""
+        return self.display is not None and len(self.display.axes) == 1 + bool(self.class_names)
+
+    def own_points(self, own: OwnSet) -> tuple[Array, Array]:
+        """Inputs in their own units, and targets or class numbers."""
+        if not self.takes_own_set:
+            raise InputError("needs a problem with one numeric input, or with two and classes.")
+        return own.arrays(self.class_names, is_table=self.row_count > 0)
+
+    def set_of(self, x: Array, y: Array) -> LearningSet:
+        """Such points, as its learners are given a learning set."""
+        raise NotImplementedError
+
 
 class Problem(Kind):
     """Where learning sets come from. A problem's module imports only numpy and pydantic."""
@@ -166,6 +184,12 @@ class Problem(Kind):
     usual_learning_size: ClassVar[int] = 100
     can_run: ClassVar[bool] = True  # false if its data lived in a Python session
     table_noise: ClassVar[float | None] = None  # the noise's variance, if it is a table that bvdesk generates
+
+    own_set: Annotated[OwnSet, PlainValidator(OwnSet.parse)] | None = None
+
+    def without_own_set(self) -> Self:
+        """All of it that bears on the terms."""
+        return self.model_copy(update={"own_set": None}) if self.own_set else self
 
     @property
     def table_path(self) -> str | None:

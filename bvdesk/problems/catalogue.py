@@ -9,6 +9,7 @@ from bvdesk.problems.base import Problem
 from bvdesk.problems.dependent_tables import Drifting, Subjects
 from bvdesk.problems.generated.classification import Checkerboard, Gaussians, RingNorm, TwoNorm, Waveform
 from bvdesk.problems.generated.counts import Counts
+from bvdesk.problems.generated.drawn import Drawn
 from bvdesk.problems.generated.no_input import Coin, Gaussian
 from bvdesk.problems.generated.regression import Formula, Friedman1, Sine
 from bvdesk.problems.tables import FriedmanTable, Sample, TableFile
@@ -16,6 +17,7 @@ from bvdesk.problems.tables import FriedmanTable, Sample, TableFile
 PROBLEMS: dict[str, type[Problem]] = by_kind(
     Sine,
     Formula,
+    Drawn,
     Friedman1,
     Counts,
     Gaussians,

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from bvdesk.errors import InputError
-from bvdesk.learning_set import Array, LearningSet, Shape
+from bvdesk.learning_set import Array, LearningSet, Scaling, Shape
 from bvdesk.problems.base import Draw, Problem, Round, Source, observed_truth
 from bvdesk.problems.display import Display
 from bvdesk.problems.resampling.base import Resampler, Split
@@ -135,8 +135,19 @@ class TableSource(RowSource):
 
     @cached_property
     def display(self) -> Display | None:
-        is_plane = self.shape.classes and self.dataset.x.shape[1] == 2 and not any(self.dataset.categories)
-        return Display.plane_around(self.dataset.x) if is_plane else None
+        x = self.dataset.x
+        if x.shape[1] != 1 + bool(self.shape.classes) or any(self.dataset.categories):
+            return None
+        if self.shape.classes:
+            return Display.plane_around(x)
+        low, high = np.nanmin(x, axis=0), np.nanmax(x, axis=0)
+        return Display.slices(low, high) if low < high else None
+
+    def set_of(self, x: Array, y: Array) -> LearningSet:
+        deviation = np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), 1.0)
+        scaling = Scaling(self.input_names, np.arange(x.shape[1]), x.mean(axis=0), deviation)
+        prepared = (x - scaling.offset) / scaling.scale
+        return LearningSet(prepared, y, self.shape.classes, scaling=scaling, labels=self.shape.labels)
 
     def is_date(self, input: int) -> bool:
         columns, name = self.table.columns if self.table else (), self.input_names[input]

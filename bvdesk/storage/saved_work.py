@@ -35,7 +35,7 @@ from bvdesk.tables.table import Table
 from bvdesk.version import VERSION
 
 FORMAT = 2
-_KEYS_OF_FORMAT_2 = ("group", "time", "weight", "test", "duplicates", "merged")  # of a problem
+_KEYS_OF_FORMAT_2 = ("group", "time", "weight", "test", "duplicates", "merged", "own_set", "points")
 ENDING = ".bvdesk"
 DESCRIPTION = "work.json"
 MAX_DESCRIPTION_BYTES = 200_000_000  # a table's text labels are in it

@@ -8,7 +8,7 @@ from bvdesk.figures.marks import Figure, heeding
 from bvdesk.figures.scene import Needs, Scene
 from bvdesk.figures.views.cases import cases, cases_needs, has_cases
 from bvdesk.figures.views.compare import compare, compare_panel, has_sources, sources
-from bvdesk.figures.views.fits import fits, fits_needs, fits_panel, has_fits
+from bvdesk.figures.views.fits import fits, fits_needs, fits_panel, has_fits, of_fits
 from bvdesk.figures.views.learning_curve import has_diagnosis, learning_curve
 from bvdesk.figures.views.model import has_model, model, model_needs
 from bvdesk.figures.views.pointwise import has_pointwise, pointwise
@@ -38,7 +38,7 @@ def _is_curve(estimate: Estimate) -> bool:
 
 def _overview(scene: Scene) -> Figure:
     terms = tradeoff_panel(scene) if _is_curve(scene.estimate) else compare_panel(scene)
-    return Figure([heeding(fits_panel(scene, scene.row), "learner"), terms])
+    return of_fits(scene, [heeding(fits_panel(scene, scene.row), "learner"), terms])
 
 
 VIEWS = {

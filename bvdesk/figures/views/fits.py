@@ -1,20 +1,24 @@
 """The Bayes model, one learning set, the individual fits and their average."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from bvdesk.engine.estimate import Estimate, Row
+from bvdesk.figures.layers import Layer
 from bvdesk.figures.marks import Axis, Band, Figure, Line, Mark, Panel, Points, heeding, many_lines, span
 from bvdesk.figures.scene import Needs, Scene
 from bvdesk.figures.views.plane import boundaries_panel
 from bvdesk.figures.views.sampling import estimates_panel, votes_panel
+from bvdesk.figures.views.shown_set import ShownSet
 from bvdesk.learning_set import Array
 
 MOST_POINTS = 1000
 MOST_PANELS = 4
 CURVES = 20
 CURVE_POINTS = 300
+OWN_POINTS = "Your points and their fit count in no estimate: the terms come from random learning sets."
 
 
 def has_fits(estimate: Estimate) -> bool:
@@ -25,15 +29,28 @@ def _shown_rows(scene: Scene) -> list[Row]:
     return scene.rows if len(scene.rows) <= MOST_PANELS else [scene.row]
 
 
+def _has_curves(row: Row) -> bool:
+    """Saved work of format 1 kept none for a table of one input."""
+    return row.cases.display is not None and row.curves.shape[1] > 0
+
+
 def fits_needs(scene: Scene, rows: Sequence[Row] = ()) -> Needs:
     """The curve of a later learning set was not kept."""
-    drawn = [row for row in rows or _shown_rows(scene) if row.cases.display and not row.cases.class_names]
-    return Needs([row for row in drawn if row.sets and scene.set_number(row) >= len(row.curves)])
+    drawn = [row for row in rows or _shown_rows(scene) if _has_curves(row) and row.sets]
+    own = [row for row in drawn if scene.own_set(row)]
+    later = [row for row in drawn if row not in own and scene.set_number(row) >= len(row.curves)]
+    return Needs(later, own_fits=own) if scene.layers & {"fit", "residuals"} else Needs()
 
 
 def fits(scene: Scene) -> Figure:
     panels = [fits_panel(scene, row) for row in _shown_rows(scene)]
-    return Figure(panels if len(panels) == len(scene.rows) else [heeding(panels[0], "learner")])
+    return of_fits(scene, panels if len(panels) == len(scene.rows) else [heeding(panels[0], "learner")])
+
+
+def of_fits(scene: Scene, panels: Sequence[Panel]) -> Figure:
+    """With a caption if the points are the user's own."""
+    is_own = _has_curves(scene.row) and scene.own_set(scene.row) and scene.layers & {"points", "fit"}
+    return Figure(panels, OWN_POINTS if is_own else "")
 
 
 def fits_panel(scene: Scene, row: Row) -> Panel:
@@ -42,7 +59,7 @@ def fits_panel(scene: Scene, row: Row) -> Panel:
         return votes_panel(scene, row) if cases.class_names else estimates_panel(scene, row)
     if cases.class_names:
         return boundaries_panel(scene, row)
-    return _slice_panel(scene, row) if cases.knows_bayes_model else _against_observed(scene, row)
+    return _slice_panel(scene, row) if _has_curves(row) else _against_observed(scene, row)
 
 
 def in_input_order(row: Row) -> Array:
@@ -57,49 +74,93 @@ def _slice_panel(scene: Scene, row: Row) -> Panel:
     source, display = row.source, row.source.display
     assert display is not None
     along = min(scene.focus.input, source.shape.inputs - 1)
-    x, points = display.axes[along], display.span(along)
-    curves = row.curves[:, points, 0]
-    number = scene.set_number(row)
-    own_curve = row.curves[number] if number < len(row.curves) else None
-    if row in scene.models:
-        own_curve = scene.models[row].curve
-
-    average_x, average, spread = _average_curve(scene, row, along)
-    marks: list[Mark] = [
-        Band(
-            average_x, average - spread, average + spread, colour="bias2", opacity=0.16, label="± 1 deviation"
-        ),
-        Line(*many_lines(x, curves[:CURVES]), 1, colour="variance", opacity=0.35, label="individual fits"),
-        Line(x, source.bayes_model(display.points[points])[:, 0], 4.5, colour="bayes", label="Bayes model"),
-        *_pinned_average(scene, row, along),
-        Line(average_x, average, 2.3, colour="bias2", label="average model"),
-    ]
-    if own_curve is not None:
-        marks.append(Line(x, own_curve[points, 0], 2, colour="variance", label=f"fit to set {number + 1}"))
-    title = scene.name_of(row)
-    if source.shape.inputs == 1:
-        data = source.learning_set(number)
-        shown = slice(None, None, -(-len(data) // MOST_POINTS))
-        marks.append(
-            Points(
-                data.x[shown, 0],
-                data.y[shown],
-                "ring",
-                7 if len(data) < 200 else 4,
-                label=f"set {number + 1}",
-            )
-        )
-    else:
+    shown, title = ShownSet.of(scene, row), scene.name_of(row)
+    if source.shape.inputs > 1:
         title += f"; other inputs at {display.axes[0].mean():g}"
-    x_axis = span(source.input_names[along], x, margin=0.01)
-    return Panel(title, x_axis, _target_axis(row), marks, controls=("input", "set_number"))
+    layered = list(_slice_marks(scene, row, along, shown))
+    x_axis = span(source.input_names[along], display.axes[along], margin=0.01)
+    return Panel(
+        title + shown.remark,
+        replace(x_axis, is_date=source.is_date(along)),
+        _target_axis(row),
+        [mark for layer, mark in layered if layer is None or layer in scene.layers],
+        controls=("input", "set_number", *(layer for layer, _ in layered if layer)),
+        handles=shown.handles(scene, row),
+    )
+
+
+def _slice_marks(scene: Scene, row: Row, along: int, shown: ShownSet) -> Iterator[tuple[Layer | None, Mark]]:
+    """From the back to the front."""
+    source, display = row.source, row.source.display
+    assert display is not None
+    x, points = display.axes[along], display.span(along)
+    average_x, average, spread = _average_curve(scene, row, along)
+    is_whole = source.shape.inputs == 1
+    yield (
+        "variance",
+        Band(
+            average_x,
+            average - spread,
+            average + spread,
+            colour="variance",
+            opacity=0.14,
+            label="± 1 deviation",
+        ),
+    )
+    if source.knows_bayes_model:
+        bayes = source.bayes_model(display.points[points])[:, 0]
+        gap = np.interp(average_x, x, bayes), average
+        yield (
+            "bias",
+            Band(average_x, np.minimum(*gap), np.maximum(*gap), colour="bias2", opacity=0.28, label="bias"),
+        )
+        if scene.lit == "noise" and is_whole and source.noise is not None:
+            cases = in_input_order(row)
+            centre, reach = source.truth[cases, 0], np.sqrt(source.noise[cases])
+            yield (
+                None,
+                Band(
+                    source.test_inputs[cases, 0], centre - reach, centre + reach, colour="noise", opacity=0.25
+                ),
+            )
+    else:
+        cases = in_input_order(row)
+        yield (
+            "points",
+            Points(
+                source.test_inputs[cases, 0],
+                source.truth[cases, 0],
+                size=3.5,
+                colour="noise",
+                opacity=0.7,
+                label="the table's rows",
+            ),
+        )
+    others = many_lines(x, row.curves[:CURVES, points, 0])
+    yield "others", Line(*others, 1, colour="variance", opacity=0.35, label="individual fits")
+    if source.knows_bayes_model:
+        yield "bayes", Line(x, bayes, 4.5, colour="bayes", label="Bayes model")
+    for mark in _pinned_average(scene, row, along):
+        yield None, mark
+    yield "average", Line(average_x, average, 2.3, colour="bias2", label="average model")
+    curve = np.full(len(x), np.nan) if shown.curve is None else shown.curve[points, 0]
+    if is_whole:
+        ends = np.column_stack([shown.y, np.interp(shown.x[:, 0], x, curve)])
+        yield "residuals", Line(*many_lines(shown.x, ends), 1.4, colour="train_error", label="residuals")
+    yield "fit", Line(x, curve, 2, colour="variance", label=shown.fit_label)
+    if is_whole:
+        yield (
+            "points",
+            Points(shown.x[:, 0], shown.y, "ring", 8 if len(shown.y) < 200 else 4, label=shown.label),
+        )
 
 
 def _average_curve(scene: Scene, row: Row, along: int) -> tuple[Array, Array, Array]:
     """With one input the test cases trace it over all sets; a slice has only the sets that were kept."""
     source = row.source
     assert source.display is not None
-    if source.shape.inputs == 1 and source.case_count >= CURVE_POINTS and scene.estimate.loss.is_quadratic:
+    is_traced = source.knows_bayes_model and source.shape.inputs == 1 and source.case_count >= CURVE_POINTS
+    if is_traced and scene.estimate.loss.is_quadratic:
         cases = in_input_order(row)
         return (
             source.test_inputs[cases, 0],
@@ -110,12 +171,28 @@ def _average_curve(scene: Scene, row: Row, along: int) -> tuple[Array, Array, Ar
     curves = curves[np.isfinite(curves).all(axis=1)]
     unknown = np.full(curves.shape[1], np.nan)
     average = scene.estimate.loss.average_of(curves[..., None])[:, 0] if len(curves) else unknown
-    return source.display.axes[along], average, curves.std(axis=0, ddof=1) if len(curves) > 1 else unknown
+    return source.display.axes[along], average, _deviation(row, along) if len(curves) > 1 else unknown
+
+
+def _deviation(row: Row, along: int) -> Array:
+    """On a table only the two sets of a round are independent, and the spread over all is too low."""
+    assert row.source.display is not None
+    curves = row.curves[:, row.source.display.span(along), 0]
+    if row.source.sets_per_round == 2:
+        curves = (curves[1::2] - curves[: len(curves) - 1 : 2]) / np.sqrt(2)
+        curves = curves[np.isfinite(curves).all(axis=1)]
+        return np.asarray(np.sqrt(np.square(curves).sum(axis=0) / len(curves)))
+    return np.asarray(curves[np.isfinite(curves).all(axis=1)].std(axis=0, ddof=1))
 
 
 def _pinned_average(scene: Scene, row: Row, along: int) -> Iterator[Mark]:
     pinned = scene.pinned_row
-    if pinned and pinned.cases.knows_bayes_model and pinned.source.shape.inputs == row.source.shape.inputs:
+    if (
+        pinned
+        and _has_curves(pinned)
+        and not pinned.cases.class_names
+        and pinned.source.shape.inputs == row.source.shape.inputs
+    ):
         x, average, _ = _average_curve(scene, pinned, along)
         yield Line(x, average, 2, "dotted", colour="muted", label="pinned average")
 
@@ -123,7 +200,8 @@ def _pinned_average(scene: Scene, row: Row, along: int) -> Iterator[Mark]:
 def _target_axis(row: Row) -> Axis:
     """From the problem alone, so that a wild fit does not shrink the rest, nor a slider shake the axis."""
     source = row.source
-    assert source.noise is not None
+    if source.noise is None:
+        return span(source.target_name, source.truth[:, 0], margin=0.1)
     truth, reach = source.truth[:, 0], 2.5 * np.sqrt(source.noise)
     if source.shape.inputs > 1:
         return span(source.target_name, _bulk(truth, 0.01), margin=0.1)

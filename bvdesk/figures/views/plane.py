@@ -1,6 +1,7 @@
 """Classes over two inputs: boundaries, and maps of the terms."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from bvdesk.engine.estimate import Row
 from bvdesk.figures.marks import Axis, Figure, Line, Map, Mark, Panel, Points, Symbol, heeding, many_lines
 from bvdesk.figures.palette import series
 from bvdesk.figures.scene import Scene
+from bvdesk.figures.views.shown_set import ShownSet
 from bvdesk.figures.wording import number
 from bvdesk.learning_set import Array
 from bvdesk.problems.base import Source
@@ -46,9 +48,10 @@ def class_map(scores: Array) -> Map:
 
 def class_points(source: Source, set_number: int) -> Iterator[Mark]:
     data = source.learning_set(set_number)
-    x, y = data.x[:MOST_POINTS], data.y[:MOST_POINTS]
-    if data.scaling is not None:
-        x = x * data.scaling.scale + data.scaling.offset
+    return _by_class(source, data.unprepared_inputs()[:MOST_POINTS], data.y[:MOST_POINTS])
+
+
+def _by_class(source: Source, x: Array, y: Array) -> Iterator[Mark]:
     for label, name in enumerate(source.class_names):
         own, symbol = x[y == label], _SYMBOLS[label % len(_SYMBOLS)]
         yield Points(
@@ -63,19 +66,32 @@ def bayes_boundary(source: Source) -> Iterator[Mark]:
 
 
 def boundaries_panel(scene: Scene, row: Row) -> Panel:
-    source = row.source
-    curves = _fitted(row)
+    source, layers = row.source, scene.layers
+    curves, shown = _fitted(row), ShownSet.of(scene, row)
     marks: list[Mark] = []
-    if len(curves):
+    if len(curves) and "average" in layers:
         average = scene.estimate.loss.average_of(curves)
-        each = np.concatenate([boundary(source, curve) for curve in curves[:BOUNDARIES]], axis=1)
         marks += [
             class_map(average),
-            Line(each[0], each[1], 1, colour="variance", opacity=0.4, label="individual boundaries"),
             Line(*boundary(source, average), 2.6, colour="bias2", label="average model"),
         ]
-    marks += [*bayes_boundary(source), *class_points(source, scene.set_number(row))]
-    return heeding(plane_panel(source, scene.name_of(row), marks), "set_number")
+    if len(curves) and "others" in layers:
+        x, y = np.concatenate([boundary(source, curve) for curve in curves[:BOUNDARIES]], axis=1)
+        marks.insert(
+            len(marks) // 2, Line(x, y, 1, colour="variance", opacity=0.4, label="individual boundaries")
+        )
+    if "bayes" in layers:
+        marks += bayes_boundary(source)
+    if "fit" in layers and shown.curve is not None and np.isfinite(shown.curve).all():
+        marks.append(Line(*boundary(source, shown.curve), 2, colour="variance", label=shown.fit_label))
+    if "points" in layers:
+        marks += _by_class(source, shown.x, shown.y)
+    panel = replace(
+        plane_panel(source, scene.name_of(row) + shown.remark, marks), handles=shown.handles(scene, row)
+    )
+    return heeding(
+        panel, "set_number", "points", "fit", "others", "average", *["bayes"] * source.knows_bayes_model
+    )
 
 
 def term_maps(scene: Scene, row: Row) -> Figure:

@@ -93,6 +93,7 @@ class ProblemPanel(QWidget):
             name: Field(self.document, ("problem", name), declared)
             for name, declared in problem.parameters().items()
             if not is_file or name == "protocol"  # the import dialog has the rest
+            if declared.item_type != "list"  # points are drawn on the plot
         }
         for name, field in fields.items():
             if isinstance(field.editor, ChoiceEditor):

@@ -111,7 +111,8 @@ def _rule(item: Any, mark: Rule, panel: Panel, look: Look) -> None:
 
 def _map(item: Any, mark: Map, panel: Panel, look: Look) -> None:
     item.setImage(blend(mark.strengths, mark.colours, look.dark), levels=None, autoLevels=False)
-    item.setRect(QRectF(panel.x.low, panel.y.low, panel.x.high - panel.x.low, panel.y.high - panel.y.low))
+    left, right, bottom, top = mark.extent_in(panel)
+    item.setRect(QRectF(left, bottom, right - left, top - bottom))
 
 
 def _text(item: Any, mark: Text, panel: Panel, look: Look) -> None:

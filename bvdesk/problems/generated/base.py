@@ -144,6 +144,8 @@ class GeneratedSource(Source):
         return first, second, third, self.test_inputs
 
     def _learning_set(self, *key: int) -> LearningSet:
-        x, y = self.problem.draw(self.seed, key, self.shape.learning_size)
+        return self.set_of(*self.problem.draw(self.seed, key, self.shape.learning_size))
+
+    def set_of(self, x: Array, y: Array) -> LearningSet:
         extent = self.problem.extent if self.problem.bounded else None
         return LearningSet(x, y, self.shape.classes, input_range=extent, labels=self.shape.labels)

@@ -12,13 +12,12 @@ from bvdesk.parameters import parameter
 from bvdesk.problems.base import Source
 from bvdesk.problems.generated.base import Generated, check_range
 from bvdesk.problems.generated.expression import MAX_INPUTS, parse_expression
+from bvdesk.problems.own_set import LARGEST
 from bvdesk.problems.sampling import Sizes, Stream, generator
 from bvdesk.problems.table_store import TableStore
 
-LARGEST = 1e15
 
-
-def _noise(default: float, most: float, help: str = "The noise's standard deviation.") -> Any:
+def noise_parameter(default: float, most: float, help: str = "The noise's standard deviation.") -> Any:
     steps = tuple(round(most * step / 10, 6) for step in range(11))
     return parameter(default, "Noise", help, low=0, high=LARGEST, slider=(0, most), sweep=steps)
 
@@ -36,7 +35,7 @@ class Sine(Generated):
     summary = "y = amplitude · sin(frequency · x) plus Gaussian noise."
     usual_learning_size = 25
     kind: Literal["sine"] = "sine"
-    noise: float = _noise(0.3, 2)
+    noise: float = noise_parameter(0.3, 2)
     frequency: float = parameter(
         tau,
         "Frequency",
@@ -98,7 +97,7 @@ class Formula(Generated):
     usual_learning_size = 50
     kind: Literal["formula"] = "formula"
     function: str = parameter(..., "Function", "The Bayes model, in x or in x1, x2, …: sin(2*pi*x).")
-    noise: float | str = _noise(
+    noise: float | str = noise_parameter(
         0.3, 2, "The noise's standard deviation: a number, or a formula in the inputs."
     )
     inputs: int | None = parameter(
@@ -182,7 +181,7 @@ class Friedman1(Generated):
     summary = "10 sin(π x₁x₂) + 20(x₃ − ½)² + 10x₄ + 5x₅ plus Gaussian noise; further inputs are irrelevant."
     usual_learning_size = 500
     kind: Literal["friedman1"] = "friedman1"
-    noise: float = _noise(1.0, 5)
+    noise: float = noise_parameter(1.0, 5)
     inputs: int = parameter(
         10,
         "Inputs",
