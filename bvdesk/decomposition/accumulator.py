@@ -55,6 +55,8 @@ class Accumulator:
         if self.loss.is_quadratic and not self._all_started:
             self._start_shift(first.encoded, cases, succeeded)
         self._add_predictions(group, at, [one.encoded for one in sets], failed)
+        for diversity in (one.diversity for one in sets if one.diversity is not None):
+            group["diversity"][at] += np.where(succeeded[:, None], diversity, 0)
         if "tested" in group:
             group["tested"][at] += succeeded[:, None]
         group["rounds"] += succeeded
@@ -110,3 +112,9 @@ class Accumulator:
             sums["second"] / count if "second" in sums else None,
             sums["disagreement"] / rounds if "disagreement" in sums else None,
         )
+
+    def terms(self, sums: Mapping[str, Array]) -> dict[str, Array]:
+        """At each case, from sums over some groups."""
+        means = self.means(sums)
+        diversity = {"diversity": sums["diversity"] / means.count} if "diversity" in sums else {}
+        return self.loss.terms(means, self.truth) | diversity

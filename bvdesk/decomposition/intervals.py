@@ -77,6 +77,10 @@ class Uncertain:
         arrays = {name: part[variant] for name, part in vars(self).items() if name != "units"}
         return replace(self, **arrays)
 
+    def __add__(self, other: "Uncertain") -> "Uncertain":
+        signed = ("value", "sets", "table", "table_scatter", "cases")
+        return self - replace(other, **{name: -getattr(other, name) for name in signed})
+
     def __sub__(self, other: "Uncertain") -> "Uncertain":
         if self.cases.shape == other.cases.shape:
             cases = self.cases - other.cases

@@ -24,6 +24,7 @@ class Layout:
     table_luck: float = 0.0
     is_weighted: bool = False
     cases_per_row: float = 1.0  # test cases for each row that learning sets are cut from
+    has_diversity: bool = False  # whether the predictions come with the spread of an ensemble's members
 
     @property
     def scalars(self) -> tuple[str, ...]:
@@ -47,6 +48,8 @@ class Layout:
             shapes["second"] = ((self.variants,) if self.pools_squares else plane, np.float64)
         if self.sets_per_round == 2 and loss.has_disagreement:
             shapes["disagreement"] = (plane, loss.dtype)
+        if self.has_diversity:
+            shapes["diversity"] = (plane, np.float64)
         if not self.tests_every_case:
             shapes["tested"] = (plane, np.float32)
         return shapes | dict.fromkeys(self.scalars, ((self.variants,), np.float64))
@@ -57,6 +60,6 @@ class Layout:
 
     def summary_bytes(self) -> int:
         """Each term has its value and its share of the interval at each case, and the jackknife's pieces."""
-        terms = self.loss.term_count
+        terms = self.loss.term_count + 3 * self.has_diversity
         at_cases = (2 * terms + 2 * self.outputs + 1) * self.cases
         return 8 * self.variants * (at_cases + 10 * GROUPS * (terms + len(self.scalars)))

@@ -24,6 +24,7 @@ class Predictions:
     # For the sources of variance: the same cases after a fit with another seed, and by term, two refits.
     reseeded: Array | None = None
     refitted: Mapping[str, Sequence[Array]] = field(default_factory=dict)
+    diversity: Array | None = None  # (variants, cases): an ensemble's members' mean loss against it
 
 
 @dataclass(frozen=True)
@@ -35,16 +36,19 @@ class Scores:
     scalars: Mapping[str, Array]  # each (variants,)
     cases: Array | None
     failures: Mapping[int, str]
+    diversity: Array | None = None  # (variants, cases)
 
     @classmethod
     def joined(cls, singles: Sequence["Scores"]) -> "Scores":
         """Of variants that were scored one by one."""
+        diversities = [one.diversity for one in singles if one.diversity is not None]
         return cls(
             np.concatenate([one.encoded for one in singles], axis=1),
             np.concatenate([one.loss for one in singles]),
             {name: np.concatenate([one.scalars[name] for one in singles]) for name in singles[0].scalars},
             singles[0].cases,
             {variant: one.failures[0] for variant, one in enumerate(singles) if one.failures},
+            np.concatenate(diversities) if diversities else None,
         )
 
 
@@ -70,7 +74,9 @@ def score(predictions: Predictions, layout: Layout, truth: Truth) -> Scores:
         scalars[name] = disagreement.mean(axis=1)
     reason = "its predictions are not finite numbers, or are too large to score"
     failures = dict.fromkeys(np.flatnonzero(np.isnan(mean_loss)).tolist(), reason)
-    return Scores(encoded, mean_loss, scalars, cases, {**failures, **predictions.failures})
+    return Scores(
+        encoded, mean_loss, scalars, cases, {**failures, **predictions.failures}, predictions.diversity
+    )
 
 
 def _case_mean(values: Array, truth: Truth, cases: Array | None) -> Array:

@@ -49,7 +49,7 @@ class _Jackknife:
     def summary(self) -> Summary:
         pooled = {"second": self.accumulator.pooled_second} if self.layout.pools_squares else {}
         means = self.accumulator.means(self.totals | pooled)
-        pointwise = self.layout.loss.terms(means, self.accumulator.truth)
+        pointwise = self.accumulator.terms(self.totals | pooled)
         weights = self._weights(self.totals)
         values = self._overall(pointwise, weights, self.totals)
         shifts = {name: np.zeros((self.layout.variants, GROUPS, 2 + PROBES)) for name in values}
@@ -158,7 +158,7 @@ class _Jackknife:
         First as it is; then with the cases' weights held fixed; then also with each probe's signs.
         """
         rest = {name: total - self.accumulator.sums[name][group] for name, total in self.totals.items()}
-        rest_pointwise = self.layout.loss.terms(self.accumulator.means(rest), self.accumulator.truth)
+        rest_pointwise = self.accumulator.terms(rest)
         rest_weights = self._weights(rest)
         shifts = {}
         for name, rest_value in self._overall(rest_pointwise, rest_weights, rest).items():
@@ -192,6 +192,10 @@ class _Jackknife:
         noise = np.zeros(count.shape) + np.mean(Squared.noise(self.accumulator.truth))
         terms = {"error": excess + noise, "bias2": excess - variance, "variance": variance}
         terms |= {"noise": noise} if self.accumulator.truth.known else {}
+        if "diversity" in sums:
+            terms["diversity"] = (
+                self.totals["diversity"].mean(axis=-1) - sums["diversity"].mean(axis=-1)
+            ) / count
         return terms | {name: (self.totals[name] - sums[name]) / count for name in self.layout.scalars}
 
     @cached_property

@@ -10,7 +10,19 @@ from bvdesk.decomposition.summary import Summary
 from bvdesk.decomposition.term_names import TERM_TITLES
 from bvdesk.learning_set import Array
 
-_NEVER_NEGATIVE = ("error", "noise", "train_error", "harmful_variance", "helpful_variance")
+_OF_MEMBERS = {
+    "member_error": "error",
+    "member_variance": "variance",
+}  # each is its ensemble's plus diversity
+_NEVER_NEGATIVE = (
+    "error",
+    "noise",
+    "train_error",
+    "harmful_variance",
+    "helpful_variance",
+    "diversity",
+    *_OF_MEMBERS,
+)
 
 
 class Terms:
@@ -29,6 +41,7 @@ class Terms:
     def pointwise(self) -> dict[str, Array]:
         """Each (variants, cases)."""
         points = {self._public(key): values for key, values in self._summary.pointwise.items()}
+        points.pop("diversity", None)  # so that all learners' cases have the same columns
         return {name: points[name] for name in TERM_TITLES if name in points}
 
     @cached_property
@@ -40,6 +53,8 @@ class Terms:
         if both := terms.get("variance_leaves_and_thresholds"):
             terms["variance_thresholds"] = both - terms["variance_leaves"]
             terms["variance_structure"] = variance - both
+        if "diversity" in terms:
+            terms |= {name: terms[own] + terms["diversity"] for name, own in _OF_MEMBERS.items()}
         # Known everywhere, so that generated problems compare with tables and with the lecture's figures.
         terms.setdefault("bias2_plus_noise", terms["error"] - terms["variance"])
         return {name: terms[name] for name in TERM_TITLES if name in terms}

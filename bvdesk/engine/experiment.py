@@ -99,6 +99,11 @@ class Experiment(Settings):
         "Splits the variance of trees and of randomised learners by its source. Takes extra fits.",
         advanced=True,
     )
+    diversity: bool = parameter(
+        False,
+        "Diversity",
+        "Adds the error and variance of an ensemble's members, and the diversity that averaging removes.",
+    )
     problem: AnyProblem = parameter(..., "Problem", 'Add a [problem] table with a "kind".')
     learners: tuple[AnyLearner, ...] = parameter(..., "Learners", 'Add a [[learners]] table with a "kind".')
     sweep: Annotated[Sweep, PlainValidator(Sweep.parse)] | None = None
@@ -109,6 +114,10 @@ class Experiment(Settings):
             check_format(data)
             _check_nesting(data, MAX_NESTING)
         return super().parse(data)
+
+    def to_data(self) -> dict[str, Any]:
+        """Without diversity unless it is wanted, so that releases that lack it can read the rest."""
+        return {key: value for key, value in super().to_data().items() if key != "diversity" or value}
 
     @field_validator("learners")
     @classmethod

@@ -47,16 +47,21 @@ def fit_and_predict(
     own_rows = [_training_rows(one.draw.data) for one in sets if has_training_error]
     display, sizes = group.source.display, group.kept_sizes
     points = [display.points_for(one.draw.data) for one in sets if display and one.number < sizes.curve_sets]
-    tested, trained = answer([one.draw.test_x for one in sets]), answer([rows.x for rows in own_rows])
+    tests, trained = [one.draw.test_x for one in sets], answer([rows.x for rows in own_rows])
+    tested = (
+        (fit.predict_with_diversity(x) for fit, x in zip(fits.fits, tests, strict=True))
+        if group.layout.has_diversity
+        else ((values, None) for values in answer(tests))
+    )
     training, drawn = (
         ((values, rows.targets()) for values, rows in zip(trained, own_rows, strict=True)),
         answer(points),
     )
     fitted = []
-    for one, fit, values in zip(sets, fits.fits, tested, strict=True):
+    for one, fit, (values, diversity) in zip(sets, fits.fits, tested, strict=True):
         on_own_rows, curves = next(training, None), next(drawn, None)
         predictions = _with_sources(
-            Predictions(values, one.cases, {}, on_own_rows), group, variants, one, seed
+            Predictions(values, one.cases, {}, on_own_rows, diversity=diversity), group, variants, one, seed
         )
         measures = fit.all_measures(len(values)) if one.number < MEASURED_SETS else {}
         watched = sizes.watched(one.number, predictions)
@@ -68,7 +73,8 @@ def fit_and_predict(
 def failed_fit(group: VariantGroup, variants: int, cases: Array | None, reason: str) -> Fitted:
     shape = variants, group.layout.cases if cases is None else len(cases), group.layout.outputs
     failures = dict.fromkeys(range(variants), " ".join(reason.split())[:300])
-    return Predictions(np.full(shape, np.nan), cases, failures), KeptModel()
+    diversity = np.full(shape[:2], np.nan) if group.layout.has_diversity else None
+    return Predictions(np.full(shape, np.nan), cases, failures, diversity=diversity), KeptModel()
 
 
 def _training_rows(data: LearningSet) -> LearningSet:

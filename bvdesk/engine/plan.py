@@ -231,6 +231,9 @@ def _suited_loss(experiment: Experiment, sources: tuple[Source, ...]) -> Loss:
         raise InputError(
             f"is not defined under the {loss.title}. Choose another loss.", ("variance_sources",)
         )
+    if experiment.diversity and not loss.is_quadratic:
+        cure = f'Set loss to "{"brier" if has_classes else "squared"}", or switch diversity off.'
+        raise InputError(f"is not defined under the {loss.title}. {cure}", ("diversity",))
     return loss
 
 
@@ -259,12 +262,13 @@ def _learner_plan(
     measured: tuple[str, ...] = ("train_error",)
     if experiment.variance_sources:
         measured += TREE_STAGES if learner.has(Trait.TREE) else ("variance_own",)
+    has_diversity = experiment.diversity and learner.has(Trait.ENSEMBLE)
     groups = tuple(
         VariantGroup(
             source,
             tuple(line.values()),
             tuple(map(place.filled_from, line)),
-            _layout(loss, source, len(line), measured),
+            _layout(loss, source, len(line), measured, has_diversity),
         )
         for place, source in sources.items()
         for line in lines.values()
@@ -274,7 +278,9 @@ def _learner_plan(
     return LearnerPlan(learner, groups, experiment.seed, experiment.precision, key, settings)
 
 
-def _layout(loss: Loss, source: Source, variants: int, measured: tuple[str, ...]) -> Layout:
+def _layout(
+    loss: Loss, source: Source, variants: int, measured: tuple[str, ...], has_diversity: bool
+) -> Layout:
     sizes = variants, source.case_count, max(1, source.shape.classes), source.sets_per_round
     is_weighted = source.weights is not None
     if is_weighted:  # unweighted, it could not be compared with the error
@@ -283,7 +289,14 @@ def _layout(loss: Loss, source: Source, variants: int, measured: tuple[str, ...]
         source.case_count / source.row_count if source.row_count and source.tests_every_case else 1.0
     )
     return Layout(
-        loss, *sizes, source.tests_every_case, measured, source.table_luck, is_weighted, cases_per_row
+        loss,
+        *sizes,
+        source.tests_every_case,
+        measured,
+        source.table_luck,
+        is_weighted,
+        cases_per_row,
+        has_diversity,
     )
 
 

@@ -23,10 +23,20 @@ def warnings_of(estimate: Estimate) -> list[str]:
     experiment, shares_rows = estimate.experiment, any(cases.table_luck for cases in estimate.case_sets)
     sets = experiment.learning_sets if experiment else min(row.sets for row in estimate.rows)
     sentences += estimate.loss.warnings(sets, shares_rows)
+    sentences += _without_diversity(estimate)
     for rows in estimate.by_learner:
         sentences += [sentence for row in rows for sentence in row.snapshot.warnings]
         sentences += _about_learner(estimate, rows)
     return list(dict.fromkeys(sentences + about_cases))
+
+
+def _without_diversity(estimate: Estimate) -> Iterator[str]:
+    names = [rows[0].learner for rows in estimate.by_learner if "diversity" not in rows[0].terms]
+    if names and estimate.experiment and estimate.experiment.diversity:
+        yield (
+            f"No diversity is measured for {listed(names, 4)}. Only bagging, averages and bvdesk's own "
+            "forests have it."
+        )
 
 
 def _no_better_than_constant(estimate: Estimate) -> Iterator[str]:

@@ -29,6 +29,10 @@ class Fit:
         """As `predict`, but each case's largest output is the class picked, even if another is likelier."""
         return self.predict(x)
 
+    def predict_with_diversity(self, x: Array) -> tuple[Array, Array]:
+        """For `Trait.ENSEMBLE`: `predict`, and as (variants, cases) the mean of ‖member − ensemble‖²."""
+        raise NotImplementedError
+
     def measures(self, variant: int) -> dict[str, float]:
         """Facts about one model, named as in `explanations.MEASURES`. Called for every fit: keep it cheap."""
         return {}
@@ -73,6 +77,7 @@ class Trait(Flag):
     TREE = auto()  # it is a single tree: see `TreeLike`
     SELECTS = auto()  # it chooses among values of a parameter of its base
     BAGGED = auto()
+    ENSEMBLE = auto()  # it predicts the mean of its members
 
 
 class Learner(Kind):

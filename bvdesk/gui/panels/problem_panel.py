@@ -16,6 +16,7 @@ from bvdesk.gui.forms.editors import ChoiceEditor, NumberEditor
 from bvdesk.gui.forms.form import Field, Row, with_folded
 from bvdesk.gui.forms.table_rows import TableRow
 from bvdesk.gui.panels.split_picture import SplitPicture
+from bvdesk.learners.base import Trait
 from bvdesk.problems.catalogue import PROBLEMS
 from bvdesk.problems.tables import TableFile
 from bvdesk.tables.wording import counted
@@ -27,6 +28,7 @@ _RUN_FIELDS = (
     "precision",
     "seed",
     "variance_sources",
+    "diversity",
     "title",
 )
 
@@ -69,6 +71,10 @@ class ProblemPanel(QWidget):
             self._build(losses)
         for row in self.rows:
             row.refresh()
+        experiment = self.document.experiment
+        loss = next((one for one in losses if one.name == experiment.loss), losses[0])
+        has_ensemble = any(learner.has(Trait.ENSEMBLE) for learner in experiment.learners)
+        self._diversity.setVisible(experiment.diversity or (has_ensemble and loss.is_quadratic))
 
     def show_plan(self, plan: Plan) -> None:
         """What only the data can tell: the default N and, for a table, how it was understood."""
@@ -102,6 +108,7 @@ class ProblemPanel(QWidget):
             name: Field(self.document, (name,), Experiment.parameters()[name])
             for name in (*_RUN_FIELDS, *(["loss"] if len(losses) > 1 else []))
         }
+        self._diversity = run_fields["diversity"]
         size = run_fields["learning_size"].editor
         assert isinstance(size, NumberEditor)
         self._size = size

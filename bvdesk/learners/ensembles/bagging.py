@@ -1,6 +1,6 @@
 """Perturb and combine: the average of many models of one learner."""
 
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from itertools import chain
 from typing import Any, ClassVar, Literal, Self
 
@@ -36,8 +36,11 @@ class Ensemble(Fit):
         self.sizes = sizes
         self._measures: dict[int, list[dict[str, float]]] = {}
 
+    def _of_members(self, x: Array) -> Iterator[Array]:
+        return chain.from_iterable(group.predict([x] * len(group.fits)) for group in self.groups)
+
     def predict(self, x: Array) -> Array:
-        each = chain.from_iterable(group.predict([x] * len(group.fits)) for group in self.groups)
+        each = self._of_members(x)
         total, averages = next(each), {}
         for count in range(1, len(self.members) + 1):
             if count > 1:
@@ -45,6 +48,26 @@ class Ensemble(Fit):
             if count in self.sizes:
                 averages[count] = total / count
         return np.concatenate([averages[size] for size in self.sizes])
+
+    def predict_with_diversity(self, x: Array) -> tuple[Array, Array]:
+        each = self._of_members(x)
+        first = next(each)  # squares are taken around it, so that a large target costs no digits
+        total, gaps, squares = first.copy(), np.zeros_like(first), np.zeros_like(first)
+        averages, spreads = {}, {}
+        for count in range(1, len(self.members) + 1):
+            if count > 1:
+                member = next(each)
+                total += member
+                member -= first
+                gaps += member
+                squares += np.square(member, out=member)
+            if count in self.sizes:
+                averages[count] = total / count
+                spreads[count] = (squares / count - (gaps / count) ** 2).sum(axis=2)
+        return (
+            np.concatenate([averages[size] for size in self.sizes]),
+            np.concatenate([spreads[size] for size in self.sizes]),
+        )
 
     def measures(self, variant: int) -> dict[str, float]:
         size, inner = (self.sizes[variant], 0) if len(self.sizes) > 1 else (self.sizes[0], variant)
@@ -116,6 +139,7 @@ class Wrapper(Learner):
 class Committee(Wrapper):
     """Averages the predictions, or the class probabilities, of several fits of the base."""
 
+    traits = Trait.ENSEMBLE
     path_parameters = frozenset({"base", "size"})
     bootstrap: ClassVar[bool]
     participle: ClassVar[str]
@@ -158,7 +182,7 @@ class Bagging(Committee):
 
     title = "Bagging"
     summary = "Averages the models that a learner makes of bootstrap samples of the learning set."
-    traits = Trait.BAGGED
+    traits = Trait.ENSEMBLE | Trait.BAGGED
     bootstrap = True
     participle = "bagged"
     kind: Literal["bagging"] = "bagging"

@@ -112,7 +112,7 @@ class DualPerturbCombine(Wrapper):
 
     title = "Dual perturb and combine"
     summary = "Averages one model's predictions over noisy copies of each case. It makes a tree fuzzy."
-    traits_of_base = Wrapper.traits_of_base | Trait.EXPLAINS
+    traits_of_base = (Wrapper.traits_of_base | Trait.EXPLAINS) & ~Trait.ENSEMBLE
     path_parameters = frozenset({"base", "noise"})
     complexity = ("noise", -1)
     kind: Literal["dual_pc"] = "dual_pc"

@@ -61,7 +61,7 @@ def lasso_path(design: Array, y: Array, penalties: Array) -> Array:
     """(penalties, terms), from a (terms, rows) design. A λ's weights do not depend on the other λs."""
     terms, rows = design.shape
     if rows > terms + 1:  # a rotation leaves so many rows, and the same errors
-        triangle = np.linalg.qr(np.vstack([design, y]).T, mode="r").T
+        triangle = np.transpose(np.linalg.qr(np.vstack([design, y]).T, mode="r"))
         design, y = np.ascontiguousarray(triangle[:-1]), triangle[-1]
     weights, waiting = np.zeros((len(penalties), terms)), np.argsort(penalties).tolist()
     active, may_enter, sides = _ActiveSet(design), np.ones(terms, bool), np.array([[1.0], [-1.0]])

@@ -44,6 +44,9 @@ class Selected(Fit):
     def decide(self, x: Array) -> Array:
         return self.model.decide(x)
 
+    def predict_with_diversity(self, x: Array) -> tuple[Array, Array]:
+        return self.model.predict_with_diversity(x)
+
     def measures(self, variant: int) -> dict[str, float]:
         return {**self.model.measures(0), "chosen": float(self.criterion.chosen)}
 
