@@ -8,6 +8,7 @@ import numpy as np
 from bvdesk.cancellation import checkpoint
 from bvdesk.importing import one_importer
 from bvdesk.learners.base import Fit, Learner
+from bvdesk.learners.gaussian_process import PosteriorMean, covariances, spreads
 from bvdesk.learning_set import Array, LearningSet, Shape
 
 MOST_ROWS = 1000
@@ -25,43 +26,29 @@ class SmoothProbe(Learner):
 
     @classmethod
     def fit_path(cls, variants: Sequence[Self], data: LearningSet, seed: int) -> Fit:
-        rows = np.random.default_rng(seed).permutation(len(data))[:MOST_ROWS]
-        return _Posterior(data.x[rows], data.targets()[rows], bool(data.classes))
+        data = data.take(np.random.default_rng(seed).permutation(len(data))[:MOST_ROWS])
+        lengths, noise = _tuned(data)
+        return PosteriorMean(data, lengths, [noise])
 
     def refusal(self, shape: Shape) -> str | None:
         return "has too many inputs" if shape.inputs > MOST_INPUTS else None
 
 
-class _Posterior(Fit):
-    def __init__(self, x: Array, y: Array, has_classes: bool) -> None:
-        with one_importer:
-            from scipy.optimize import minimize
+def _tuned(data: LearningSet) -> tuple[Array, float]:
+    """The length scales and the noise that maximise the evidence."""
+    with one_importer:
+        from scipy.optimize import minimize
 
-        self._centre, self._has_classes, self._mean = x.mean(axis=0), has_classes, y.mean(axis=0)
-        spread, unit = np.where(x.std(axis=0) > 0, x.std(axis=0), 1), (y - self._mean).std() or 1.0
-        x, y = (x - self._centre) / spread, (y - self._mean) / unit
-        # The logarithms of each input's inverse length, of the signal's variance, and of the noise's.
-        start = np.append(np.full(x.shape[1], -np.log(x.shape[1]) / 2), [0, -2])
-        bounds = [(-6, 3)] * x.shape[1] + [(-4, 6), (-9, 1)]
-        tuning = (x[:TUNING_ROWS], y[:TUNING_ROWS])
-        best = minimize(
-            _minus_evidence, start, tuning, "L-BFGS-B", True, bounds=bounds, options={"maxfun": TUNING_STEPS}
-        ).x
-        self._scales, self._x = np.exp(best[:-2]) / spread, x * np.exp(best[:-2])
-        kernel = _kernel(self._x, self._x) + np.exp(best[-1] - best[-2]) * np.eye(len(x))
-        self._weights = unit * np.linalg.solve(kernel, y)
-
-    def predict(self, x: Array) -> Array:
-        values = self._mean + _kernel((x - self._centre) * self._scales, self._x) @ self._weights
-        if self._has_classes:
-            values = values.clip(1e-9, None)
-            values /= values.sum(axis=1, keepdims=True)
-        return np.asarray(values[None])
-
-
-def _kernel(first: Array, second: Array) -> Array:
-    squares = np.vecdot(first, first)[:, None] + np.vecdot(second, second) - 2 * first @ second.T
-    return np.asarray(np.exp(-np.maximum(squares, 0) / 2))
+    spread, y = spreads(data.x), data.targets() - data.targets().mean(axis=0)
+    x, y = (data.x - data.x.mean(axis=0)) / spread, y / (y.std() or 1.0)
+    # The logarithms of each input's inverse length, of the signal's variance, and of the noise's.
+    start = np.append(np.full(x.shape[1], -np.log(x.shape[1]) / 2), [0, -2])
+    bounds = [(-6, 3)] * x.shape[1] + [(-4, 6), (-9, 1)]
+    tuning = (x[:TUNING_ROWS], y[:TUNING_ROWS])
+    best = minimize(
+        _minus_evidence, start, tuning, "L-BFGS-B", True, bounds=bounds, options={"maxfun": TUNING_STEPS}
+    ).x
+    return spread / np.exp(best[:-2]), float(np.exp((best[-1] - best[-2]) / 2))
 
 
 def _minus_evidence(logs: Array, x: Array, y: Array) -> tuple[float, Array]:
@@ -70,7 +57,7 @@ def _minus_evidence(logs: Array, x: Array, y: Array) -> tuple[float, Array]:
 
     checkpoint()
     scaled, noise = x * np.exp(logs[:-2]), np.exp(logs[-1])
-    signal = np.exp(logs[-2]) * _kernel(scaled, scaled)
+    signal = np.exp(logs[-2]) * covariances(scaled, scaled)
     factor = np.linalg.cholesky(signal + noise * np.eye(len(x)))
     inverse = cho_solve((factor, True), np.eye(len(x)), check_finite=False)
     weights = inverse @ y

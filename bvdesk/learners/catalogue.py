@@ -8,13 +8,15 @@ from pydantic import PlainValidator
 from bvdesk.errors import InputError
 from bvdesk.learners.base import Learner
 from bvdesk.learners.ensembles.bagging import Average, Bagging
+from bvdesk.learners.ensembles.boosting import Boosting
 from bvdesk.learners.ensembles.dual_pc import DualPerturbCombine
 from bvdesk.learners.ensembles.forests import ExtraTrees, RandomForest, RandomTrees
+from bvdesk.learners.gaussian_process import GaussianProcess
 from bvdesk.learners.linear.basis import GaussianBasis, Linear, Polynomial
 from bvdesk.learners.neighbours.knn import Neighbours
 from bvdesk.learners.networks.mlp import Network
 from bvdesk.learners.no_input import Majority, Mean, SampleVariance, ShrunkMean
-from bvdesk.learners.scikit.estimators import Boosting, ScikitLearn, SupportVectors
+from bvdesk.learners.scikit.estimators import ScikitLearn, SupportVectors
 from bvdesk.learners.selection.select import Select
 from bvdesk.learners.trees.tree import Tree
 from bvdesk.parameters import by_kind, kind_of, parse_kind
@@ -26,6 +28,7 @@ LEARNERS: dict[str, type[Learner]] = by_kind(
     Neighbours,
     Tree,
     Network,
+    GaussianProcess,
     SupportVectors,
     Boosting,
     RandomForest,

@@ -93,6 +93,7 @@ def cases():
         friedman(network),
         mlxtend_on_friedman([MLPRegressor(**NETWORK)]),
     )
+    yield "boosting", 15, friedman({"kind": "boosting"}), mlxtend_on_friedman([GradientBoostingRegressor()])
     boosting = friedman(scikit("ensemble.GradientBoostingRegressor"))
     yield (
         "scikit-learn's gradient boosting",
@@ -134,6 +135,7 @@ def compare_errors():
             {"kind": "bagging", "base": {"kind": "tree"}},
             scikit("ensemble.BaggingRegressor", n_estimators=25),
         ),
+        "boosting": ({"kind": "boosting"}, scikit("ensemble.GradientBoostingRegressor")),
         "network of 10": (
             {"kind": "mlp", "neurons": 10, "iterations": 500},
             scikit("neural_network.MLPRegressor", **NETWORK),

@@ -3,7 +3,6 @@ import sys
 import numpy as np
 import pytest
 from sklearn.base import BaseEstimator
-from sklearn.ensemble import GradientBoostingRegressor
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVR
 from threadpoolctl import threadpool_info
@@ -11,7 +10,7 @@ from threadpoolctl import threadpool_info
 from bvdesk.errors import InputError
 from bvdesk.learners.base import fit_variants
 from bvdesk.learners.scikit.catalogue import default_params, estimator_paths
-from bvdesk.learners.scikit.estimators import Boosting, ScikitLearn, SupportVectors
+from bvdesk.learners.scikit.estimators import ScikitLearn, SupportVectors
 from bvdesk.learners.scikit.fit import Recipe
 from bvdesk.learning_set import LearningSet, Shape
 
@@ -126,13 +125,3 @@ def test_the_support_vector_machine_standardises_inputs_and_target():
     stretched = X * [1, 100, 0.01] + 5
     found = SupportVectors(cost=3).fit(LearningSet(stretched, 1000 * y), 0).predict(stretched)
     np.testing.assert_allclose(found.ravel() / 1000, expected, atol=0.01)
-
-
-def test_boosting_stages_are_scikit_learns_ensembles_even_far_from_the_origin():
-    fit = fit_variants([Boosting(size=size, depth=1) for size in (20, 3)], LearningSet(X + 1e9, NUMBERS.y), 0)
-    expected = [
-        GradientBoostingRegressor(n_estimators=size, max_depth=1).fit(X, NUMBERS.y).predict(X)
-        for size in (20, 3)
-    ]
-    np.testing.assert_allclose(fit.predict(X + 1e9)[:, :, 0], expected)
-    assert fit.measures(1) == {"tests": 3}

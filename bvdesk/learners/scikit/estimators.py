@@ -6,7 +6,6 @@ from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-import numpy as np
 from pydantic import field_validator
 
 from bvdesk.errors import InputError, quoted, suggestion
@@ -230,69 +229,3 @@ class SupportVectors(Learner):
     def load(self) -> None:
         import_module("bvdesk.learners.scikit.fit")
         self._built(classes=False)
-
-
-class Boosting(Learner):
-    """Gradient-boosted trees."""
-
-    title = "Boosting"
-    summary = "scikit-learn's gradient boosting: each small tree corrects the ones before it."
-    traits = Trait.ISOLATED
-    path_parameters = frozenset({"size"})
-    complexity = ("size", 1)
-    kind: Literal["boosting"] = "boosting"
-    size: int = parameter(
-        100,
-        "Trees",
-        "How many rounds of boosting.",
-        low=1,
-        high=100_000,
-        slider=(1, 500),
-        log=True,
-        sweep=(1, 2, 5, 10, 20, 50, 100, 200),
-    )
-    depth: int = parameter(
-        3,
-        "Depth",
-        "The most tests from a tree's root to a leaf.",
-        low=1,
-        high=30,
-        slider=(1, 8),
-        sweep=(1, 2, 3, 4, 6),
-    )
-    learning_rate: float = parameter(
-        0.1,
-        "Learning rate",
-        "The share of each tree's correction that is applied.",
-        low=1e-6,
-        high=1,
-        slider=(0.01, 1),
-        log=True,
-        sweep=(0.01, 0.03, 0.1, 0.3, 1),
-    )
-
-    @classmethod
-    def fit_path(cls, variants: Sequence[Self], data: LearningSet, seed: int) -> Fit:
-        with one_importer:
-            from sklearn.ensemble import GradientBoostingClassifier, GradientBoostingRegressor
-
-        from bvdesk.learners.scikit.boosting_fit import StagedFit
-        from bvdesk.learners.scikit.fit import single_class_fit
-
-        first, sizes = variants[0], [variant.size for variant in variants]
-        family = GradientBoostingClassifier if data.classes else GradientBoostingRegressor
-        estimator = family(n_estimators=max(sizes), max_depth=first.depth, learning_rate=first.learning_rate)
-        if data.classes and not np.ptp(data.y):
-            return single_class_fit(data, len(sizes))
-        return StagedFit(estimator, data, sizes, seed)
-
-    def describe(self, hidden: Container[str] = ()) -> str:
-        return self.title if "size" in hidden else f"{self.title} × {self.size}"
-
-    def working_bytes(self, shape: Shape, cases: int) -> int:
-        nodes = 2 * min(2**self.depth, shape.learning_size)
-        return super().working_bytes(shape, cases) + self.size * max(1, shape.classes) * (1000 + 72 * nodes)
-
-    def load(self) -> None:
-        import_module("bvdesk.learners.scikit.fit")
-        import_module("sklearn.ensemble")

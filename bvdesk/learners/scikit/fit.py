@@ -43,7 +43,7 @@ class Recipe:
             fit = self._fit_as_labelled_or_numbered(data, seed)
             fit.decide(data.x), fit.predict(data.x)
         except InputError:  # most classifiers refuse a learning set with one class
-            return single_class_fit(data)
+            return Constants(np.eye(data.classes)[data.y[:1]])
         return fit
 
     def unfitted(
@@ -79,10 +79,6 @@ def _names_classes(parameters: Mapping[str, Any]) -> bool:
         and not (isinstance(value, str) and value.startswith("balanced"))
         for name, value in parameters.items()
     )
-
-
-def single_class_fit(data: LearningSet, variants: int = 1) -> Fit:
-    return Constants(np.eye(data.classes)[[data.y[0]] * variants])
 
 
 @cache

@@ -129,10 +129,12 @@ def _extend(
             frontier.size[0], added = 0, 1
         else:
             added = 2
-            _split(sample, nodes, pop(frontier), count)
+            parent = nodes[pop(frontier)]
+            middle = partition(sample, parent.start, parent.end, parent.input, parent.threshold)
+            add_children(nodes, parent, count, middle)
         for index in range(count, count + added):
             node = nodes[index]
-            impurity = _make_leaf(sample, node, values[index])
+            impurity = make_leaf(sample, node, values[index])
             may_split = impurity > 0 and count + added < len(nodes)
             inputs = sample.inputs[: list_inputs(sample, rule, node) if may_split else 0]
             if len(inputs) == 0:
@@ -166,17 +168,17 @@ def _weigh_rows(sample: Sample, sorted_rows: Array, rows: Array, start: int, siz
 
 
 @step
-def _split(sample: Sample, nodes: Array, index: int, first_child: int) -> None:
-    parent, left, right = nodes[index], nodes[first_child], nodes[first_child + 1]
+def add_children(nodes: Array, parent: Node, first_child: int, middle: int) -> None:
+    """The parent's rows from `middle` on go to the right."""
+    left, right = nodes[first_child], nodes[first_child + 1]
     start, end = parent.start, parent.end
-    middle = partition(sample, start, end, parent.input, parent.threshold)
     parent.left = first_child
     left.start, left.end, left.place = start, middle, (2 * parent.place + 1) % PLACE_MODULUS
     right.start, right.end, right.place = middle, end, (2 * parent.place + 2) % PLACE_MODULUS
 
 
 @step
-def _make_leaf(sample: Sample, node: Node, value: Array) -> float:
+def make_leaf(sample: Sample, node: Node, value: Array) -> float:
     """Summarises a new node, and returns its impurity."""
     node.left, node.input, node.threshold, node.gain = 0, 0, 0.0, NO_CUT
     node.rows, impurity = summarise(sample, node.start, node.end)
