@@ -2,8 +2,8 @@
 
 import io
 import re
-from collections.abc import Sequence
-from functools import singledispatch
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from textwrap import fill
 from threading import Lock
 from typing import Any, cast
@@ -13,46 +13,37 @@ from warnings import filterwarnings
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure as PlainCanvas
 from matplotlib.text import Text as DrawnText
+from matplotlib.transforms import ScaledTranslation
+from PIL import Image
 
 from bvdesk.errors import InputError, quoted
+from bvdesk.export.artists import LETTER_WIDTH, add_mark, type_size
 from bvdesk.export.fonts import extra_fonts, registered
-from bvdesk.figures.marks import (
-    Axis,
-    Band,
-    Boxes,
-    Figure,
-    Line,
-    Map,
-    Mark,
-    Panel,
-    Points,
-    Rule,
-    Text,
-    shortened,
-)
-from bvdesk.figures.palette import blend, colour
-from bvdesk.figures.ticks import ticks_of
-from bvdesk.learning_set import Array
+from bvdesk.export.page import USUAL_PAGE, USUAL_POINTS, Page
+from bvdesk.figures.arrangement import LABELS_SHARE, EndLabel, end_labels, label_levels, without_repeats
+from bvdesk.figures.marks import Axis, Figure, Map, Panel, shortened
+from bvdesk.figures.palette import colour
+from bvdesk.figures.ticks import ticks_of, uncrowded
 from bvdesk.tables.wording import counted
 
 _STYLE: dict[Any, Any] = {
-    "font.size": 9,
+    "font.size": USUAL_POINTS,
     "text.parse_math": False,  # a dollar sign in a user's name is a dollar sign
     "text.usetex": False,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.axisbelow": True,
-    "axes.titlesize": 10,
+    "axes.titlesize": "medium",
     "legend.frameon": False,
-    "legend.fontsize": 8,
+    "legend.fontsize": "small",
+    "legend.columnspacing": 1.2,
     "pdf.fonttype": 42,  # journals refuse Type 3 fonts
     "svg.fonttype": "none",
     "svg.hashsalt": "bvdesk",
 }
-_MARKERS = {"circle": "o", "square": "s", "triangle": "^", "diamond": "D", "ring": "o"}
-_POINTS_PER_PIXEL = 0.7
 _lock = Lock()  # matplotlib's settings are global
 _NOT_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
@@ -101,7 +92,9 @@ def draw_into(given: Any, figure: Figure, warnings: Sequence[str] = ()) -> Plain
                 host.inset_axes((at / (count - 0.25), 0, 0.75 / (count - 0.25), 1)) for at in range(count)
             ]
         for axes, panel in zip(places, panels, strict=True):
-            if drawn := _draw_panel(axes, panel, max(20, int(11 * axes.bbox.width / axes.figure.dpi))):
+            width, height = 1.25 * np.array(axes.bbox.size) / axes.figure.dpi
+            # Labels beside the curves would lie on the user's other axes.
+            if drawn := _draw_panel(axes, panel, (width, height), labels_curves=False):
                 axes.legend(drawn.values(), drawn)
         if notes := [*filter(None, [figure.note]), *_footnotes(warnings)]:
             length = max(30, int(16 * host.bbox.width / host.figure.dpi))
@@ -120,17 +113,45 @@ def _footnotes(warnings: Sequence[str]) -> list[str]:
     return notes
 
 
-def render(figure: Figure, format: str, dpi: int = 300, warnings: Sequence[str] = ()) -> bytes:
+def render(
+    figure: Figure, format: str, dpi: int = 300, warnings: Sequence[str] = (), page: Page = USUAL_PAGE
+) -> bytes:
     """As `draw`, but the content of a file."""
     content = io.BytesIO()
-    with _lock, matplotlib.rc_context(_STYLE):
-        _draw(figure, warnings, format).savefig(content, format=format, dpi=dpi)
+    with _lock, matplotlib.rc_context(_STYLE | {"font.size": page.points}):
+        _draw(figure, warnings, format, page).savefig(content, format=format, dpi=dpi)
     return _NOT_XML.sub(b" ", content.getvalue()) if format == "svg" else content.getvalue()
 
 
-def _draw(figure: Figure, warnings: Sequence[str], format: str = "") -> Canvas:
+def frames(figures: Sequence[Figure], dpi: int, warnings: Sequence[str], page: Page) -> Iterator[Image.Image]:
+    """Pictures of figures with equally many panels. All take the layout of the wordiest, so nothing jumps."""
+
+    def words(figure: Figure) -> int:
+        return sum(
+            len(panel.title) + sum(len(mark.label) for mark in panel.legend) for panel in figure.panels
+        )
+
+    wordiest = max(figures, key=words)
+    style: dict[Any, Any] = _STYLE | {"font.size": page.points}
+    page = replace(page, inches=page.size_for(page.part_of(wordiest)))
+    with _lock, matplotlib.rc_context(style):
+        model = _draw(wordiest, warnings, page=page)
+        model.draw_without_rendering()
+    for figure in figures:
+        with _lock, matplotlib.rc_context(style):
+            canvas = _draw(figure, warnings, page=page)
+            canvas.set_layout_engine("none")
+            canvas.set_dpi(dpi)
+            for axes, placed in zip(canvas.axes, model.axes, strict=True):
+                axes.set_position(placed.get_position(original=True))
+            pixels, size = FigureCanvasAgg(canvas).print_to_buffer()  # type: ignore[no-untyped-call]
+        yield Image.frombytes("RGBA", size, pixels).convert("RGB")
+
+
+def _draw(figure: Figure, warnings: Sequence[str], format: str = "", page: Page = USUAL_PAGE) -> Canvas:
     """Call it within `rc_context`, whose settings it may change."""
-    canvas, notes = _draw_panels(figure), _footnotes(warnings)
+    figure = page.part_of(figure)
+    canvas, notes = _draw_panels(figure, page.size_for(figure)), _footnotes(warnings)
     written = "".join([*notes, *(text.get_text() for text in canvas.findobj(DrawnText))])
     fonts, missing = extra_fonts(written)
     if missing and format != "svg":  # an SVG is set in its viewer's fonts
@@ -170,43 +191,74 @@ def _wrapped(text: str, length: int) -> str:
     return fill(_widened(text), length).replace("\0", "")
 
 
-def _draw_panels(figure: Figure) -> Canvas:
-    columns, panels = figure.columns, figure.panels
+def _letters_in(inches: float) -> int:
+    return max(8, int(72 * inches / (LETTER_WIDTH * type_size())))
+
+
+def _draw_panels(figure: Figure, size: tuple[float, float]) -> Canvas:
+    columns, panels, (width, height) = figure.columns, without_repeats(figure), size
     rows = max(1, -(-len(panels) // columns))
-    listed = max((len(panel.y.ticks or ()) for panel in panels), default=0)
-    width = (6.4, 9.0, 11.0)[columns - 1]
-    canvas = Canvas((width, rows * max(4.2, 1.5 + 0.22 * listed)), layout="constrained")
-    ratios = [panel.weight for panel in panels] if rows == 1 and panels else None
-    grid = canvas.add_gridspec(rows, columns, width_ratios=ratios)
+    canvas = Canvas(size, layout="constrained")
+    weights = [panel.weight for panel in panels[:columns]] or [1]
+    grid = canvas.add_gridspec(rows, columns, width_ratios=weights)
+    shared: dict[str, Any] = {}
     for place, panel in enumerate(panels):
         axes = canvas.add_subplot(grid[divmod(place, columns)])
-        share = panel.weight / sum(ratios) if ratios else 1 / columns
-        drawn = _draw_panel(axes, panel, int(11 * width * share))
-        longest = max((len(_widened(label)) for label in drawn), default=0)
-        if drawn and not figure.shares_legend:
-            fitting = max(1, int(15 * width / columns) // (longest + 8))
-            axes.legend(drawn.values(), drawn, loc="upper center", bbox_to_anchor=(0.5, -0.17), ncols=fitting)
-        elif drawn and place == 0:
-            fitting = max(1, int(16 * width) // (longest + 8))
-            canvas.legend(drawn.values(), drawn, loc="outside lower center", ncols=fitting)
+        room = width * weights[place % columns] / sum(weights), height / rows
+        entries = _draw_panel(axes, panel, room, labels_curves=not figure.shares_legend)
+        if figure.shares_legend:
+            shared |= entries
+        elif entries:
+            below = ScaledTranslation(0, -3.2 * type_size() / 72, canvas.dpi_scale_trans)
+            style: dict[str, Any] = {"bbox_to_anchor": (0.5, 0), "bbox_transform": axes.transAxes + below}
+            axes.legend(
+                entries.values(),
+                entries,
+                loc="upper center",
+                ncols=_columns_of(entries, 0.85 * room[0]),
+                **style,
+            )
+    if shared:
+        canvas.legend(shared.values(), shared, loc="outside lower center", ncols=_columns_of(shared, width))
     if figure.note:
-        canvas.suptitle(_wrapped(figure.note, int(13 * width)), fontsize=9, color=colour("muted"))
+        canvas.suptitle(_wrapped(figure.note, _letters_in(width)), fontsize="medium", color=colour("muted"))
     return canvas
 
 
-def _draw_panel(axes: Axes, panel: Panel, title_length: int) -> dict[str, Any]:
-    """Returns the legend's entries."""
-    axes.set_title(_wrapped(shortened(panel.title, 2 * title_length), title_length), parse_math=False)
+def _columns_of(legend: Collection[str], inches: float) -> int:
+    return max(1, _letters_in(1.2 * inches) // (max(len(_widened(label)) for label in legend) + 7))
+
+
+def _draw_panel(axes: Axes, panel: Panel, room: tuple[float, float], labels_curves: bool) -> dict[str, Any]:
+    """In about so many inches across and down. Returns the legend's entries."""
+    letters = _letters_in(0.8 * room[0])
+    axes.set_title(_wrapped(shortened(panel.title, max(90, 2 * letters)), letters), parse_math=False)
     axes.set(xscale="log" if panel.x.log else "linear", yscale="log" if panel.y.log else "linear")
+    # What the titles, ticks and legend leave for the plot, in lines of text.
+    across, down = max(4, 72 * room[0] / type_size() - 6), max(4, 72 * room[1] / type_size() - 10)
+    labels = end_labels(panel) if labels_curves else []
+    widest = LETTER_WIDTH * max((len(_widened(line)) for label in labels for line in label.lines), default=0)
+    levels = label_levels(labels, 1.05 / down) if labels and widest + 1 <= LABELS_SHARE * across else None
+    if levels:
+        _label_curves(axes, labels, levels, across - widest)
+    named = {label.mark.label for label in labels} if levels else set()
     entries = {}
     for mark in panel.marks:
-        artist = _add(mark, axes, panel)
-        if mark.label:
+        artist = add_mark(mark, axes, panel)
+        if mark.label and mark.label not in named:
             # matplotlib leaves out labels that start with an underscore.
             entries[shortened(mark.label, 48).replace("_", "\u200b_", mark.label.startswith("_"))] = artist
     axes.set(xlim=(panel.x.low, panel.x.high), ylim=(panel.y.low, panel.y.high))
-    _label(axes.xaxis, panel.x)
-    _label(axes.yaxis, panel.y)
+    across -= widest * bool(levels)
+    x_ticks = ticks_of(panel.x, int(across / 4))
+    _label(
+        axes.xaxis, panel.x, uncrowded(panel.x, x_ticks, across, lambda text: LETTER_WIDTH * len(text) + 0.3)
+    )
+    _label(
+        axes.yaxis, panel.y, uncrowded(panel.y, ticks_of(panel.y, int(down / 2.5)), down, lambda _text: 0.7)
+    )
+    if panel.is_square:
+        axes.set_box_aspect(1)
     if panel.x.ticks == ():
         axes.spines[:].set_visible(False)
     elif not any(isinstance(mark, Map) for mark in panel.marks):
@@ -217,69 +269,22 @@ def _draw_panel(axes: Axes, panel: Panel, title_length: int) -> dict[str, Any]:
     return entries
 
 
-def _label(drawn: Any, axis: Axis) -> None:
-    drawn.set_label_text(shortened(axis.label, 70), parse_math=False)
-    ticks = ticks_of(axis)
-    drawn.set_ticks([at for at, _ in ticks], [text for _, text in ticks], parse_math=False)
+def _label_curves(axes: Axes, labels: Sequence[EndLabel], levels: Sequence[float], across: float) -> None:
+    """A short stroke leads from each curve's end to its label. The plot is `across` lines of text wide."""
+    for label, level in zip(labels, levels, strict=True):
+        style: dict[str, Any] = {
+            "color": colour(label.mark.colour),
+            "transform": axes.transAxes,
+            "clip_on": False,
+        }
+        stroke = [1 + 0.15 / across, 1 + 0.8 / across], [label.level, level]
+        axes.plot(*stroke, linewidth=0.6, linestyle=label.mark.dash, **style)
+        style |= {"va": "center", "fontsize": 0.9 * type_size(), "linespacing": 1.0, "parse_math": False}
+        axes.text(1 + 1 / across, level, "\n".join(label.lines), **style)
+
+
+def _label(drawn: Any, axis: Axis, ticks: Sequence[tuple[float, str]]) -> None:
+    drawn.set_label_text("" if axis.is_repeated else shortened(axis.label, 70), parse_math=False)
+    texts = ["" if axis.is_repeated else text for _, text in ticks]
+    drawn.set_ticks([at for at, _ in ticks], texts, parse_math=False)
     drawn.set_ticks([], minor=True)
-
-
-def _near(axis: Axis, values: Array) -> Array:
-    return axis.value(axis.position(values))
-
-
-def _paint(mark: Mark) -> dict[str, Any]:
-    return {"color": colour(mark.colour), "alpha": mark.opacity}
-
-
-@singledispatch
-def _add(mark: Mark, axes: Axes, panel: Panel) -> Any:
-    raise NotImplementedError(type(mark))
-
-
-@_add.register
-def _add_line(mark: Line, axes: Axes, panel: Panel) -> Any:
-    style: dict[str, Any] = {"linewidth": mark.width * _POINTS_PER_PIXEL, "linestyle": mark.dash}
-    return axes.plot(_near(panel.x, mark.x), _near(panel.y, mark.y), **style, **_paint(mark))[0]
-
-
-@_add.register
-def _add_band(mark: Band, axes: Axes, panel: Panel) -> Any:
-    return axes.fill_between(
-        mark.x, _near(panel.y, mark.low), _near(panel.y, mark.high), linewidth=0, **_paint(mark)
-    )
-
-
-@_add.register
-def _add_points(mark: Points, axes: Axes, panel: Panel) -> Any:
-    style: dict[str, Any] = {"marker": _MARKERS[mark.symbol], "markersize": mark.size * _POINTS_PER_PIXEL}
-    style |= {"markerfacecolor": "none"} if mark.symbol == "ring" else {"markeredgewidth": 0}
-    return axes.plot(mark.x, _near(panel.y, mark.y), linestyle="none", **style, **_paint(mark))[0]
-
-
-@_add.register
-def _add_boxes(mark: Boxes, axes: Axes, panel: Panel) -> Any:
-    heights, widths = np.nan_to_num(mark.top - mark.bottom), mark.right - mark.left
-    return axes.bar(mark.left, heights, widths, mark.bottom, align="edge", linewidth=0, **_paint(mark))
-
-
-@_add.register
-def _add_rule(mark: Rule, axes: Axes, panel: Panel) -> Any:
-    add = axes.axvline if mark.vertical else axes.axhline
-    return add(mark.at, linewidth=mark.width * _POINTS_PER_PIXEL, linestyle=mark.dash, **_paint(mark))
-
-
-@_add.register
-def _add_map(mark: Map, axes: Axes, panel: Panel) -> Any:
-    pixels = blend(mark.strengths, mark.colours).transpose(1, 0, 2)
-    extent = mark.extent_in(panel)
-    return axes.imshow(pixels, origin="lower", extent=extent, aspect="auto", interpolation="nearest")
-
-
-@_add.register
-def _add_text(mark: Text, axes: Axes, panel: Panel) -> Any:
-    box = {"boxstyle": "round,pad=0.3", "facecolor": colour("paper"), "edgecolor": colour(mark.colour)}
-    across = ("left", "center", "right")[round(2 * mark.anchor[0])]
-    style: dict[str, Any] = {"ha": across, "va": "center", "fontsize": 8, "bbox": box if mark.boxed else None}
-    text = mark.text if mark.boxed else mark.text.replace(" ", "\N{NO-BREAK SPACE}")  # SVG drops padding
-    return axes.text(mark.x, mark.y, text, color=colour("ink"), parse_math=False, **style)

@@ -8,6 +8,7 @@ from bvdesk.engine.case_refits import predictions_at
 from bvdesk.engine.own_fits import own_fit
 from bvdesk.engine.refits import candidate_errors, refitted_model
 from bvdesk.errors import InputError
+from bvdesk.figures.arrangement import with_common_ranges
 from bvdesk.figures.framing import finished
 from bvdesk.figures.marks import Figure
 from bvdesk.figures.scene import Scene
@@ -24,6 +25,6 @@ def figure_of(scene: Scene, view: str) -> Figure:
                 scene = replace(scene, case_predictions=predictions_at(estimate, scene.row, needs.case))
             fits = {row: own_fit(estimate, row, own) for row in needs.own_fits if (own := scene.own_set(row))}
             scene = replace(scene, models=models, candidate_errors=errors, own_fits=fits)
-            return finished(VIEWS[view].build(scene), scene.focus.frames, scene.lit)
+            return finished(with_common_ranges(VIEWS[view].build(scene)), scene.focus.frames, scene.lit)
     except InputError as error:
-        return Figure([], error.reason)
+        return Figure([], error.reason, heeds=("learner", "set_number"))

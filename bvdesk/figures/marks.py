@@ -100,6 +100,13 @@ class Text(Mark):
 
 
 @dataclass(frozen=True)
+class Table(Mark):
+    """Lines of equally large cells, which fill the panel. The first line holds the headings."""
+
+    cells: Sequence[Sequence[str]]
+
+
+@dataclass(frozen=True)
 class Axis:
     """An axis's title, range and ticks."""
 
@@ -109,6 +116,7 @@ class Axis:
     log: bool = False
     ticks: Sequence[tuple[float, str]] | None = None  # empty hides the axis
     is_date: bool = False  # its values are days since 1970
+    is_repeated: bool = False  # a neighbouring panel has its title and the texts of its ticks
 
     def position(self, values: Array | float) -> Array:
         """On a linear scale, and near enough to the panel for a renderer's arithmetic."""
@@ -117,6 +125,11 @@ class Axis:
             return np.asarray(np.log10(np.clip(values, self.low, self.high * 1e3)))
         reach = 20 * (self.high - self.low)
         return np.clip(values, self.low - reach, self.high + reach)
+
+    def share(self, values: Array | float) -> Array:
+        """From 0 at its low end to 1 at its high end."""
+        low, high = self.position(self.low), self.position(self.high)
+        return np.asarray((self.position(values) - low) / (high - low))
 
     def value(self, position: Array | float) -> Array:
         return np.power(10.0, position) if self.log else np.asarray(position)
@@ -138,13 +151,17 @@ class Panel:
     x: Axis
     y: Axis
     marks: Sequence[Mark]
-    # What a click or drag picks: the nearest of `stops` along x, or along y for "row".
-    picks: Literal["sweep", "case", "row"] | None = None
+    # What a click or drag picks: the nearest of `stops` along x, or along y for "row" and "fold".
+    # For "cell", the stops are (cells, 2) points.
+    picks: Literal["sweep", "case", "row", "cell", "fold"] | None = None
     stops: Array | None = None
     cursor: float | None = None  # drawn on screen only
     controls: tuple[str, ...] = ()  # the fields of `Focus` that it heeds, besides the sweep's cursor
-    weight: int = 2  # its share of the width
+    weight: float = 2  # its plotting area's share of the width
     handles: Handles | None = None
+    is_square: bool = False  # its plotting area is as wide as it is high
+    is_key: bool = False  # it is the colour scale of the panel before it
+    name: str = ""  # its title when it stands alone, if its neighbours' titles say part of that
 
     @property
     def legend(self) -> list[Mark]:
@@ -158,19 +175,25 @@ class Figure:
     panels: Sequence[Panel]
     note: str = ""  # a caption, or why there is nothing to draw
     hint: str = ""  # what to do with it on a screen; files leave this out
+    per_row: int = 0  # if given, the panels form one picture, with so many side by side and one legend
+    heeds: tuple[str, ...] = ()  # fields of `Focus` besides its panels', which may lead to something to draw
 
     @property
     def controls(self) -> set[str]:
-        return {name for panel in self.panels for name in panel.controls}
+        return {*self.heeds, *(name for panel in self.panels for name in panel.controls)}
 
     @property
     def columns(self) -> int:
-        return 2 if len(self.panels) == 4 else max(1, min(len(self.panels), 3))
+        return self.per_row or (2 if len(self.panels) == 4 else max(1, min(len(self.panels), 3)))
+
+    @property
+    def legend(self) -> list[Mark]:
+        return list({mark.label: mark for panel in self.panels for mark in panel.legend}.values())
 
     @property
     def shares_legend(self) -> bool:
         legends = [[(mark.label, mark.colour) for mark in panel.legend] for panel in self.panels]
-        return len(legends) > 1 and all(legend == legends[0] for legend in legends)
+        return len(legends) > 1 and (self.per_row > 0 or all(legend == legends[0] for legend in legends))
 
 
 def heeding(panel: Panel, *controls: str) -> Panel:

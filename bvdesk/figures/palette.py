@@ -21,6 +21,8 @@ _COLOURS = {
     "helpful_variance": ("#e6b422", "#f0d442"),
     "variance_own": ("#f0b070", "#f8cf9f"),
     "variance_structure": ("#8a3a00", "#b8561a"),
+    "diversity": ("#2a9d8f", "#5fd0c0"),
+    "member_error": ("#7b6f9e", "#b9aedb"),
 }
 _SAME_AS = {
     "error": "ink",
@@ -29,6 +31,7 @@ _SAME_AS = {
     "variance_data": "variance",
     "variance_leaves": "variance_own",
     "variance_thresholds": "variance",
+    "member_variance": "variance_own",
 }
 _SERIES = (
     ("#5e4bc4", "#a79bf5"),

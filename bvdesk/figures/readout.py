@@ -11,7 +11,9 @@ def nearest_stop(panel: Panel, x: float, y: float) -> int | None:
     """Which of a panel's stops a click picks."""
     if panel.stops is None or not np.isfinite(panel.stops).any():
         return None
-    axis, at = (panel.y, y) if panel.picks == "row" else (panel.x, x)
+    if panel.picks == "cell":
+        return int(np.abs(panel.stops - (x, y)).sum(axis=1).argmin())
+    axis, at = (panel.y, y) if panel.picks in ("row", "fold") else (panel.x, x)
     return int(np.nanargmin(np.abs(axis.position(panel.stops) - axis.position(at))))
 
 
@@ -23,6 +25,10 @@ def readout(panel: Panel, x: float, y: float) -> str:
             if inside.size:
                 return f"{mark.label or 'value'}: {number(mark.values[inside[0]], 4)}"
         if isinstance(mark, Map):
+            if panel.is_key or not (panel.x.label and panel.y.label):
+                return ""
+            if panel.picks == "cell" and panel.stops is not None:
+                x, y = panel.stops[nearest_stop(panel, x, y)]
             place = f"{_reading(panel.x, x)}, {_reading(panel.y, y)}"
             if mark.values is None:
                 return place

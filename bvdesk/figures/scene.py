@@ -29,6 +29,8 @@ class Focus(Settings):
     picked: int | None = None  # a case in the list of cases. None: the first listed
     sort_by: str | None = None  # of that list: a term, "row", "label", "observed" or "average_model"
     sort_up: bool | None = None  # None: the largest first
+    fold: int = 0  # of a validation
+    term: Literal["error", "bias2", "variance", "train_error"] = "error"  # that a map shows
     depth: int = 3  # of a tree's drawing
     layers: Annotated[tuple[Layer, ...], PlainValidator(layer_names)] | None = None  # None: the usual ones
     frames: tuple[Annotated[Frame, PlainValidator(Frame.parse)], ...] = ()  # axes that are locked or zoomed

@@ -1,6 +1,6 @@
 """Where an axis has its ticks, and what they say: the same on screen and in files."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import ceil, floor, log10
 
 from bvdesk.figures.dates import date_ticks, in_calendar
@@ -23,6 +23,19 @@ def ticks_of(axis: Axis, room: int = 7) -> Sequence[tuple[float, str]]:
     values = [count * step for count in range(ceil(axis.low / step), floor(axis.high / step) + 1)]
     digits = max(3, floor(log10(max(abs(axis.low), abs(axis.high)))) - floor(log10(step)) + 1)
     return [(value, number(value, digits)) for value in values]
+
+
+def uncrowded(
+    axis: Axis, ticks: Sequence[tuple[float, str]], length: float, size_of: Callable[[str], float]
+) -> Sequence[tuple[float, str]]:
+    """Without the ticks whose text would run into the one before, on an axis of this length."""
+    kept, edge = [], -float("inf")
+    for at, text in sorted(ticks):
+        middle, half = length * float(axis.share(at)), size_of(text) / 2
+        if middle - half >= edge:
+            kept.append((at, text))
+            edge = middle + half
+    return kept
 
 
 def _powers(axis: Axis, room: int) -> list[float]:

@@ -7,18 +7,12 @@ import bvdesk
 from bvdesk.decomposition.intervals import Interval
 from bvdesk.export.figures import figure_of
 from bvdesk.figures.marks import Axis, Boxes, Line, Map, histogram, span
-from bvdesk.figures.scene import Focus, Scene
+from bvdesk.figures.scene import Scene
 from bvdesk.figures.ticks import ticks_of
 from bvdesk.figures.views.catalogue import views_of
 from bvdesk.figures.views.plane import boundary
 from bvdesk.figures.wording import verdict, with_interval
-
-
-def scene_of(problem, *learners, focus=None, **settings):
-    result = bvdesk.run(
-        {"problem": problem, "learners": learners, "learning_sets": 20, "test_size": 400} | settings
-    )
-    return Scene(result._estimate, Focus(**focus or {}))
+from tests.figures.scenes import scene_of
 
 
 def marks(scene, view, kind, panel=0):

@@ -13,6 +13,8 @@ from bvdesk.figures.views.learning_curve import has_diagnosis, learning_curve
 from bvdesk.figures.views.model import has_model, model, model_needs
 from bvdesk.figures.views.pointwise import has_pointwise, pointwise
 from bvdesk.figures.views.selection import has_selection, selection, selection_needs
+from bvdesk.figures.views.sweep_map import has_map, map_needs, sweep_map
+from bvdesk.figures.views.target import has_target, target, target_needs
 from bvdesk.figures.views.tradeoff import tradeoff, tradeoff_panel
 from bvdesk.figures.views.trees import has_roots, roots
 
@@ -46,7 +48,9 @@ VIEWS = {
     "fits": View("Fits", has_fits, fits, fits_needs),
     "pointwise": View("Pointwise", has_pointwise, pointwise),
     "tradeoff": View("Trade-off", has_sweep, tradeoff),
+    "map": View("Map", has_map, sweep_map, map_needs),
     "compare": View("Compare", lambda _estimate: True, compare),
+    "target": View("Dartboard", has_target, target, target_needs),
     "model": View("Model", has_model, model, model_needs),
     "root": View("Root", has_roots, roots),
     "sources": View("Sources", has_sources, sources),

@@ -58,6 +58,9 @@ def _error_stack(name: str, row: Row) -> Stack:
         del parts["variance"]
         parts["harmful_variance"] = row.terms["harmful_variance"].value
         parts["helpful_variance"] = -row.terms["helpful_variance"].value
+    if "diversity" in row.terms:  # the bar goes on past the error, and ends at the members' error
+        parts["diversity"] = row.terms["diversity"].value
+        return Stack(name, parts, row.terms["error"], f"members {number(row.terms['member_error'].value)}")
     return Stack(name, parts, row.terms["error"])
 
 

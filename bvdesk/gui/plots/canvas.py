@@ -1,19 +1,21 @@
 """One panel's axes and marks."""
 
 from collections import defaultdict
+from dataclasses import replace
 from html import escape
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtCore import QEvent, QMargins, Qt, Signal
 from PySide6.QtGui import QFontMetrics, QKeyEvent, QMouseEvent, QPainter
 
 from bvdesk.figures.marks import Axis, Mark, Panel, Rule
 from bvdesk.figures.readout import nearest_stop, next_stop, readout
-from bvdesk.figures.ticks import ticks_of
+from bvdesk.figures.ticks import ticks_of, uncrowded
 from bvdesk.gui.plots.items import ITEMS, Look
 
 SPARE_ITEMS = 20  # of each kind, kept hidden for the next figure
+PADDING = 4, 8, 14, 5  # left, top, right and bottom
 
 
 class Canvas(pg.GraphicsView):  # type: ignore[misc]  # pyqtgraph has no annotations
@@ -21,6 +23,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]  # pyqtgraph has no annotat
 
     picked = Signal(str, int)  # what the panel picks, and which of its stops
     hovered = Signal(str)
+    reframed = Signal()  # its axes have changed, and perhaps its margins
 
     def __init__(self) -> None:
         super().__init__()
@@ -35,7 +38,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]  # pyqtgraph has no annotat
             side: pg.AxisItem(side, linkView=self._box, maxTickLength=4) for side in ("left", "bottom")
         }
         layout = pg.GraphicsLayout()
-        layout.setContentsMargins(4, 8, 14, 5)
+        layout.setContentsMargins(*PADDING)
         layout.setSpacing(0)
         for item, row, column in (
             (self._axes["left"], 0, 0),
@@ -47,7 +50,12 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]  # pyqtgraph has no annotat
             axis.enableAutoSIPrefix(False)
         self.setCentralItem(layout)
         self.setRenderHint(QPainter.RenderHint.Antialiasing)
-        self.setMinimumSize(120, 100)
+
+    @property
+    def margins(self) -> QMargins:
+        """Around its plotting area."""
+        axes = int(self._axes["left"].fixedWidth or 0), int(self._axes["bottom"].fixedHeight or 0)
+        return QMargins(*PADDING) + QMargins(axes[0], 0, 0, axes[1])
 
     def show_panel(self, panel: Panel, look: Look) -> None:
         if look != self._look:
@@ -93,12 +101,26 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]  # pyqtgraph has no annotat
         self._show_axis("bottom", panel.x, self.width() // (5 * line), look)
 
     def _show_axis(self, side: str, axis: Axis, room: int, look: Look) -> None:
-        ticks = [(float(axis.position(at)), text) for at, text in ticks_of(axis, room)]
-        ticks = self._uncrowded(ticks, axis, side, QFontMetrics(look.font))
+        metrics, is_left = QFontMetrics(look.font), side == "left"
+        margins = self.margins
+        length = (
+            self.height() - margins.bottom() - margins.top()
+            if is_left
+            else self.width() - margins.left() - margins.right()
+        )
+        kept = uncrowded(
+            axis,
+            ticks_of(axis, room),
+            length,
+            lambda text: metrics.ascent() if is_left else metrics.horizontalAdvance(text) + 5,
+        )
+        ticks = [(float(axis.position(at)), text) for at, text in kept]
+        if axis.is_repeated:
+            axis, ticks = replace(axis, label=""), [(at, "") for at, _ in ticks]
         if self._shown_axes.get(side) == (axis.label, ticks, look):
             return
         self._shown_axes[side] = axis.label, ticks, look
-        item, metrics = self._axes[side], QFontMetrics(look.font)
+        item = self._axes[side]
         item.setTicks([ticks])
         item.setStyle(
             tickFont=look.font,
@@ -114,21 +136,8 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]  # pyqtgraph has no annotat
         if side == "left":
             item.setWidth(title + 12 + max((metrics.horizontalAdvance(text) for _, text in ticks), default=0))
         else:
-            item.setHeight(title + 8 + (metrics.height() if ticks else 0))
-
-    def _uncrowded(
-        self, ticks: list[tuple[float, str]], axis: Axis, side: str, metrics: QFontMetrics
-    ) -> list[tuple[float, str]]:
-        """Without the ticks whose text would run into the one before."""
-        length = (self.height() if side == "left" else self.width()) - 4 * metrics.height()
-        pixels = length / float(axis.position(axis.high) - axis.position(axis.low))
-        kept, edge = [], -float("inf")
-        for at, text in sorted(ticks):
-            half = (metrics.ascent() if side == "left" else metrics.horizontalAdvance(text) + 5) / 2
-            if at * pixels - half >= edge:
-                kept.append((at, text))
-                edge = at * pixels + half
-        return kept
+            item.setHeight(title + 8 + (metrics.height() if ticks and not axis.is_repeated else 0))
+        self.reframed.emit()
 
     def resizeEvent(self, event: Any) -> None:
         super().resizeEvent(event)

@@ -10,8 +10,9 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QPainterPath, QPen
 from PySide6.QtWidgets import QGraphicsPathItem
 
-from bvdesk.figures.marks import Band, Boxes, Dash, Line, Map, Mark, Panel, Points, Rule, Text
+from bvdesk.figures.marks import Band, Boxes, Dash, Line, Map, Mark, Panel, Points, Rule, Table, Text
 from bvdesk.figures.palette import blend, colour
+from bvdesk.gui.plots.table_item import TableItem
 
 SYMBOLS = {"circle": "o", "square": "s", "triangle": "t1", "diamond": "d", "ring": "o"}
 _DASHES = {"solid": Qt.PenStyle.SolidLine, "dashed": Qt.PenStyle.DashLine, "dotted": Qt.PenStyle.DotLine}
@@ -115,6 +116,11 @@ def _map(item: Any, mark: Map, panel: Panel, look: Look) -> None:
     item.setRect(QRectF(left, bottom, right - left, top - bottom))
 
 
+def _table(item: Any, mark: Table, panel: Panel, look: Look) -> None:
+    item.setRect(QRectF(panel.x.low, panel.y.low, panel.x.high - panel.x.low, panel.y.high - panel.y.low))
+    item.set_table(mark, look.font, look.colour(mark.colour))
+
+
 def _text(item: Any, mark: Text, panel: Panel, look: Look) -> None:
     item.setFont(look.font)
     item.setText(mark.text, look.colour("ink"))
@@ -134,4 +140,5 @@ ITEMS: dict[type[Mark], tuple[Callable[[], Any], Callable[[Any, Any, Panel, Look
     Points: (pg.ScatterPlotItem, _points),
     Map: (pg.ImageItem, _map),
     Text: (pg.TextItem, _text),
+    Table: (TableItem, _table),
 }

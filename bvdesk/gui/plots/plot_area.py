@@ -12,6 +12,7 @@ from bvdesk.figures.marks import Figure
 from bvdesk.figures.scene import Focus, Scene, swept_title, value_text
 from bvdesk.figures.views.catalogue import VIEWS, main_view, views_of
 from bvdesk.figures.views.compare import compared_rows
+from bvdesk.figures.views.sweep_map import cell_focus, mapped_terms
 from bvdesk.gui.common.background import LatestJob
 from bvdesk.gui.common.widgets import Choice, Slider, across, down, holder, label, tooltip
 from bvdesk.gui.plots.case_list import CaseList
@@ -95,7 +96,9 @@ class PlotArea(QWidget):
         self.learner, self.input = Choice("Learner shown", 12), Choice("Input", 8)
         self.across = Choice("Value of the second swept parameter", 12)
         self.measure, self.scale = Choice("Terms shown", 8), Choice("Scale", 10)
+        self.term = Choice("Term mapped", 10)
         for choice, name in (
+            (self.term, "term"),
             (self.learner, "learner"),
             (self.input, "input"),
             (self.measure, "measure"),
@@ -113,7 +116,7 @@ class PlotArea(QWidget):
             self.input,
             self.depth_spinner,
         ]
-        self._choices += [self.measure, self.scale, self.decomposition]
+        self._choices += [self.term, self.measure, self.scale, self.decomposition]
 
     @property
     def scene(self) -> Scene | None:
@@ -167,8 +170,10 @@ class PlotArea(QWidget):
         self.refocus(**{name: value})
 
     def _on_pick(self, what: str, stop: int) -> None:
-        if what != "row":
-            self.refocus(**{"sweep_index" if what == "sweep" else "case": stop})
+        if what == "cell" and self.drawn_scene is not None:
+            self.refocus(**cell_focus(self.drawn_scene, stop))
+        elif what != "row":
+            self.refocus(**{"sweep_index" if what == "sweep" else what: stop})
         elif self.drawn_scene is not None:
             self.focus_on(compared_rows(self.drawn_scene)[stop])
 
@@ -234,6 +239,8 @@ class PlotArea(QWidget):
         self.measure.offer(
             measures, focus.measure if any(focus.measure == own for _, own in measures) else "terms"
         )
+        self.term.offer([(scene.title_of(term), key) for key, term in mapped_terms(row).items()], focus.term)
+        self.term.setVisible("term" in wanted)
         self.scale.offer(_SCALES, focus.scale)
         decompositions = estimate.loss.decompositions
         self.decomposition.offer(
