@@ -13,7 +13,7 @@ from bvdesk.engine.estimate import Estimate, Row
 from bvdesk.engine.sweep import Position
 from bvdesk.engine.warnings import warnings_of
 from bvdesk.figures.scene import swept_title
-from bvdesk.figures.wording import UNKNOWN, duration, number, with_interval
+from bvdesk.figures.wording import UNKNOWN, duration, number, term_text, with_interval
 from bvdesk.learning_set import Array
 from bvdesk.lessons.lesson import Published
 from bvdesk.parameters import show_value
@@ -83,7 +83,7 @@ class Sheet:
         heading = self.headings[column]
         key = "" if self.is_by_case else heading.key
         if isinstance(cell, Interval):
-            return with_interval(cell)
+            return term_text(key, cell) if self.name == "Results" else with_interval(cell)
         if isinstance(cell, float) and not heading.is_setting:
             if key == "root_input_share":
                 return f"{cell:.0%}"

@@ -43,6 +43,10 @@ class Focus(Settings):
     def position(self) -> Position:
         return Position(self.across_index, self.sweep_index)
 
+    @property
+    def chosen_layers(self) -> tuple[Layer, ...]:
+        return USUAL_LAYERS if self.layers is None else self.layers
+
     def at(self, position: Position) -> "Focus":
         return self.changed(across_index=position.across, sweep_index=position.along)
 
@@ -73,8 +77,7 @@ class Scene:
 
     @property
     def layers(self) -> set[Layer]:
-        chosen = USUAL_LAYERS if self.focus.layers is None else self.focus.layers
-        return {*chosen, *LAYERS_OF_TERM.get(self.lit or "", ())}
+        return {*self.focus.chosen_layers, *LAYERS_OF_TERM.get(self.lit or "", ())}
 
     def own_set(self, row: Row) -> OwnSet | None:
         """The points placed by hand, which stand in for the learning set in focus."""

@@ -38,6 +38,13 @@ def with_interval(estimate: Interval) -> str:
     return _typeset(f"({text})e{exponent}" if exponent else text)
 
 
+def term_text(term: str, estimate: Interval) -> str:
+    """A corrected bias² can fall below zero, where the true one never lies."""
+    if term.startswith("bias2") and estimate.value < 0 and not isinstance(estimate, RoundingError):
+        return f"≈ 0 (< {number(estimate.high, 2)})" if estimate.high > 0 else "≈ 0"
+    return with_interval(estimate)
+
+
 def _typeset(text: str) -> str:
     return text.replace("e+0", "e").replace("e+", "e").replace("e-0", "e-").replace("-", "−")
 
@@ -55,27 +62,35 @@ def duration(seconds: float) -> str:
 
 
 def verdict(scene: Scene) -> str:
-    """What dominates the focused row's error, how sure that is, and how the learners compare."""
-    return " ".join(filter(None, (_dominant_term(scene, scene.row), _best_learner(scene))))
+    """Whether bias or variance holds the focused row back, how sure that is, and how the learners compare."""
+    return " ".join(filter(None, (_larger_term(scene, scene.row), _best_learner(scene))))
 
 
-def _dominant_term(scene: Scene, row: Row) -> str:
-    name, error = scene.name_of(row), row.terms["error"].value
+def _subject(scene: Scene, row: Row) -> str:
+    is_size_swept = any(axis.swept.parameter == "learning_size" for axis in scene.estimate.axes)
+    size = f", N = {row.source.shape.learning_size:,}" if row.group and not is_size_swept else ""
+    return scene.name_of(row) + size
+
+
+def _larger_term(scene: Scene, row: Row) -> str:
+    """No learner changes the noise, so it is no rival to the other two."""
+    name, error = _subject(scene, row), row.terms["error"].value
     if row.failed and not isfinite(error):
         return f"{name}: every fit failed."
     if not all(isfinite(row.terms[part].value) for part in row.parts):
         return f"{name}: a variance takes at least two learning sets."
     if isinstance(row.terms["error"], RoundingError):
         return f"{name} makes no error."
-    first, second, *_ = sorted(row.parts, key=lambda part: -row.terms[part].value)
+    rivals = [part for part in row.parts if not part.startswith("noise")]
+    first, second = sorted(rivals, key=lambda part: -row.terms[part].value)
     titles = scene.title_of(first), scene.title_of(second)
+    if max(abs(row.terms[part].value) for part in rivals) <= 1e-9 * error:
+        return f"{name}: all the error is noise."
     if not row.minus(row, first, second).excludes_zero:
-        return f"{name}: {titles[0]} and {titles[1]} are the largest terms, too close to rank."
+        return f"{name}: {titles[0]} and {titles[1]} are too close to rank."
     share = row.terms[first].value / error
-    amount = (
-        f"{share:.0%} of the error" if share <= 1.005 else f"more than the error, which {titles[1]} offsets"
-    )
-    return f"{name}: {titles[0]} is clearly the largest term, {amount}."
+    amount = f"{share:.0%} of the error" if share <= 1.005 else "more than the error, which the rest offsets"
+    return f"{name}: {titles[0]} outweighs {titles[1]}, and is {amount}."
 
 
 def _best_learner(scene: Scene) -> str:
@@ -84,6 +99,8 @@ def _best_learner(scene: Scene) -> str:
     if best is None or second is None:
         return ""
     gap = second.minus(best, "error")
+    # Elsewhere in the sweep another may err least.
+    place = scene.name_of(best, scene.position).removeprefix(best.learner).replace(",", " at", 1)
     if not gap.excludes_zero:
-        return f"Least error: {best.learner} or {second.learner}, too close to tell."
-    return f"Least error: {best.learner}, {with_interval(gap)} below {second.learner}."
+        return f"Least error{place}: {best.learner} or {second.learner}, too close to tell."
+    return f"Least error{place}: {best.learner}, {with_interval(gap)} below {second.learner}."

@@ -164,8 +164,10 @@ class Commands:
             "Pin",
         )
         menu.addSeparator()
-        self.settings = self._switch(menu, "&Settings panel", window.settings_area.setVisible, "F4")
+        self.settings = self._switch(menu, "&Side panel", window.side.setVisible, "F4")
         self.settings.setChecked(True)
+        self._add(menu, "&Lesson or settings", window.side.turn, "F2")
+        self._add(menu, "Ta&bles", window.results.fold.click, "F3")
         self.present = self._switch(
             menu, "&Presenter mode", self._presenter.set_on, "F11", "Full screen, with large type", "Present"
         )
@@ -222,6 +224,7 @@ class Commands:
             action.setEnabled(can_run)
         has_result = runner.estimate is not None and not window.is_dimmed
         self.diagnose.setEnabled(can_run and not window.diagnoser.is_running)
+        self.pin.setChecked(window.plot_area.pinned is not None)
         self.pin.setEnabled(has_result or self.pin.isChecked())
         self.export_button.setEnabled(has_result)
         for action in self.export.actions():

@@ -9,8 +9,10 @@ from PySide6.QtCore import QObject, Signal
 
 from bvdesk.engine.experiment import Experiment
 from bvdesk.engine.given import GivenWork
+from bvdesk.engine.sweep import Position
 from bvdesk.errors import InputError
 from bvdesk.gui.defaults import with_problem
+from bvdesk.gui.following import followed
 from bvdesk.learning_set import Shape
 from bvdesk.lessons.lesson import Lesson, Published, Step
 from bvdesk.problems.base import Problem
@@ -73,6 +75,7 @@ class Document(QObject):
         self.notes = ""
         self.results: Efforts = {}  # behind the estimate on screen
         self.saved = Saved(state.experiment, state.tables)
+        self.cursor = Position()  # where the sweep is being looked at
         self._past: list[State] = []
         self._future: list[State] = []
         self._gesture: tuple[object, float] = None, 0.0
@@ -156,6 +159,8 @@ class Document(QObject):
     ) -> None:
         if experiment == self.experiment and tables is None:
             return
+        taught = self.state.place.step.experiment if self.state.place else None
+        experiment = followed(self.experiment, experiment, self.cursor, taught, tables or self.state.tables)
         last, at = self._gesture
         if gesture is None or gesture != last or monotonic() - at > GESTURE_SECONDS:
             self._past = [*self._past, self.state][-UNDO_STEPS:]

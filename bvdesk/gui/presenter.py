@@ -1,18 +1,25 @@
 """Presenter mode: full screen, large type and lines, and keys that a clicker has."""
 
 from collections.abc import Callable
+from functools import partial
 
-from PySide6.QtCore import QByteArray, QObject, Signal
-from PySide6.QtGui import QFont, QKeySequence, QShortcut
+from PySide6.QtCore import QByteArray, QEvent, QObject, Qt, Signal
+from PySide6.QtGui import QFont, QKeyEvent, QKeySequence, QShortcut
+from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QLineEdit, QPlainTextEdit, QWidget
 
+from bvdesk.figures.layers import Layer
+from bvdesk.gui.forms.editors import NumberEditor
 from bvdesk.gui.workspace import Workspace
 
 LINE_SCALE = 1.7
-LINES_ON_SCREEN = 34  # sets the type's size, so that it reads the same from the back of any room
+LINES_ON_SCREEN = 36  # sets the type's size, so that it reads the same from the back of any room
+KEYS = "Page Down: next.  N: one more set.  Space: play.  F2: settings.  F3: tables.  F4: plots.  Esc: leave."
+_CLICKER = Qt.Key.Key_PageDown, Qt.Key.Key_PageUp, Qt.Key.Key_Escape
+_TYPED = Qt.Key.Key_N, Qt.Key.Key_Space
 
 
 class Presenter(QObject):
-    """Switches the workspace to presenter mode and back."""
+    """Switches the workspace to presenter mode and back, and leads it through a lecture."""
 
     switched = Signal(bool)
 
@@ -21,9 +28,10 @@ class Presenter(QObject):
         self._window = window
         self.is_on = False
         self._layout: dict[str, QByteArray] = {}
+        self._is_going_back = False
         keys: dict[str, Callable[[], object]] = {
-            "PgDown": lambda: window.turn_lesson(1),
-            "PgUp": lambda: window.turn_lesson(-1),
+            "PgDown": partial(self.turn, 1),
+            "PgUp": partial(self.turn, -1),
             "N": window.stepping.step,
             "Space": lambda: window.stepping.play(not window.stepping.is_playing),
             "Esc": lambda: self.set_on(False),
@@ -31,6 +39,48 @@ class Presenter(QObject):
         self._shortcuts = [QShortcut(QKeySequence(key), window, action) for key, action in keys.items()]
         for shortcut in self._shortcuts:
             shortcut.setEnabled(False)
+        window.document.replaced.connect(self._begin_step)
+        application = QApplication.instance()
+        assert isinstance(application, QApplication)
+        application.focusChanged.connect(self._watch)
+
+    def turn(self, direction: int) -> None:
+        """Reveals or hides the step's next layer or, if there is none, turns to another step."""
+        area, layers = self._window.plot_area, self._revealed_layers()
+        due = [layer for layer in layers if (layer in area.focus.chosen_layers) == (direction < 0)]
+        if due and self.is_on:
+            area.switch_layer(due[0] if direction > 0 else due[-1])
+            return
+        self._is_going_back = direction < 0
+        self._window.turn_lesson(direction)
+        self._is_going_back = False
+
+    def _revealed_layers(self) -> tuple[Layer, ...]:
+        place = self._window.document.state.place
+        return place.step.reveal if place and self._window.plot_area.wanted_view == place.step.view else ()
+
+    def _begin_step(self) -> None:
+        if self.is_on and not self._is_going_back and (layers := self._revealed_layers()):
+            area = self._window.plot_area
+            area.focus = area.focus.changed(
+                layers=[one for one in area.focus.chosen_layers if one not in layers]
+            )
+        if self.is_on:
+            self._window.side.setCurrentIndex(0 if self._window.document.state.place else 1)
+            self._window.plot_area.cursor_slider.setFocus()
+
+    def _watch(self, _old: QWidget | None, focused: QWidget | None) -> None:
+        if self.is_on and focused is not None and focused.window() is self._window:
+            focused.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """A focused control may not claim the clicker's keys, nor letters unless it takes words."""
+        if not (self.is_on and event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent)):
+            return False
+        is_ours = event.key() in _CLICKER or (event.key() in _TYPED and not _takes_words(watched))
+        if is_ours:
+            event.ignore()
+        return is_ours
 
     def set_on(self, is_on: bool) -> None:
         if is_on == self.is_on:
@@ -47,25 +97,29 @@ class Presenter(QObject):
         window.setFont(font)
         for shortcut in self._shortcuts:
             shortcut.setEnabled(is_on)
-        for part in (
-            window.menuBar(),
-            window.toolbar,
-            window.settings_area,
-            window.results.details,
-        ):
+        for part in (window.menuBar(), window.toolbar):
             part.setVisible(not is_on)
-        window.results.verdict.setMinimumHeight(2 * window.fontMetrics().lineSpacing() * is_on)
+        window.results.set_presenting(is_on)
         window.lesson_panel.set_presenting(is_on)
         self.switched.emit(is_on)
         if is_on:
             window.showFullScreen()
             window.resize(window.screen().size())  # without a window manager, nobody else does
-            panel = 40 * window.fontMetrics().averageCharWidth()
-            window.columns.setSizes([0, window.width() - panel, panel])
-            window.rows.setSizes([window.height(), 1])
-            window.plot_area.cursor_slider.setFocus()
-            window.status.tell("Page Down: next lesson.  N: next learning set.  Space: play.  Esc: leave.")
+            panel = 42 * window.fontMetrics().averageCharWidth()
+            window.columns.setSizes([panel, window.width() - panel])
+            self._begin_step()
+            self._watch(None, window.focusWidget())
+            window.status.tell(KEYS)
         else:
             window.status.tell("")
             window.showNormal()
             window.arrangement.restore(self._layout)
+            for layer in set(self._revealed_layers()) - set(window.plot_area.focus.chosen_layers):
+                window.plot_area.switch_layer(layer)
+        window.plot_area.refocus()
+        window.arrangement.fit_results(not window.results.is_open)
+
+
+def _takes_words(widget: QObject) -> bool:
+    is_number = isinstance(widget, QAbstractSpinBox) or isinstance(widget.parent(), NumberEditor)
+    return isinstance(widget, QLineEdit | QPlainTextEdit) and not is_number

@@ -16,6 +16,7 @@ class Window(Workspace):
         state = state_of(opened)
         super().__init__(state)
         self.presenter = Presenter(self)
+        self.lesson_panel.turned.connect(self.presenter.turn)
         self.commands = Commands(self, self.presenter)
         self.state_changed.connect(self.commands.refresh)
         if allow_import and state.experiment.foreign_imports():

@@ -27,11 +27,14 @@ from bvdesk.gui.panels.arrangement import Arrangement
 from bvdesk.gui.panels.lesson_panel import LessonPanel
 from bvdesk.gui.panels.results import Results
 from bvdesk.gui.panels.settings_panel import SettingsPanel
+from bvdesk.gui.panels.side_panel import SidePanel
 from bvdesk.gui.panels.status import Status
 from bvdesk.gui.plots.plot_area import PlotArea
 from bvdesk.gui.runner import Runner
 from bvdesk.gui.stepping import Stepping
 from bvdesk.learners.catalogue import parse_learner
+from bvdesk.learning_set import Array
+from bvdesk.problems.generated.drawn import Drawn
 from bvdesk.storage.opening import allow_imports_from
 
 DIM_MILLISECONDS = 150  # a picture that is replaced sooner would only flicker
@@ -78,14 +81,16 @@ class Workspace(QMainWindow):
         self.columns = QSplitter(childrenCollapsible=False)
         middle = down(self.offer, self.notice, self.table_notice, self.refusal, self.rows, spacing=1)
         middle.setStretch(4, 1)
-        for part in (self.settings_area, holder(middle), self.lesson_panel):
-            self.columns.addWidget(part)
+        self.side = SidePanel(self.lesson_panel, self.settings_area)
+        self.columns.addWidget(self.side)
+        self.columns.addWidget(holder(middle))
         self.columns.setStretchFactor(1, 1)
         self.setCentralWidget(self.columns)
         self.setStatusBar(self.status)
         self.toolbar = self.addToolBar("Commands")
         self.setAcceptDrops(True)
         self.arrangement = Arrangement(self, self.columns, self.rows)
+        self.arrangement.fit_results(is_folded=True)
 
     def _connect(self) -> None:
         document, runner, plot_area = self.document, self.runner, self.plot_area
@@ -112,9 +117,13 @@ class Workspace(QMainWindow):
         self.settings.problem.import_wanted.connect(self.files.revise_table)
         self.settings.problem.test_wanted.connect(self.files.choose_test_table)
         self.results.cure_chosen.connect(lambda finding: document.amend_table(finding.cure))
+        self.results.folded.connect(self.arrangement.fit_results)
+        self.results.equation.lit.connect(plot_area.light)
+        self.results.equation.explained.connect(self.status.tell)
+        plot_area.points_placed.connect(lambda own: document.edit(("problem", "own_set"), own))
+        plot_area.curve_drawn.connect(self._redraw_bayes_model)
         self.results.row_chosen.connect(plot_area.focus_on)
         self.results.notes.textChanged.connect(lambda: document.set_notes(self.results.notes.toPlainText()))
-        self.lesson_panel.turned.connect(self.turn_lesson)
         self.lesson_panel.step_chosen.connect(self._open_step)
         self.lesson_panel.browser_wanted.connect(self.browse_lessons)
         self.files.told.connect(self.status.tell)
@@ -133,8 +142,14 @@ class Workspace(QMainWindow):
     def _on_replaced(self) -> None:
         place = self.document.state.place
         self.stepping.leave()
-        self.plot_area.prepare(*((place.step.view, place.step.focus) if place else ("overview", Focus())))
+        self.plot_area.prepare(
+            *((place.step.view, place.step.revealed_focus) if place else ("overview", Focus()))
+        )
         self.results.prepare(place.step.page if place else "results")
+        if place:
+            self.results.set_open(bool(place.step.published) or place.step.page != "results")
+        else:
+            self.results.set_open(bool(self.document.notes))
         self.settings.learners.index = self.plot_area.focus.learner or 0
         self._sweep = self.document.experiment.sweep
         self.notice.hide()
@@ -149,6 +164,7 @@ class Workspace(QMainWindow):
         experiment, runner = self.document.experiment, self.runner
         if experiment.sweep != self._sweep:
             self._sweep = experiment.sweep
+            self.document.cursor = Position()
             self.plot_area.focus = self.plot_area.focus.at(Position())
         self.refusal.hide()
         self._dimming.start()
@@ -164,7 +180,8 @@ class Workspace(QMainWindow):
         self.settings.setVisible(self.document.state.given is None)
         self._no_settings.setVisible(self.document.state.given is not None)
         self.lesson_panel.refresh()
-        self.lesson_panel.setVisible(self.document.state.place is not None)
+        self.side.offer_lesson(self.document.state.place is not None)
+        self.plot_area.hands.may_draw = isinstance(experiment.problem, Drawn)
         self.state_changed.emit()
 
     def _on_run_state(self) -> None:
@@ -188,13 +205,20 @@ class Workspace(QMainWindow):
         scene = self.plot_area.scene
         if scene is not None:
             self.results.show_scene(scene, self.document.published())
+            if scene.estimate.sweep == self._sweep:
+                self.document.cursor = scene.position
             if self.runner.is_current:
                 self.settings.learners.select(scene.learner_index)
                 if scene.row.group:
                     self.settings.problem.picture.show_source(scene.row.source)
 
+    def _redraw_bayes_model(self, stroke: Array) -> None:
+        if isinstance(problem := self.document.experiment.problem, Drawn):
+            self.document.edit(("problem",), problem.redrawn(stroke))
+
     def _dim(self, is_dimmed: bool) -> None:
         self.is_dimmed = is_dimmed
+        self.plot_area.hands.may_edit = self.document.can_run and not is_dimmed
         self.plot_area.figure_view.set_dimmed(is_dimmed)
         self.results.set_dimmed(is_dimmed)
         self.state_changed.emit()
@@ -265,6 +289,7 @@ class Workspace(QMainWindow):
             self.runner.start()
         self.plot_area.show_view("learning_curve")
         self.results.prepare("diagnosis")
+        self.results.set_open(True)
         self.diagnoser.start()
 
     def _on_diagnosis_refused(self, error: InputError) -> None:

@@ -36,6 +36,15 @@ class Step(Settings):
     questions: tuple[Annotated[Question, PlainValidator(Question.parse)], ...] = ()
     experiment: Annotated[Experiment, PlainValidator(Experiment.parse)]
 
+    @property
+    def revealed_focus(self) -> Focus:
+        """With every layer that the step reveals."""
+        return (
+            self.focus.changed(layers=(*(self.focus.layers or ()), *self.reveal))
+            if self.reveal
+            else self.focus
+        )
+
     @model_validator(mode="after")
     def _names_what_exists(self) -> Self:
         if self.view not in VIEWS:

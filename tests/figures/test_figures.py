@@ -99,9 +99,7 @@ def test_the_verdict_does_not_rank_what_the_intervals_cannot():
     assert "too close to tell" in verdict(
         scene_of({"kind": "sine"}, {"kind": "linear"}, {"kind": "polynomial", "degree": 1})
     )
-    assert "bias² is clearly the largest" in verdict(
-        scene_of({"kind": "sine", "noise": 0.1}, {"kind": "linear"})
-    )
+    assert "bias² outweighs variance" in verdict(scene_of({"kind": "sine", "noise": 0.1}, {"kind": "linear"}))
 
 
 @pytest.mark.parametrize(

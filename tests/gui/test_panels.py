@@ -127,7 +127,7 @@ def test_the_cursor_is_shared_by_the_plot_the_slider_and_the_table(window):
     settle(window)
     assert window.plot_area.cursor_slider.value() == window.results.table.currentIndex().row() == 49
     assert "bias²" in window.status.message.text()
-    assert "bias² is clearly the largest" in window.results.verdict.text()
+    assert "bias² outweighs variance" in window.results.verdict.text()
     window.results.table.selectRow(0)
     settle(window)
     assert window.plot_area.figure_view.figure.panels[0].title.endswith("−4")

@@ -50,7 +50,8 @@ def fits(scene: Scene) -> Figure:
 def of_fits(scene: Scene, panels: Sequence[Panel]) -> Figure:
     """With a caption if the points are the user's own."""
     is_own = _has_curves(scene.row) and scene.own_set(scene.row) and scene.layers & {"points", "fit"}
-    return Figure(panels, OWN_POINTS if is_own else "")
+    hint = "Drag a point. A double click adds one, and a right click deletes one."
+    return Figure(panels, OWN_POINTS if is_own else "", hint if panels[0].handles else "")
 
 
 def fits_panel(scene: Scene, row: Row) -> Panel:

@@ -25,8 +25,9 @@ from bvdesk.figures.views.sampling import sampling_law
 from bvdesk.figures.wording import number
 from bvdesk.learning_set import Array
 
-LOG_SCALE_RATIO = 60  # errors further apart than this get a logarithmic axis
-LOG_DECADES_BELOW = 3.0
+ROOM = 8  # a linear axis reaches at least so many times the least error before values leave it
+LOG_SCALE_RATIO = 60  # errors further apart than this get a logarithmic axis, unless a few alone are
+LOG_DECADES_BELOW, LOG_DECADES_ABOVE = 3, 7  # around the least error
 
 
 def tradeoff(scene: Scene) -> Figure:
@@ -100,6 +101,8 @@ class _Curves:
             "without_noise": ("bias2", "variance", "error"),
             "rms": ("train_error", "error"),
         }[self.measure]
+        if self.measure == "terms" and all("diversity" in row.terms for row in rows):
+            self.terms = (*parts, "diversity", "member_error", "error")
 
     def _values(self, rows: Sequence[Row], term: str) -> Array:
         """(3, rows): the value, and the interval's low and high ends."""
@@ -209,10 +212,23 @@ class _Curves:
         heights += [np.array([mark.at]) for mark in marks if isinstance(mark, Rule)]
         errors = self._values(self.rows, "error")[0]
         errors = errors[errors > 0]
-        scale = self.scene.focus.scale
-        if errors.size and (
-            scale == "log" or (scale == "auto" and errors.max() > LOG_SCALE_RATIO * errors.min())
-        ):
-            floor = errors.min() / 10**LOG_DECADES_BELOW
-            return span(title, *(np.maximum(values, floor) for values in heights), margin=0.04, log=True)
-        return from_zero(title, *heights)
+        if not errors.size:
+            return from_zero(title, *heights)
+        scale, least, ceiling = self.scene.focus.scale, errors.min(), self._ceiling(errors)
+        is_spread = (
+            np.mean(errors > ceiling) > 0.5 or errors[errors <= ceiling].max() > LOG_SCALE_RATIO * least
+        )
+        if scale == "log" or (scale == "auto" and is_spread and errors.max() > LOG_SCALE_RATIO * least):
+            ends = least / 10**LOG_DECADES_BELOW, least * 10**LOG_DECADES_ABOVE
+            return span(title, *(np.clip(values, *ends) for values in heights), margin=0.04, log=True)
+        return from_zero(title, *(np.minimum(values, ceiling) for values in heights))
+
+    def _ceiling(self, errors: Array) -> float:
+        """High enough for all that bias does. A variance that blows up must not flatten the trade-off."""
+        is_biased = np.array(
+            [row.terms["variance"].value < 0.5 * row.terms["error"].value for row in self.rows]
+        )
+        all_errors = self._values(self.rows, "error")[:2]
+        biased = all_errors[0][is_biased & (all_errors[1] > 0)]
+        ceiling = max(ROOM * errors.min(), 1.25 * biased.max(initial=0.0))
+        return float(ceiling if errors.max() > 2 * ceiling else max(2 * ceiling, errors.max()))

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable
-from typing import Any
 
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QWidget
@@ -12,17 +11,11 @@ from bvdesk.errors import FieldPath, InputError
 from bvdesk.gui.common.widgets import ALARM, MUTED, across, down, holder, label, tool_button, tooltip
 from bvdesk.gui.defaults import starting_sweep, starting_values
 from bvdesk.gui.document import Document
+from bvdesk.gui.following import value_at
 from bvdesk.gui.forms.editors import Editor, editor_for
 from bvdesk.parameters import Parameter
 
 LABEL_CHARACTERS = 15
-
-
-def value_at(experiment: Experiment, path: FieldPath) -> Any:
-    value: Any = experiment
-    for step in path:
-        value = value[step] if isinstance(step, int) else dict(value).get(step)
-    return value
 
 
 def sweep_name(experiment: Experiment, path: FieldPath) -> str | None:
@@ -43,11 +36,11 @@ def sweep_name(experiment: Experiment, path: FieldPath) -> str | None:
 
 
 def is_swept(experiment: Experiment, path: FieldPath) -> bool:
-    sweep = experiment.sweep
-    if sweep is None or path[0] != "learners":
-        return sweep is not None and sweep.parameter == ".".join(map(str, path))
-    located = sweep.varies_learners and experiment.learners[int(path[1])].locate(sweep.parameter)
-    return bool(located and located[0] == path[2:])
+    swept = [axis.swept for axis in experiment.axes]
+    if path[0] != "learners":
+        return any(one.parameter == ".".join(map(str, path)) for one in swept)
+    places = (experiment.learners[int(path[1])].locate(one.parameter) for one in swept if one.varies_learners)
+    return any(place and place[0] == path[2:] for place in places)
 
 
 class Row(QWidget):
@@ -137,11 +130,17 @@ class Field(DeclaredRow):
         experiment = self.document.experiment
         values = starting_values(self.declared, value_at(experiment, self.path))
         name, tables = sweep_name(experiment, self.path) or "", self.document.state.tables
-        sweep = (
-            {"parameter": name, "values": starting_sweep(experiment, tables, name, values)} if is_on else None
-        )
+        others = [axis.swept for axis in experiment.axes if axis.swept.parameter != name]
+        if is_on:
+            sweep = {"parameter": name, "values": starting_sweep(experiment, tables, name, values)}
+        else:  # of two swept parameters, the other stays
+            sweep = (
+                {"parameter": others[0].parameter, "values": others[0].values}
+                if len(others) == len(experiment.axes) - 1 == 1
+                else {}
+            )
         self.sweep.setChecked(not is_on)
-        self.attempt(lambda: self.document.edit(("sweep",), sweep))
+        self.attempt(lambda: self.document.edit(("sweep",), sweep or None))
 
     def refresh(self) -> None:
         super().refresh()

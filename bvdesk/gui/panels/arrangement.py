@@ -3,7 +3,7 @@
 from typing import Any
 
 from PySide6.QtCore import QByteArray, QSize, Qt
-from PySide6.QtWidgets import QApplication, QSplitter, QWidget
+from PySide6.QtWidgets import QApplication, QSizePolicy, QSplitter, QWidget
 
 from bvdesk.gui.common.preferences import preferences
 
@@ -17,6 +17,8 @@ class Arrangement:
     def __init__(self, window: QWidget, columns: QSplitter, rows: QSplitter) -> None:
         self._window, self._columns, self._rows = window, columns, rows
         saved = {key: preferences().value(key) for key in self.state()}
+        self._results_share = 0.36
+        rows.splitterMoved.connect(self._note_split)
         self._fill_screen()
         self.restore(saved)
 
@@ -30,9 +32,20 @@ class Arrangement:
             if window.height() == room.height():  # the title bar would push the status bar off the screen
                 window.setWindowState(Qt.WindowState.WindowMaximized)
         unit = window.fontMetrics().averageCharWidth() * (1.15 if window.width() > 1600 else 1)
-        left, right = round(50 * unit), round(46 * unit)
-        self._columns.setSizes([left, window.width() - left - right, right])
-        self._rows.setSizes([round(0.62 * window.height()), round(0.27 * window.height())])
+        side = round(54 * unit)
+        self._columns.setSizes([side, window.width() - side])
+
+    def fit_results(self, is_folded: bool) -> None:
+        """Folded, the results take no more than their lines. Unfolded, they get back the height they had."""
+        results = self._rows.widget(1)
+        assert results is not None
+        policy = QSizePolicy.Policy.Maximum if is_folded else QSizePolicy.Policy.Preferred
+        results.setSizePolicy(QSizePolicy.Policy.Preferred, policy)
+        height = 1 if is_folded else round(self._results_share * self._rows.height())
+        self._rows.setSizes([self._rows.height() - height, height])
+
+    def _note_split(self) -> None:
+        self._results_share = max(0.2, self._rows.sizes()[1] / self._rows.height())
 
     def state(self) -> dict[str, QByteArray]:
         return {

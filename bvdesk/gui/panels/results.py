@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from functools import partial
 
-from PySide6.QtCore import QModelIndex, QSignalBlocker, Signal
-from PySide6.QtWidgets import QPlainTextEdit, QStackedWidget, QTabBar, QWidget
+from PySide6.QtCore import QModelIndex, QSignalBlocker, Qt, Signal
+from PySide6.QtWidgets import QPlainTextEdit, QSizePolicy, QStackedWidget, QTabBar, QWidget
 
 from bvdesk.decomposition.term_names import TERM_TITLES
 from bvdesk.engine.estimate import Estimate
@@ -15,8 +15,9 @@ from bvdesk.figures.wording import verdict
 from bvdesk.gui.common.background import LatestJob
 from bvdesk.gui.common.cure_bar import CureBar
 from bvdesk.gui.common.warnings_view import WarningsView
-from bvdesk.gui.common.widgets import down, holder, label, tooltip
+from bvdesk.gui.common.widgets import across, down, holder, label, tool_button, tooltip
 from bvdesk.gui.panels.diagnosis_page import DiagnosisPage
+from bvdesk.gui.panels.equation import Equation
 from bvdesk.gui.panels.sheet_view import Page, SheetView
 from bvdesk.lessons.lesson import Published
 
@@ -65,8 +66,9 @@ def _written_out(
 
 
 class Results(QWidget):
-    """The panel below the plots: the verdict, the tables, the warnings and the notes."""
+    """The panel below the plots: the equation, the verdict and the first warning; the rest folds away."""
 
+    folded = Signal(bool)
     row_chosen = Signal(object)
     cure_chosen = Signal(object)  # a Finding
 
@@ -76,10 +78,12 @@ class Results(QWidget):
         self._scene: Scene | None = None
         self._outgoing: Estimate | None = None
         self._published: Sequence[Published] = ()
-        self._is_following = False
+        self._is_following = self._is_presenting = False
         self._job = LatestJob(self)
         self._job.finished.connect(self._show)
-        self.verdict = label(bold=True)
+        self.equation, self.verdict = Equation(), label()
+        self.verdict.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.verdict.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.warning = CureBar()
         self.warning.cure_chosen.connect(self.cure_chosen)
         self.table = SheetView()
@@ -97,8 +101,35 @@ class Results(QWidget):
         self._stack = QStackedWidget()
         for widget in (self.table, self.diagnosis, self.warnings, self.notes):
             self._stack.addWidget(widget)
-        self.details = holder(down(self.warning, self.tabs, self._stack, spacing=0))
-        self.setLayout(down(self.verdict, self.details, margin=4, spacing=3))
+        self._stack.hide()
+        self.tabs.tabBarClicked.connect(
+            lambda at: self.set_open(not self.is_open or at != self.tabs.currentIndex())
+        )
+        self.fold = tool_button("", flat=True)
+        self.fold.setAccessibleName("Show or hide the tables")
+        self.fold.setToolTip("Show or hide the tables (F3)")
+        self.fold.setArrowType(Qt.ArrowType.RightArrow)
+        self.fold.clicked.connect(lambda: self.set_open(not self.is_open))
+        self.pages = holder(across(self.fold, self.tabs, None, spacing=0))
+        layout = down(self.equation, self.verdict, self.warning, self.pages, self._stack, spacing=1)
+        layout.setContentsMargins(4, 0, 4, 0)
+        layout.setStretch(4, 1)
+        self.setLayout(layout)
+
+    @property
+    def is_open(self) -> bool:
+        return not self._stack.isHidden()
+
+    def set_open(self, is_open: bool) -> None:
+        if is_open != self.is_open:
+            self._stack.setVisible(is_open)
+            self.fold.setArrowType(Qt.ArrowType.DownArrow if is_open else Qt.ArrowType.RightArrow)
+            self.pages.setVisible(is_open or not self._is_presenting)
+            self.folded.emit(not is_open)
+
+    def set_presenting(self, is_on: bool) -> None:
+        self._is_presenting = is_on
+        self.pages.setVisible(self.is_open or not is_on)
 
     @property
     def is_busy(self) -> bool:
@@ -111,6 +142,7 @@ class Results(QWidget):
     def prepare(self, page: str) -> None:
         """For the next estimate, even if the page does not apply to the present one."""
         self._job.cancel()
+        self.equation.kept = None
         self._outgoing = self._scene.estimate if self._scene else None
         self._turn_to(page)
 
@@ -127,7 +159,7 @@ class Results(QWidget):
             self._follow_focus()
 
     def set_dimmed(self, is_dimmed: bool) -> None:
-        for widget in (self.verdict, self.warning, self.warnings, self.diagnosis, self.table):
+        for widget in (self.equation, self.verdict, self.warning, self.warnings, self.diagnosis, self.table):
             widget.setEnabled(not is_dimmed)
 
     def _on_tab(self) -> None:
@@ -136,7 +168,8 @@ class Results(QWidget):
                 self.page, self.table
             )
         )
-        self.verdict.setVisible(self.page != "diagnosis")  # it speaks of smaller learning sets
+        for line in (self.equation, self.verdict):
+            line.setVisible(self.page != "diagnosis")  # they speak of smaller learning sets
         self._request()
 
     def _request(self) -> None:
@@ -183,6 +216,7 @@ class Results(QWidget):
             return
         scene = Scene(self.shown, self._scene.focus)
         self.verdict.setText(verdict(scene))
+        self.equation.show_scene(scene)
         position = self.shown.rows.index(scene.row)
         if self._lists_rows and position != self.table.currentIndex().row():
             self._is_following = True

@@ -34,9 +34,9 @@ class SweptRows:
 
     def show(self, swept: SweptParameter | None) -> None:
         self._swept = swept
-        titles = {
-            name: _title(name, declared) for name, declared in _offered(self.document.experiment).items()
-        }
+        experiment = self.document.experiment
+        taken = {axis.swept.parameter for axis in experiment.axes if axis.path != self._path}
+        titles = {name: _title(name, one) for name, one in _offered(experiment).items() if name not in taken}
         if swept is not None:
             titles.setdefault(swept.parameter, swept.parameter)
             self.values.show_value(swept.values)
@@ -63,7 +63,7 @@ class SweptRows:
 
 
 class SweepPanel(QWidget):
-    """The sweep. The rows of a second parameter show only if the experiment has one."""
+    """The sweep. A second parameter is offered once there is a first."""
 
     def __init__(self, document: Document) -> None:
         super().__init__()
@@ -72,7 +72,10 @@ class SweepPanel(QWidget):
             document, ("sweep",), "Over", "Tries many values of one parameter on the same learning sets."
         )
         self.across = SweptRows(
-            document, ("sweep", "across"), "Across", "Repeats the sweep at each value of this."
+            document,
+            ("sweep", "across"),
+            "And over",
+            "Repeats the sweep at each value of a second parameter, for a map.",
         )
         self.rows = [*self.along.rows, *self.across.rows]
         self.setLayout(down(label("Sweep", bold=True), *self.rows, spacing=3))
@@ -81,7 +84,7 @@ class SweepPanel(QWidget):
         sweep = self.document.experiment.sweep
         self.along.show(sweep)
         self.across.show(sweep.across if sweep else None)
-        self.across.rows[0].setVisible(bool(sweep and sweep.across))
+        self.across.rows[0].setVisible(sweep is not None)
 
 
 def _offered(experiment: Experiment) -> dict[str, Parameter]:

@@ -5,14 +5,16 @@ from dataclasses import replace
 from html import escape
 from typing import Any
 
+import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QMargins, Qt, Signal
+from PySide6.QtCore import QEvent, QMargins, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QFontMetrics, QKeyEvent, QMouseEvent, QPainter
 
 from bvdesk.figures.marks import Axis, Mark, Panel, Rule
 from bvdesk.figures.readout import nearest_stop, next_stop, readout
 from bvdesk.figures.ticks import ticks_of, uncrowded
 from bvdesk.gui.plots.items import ITEMS, Look
+from bvdesk.learning_set import Array
 
 SPARE_ITEMS = 20  # of each kind, kept hidden for the next figure
 PADDING = 4, 8, 14, 5  # left, top, right and bottom
@@ -144,6 +146,29 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]  # pyqtgraph has no annotat
         if event is not None and "_axes" in vars(self):
             self._show_axes()
 
+    def plotting_area(self) -> QRectF:
+        """In pixels."""
+        return QRectF(self.mapFromScene(self._box.sceneBoundingRect()).boundingRect())
+
+    def holds(self, place: QPointF) -> bool:
+        return self.plotting_area().contains(place)
+
+    def value_at(self, place: QPointF) -> tuple[float, float]:
+        """The coordinates of a pixel, or of the nearest one between the axes."""
+        assert self.panel is not None
+        point = self._box.mapSceneToView(self.mapToScene(place.toPoint()))
+        (left, right), (bottom, top) = self._box.viewRange()
+        x, y = min(max(point.x(), left), right), min(max(point.y(), bottom), top)
+        return float(self.panel.x.value(x)), float(self.panel.y.value(y))
+
+    def pixels_of(self, xy: Array) -> Array:
+        """Both are (points, 2)."""
+        assert self.panel is not None
+        area, ((left, right), (bottom, top)) = self.plotting_area(), self._box.viewRange()
+        x = area.left() + (self.panel.x.position(xy[:, 0]) - left) / (right - left) * area.width()
+        y = area.bottom() - (self.panel.y.position(xy[:, 1]) - bottom) / (top - bottom) * area.height()
+        return np.column_stack([x, y])
+
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.mouseMoveEvent(event)
 
@@ -151,10 +176,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]  # pyqtgraph has no annotat
         panel = self.panel
         if panel is None:
             return
-        point = self._box.mapSceneToView(self.mapToScene(event.position().toPoint()))
-        (left, right), (bottom, top) = self._box.viewRange()
-        x = float(panel.x.value(min(max(point.x(), left), right)))
-        y = float(panel.y.value(min(max(point.y(), bottom), top)))
+        x, y = self.value_at(event.position())
         self.hovered.emit(readout(panel, x, y))
         stop = nearest_stop(panel, x, y) if event.buttons() & Qt.MouseButton.LeftButton else None
         if stop is not None:

@@ -1,14 +1,17 @@
 """The plots, with the tabs and controls that choose what they show."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from PySide6.QtCore import QSignalBlocker, Signal
-from PySide6.QtWidgets import QSpinBox, QTabBar, QWidget
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtWidgets import QApplication, QSpinBox, QTabBar, QWidget
 
 from bvdesk.engine.estimate import Estimate, Row
 from bvdesk.export.figures import figure_of
-from bvdesk.figures.marks import Figure
+from bvdesk.figures.framing import Frame, frames_of
+from bvdesk.figures.layers import Layer
+from bvdesk.figures.marks import Figure, Handles, Line
 from bvdesk.figures.scene import Focus, Scene, swept_title, value_text
 from bvdesk.figures.views.catalogue import VIEWS, main_view, views_of
 from bvdesk.figures.views.compare import compared_rows
@@ -17,21 +20,32 @@ from bvdesk.gui.common.background import LatestJob
 from bvdesk.gui.common.widgets import Choice, Slider, across, down, holder, label, tooltip
 from bvdesk.gui.plots.case_list import CaseList
 from bvdesk.gui.plots.figure_view import FigureView
+from bvdesk.gui.plots.hands import Hands
+from bvdesk.gui.plots.plot_tools import PlotTools
+from bvdesk.learning_set import Array
+from bvdesk.problems.own_set import OwnSet
 
 _SCALES = (("Automatic scale", "auto"), ("Linear scale", "linear"), ("Log scale", "log"))
 
 
 @dataclass(frozen=True)
-class _Frame:
+class _Picture:
     scene: Scene
     figure: Figure
 
 
-def _frame(scene: Scene, view: str) -> _Frame:
+def _picture(scene: Scene, view: str, stroke: Array | None) -> _Picture:
     figure = figure_of(scene, view)
+    if stroke is not None:
+        line = Line(stroke[:, 0], stroke[:, 1], 4.5, "dotted", colour="bayes")
+        panels = (
+            replace(one, marks=[*one.marks, line]) if "bayes" in one.controls else one
+            for one in figure.panels
+        )
+        figure = replace(figure, panels=list(panels))
     if view == "cases":  # the `CaseList` stands in for the first panel
         figure = replace(figure, panels=figure.panels[1:])
-    return _Frame(scene, figure)
+    return _Picture(scene, figure)
 
 
 def _spinner(name: str, prefix: str, most: int) -> QSpinBox:
@@ -48,6 +62,8 @@ class PlotArea(QWidget):
     focus_changed = Signal()
     decomposition_chosen = Signal(str)
     drawn = Signal()
+    points_placed = Signal(object)  # an OwnSet, or None
+    curve_drawn = Signal(object)  # a stroke, (steps, 2)
 
     def __init__(self) -> None:
         super().__init__()
@@ -56,6 +72,10 @@ class PlotArea(QWidget):
         self.focus = Focus()
         self.wanted_view = "overview"  # shown whenever it applies
         self.drawn_scene: Scene | None = None
+        self.lit: str | None = None
+        self._placed: OwnSet | None = None  # until the estimate's experiment holds them
+        self._stroke: Array | None = None
+        self._held_by: Slider | None = None
         self._views: list[str] = []
         self._job = LatestJob(self)
         self._job.finished.connect(self._draw)
@@ -71,10 +91,13 @@ class PlotArea(QWidget):
         plots.setStretch(0, 3)
         plots.setStretch(1, 2)
         self._make_controls()
+        self._make_tools()
         self._cursor_row = holder(across(self._cursor_title, self.cursor_slider, self._cursor_value))
         controls = across(self._cursor_row, *self._choices, None, margin=4)
         controls.setStretch(0, 100)
-        layout = down(self.tabs, plots, controls, spacing=0)
+        top = across(self.tabs, self.tools, spacing=0)
+        top.setStretch(0, 1)
+        layout = down(top, plots, controls, spacing=0)
         layout.setStretch(1, 1)
         self.setLayout(layout)
         for control in (self._cursor_row, *self._choices):
@@ -118,9 +141,23 @@ class PlotArea(QWidget):
         ]
         self._choices += [self.term, self.measure, self.scale, self.decomposition]
 
+    def _make_tools(self) -> None:
+        self.hands, self.tools = hands, tools = Hands(self), PlotTools()
+        hands.moved.connect(self._move_points)
+        hands.placed.connect(lambda handles: self.points_placed.emit(self._move_points(handles)))
+        hands.sketched.connect(self._sketch)
+        hands.drawn.connect(self.curve_drawn)
+        hands.framed.connect(lambda frame: self._set_frames([frame], True))
+        tools.locked.connect(lambda is_on: self._set_frames(frames_of(self.figure_view.figure), is_on))
+        tools.layer_switched.connect(self.switch_layer)
+        tools.points_dropped.connect(lambda: self.points_placed.emit(None))
+        tools.new_class.on_chosen(lambda label: setattr(hands, "new_class", label))
+
     @property
     def scene(self) -> Scene | None:
-        return None if self.estimate is None else Scene(self.estimate, self.focus, self.pinned)
+        if self.estimate is None:
+            return None
+        return Scene(self.estimate, self.focus, self.pinned, placed=self._placed, lit=self.lit)
 
     @property
     def view(self) -> str:
@@ -138,11 +175,15 @@ class PlotArea(QWidget):
         if self.estimate is None or estimate.plan is not self.estimate.plan:
             self._job.cancel()  # a slow refit for the old settings must not be waited for
         self.estimate = estimate
+        if not self.hands.is_busy:
+            self._placed = self._stroke = None
         self._redraw()
 
     def prepare(self, view: str, focus: Focus) -> None:
         """For the next estimate."""
         self.wanted_view, self.focus = view, focus
+        self.pinned = self._placed = self._stroke = self.lit = None
+        self.hands.let_go()
 
     def show_view(self, view: str) -> None:
         self.wanted_view = view
@@ -166,6 +207,43 @@ class PlotArea(QWidget):
         self.pinned = self.estimate if is_on else None
         self._redraw()
 
+    def light(self, term: str | None) -> None:
+        self.lit = term
+        self._redraw()
+
+    def switch_layer(self, layer: Layer) -> None:
+        shown = self.focus.chosen_layers
+        self.refocus(layers=[one for one in shown if one != layer] if layer in shown else [*shown, layer])
+
+    def _set_frames(self, frames: Sequence[Frame], is_on: bool) -> None:
+        others = [one for one in self.focus.frames if all(one.titles != frame.titles for frame in frames)]
+        self.refocus(frames=[*others, *frames] if is_on else others)
+
+    def _move_points(self, handles: Handles) -> OwnSet:
+        assert self.drawn_scene is not None
+        xy, names = handles.xy, self.drawn_scene.row.cases.class_names
+        self._placed = OwnSet.of(xy, xy[:, 1] if handles.classes is None else handles.classes, names)
+        self._redraw()
+        return self._placed
+
+    def _sketch(self, stroke: Array) -> None:
+        self._stroke = stroke
+        self._redraw()
+
+    def _held(self, scene: Scene) -> Scene:
+        """Axes hold still while a slider is dragged, and catch up when it is let go."""
+        slider = QApplication.focusWidget()
+        if not (isinstance(slider, Slider) and slider.isSliderDown() and self.drawn_scene):
+            return scene
+        if slider is not self._held_by:
+            self._held_by = slider
+            slider.sliderReleased.connect(self._catch_up, Qt.ConnectionType.SingleShotConnection)
+        return replace(scene, focus=scene.focus.changed(frames=frames_of(self.figure_view.figure)))
+
+    def _catch_up(self) -> None:
+        self._held_by = None
+        self._redraw()
+
     def _choose(self, name: str, value: object) -> None:
         self.refocus(**{name: value})
 
@@ -182,14 +260,17 @@ class PlotArea(QWidget):
         if scene is not None:
             self._show_tabs(scene.estimate)
             self.case_list.show_scene(scene if self.view == "cases" else None)
-            self._job.submit_next(partial(_frame, scene, self.view))
+            self._job.submit_next(partial(_picture, self._held(scene), self.view, self._stroke))
 
-    def _draw(self, frame: _Frame) -> None:
-        self.drawn_scene = frame.scene
-        self.figure_view.show_figure(frame.figure)
+    def _draw(self, picture: _Picture) -> None:
+        self.drawn_scene = picture.scene
+        self.figure_view.show_figure(picture.figure)
         if (scene := self.scene) is not None:
             self._show_cursor(scene)
-            self._show_choices(scene, frame.figure)
+            self._show_choices(scene, picture.figure)
+            self.tools.show_figure(scene, picture.figure, self.hands.new_class)
+        for panel in self.figure_view.panels:
+            self.hands.watch(panel.canvas)
         self.drawn.emit()
 
     def _show_tabs(self, estimate: Estimate) -> None:
@@ -252,7 +333,9 @@ class PlotArea(QWidget):
                 self.set_spinner.setValue(scene.set_number(row) + 1)
             self.depth_spinner.setValue(focus.depth)
         self.learner.setVisible(len(scene.rows) > 1 and ("learner" in wanted or self.view == "cases"))
-        self.set_spinner.setVisible("set_number" in wanted)
+        self.set_spinner.setVisible(
+            "set_number" in wanted and not ("points" in wanted and scene.own_set(row))
+        )
         self.input.setVisible(len(inputs) > 1)
         self.depth_spinner.setVisible("depth" in wanted)
         self.measure.setVisible("measure" in wanted and len(measures) > 1)

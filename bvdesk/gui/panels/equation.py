@@ -1,0 +1,71 @@
+"""The equation error = noise + bias² + variance, with the numbers of the row in focus."""
+
+from html import escape
+
+from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtWidgets import QLabel, QSizePolicy
+
+from bvdesk.decomposition.term_names import TERM_MEANINGS
+from bvdesk.figures.palette import colour
+from bvdesk.figures.scene import Scene
+from bvdesk.figures.wording import term_text
+from bvdesk.gui.common.theme import shows_dark
+
+
+class Equation(QLabel):
+    """Pointing at a term lights it in the plots. A click, or Enter, keeps it lit."""
+
+    lit = Signal(object)  # a term, or None
+    explained = Signal(str)
+
+    def __init__(self) -> None:
+        super().__init__(wordWrap=True)
+        self._scene: Scene | None = None
+        self.kept: str | None = None
+        self.setTextFormat(Qt.TextFormat.RichText)
+        self.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.setTextInteractionFlags(
+            Qt.TextInteractionFlag.LinksAccessibleByMouse | Qt.TextInteractionFlag.LinksAccessibleByKeyboard
+        )
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.linkHovered.connect(self._point_at)
+        self.linkActivated.connect(self._keep)
+
+    def show_scene(self, scene: Scene) -> None:
+        self._scene, row = scene, scene.row
+        self.kept = self.kept if self.kept in ("error", *row.parts) else None
+        texts = {
+            term: f"{scene.title_of(term)} {term_text(term, row.terms[term])}"
+            for term in ("error", *row.parts)
+        }
+        error, *parts = (self._link(term, text) for term, text in texts.items())
+        self.setText(f"<big>{error} &nbsp;=&nbsp; {' &nbsp;+&nbsp; '.join(parts)}</big>")
+        error, *parts = texts.values()
+        self.setAccessibleName(f"{error} = {' + '.join(parts)}")
+
+    def _link(self, term: str, text: str) -> str:
+        # The noise's own grey is too pale for text.
+        ink = colour("muted" if term.startswith("noise") or not self.isEnabled() else term, shows_dark())
+        line = "underline" if term == self.kept else "none"
+        whole = escape(text).replace(" ", "&nbsp;")
+        return f'<a href="{term}" style="color: {ink}; text-decoration: {line}"><b>{whole}</b></a>'
+
+    def _point_at(self, term: str) -> None:
+        self.lit.emit(term or self.kept)
+        self.explained.emit(TERM_MEANINGS.get(term, ""))
+
+    def _keep(self, term: str) -> None:
+        self.kept = None if term == self.kept else term
+        self.lit.emit(self.kept)
+        if self._scene is not None:
+            self.show_scene(self._scene)
+
+    def leaveEvent(self, event: QEvent) -> None:
+        super().leaveEvent(event)
+        self.lit.emit(self.kept)
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() in (QEvent.Type.PaletteChange, QEvent.Type.EnabledChange) and self._scene is not None:
+            self.show_scene(self._scene)
