@@ -18,6 +18,7 @@ from bvdesk.errors import InputError
 from bvdesk.files import write_bytes
 from bvdesk.gui.common.background import pool
 from bvdesk.gui.error_handler import ErrorHandler
+from bvdesk.gui.welcome import welcome
 from bvdesk.gui.window import Window
 from bvdesk.storage.lesson_files import OPENING_LESSON, built_in_folder
 from bvdesk.storage.opening import find, is_table, open_file, with_table_changes
@@ -70,6 +71,8 @@ def launch(
         handler = ErrorHandler(window)
         if fault:
             window.notice.tell_once(fault)
+        elif name is None:
+            welcome(window)
         if opens_later:
             QTimer.singleShot(0, window, lambda: window.files.open(path))
         window.recovery.offer()

@@ -17,7 +17,8 @@ from bvdesk.gui.common.background import LatestJob, pool
 from bvdesk.gui.common.preferences import preferences
 from bvdesk.gui.common.widgets import MUTED, Notice, ask, down, holder, label, scrolling
 from bvdesk.gui.diagnoser import Diagnoser
-from bvdesk.gui.dialogs.lesson_library import LessonBrowser, LessonLibrary
+from bvdesk.gui.dialogs.lesson_browser import LessonBrowser
+from bvdesk.gui.dialogs.lesson_library import LessonLibrary
 from bvdesk.gui.document import Document, Place, State
 from bvdesk.gui.files.export_commands import ExportCommands
 from bvdesk.gui.files.file_commands import FileCommands

@@ -46,12 +46,20 @@ def tradeoff_panel(scene: Scene) -> Panel:
         *curves.closed_form(),
         *curves.minimum(),
     ]
+    y_axis = curves.y_axis(marks)
+    # Where the error is off the scale, its interval would flood the plot.
+    is_off = np.array([row.terms["error"].value > y_axis.high for row in curves.rows]) & (
+        curves.measure == "terms"
+    )
+    marks = [
+        replace(one, low=np.where(is_off, np.nan, one.low)) if isinstance(one, Band) else one for one in marks
+    ]
     cursor = float(x[scene.position.along or 0])
     controls = "learner", "measure", "scale"
     return Panel(
         scene.name_of(rows[0], rows[0].position.line),
         x_axis,
-        curves.y_axis(marks),
+        y_axis,
         marks,
         "sweep",
         x,

@@ -3,7 +3,7 @@
 from typing import Any
 
 from PySide6.QtCore import QByteArray, QSize, Qt
-from PySide6.QtWidgets import QApplication, QSizePolicy, QSplitter, QWidget
+from PySide6.QtWidgets import QApplication, QSplitter, QWidget
 
 from bvdesk.gui.common.preferences import preferences
 
@@ -37,10 +37,6 @@ class Arrangement:
 
     def fit_results(self, is_folded: bool) -> None:
         """Folded, the results take no more than their lines. Unfolded, they get back the height they had."""
-        results = self._rows.widget(1)
-        assert results is not None
-        policy = QSizePolicy.Policy.Maximum if is_folded else QSizePolicy.Policy.Preferred
-        results.setSizePolicy(QSizePolicy.Policy.Preferred, policy)
         height = 1 if is_folded else round(self._results_share * self._rows.height())
         self._rows.setSizes([self._rows.height() - height, height])
 

@@ -3,6 +3,7 @@
 from html import escape
 
 from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtGui import QFontMetrics
 from PySide6.QtWidgets import QLabel, QSizePolicy
 
 from bvdesk.decomposition.term_names import TERM_MEANINGS
@@ -10,6 +11,9 @@ from bvdesk.figures.palette import colour
 from bvdesk.figures.scene import Scene
 from bvdesk.figures.wording import term_text
 from bvdesk.gui.common.theme import shows_dark
+
+LARGEST = 1.25  # times the window's type; a longer equation shrinks to stay on one line
+_RESTYLING = QEvent.Type.PaletteChange, QEvent.Type.EnabledChange, QEvent.Type.FontChange, QEvent.Type.Resize
 
 
 class Equation(QLabel):
@@ -19,12 +23,12 @@ class Equation(QLabel):
     explained = Signal(str)
 
     def __init__(self) -> None:
-        super().__init__(wordWrap=True)
-        self._scene: Scene | None = None
+        self._scene: Scene | None = None  # before the first event
+        super().__init__()
         self.kept: str | None = None
         self.setTextFormat(Qt.TextFormat.RichText)
         self.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.setTextInteractionFlags(
             Qt.TextInteractionFlag.LinksAccessibleByMouse | Qt.TextInteractionFlag.LinksAccessibleByKeyboard
         )
@@ -39,10 +43,19 @@ class Equation(QLabel):
             term: f"{scene.title_of(term)} {term_text(term, row.terms[term])}"
             for term in ("error", *row.parts)
         }
-        error, *parts = (self._link(term, text) for term, text in texts.items())
-        self.setText(f"<big>{error} &nbsp;=&nbsp; {' &nbsp;+&nbsp; '.join(parts)}</big>")
         error, *parts = texts.values()
-        self.setAccessibleName(f"{error} = {' + '.join(parts)}")
+        self.setAccessibleName(f"{error}  =  {'  +  '.join(parts)}")
+        font = self.font()
+        font.setBold(True)
+        scale = min(
+            LARGEST, 0.95 * self.width() / QFontMetrics(font).horizontalAdvance(self.accessibleName())
+        )
+        error, *parts = (self._link(term, text) for term, text in texts.items())
+        size = max(1, int(scale * font.pointSizeF()))
+        self.setText(
+            f'<span style="font-size: {size}pt">{error} &nbsp;=&nbsp; {" &nbsp;+&nbsp; ".join(parts)}</span>'
+        )
+        self.setFixedHeight(round(LARGEST * self.fontMetrics().height()) + 2)
 
     def _link(self, term: str, text: str) -> str:
         # The noise's own grey is too pale for text.
@@ -65,7 +78,8 @@ class Equation(QLabel):
         super().leaveEvent(event)
         self.lit.emit(self.kept)
 
-    def changeEvent(self, event: QEvent) -> None:
-        super().changeEvent(event)
-        if event.type() in (QEvent.Type.PaletteChange, QEvent.Type.EnabledChange) and self._scene is not None:
+    def event(self, event: QEvent) -> bool:
+        is_handled = super().event(event)
+        if event.type() in _RESTYLING and self._scene is not None:
             self.show_scene(self._scene)
+        return is_handled

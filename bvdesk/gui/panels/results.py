@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from PySide6.QtCore import QModelIndex, QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QEvent, QModelIndex, QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QPlainTextEdit, QSizePolicy, QStackedWidget, QTabBar, QWidget
 
 from bvdesk.decomposition.term_names import TERM_TITLES
@@ -21,6 +21,7 @@ from bvdesk.gui.panels.equation import Equation
 from bvdesk.gui.panels.sheet_view import Page, SheetView
 from bvdesk.lessons.lesson import Published
 
+TALLEST = 2**24 - 1  # Qt's own limit
 PAGES = {
     "results": "Each term, with its 95% interval.",
     "synthesis": "Accuracy beside interpretability and efficiency.",
@@ -125,7 +126,18 @@ class Results(QWidget):
             self._stack.setVisible(is_open)
             self.fold.setArrowType(Qt.ArrowType.DownArrow if is_open else Qt.ArrowType.RightArrow)
             self.pages.setVisible(is_open or not self._is_presenting)
+            self.setMaximumHeight(TALLEST)
             self.folded.emit(not is_open)
+
+    def event(self, event: QEvent) -> bool:
+        """A splitter does not ask how high wrapped text is."""
+        is_handled = super().event(event)
+        if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Resize) and (layout := self.layout()):
+            height = layout.totalMinimumHeightForWidth(self.width())
+            height = layout.totalMinimumSize().height() if height < 0 else height
+            self.setMinimumHeight(height)
+            self.setMaximumHeight(TALLEST if self.is_open else height)
+        return is_handled
 
     def set_presenting(self, is_on: bool) -> None:
         self._is_presenting = is_on

@@ -52,8 +52,10 @@ class FigureView(QWidget):
         self._grid.setVisible(bool(figure.panels))
         self._grid.show_figure(figure, look)
         self._legend.set_marks(figure.legend if figure.shares_legend else (), look)
-        self._note.setText(figure.note or figure.hint)
-        self._note.setVisible(bool(figure.note or figure.hint))
+        self._note.setText(
+            figure.note or (figure.hint if self.line_scale == 1 else "")
+        )  # a room needs no hint
+        self._note.setVisible(bool(self._note.text()))
 
     def _connect(self, canvas: Canvas) -> None:
         canvas.picked.connect(self.picked)
