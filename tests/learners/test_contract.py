@@ -17,7 +17,7 @@ from bvdesk.learning_set import LearningSet, Shape
 
 # What each kind requires, and settings that keep it quick or take it down another branch.
 SETTINGS = {
-    "linear": [{}, {"ln_lambda": -1}, {"ln_lambda": "evidence"}],
+    "linear": [{}, {"ln_lambda": -1}, {"ln_lambda": "evidence"}, {"ln_lambda": -1, "penalty": "l1"}],
     "polynomial": [{"degree": 2}],
     "gaussian_basis": [{"count": 5, "width": 1.0}],
     "knn": [{"k": 2}],

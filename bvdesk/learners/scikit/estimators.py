@@ -149,6 +149,8 @@ class ScikitLearn(Learner):
     def has(self, trait: Trait) -> bool:
         if trait is Trait.NO_PROBABILITIES:
             return not hasattr(self._built_if_valid(), "predict_proba")
+        if trait is Trait.EXPLAINS:
+            return self.estimator.startswith("sklearn.linear_model.")
         return super().has(trait)
 
     def foreign_import(self) -> str | None:
