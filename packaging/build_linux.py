@@ -41,6 +41,7 @@ def _assemble(application: Path, release: payload.Release) -> None:
         place(conda / name, runtime / name)
     remove(runtime / "lib" / PYTHON / "lib-dynload", *payload.UNUSED_EXTENSIONS)
     packages = payload.fill_library(runtime / "lib" / PYTHON, "linux", release)
+    payload.compile_kernels(packages, runtime / "bin" / PYTHON)
     for name in QT_LIBRARIES:
         place(conda / "lib" / name, packages / "PySide6" / "Qt" / "lib" / name)
     licences.gather(application / "licences", conda, packages)

@@ -5,11 +5,12 @@ from pathlib import Path, PureWindowsPath
 
 import licences
 import payload
+import wine
 from common import DIST, PACKAGING, WORK, archive_name, emptied, installer_name, place, remove, run, say
+from wine import COMPILER
 
-COMPILER = "x86_64-w64-mingw32-gcc"
 RESOURCE_COMPILER = "x86_64-w64-mingw32-windres"
-TOOLS = {"makensis": "nsis", COMPILER: "gcc-mingw-w64-x86-64-win32"}
+TOOLS = {"makensis": "nsis", COMPILER: "gcc-mingw-w64-x86-64-win32", "wine": "wine wine64"}
 FILES = PACKAGING / "windows"
 PYTHON_LIBRARIES = (
     "ffi-*.dll",
@@ -42,10 +43,19 @@ def _assemble(application: Path, release: payload.Release) -> None:
         place(path, runtime / "DLLs" / path.name)
     remove(runtime / "DLLs", *payload.UNUSED_EXTENSIONS)
     packages = payload.fill_library(runtime / "Lib", "windows", release)
+    _compile_kernels(application, packages)
     licences.gather(application / "licences", conda, packages)
     place(FILES / "search_path.py", runtime / "search_path.py")
     _draw_icon(release.icons / "bvdesk.png", runtime / "bvdesk.ico")
     _compile_launchers(application)
+
+
+def _compile_kernels(application: Path, packages: Path) -> None:
+    environment, bridge = wine.new_windows(WORK / "build-wine", "builder"), wine.bridge_gaps(application)
+    payload.compile_kernels(packages, "wine", application / "runtime" / "python.exe", environment=environment)
+    run("wineserver", "--wait", env=environment)
+    bridge.unlink()
+    remove(WORK, "build-wine")
 
 
 def _draw_icon(picture: Path, icon: Path) -> None:

@@ -119,7 +119,8 @@ def _check_desktop(machine: Machine, reference: Reference) -> None:
     with window(machine.as_user("gio", "open", SAVED_WORK), f"{name}-double-click", "marks"):
         pass
     product.check_tree_lesson(name, bvdesk, reference)
-    expect(any((machine.root / HOME).rglob("*.nbc")), f"{name}: kernels are kept in the user's home")
+    product.check_diagnosis(name, bvdesk, reference)
+    product.check_first_lessons(name, bvdesk, machine.root / HOME)
     product.check_table(name, bvdesk, machine.documents, reference)
 
     run("chroot", machine.root, "dpkg", "--purge", "bvdesk")

@@ -46,6 +46,7 @@ class Reference:
         self.tree = json.loads(run(*source, *TREE_LESSON))
         self.table = json.loads(run(*source, self.files / "marks.toml", "--out", self.files / SAVED_WORK))
         self.others = {name: json.loads(run(*source, self.files / name)) for name in OTHER_FORMATS}
+        self.diagnosis = json.loads(run(*source[:3], "diagnose", "--json", self.files / OTHER_FORMATS[0]))
 
 
 def _write_workbook(path: Path) -> None:
@@ -73,6 +74,13 @@ def check_tree_lesson(name: str, bvdesk: Command, reference: Reference) -> None:
     _expect_same(result, reference.tree, f"{name}: the tree lesson")
 
 
+def check_first_lessons(name: str, bvdesk: Command, home: Path) -> None:
+    """Between them, these lessons need the kernels of trees, neighbours and networks."""
+    for lesson in ("bagging", "learners", "boosting"):
+        run(*bvdesk, "run", lesson, "--learning-sets", "2", timeout=PATIENCE_SECONDS)
+    expect(not any(home.rglob("*.nbc")), f"{name}: the first lessons compile nothing")
+
+
 def check_table(name: str, bvdesk: Command, folder: Path, reference: Reference) -> set[str]:
     """`bvdesk` must start in `folder`, which holds the user's files. Returns the programs of its workers."""
     remove(folder, "result.*")
@@ -87,6 +95,16 @@ def check_table(name: str, bvdesk: Command, folder: Path, reference: Reference) 
         result = json.loads(run(*bvdesk, "run", "--json", file, timeout=PATIENCE_SECONDS))
         _expect_same(result, wanted, f"{name}: {file}")
     return workers
+
+
+def check_diagnosis(name: str, bvdesk: Command, reference: Reference) -> None:
+    found = json.loads(run(*bvdesk, "diagnose", "--json", OTHER_FORMATS[0], timeout=PATIENCE_SECONDS))
+    ours, theirs = (
+        [one["full_size"]["error"]["value"] for one in each["learners"]]
+        for each in (found, reference.diagnosis)
+    )
+    is_same = len(ours) == len(theirs) and np.allclose(ours, theirs, rtol=TOLERANCE, atol=0)
+    expect(is_same and found["noise_at_most"], f"{name}: diagnoses as the source install does")
 
 
 def check_licences(name: str, application: Path) -> None:

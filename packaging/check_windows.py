@@ -7,13 +7,14 @@ from pathlib import Path
 
 import build_windows
 import check_product as product
+import wine
 from check_product import OLDER_VERSION, SAVED_WORK, Reference
 from check_screen import expect, window
-from common import DIST, WORK, archive_name, emptied, installer_name, place, run, say
+from common import DIST, WORK, archive_name, installer_name, place, run, say
 
 from bvdesk.version import VERSION
 
-TOOLS = {"wine": "wine wine64"} | build_windows.TOOLS
+TOOLS = build_windows.TOOLS
 SETUP = DIST / installer_name("windows", VERSION)
 ARCHIVE = DIST / archive_name("windows", VERSION)
 SCRATCH = WORK / "check-windows"
@@ -21,24 +22,12 @@ DRIVE = SCRATCH / "wine" / "drive_c"
 DOCUMENTS = DRIVE / "Mes données"
 PORTABLE = DRIVE / "clé USB" / "bvdesk"
 WINE = ("env", f"--chdir={DOCUMENTS}", "wine")
-ENVIRONMENT = {
-    "WINEPREFIX": str(DRIVE.parent),
-    "WINEDEBUG": "-all",
-    # No offer to download Mono or Gecko, no entries in this machine's menus, and the C library that we ship.
-    "WINEDLLOVERRIDES": "mscoree=;mshtml=;winemenubuilder.exe=;ucrtbase=n,b",
-    "HOME": str(SCRATCH),
-    "USER": "Zoé Léa",
-    "LC_ALL": "C.UTF-8",
-}
+USER = "Zoé Léa"
 
 
 def check(reference: Reference) -> None:
     say("Making a Windows under Wine")
-    emptied(SCRATCH)
-    os.environ.update(ENVIRONMENT)
-    run("wine", "winecfg", "-v", "win10")
-    library = DRIVE / "windows" / "system32" / "bcryptprimitives.dll"
-    run(build_windows.COMPILER, "-shared", build_windows.FILES / "wine_random.c", "-o", library)
+    os.environ.update(wine.new_windows(SCRATCH, USER))
     place(reference.files, DOCUMENTS)
     shutil.unpack_archive(ARCHIVE, PORTABLE.parent)
     _check_one_user(reference)
@@ -56,11 +45,6 @@ def _restart() -> None:
 
 def _windows_path(path: Path) -> str:
     return "\\".join(("C:", *path.relative_to(DRIVE).parts))
-
-
-def _bridge_wine_gaps(application: Path) -> Path:
-    target = application / "runtime" / "Lib" / "site-packages" / "sitecustomize.py"
-    return place(build_windows.FILES / "wine_gaps.py", target)
 
 
 def _registry_names_bvdesk(hive: str) -> bool:
@@ -87,12 +71,12 @@ def _older_setup() -> tuple[Path, Path]:
 
 def _check_one_user(reference: Reference) -> None:
     name, bvdesk = "windows-one-user", (*WINE, "cmd", "/c", "bvdesk")
-    application = DRIVE / "users" / ENVIRONMENT["USER"] / "AppData" / "Local" / "Programs" / "bvdesk"
+    application = DRIVE / "users" / USER / "AppData" / "Local" / "Programs" / "bvdesk"
     older, retired = _older_setup()
     run(*WINE, older, "/S", "/CurrentUser")
     expect(not _registry_names_bvdesk("system"), f"{name}: leaves the machine's registry alone")
     expect(OLDER_VERSION in run(*bvdesk, "--version"), f"{name}: an older release installs, onto the PATH")
-    kept = [place(reference.files / SAVED_WORK, application / SAVED_WORK), _bridge_wine_gaps(application)]
+    kept = [place(reference.files / SAVED_WORK, application / SAVED_WORK), wine.bridge_gaps(application)]
     run(*WINE, SETUP, "/S", "/CurrentUser")
     expect(VERSION in run(*bvdesk, "--version") and not (application / retired).exists(), f"{name}: upgrades")
     product.check_licences(name, application)
@@ -102,6 +86,8 @@ def _check_one_user(reference: Reference) -> None:
         refusal = subprocess.run([*WINE, SETUP, "/S", "/CurrentUser"], capture_output=True)
         expect(refusal.returncode == 2, f"{name}: refuses to upgrade while it runs")
     product.check_tree_lesson(name, bvdesk, reference)
+    product.check_diagnosis(name, bvdesk, reference)
+    product.check_first_lessons(name, bvdesk, DRIVE / "users")
     product.check_table(name, bvdesk, DOCUMENTS, reference)
     product.wait_until_closed()
     _uninstall(name, application, kept)
@@ -114,7 +100,7 @@ def _check_all_users(reference: Reference) -> None:
     expect(
         _registry_names_bvdesk("system") and any(DRIVE.glob("ProgramData/**/bvdesk.lnk")), f"{name}: installs"
     )
-    kept = [_bridge_wine_gaps(application)]
+    kept = [wine.bridge_gaps(application)]
     expect(VERSION in run(*WINE, "cmd", "/c", "bvdesk", "--version"), f"{name}: is on the PATH")
     with window([*WINE, "start", SAVED_WORK], f"{name}-double-click", "marks"):
         pass
@@ -126,7 +112,7 @@ def _check_all_users(reference: Reference) -> None:
 
 def _check_portable(reference: Reference) -> None:
     name, bvdesk = "windows-portable", (*WINE, PORTABLE / "bin" / "bvdesk.exe")
-    _bridge_wine_gaps(PORTABLE)
+    wine.bridge_gaps(PORTABLE)
     _restart()
     run("mount", "--bind", "--read-only", PORTABLE, PORTABLE)
     product.check_licences(name, PORTABLE)

@@ -1,8 +1,10 @@
 """What every installer holds: a Python, the pinned wheels and bvdesk, trimmed and byte-compiled."""
 
+import os
 import runpy
 import sys
 import tomllib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import distributions
@@ -115,6 +117,15 @@ def fill_library(library: Path, system: str, release: Release) -> Path:
         *("--invalidation-mode", "unchecked-hash", library),
     )
     return packages
+
+
+def compile_kernels(packages: Path, *python: str | Path, environment: Mapping[str, str] = os.environ) -> None:
+    """`python` starts the installer's own, as a kernel fits only the Python and system that compiled it."""
+    say("Compiling the kernels")
+    script = "from bvdesk.learners.warming import compile_for_installers; compile_for_installers()"
+    run(*python, "-I", "-B", "-c", script, env=environment)
+    if not any(packages.glob("bvdesk/learners/precompiled/kernels/*.nbc")):
+        raise SystemExit(f"No kernel was compiled into {packages}.")
 
 
 def _trim_languages(folder: Path, release: Release) -> None:

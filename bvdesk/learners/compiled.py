@@ -27,9 +27,13 @@ _STEP = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
 _LEARNERS = Path(__file__).parent
 # A kernel may inline steps and constants from any of these files.
 _SOURCES = sha256(b"".join(path.read_bytes() for path in sorted(_LEARNERS.rglob("[!.]*.py")))).digest()
+# The installers bring every kernel, compiled for a baseline processor: any with AVX2, which came in 2013.
+# A lower one would slow the networks and neighbours everywhere. Older processors compile their own.
+SHIPPED = _LEARNERS / "precompiled" / "kernels"
+BASELINE_CPU, BASELINE_FEATURES = "x86-64", "+avx,+avx2,+bmi,+bmi2,+fma,+popcnt"
 
 
-def _cache_folder() -> Path:
+def cache_folder() -> Path:
     config: Any = numba.config
     return Path(config.CACHE_DIR or platformdirs.user_cache_path("bvdesk", appauthor=False), "kernels")
 
@@ -45,29 +49,37 @@ class _KernelCache(NullCache):
         own_source = sha256(Path(inspect.getfile(function)).read_bytes()).digest()
         self._origin = function.__qualname__, own_source, _SOURCES, VERSION, numba.__version__, sys.version
 
-    def _path(self, signature: Any, codegen: Any) -> Path:
-        key = repr((self._origin, signature, codegen.magic_tuple()))  # the last names the processor
-        return _cache_folder() / f"{sha256(key.encode()).hexdigest()[:32]}.nbc"
+    def _name(self, signature: Any, machine: tuple[str, str, str]) -> str:
+        """`machine` is the system, the processor and its features."""
+        return f"{sha256(repr((self._origin, signature, machine)).encode()).hexdigest()[:32]}.nbc"
 
     def load_overload(self, signature: Any, context: Any) -> CompileResult | None:
         """None makes numba compile."""
         context.refresh()
-        try:
-            content = self._path(signature, context.codegen()).read_bytes()
-        except OSError:
-            return None
-        checksum, code = content[:32], content[32:]
-        if checksum != sha256(code).digest():
-            return None
-        return cast(CompileResult, CompileResult._rebuild(context, *pickle.loads(code)))
+        system, _, features = machine = context.codegen().magic_tuple()
+        code = _checked_code(cache_folder() / self._name(signature, machine))
+        if code is None and set(BASELINE_FEATURES.split(",")) <= set(features.split(",")):
+            code = _checked_code(SHIPPED / self._name(signature, (system, BASELINE_CPU, BASELINE_FEATURES)))
+        return cast(CompileResult, CompileResult._rebuild(context, *pickle.loads(code))) if code else None
 
     def save_overload(self, signature: Any, result: Any) -> None:
-        code, path = dumps(result._reduce()), self._path(signature, result.codegen)
+        code = dumps(result._reduce())
+        path = cache_folder() / self._name(signature, result.codegen.magic_tuple())
         with suppress(OSError):  # the kernel is then compiled at each start
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(sha256(code).digest() + code)
             for old in sorted(path.parent.glob("*.nbc"), key=getmtime)[:-MOST_CACHED_FILES]:
                 old.unlink()
+
+
+def _checked_code(path: Path) -> bytes | None:
+    """None if the file is absent or damaged."""
+    try:
+        content = path.read_bytes()
+    except OSError:
+        return None
+    checksum, code = content[:32], content[32:]
+    return code if checksum == sha256(code).digest() else None
 
 
 def kernel(function: Function) -> Function:

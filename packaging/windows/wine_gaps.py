@@ -1,4 +1,4 @@
-"""Steers round two things that Wine 8 lacks. The check copies this in as sitecustomize; it is not shipped."""
+"""Steers round two things that Wine 8 lacks. It is copied in as sitecustomize, and is not shipped."""
 
 import sys
 

@@ -1,5 +1,5 @@
 /* Stands in for Windows 10's bcryptprimitives.dll, which libraries written in Rust load and Wine 8 lacks.
-   The check builds it into its own Wine; it is not shipped. */
+   It goes into the Wine of the build and the check, and is not shipped. */
 
 #include <windows.h>
 #include <ntsecapi.h>

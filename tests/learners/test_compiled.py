@@ -8,6 +8,7 @@ import sys
 import numba
 import platformdirs
 import pytest
+from numba.core.codegen import JITCPUCodegen
 
 from bvdesk.learners import compiled
 
@@ -105,6 +106,20 @@ def test_the_oldest_kernels_make_way(install):
     install.start(0.5)
     assert len(install.cached_files()) <= 100
     assert [install.start(0), install.start(0.5)] == [(1, "loaded"), (1.5, "loaded")]
+
+
+@pytest.mark.parametrize(("lacking", "start"), [("", "loaded"), ("+avx2", "compiled")])
+def test_shipped_kernels_serve_any_processor_with_the_baselines_features(
+    install, monkeypatch, lacking, start
+):
+    def pretend(processor, features):
+        monkeypatch.setattr(JITCPUCodegen, "magic_tuple", lambda _: ("system", processor, features))
+
+    pretend(compiled.BASELINE_CPU, compiled.BASELINE_FEATURES)
+    install.start()
+    install.home.rename(install.folder / "precompiled")
+    pretend("another", "+sse2," + compiled.BASELINE_FEATURES.replace(lacking, ""))
+    assert install.start() == (1, start)
 
 
 def test_kernels_go_where_the_user_says(install, monkeypatch):
