@@ -20,6 +20,7 @@ from bvdesk.gui.common.background import pool
 from bvdesk.gui.error_handler import ErrorHandler
 from bvdesk.gui.welcome import welcome
 from bvdesk.gui.window import Window
+from bvdesk.learners.warming import warm_in_background
 from bvdesk.storage.lesson_files import OPENING_LESSON, built_in_folder
 from bvdesk.storage.opening import find, is_table, open_file, with_table_changes
 
@@ -77,6 +78,7 @@ def launch(
             QTimer.singleShot(0, window, lambda: window.files.open(path))
         window.recovery.offer()
         QTimer.singleShot(1000, window, window.library.reload)
+        warm_in_background()
         application.exec()
         handler.close()
     collector.timer.stop()

@@ -1,19 +1,16 @@
-"""Default settings for a newly chosen learner or problem, and default values for a new sweep."""
+"""Default settings for a newly chosen learner or problem."""
 
 from collections.abc import Sequence
-
-import numpy as np
 
 from bvdesk.decomposition.losses.catalogue import LOSSES
 from bvdesk.engine.experiment import Experiment
 from bvdesk.errors import InputError
+from bvdesk.gui.sweep_defaults import starting_values
 from bvdesk.learners.base import Learner, Trait
 from bvdesk.learners.catalogue import LEARNERS, parse_learner
 from bvdesk.learning_set import Shape
-from bvdesk.parameters import Parameter, SweepValue
 from bvdesk.problems.base import Problem
 from bvdesk.problems.catalogue import parse_problem
-from bvdesk.problems.sampling import Sizes
 from bvdesk.problems.table_store import TableStore
 
 _REQUIRED = {"formula": {"function": "sin(2*pi*x) + x"}, "sample": {"name": "diabetes"}}
@@ -94,40 +91,3 @@ def with_learner(learner: Learner, path: Sequence[str | int], inner: Learner, sh
         if not learner.has(Trait.SELECTS):
             raise
         return new_learner("select", shape, base)
-
-
-def starting_values(declared: Parameter, current: object) -> tuple[SweepValue, ...]:
-    if declared.sweep:
-        return declared.sweep
-    if declared.type == "flag":
-        return False, True
-    if declared.numeric and declared.slider:
-        spaced = (np.geomspace if declared.log else np.linspace)(*declared.slider, 9).tolist()
-    elif declared.numeric:
-        centre = float(current) if isinstance(current, int | float) and current else 1.0
-        spaced = [
-            value for factor in (0.1, 0.3, 1, 3, 10) if declared.within_bounds(value := centre * factor)
-        ]
-    else:
-        return declared.words or (current if isinstance(current, str) else None,)
-    rounded = (
-        max(round(value), int(value > 0)) if declared.type == "integer" else float(f"{value:.3g}")
-        for value in spaced
-    )
-    return tuple(dict.fromkeys(rounded))
-
-
-def starting_sweep(
-    experiment: Experiment, tables: TableStore, name: str, values: tuple[SweepValue, ...]
-) -> tuple[SweepValue, ...]:
-    """The usual `values`, except that on a table the learning sizes double up to its default."""
-    problem = experiment.problem
-    if name != "learning_size" or (problem.table_path and not problem.known_table(tables)):
-        return values
-    try:
-        source = problem.open(Sizes(experiment.seed, None, experiment.test_size), tables)
-    except InputError:  # the run says what is wrong
-        return values
-    if not source.row_count:
-        return values
-    return tuple(dict.fromkeys(max(1, source.shape.learning_size // part) for part in (16, 8, 4, 2, 1)))

@@ -2,7 +2,8 @@
 
 from time import monotonic
 
-from PySide6.QtCore import QEvent, QEventLoop, Qt, QTimer
+import numpy as np
+from PySide6.QtCore import QEvent, QEventLoop, QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLineEdit
 
@@ -63,6 +64,19 @@ def choose(box, text):
     assert position >= 0, f"{text} is not offered"
     box.setCurrentIndex(position)
     box.activated.emit(position)
+
+
+def pixel_of(canvas, xy):
+    return QPoint(*(round(at) for at in canvas.pixels_of(np.array([xy], float))[0]))
+
+
+def drag(canvas, start, *places):
+    """Through these coordinates of a plot."""
+    first, *pixels = (pixel_of(canvas, place) for place in (start, *places))
+    QTest.mousePress(canvas.viewport(), Qt.MouseButton.LeftButton, pos=first)
+    for pixel in pixels:
+        QTest.mouseMove(canvas.viewport(), pixel)
+    QTest.mouseRelease(canvas.viewport(), Qt.MouseButton.LeftButton, pos=pixels[-1])
 
 
 def command(window, title):

@@ -101,14 +101,15 @@ def test_presenter_mode_enlarges_hides_and_listens_to_keys(window, qtbot):
     window.activateWindow()
     assert wait_until(window.isActiveWindow)
     assert window.results.verdict.font().pointSizeF() >= 1.19 * size
-    assert not window.settings.isVisible()
+    assert not window.toolbar.isVisible()
+    assert window.lesson_panel.text.isVisible()
     assert all(row.isVisible() for row in window.lesson_panel.fields)
     QTest.keyClick(window, Qt.Key.Key_N)
     assert window.runner.step_sets == 1
     QTest.keyClick(window, Qt.Key.Key_PageDown)
     assert window.document.state.place.path.stem != "tradeoff"
     QTest.keyClick(window, Qt.Key.Key_Escape)
-    assert window.settings.isVisible()
+    assert window.toolbar.isVisible()
     assert window.results.verdict.font().pointSizeF() == size
 
 

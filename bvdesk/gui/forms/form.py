@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QWidget
 from bvdesk.engine.experiment import Experiment
 from bvdesk.errors import FieldPath, InputError
 from bvdesk.gui.common.widgets import ALARM, MUTED, across, down, holder, label, tool_button, tooltip
-from bvdesk.gui.defaults import starting_sweep, starting_values
 from bvdesk.gui.document import Document
 from bvdesk.gui.following import value_at
 from bvdesk.gui.forms.editors import Editor, editor_for
+from bvdesk.gui.sweep_defaults import starting_sweep
 from bvdesk.parameters import Parameter
 
 LABEL_CHARACTERS = 15
@@ -128,11 +128,10 @@ class Field(DeclaredRow):
 
     def _toggle_sweep(self, is_on: bool) -> None:
         experiment = self.document.experiment
-        values = starting_values(self.declared, value_at(experiment, self.path))
         name, tables = sweep_name(experiment, self.path) or "", self.document.state.tables
         others = [axis.swept for axis in experiment.axes if axis.swept.parameter != name]
         if is_on:
-            sweep = {"parameter": name, "values": starting_sweep(experiment, tables, name, values)}
+            sweep = {"parameter": name, "values": starting_sweep(experiment, tables, name, self.declared)}
         else:  # of two swept parameters, the other stays
             sweep = (
                 {"parameter": others[0].parameter, "values": others[0].values}

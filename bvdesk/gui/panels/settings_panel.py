@@ -2,17 +2,16 @@
 
 from PySide6.QtWidgets import QWidget
 
-from bvdesk.engine.experiment import Experiment
 from bvdesk.engine.plan import Plan
 from bvdesk.engine.sweep import Sweep, SweptParameter
 from bvdesk.errors import InputError
 from bvdesk.gui.common.widgets import Choice, down, label
-from bvdesk.gui.defaults import starting_sweep, starting_values
 from bvdesk.gui.document import Document
 from bvdesk.gui.forms.editors import ListEditor
 from bvdesk.gui.forms.form import Row, show_fault_in
 from bvdesk.gui.panels.learner_panel import LearnerPanel
 from bvdesk.gui.panels.problem_panel import ProblemPanel
+from bvdesk.gui.sweep_defaults import offered_sweeps, starting_sweep
 from bvdesk.parameters import Parameter
 
 
@@ -36,7 +35,9 @@ class SweptRows:
         self._swept = swept
         experiment = self.document.experiment
         taken = {axis.swept.parameter for axis in experiment.axes if axis.path != self._path}
-        titles = {name: _title(name, one) for name, one in _offered(experiment).items() if name not in taken}
+        titles = {
+            name: _title(name, one) for name, one in offered_sweeps(experiment).items() if name not in taken
+        }
         if swept is not None:
             titles.setdefault(swept.parameter, swept.parameter)
             self.values.show_value(swept.values)
@@ -51,9 +52,7 @@ class SweptRows:
         if name != (self._swept and self._swept.parameter):
             kept = dict(self._swept or {})  # a second parameter stays
             experiment, tables = self.document.experiment, self.document.state.tables
-            values = name and starting_sweep(
-                experiment, tables, name, starting_values(_offered(experiment)[name], None)
-            )
+            values = name and starting_sweep(experiment, tables, name, offered_sweeps(experiment)[name])
             swept = name and kept | {"parameter": name, "values": values}
             self.rows[0].attempt(lambda: self.document.edit(self._path, swept))
 
@@ -85,21 +84,6 @@ class SweepPanel(QWidget):
         self.along.show(sweep)
         self.across.show(sweep.across if sweep else None)
         self.across.rows[0].setVisible(sweep is not None)
-
-
-def _offered(experiment: Experiment) -> dict[str, Parameter]:
-    """Those that have values to start from. How a file is read is no matter for a sweep."""
-    names = {
-        name: declared
-        for name, declared in experiment.sweepable().items()
-        if declared.type != "text" and name != "problem"
-        if not experiment.problem.table_path or not name.startswith("problem.") or name == "problem.protocol"
-    }
-    for part in (part for learner in experiment.learners for part in learner.parts()):
-        for name in (f"params.{key}" for key in getattr(part, "params", ())):
-            if declared := part.declaration(name):
-                names[name] = declared
-    return names
 
 
 def _title(name: str, declared: Parameter) -> str:

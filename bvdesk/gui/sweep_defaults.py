@@ -1,0 +1,108 @@
+"""The parameters that a sweep is offered, and the values that a new sweep starts with."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from bvdesk.engine.experiment import Experiment
+from bvdesk.engine.sweep import Sweep
+from bvdesk.errors import InputError
+from bvdesk.gui.following import value_at
+from bvdesk.learners.base import Trait
+from bvdesk.parameters import Parameter, SweepValue
+from bvdesk.problems.base import Source
+from bvdesk.problems.sampling import Sizes
+from bvdesk.problems.table_store import TableStore
+
+SIZE_FACTORS = 0.5, 1, 2, 4, 8, 16  # times the present size, where the usual sizes are all larger
+
+
+def offered_sweeps(experiment: Experiment) -> dict[str, Parameter]:
+    """Those that have values to start from. How a file is read is no matter for a sweep."""
+    names = {
+        name: declared
+        for name, declared in experiment.sweepable().items()
+        if declared.type != "text" and name != "problem"
+        if not experiment.problem.table_path or not name.startswith("problem.") or name == "problem.protocol"
+    }
+    for part in (part for learner in experiment.learners for part in learner.parts()):
+        for name in (f"params.{key}" for key in getattr(part, "params", ())):
+            if declared := part.declaration(name):
+                names[name] = declared
+    return names
+
+
+def starting_values(declared: Parameter, current: object) -> tuple[SweepValue, ...]:
+    if declared.sweep:
+        return declared.sweep
+    if declared.type == "flag":
+        return False, True
+    if declared.numeric and declared.slider:
+        spaced = (np.geomspace if declared.log else np.linspace)(*declared.slider, 9).tolist()
+    elif declared.numeric:
+        centre = float(current) if isinstance(current, int | float) and current else 1.0
+        spaced = [
+            value for factor in (0.1, 0.3, 1, 3, 10) if declared.within_bounds(value := centre * factor)
+        ]
+    else:
+        return declared.words or (current if isinstance(current, str) else None,)
+    rounded = (
+        max(round(value), int(value > 0)) if declared.type == "integer" else float(f"{value:.3g}")
+        for value in spaced
+    )
+    return tuple(dict.fromkeys(rounded))
+
+
+def starting_sweep(
+    experiment: Experiment, tables: TableStore, name: str, declared: Parameter
+) -> tuple[SweepValue, ...]:
+    """The usual values, without those that this problem and these learners cannot take."""
+    values, source = starting_values(declared, _present_value(experiment, name)), _opened(experiment, tables)
+    if name == "learning_size" and source is not None:
+        values = _sizes(experiment, tables, source, values)
+    return tuple(value for value in values if _can_run(experiment, tables, name, value)) or values
+
+
+def _present_value(experiment: Experiment, name: str) -> object:
+    for at, learner in enumerate(experiment.learners):
+        if found := learner.locate(name):
+            return value_at(experiment, ("learners", at, *found[0]))
+    return value_at(experiment, tuple(name.split("."))) if name.startswith("problem.") else None
+
+
+def _sizes(
+    experiment: Experiment, tables: TableStore, source: Source, usual: tuple[SweepValue, ...]
+) -> tuple[SweepValue, ...]:
+    """On a table they double up to its default."""
+    size = source.shape.learning_size
+    if source.row_count and (default := _opened(experiment.changed(learning_size=None), tables)):
+        return tuple(dict.fromkeys(max(1, default.shape.learning_size // part) for part in (16, 8, 4, 2, 1)))
+    is_small = all(isinstance(value, int) and size < value for value in usual)
+    return (
+        tuple(dict.fromkeys(max(2, round(size * factor)) for factor in SIZE_FACTORS)) if is_small else usual
+    )
+
+
+def _opened(experiment: Experiment, tables: TableStore) -> Source | None:
+    """None if that would read a file, or fails: the run says what is wrong."""
+    problem = experiment.problem
+    with suppress(InputError):
+        if not problem.table_path or problem.known_table(tables):
+            return problem.open(
+                Sizes.of(experiment.seed, experiment.learning_size, experiment.test_size), tables
+            )
+    return None
+
+
+def _can_run(experiment: Experiment, tables: TableStore, name: str, value: SweepValue) -> bool:
+    try:
+        single = experiment.changed(sweep=Sweep.parse({"parameter": name, "values": [value]}))
+    except InputError:
+        return False
+    (context,) = single.contexts().values()
+    source = _opened(context, tables)
+    if source is None:
+        return _opened(experiment, tables) is None
+    # Asking an estimator would import it.
+    variants = (one for learner in single.learners for one in single.variants(learner).values())
+    return not any(one.refusal(source.shape) for one in variants if not one.has(Trait.USERS_CODE))

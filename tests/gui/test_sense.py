@@ -1,0 +1,149 @@
+from zlib import crc32
+
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from bvdesk.gui.welcome import welcome
+from bvdesk.learners.base import Trait
+from bvdesk.lessons.lectures import LECTURES
+from bvdesk.lessons.search import matches
+from tests.gui import every_click
+from tests.gui.driving import choose, command, field, load, open_lesson, press, settle, wait_until
+from tests.lessons.runs import LESSONS
+
+
+def test_every_sweep_and_every_end_of_a_control_makes_sense_in_every_lesson(qapp):
+    def is_run(click):
+        """The settings are checked after every click. Of the slow runs, a fixed sample is drawn."""
+        is_slow = any(
+            one.has(Trait.COMPILED) or one.has(Trait.ISOLATED) or one.has(Trait.SELECTS)
+            for one in click.after.learners
+        )
+        is_large = "learning_size" in click.what
+        return not is_slow or (not is_large and crc32(repr(click.kind).encode()) % 12 == 0)
+
+    assert not list(every_click.faults(qapp, is_run))
+
+
+def test_a_parameter_that_stops_being_swept_keeps_the_value_at_the_cursor(window):
+    settle(window)
+    window.plot_area.cursor_slider.setValue(10)
+    choose(window.settings.sweep.along.parameter, "Width")
+    settle(window)
+    assert window.document.experiment.learners[0].ln_lambda == -2.4
+    assert max(row.terms["error"].value for row in window.runner.estimate.rows) < 1
+    command(window, "Undo")
+    assert window.document.experiment == LESSONS["tradeoff"].steps[0].experiment
+
+
+def test_a_blow_up_leaves_the_plot_and_a_negative_bias_is_not_shown(window):
+    command(window, "New")
+    field(window, "learners", 0, "degree").sweep.click()
+    settle(window)
+    panel = window.plot_area.figure_view.figure.panels[1]
+    errors = [row.terms["error"].value for row in window.runner.estimate.rows]
+    assert not panel.y.log
+    assert errors[0] < panel.y.high < errors[9]
+    assert "off the scale" in [mark.label for mark in panel.legend]
+    page = window.results.table.page
+    column = [heading.key for heading in page.sheet.headings].index("bias2")
+    assert min(row.terms["bias2"].value for row in window.runner.estimate.rows) < 0
+    assert not any(line[column].lstrip("(").startswith("−") for line in page.texts)
+
+
+def test_names_follow_their_settings(window):
+    def name_after(path, value):
+        window.document.edit(("learners", *path), value)
+        return window.document.experiment.learner_names()[path[0]]
+
+    open_lesson(window, "curve-fitting")
+    assert name_after((2, "degree"), 5) == "Degree 5"
+    open_lesson(window, "pruning")
+    taught = window.document.experiment.learner_names()[0]
+    assert name_after((0, "max_tests"), 4) == "Tree, 4 tests"
+    assert name_after((0, "max_tests"), None) == taught
+    learners = [{"kind": "knn", "k": 3, "name": "3 friends"}, {"kind": "knn", "name": "Mine"}]
+    load(window, problem={"kind": "sine"}, learners=learners)
+    assert (name_after((0, "k"), 7), name_after((1, "k"), 7)) == ("7 friends", "Mine")
+
+
+def test_the_equation_and_the_headline_are_those_of_the_cursor(window):
+    settle(window)
+    window.plot_area.cursor_slider.setValue(44)
+    settle(window)
+    error, _, bias, _ = window.results.table.page.texts[44][2:6]
+    assert window.results.equation.accessibleName().startswith(
+        f"error {error}  =  noise 0.09  +  bias² {bias}"
+    )
+    assert "ln λ = 2.6, N = 25: bias² outweighs variance" in window.results.verdict.text()
+
+
+def test_a_pin_stays_behind_in_its_lesson(window):
+    settle(window)
+    command(window, "Pin this result")
+    command(window, "Next lesson")
+    settle(window)
+    assert window.plot_area.drawn_scene.pinned is None
+    assert not window.commands.pin.isChecked()
+
+
+def test_the_plots_have_half_of_a_small_window(window):
+    settle(window)
+    plots = window.plot_area.figure_view
+    assert plots.width() * plots.height() >= 1366 * 768 / 2
+
+
+def test_search_knows_the_common_words():
+    def found(query):
+        return {name for name, lesson in LESSONS.items() if matches(name, lesson, query)}
+
+    assert "curve-fitting" in found("overfitting") == found("Over-Fitting")
+    assert "model-selection" in found("cross validation")
+    assert "regularization" in found("regularisation lambda")
+    assert "draw-your-own" in found("true function")
+    assert not found("zebra")
+
+
+def test_a_clicker_reveals_layers_whatever_has_the_focus(window):
+    open_lesson(window, "outlier", 1)
+    command(window, "Presenter mode")
+    window.activateWindow()
+    assert wait_until(window.isActiveWindow)
+    step = window.document.state.place.step
+    assert window.plot_area.focus.layers == step.focus.layers
+    settle(window)
+    controls = window.lesson_panel.fields[0].editor.line, window.plot_area.set_spinner
+    for count, layer in enumerate(step.reveal):
+        controls[count % 2].setFocus()
+        QTest.keyClick(window.windowHandle(), Qt.Key.Key_PageDown)
+        assert window.plot_area.focus.layers[-1] == layer
+    QTest.keyClick(window.windowHandle(), Qt.Key.Key_N)
+    assert window.runner.step_sets == 1
+    QTest.keyClick(window.windowHandle(), Qt.Key.Key_PageDown)
+    assert window.document.state.place.path.stem != "outlier"
+    QTest.keyClick(window.windowHandle(), Qt.Key.Key_PageUp)
+    assert window.plot_area.focus.layers == step.revealed_focus.layers
+
+
+def test_next_follows_the_ticked_lessons_in_the_order_of_their_ticks(window):
+    assert all(name in LESSONS for names in LECTURES.values() for name in names.split())
+    command(window, "All lessons…")
+    browser = QApplication.activeModalWidget()
+    for name in ("more-data", "tradeoff", "height"):
+        (item,) = browser.tree.findItems(LESSONS[name].title, Qt.MatchFlag.MatchRecursive)
+        item.setCheckState(0, Qt.CheckState.Checked)
+    choose(browser.lecture, "My lecture (3)")
+    browser.reject()
+    assert window.library.neighbour(None, 1).path.stem == "more-data"
+    while window.document.state.place.path.stem == "tradeoff":
+        command(window, "Next lesson")
+    assert window.document.state.place.path.stem == "height"
+
+
+def test_the_first_start_alone_offers_three_ways_in(window):
+    welcome(window)
+    press(window.notice, "Take the lessons")
+    assert window.document.state.place.path.stem == "dartboard"
+    welcome(window)
+    assert window.notice.isHidden()
