@@ -194,7 +194,8 @@ class Result:
         ----------
         path
             Its ending gives the format: .bvdesk (saved work); .csv, .xlsx, .md, .tex or .json (the table);
-            .png, .svg or .pdf (a figure); .html (the report). Saved work that holds more is first copied.
+            .png, .svg or .pdf (a figure); .gif (the figure over the sweep or, with none, as the run grows);
+            .html (the report). Saved work that holds more is first copied.
         view
             The figure to write, as for `plot`. With "cases", a table lists the rows, worst first.
         pointwise

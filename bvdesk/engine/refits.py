@@ -1,12 +1,15 @@
 """Refits the model of one learning set, or runs a selection's candidates, for views that draw them."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
+from dataclasses import is_dataclass
 from functools import partial
 from threading import Lock
+from typing import TypeVar, cast
 
 import numpy as np
 from cachetools import LRUCache, cached
 
+from bvdesk.cancellation import checkpoint
 from bvdesk.engine.driver import finish, usable_cores
 from bvdesk.engine.estimate import Estimate, Row
 from bvdesk.engine.experiment import Experiment
@@ -17,19 +20,28 @@ from bvdesk.engine.sweep import Sweep
 from bvdesk.engine.workers import processes
 from bvdesk.engine.workers.blas import single_threaded_blas
 from bvdesk.errors import InputError
-from bvdesk.learners.base import Learner
+from bvdesk.learners.base import Learner, Trait
 from bvdesk.learners.explanations import RefittedModel
+from bvdesk.learning_set import LearningSet
 from bvdesk.problems.base import Source
 
 MODEL_BYTES = 50_000_000  # the most that remembered models hold together
 CANDIDATE_SETS = 200
 EARLY_CANDIDATE_SETS = 20  # so that a run's first figure need not wait
 
+Found = TypeVar("Found")
+Refit = Callable[[Learner, Source, LearningSet, int], Found]  # the last is the seed
+
 
 def refitted_model(estimate: Estimate, row: Row, set_number: int) -> RefittedModel:
+    return refitted(estimate, row, set_number, _model)
+
+
+def refitted(estimate: Estimate, row: Row, set_number: int, refit: Refit[Found]) -> Found:
+    """What `refit` finds on one learning set, with that set's seed. It is remembered."""
     plan = _plan_that_may_fit(estimate, row)
-    key = plan.learners[row.learner_index].key, row.position, set_number
-    return _remembered_model(key, row, set_number, plan.experiment.seed)
+    key = plan.learners[row.learner_index].key, row.position, set_number, refit
+    return cast(Found, _remembered(key, row, set_number, plan.experiment.seed, refit))
 
 
 def candidate_errors(estimate: Estimate, row: Row) -> list[float]:
@@ -60,9 +72,14 @@ def _first(key: Hashable, *_: object) -> Hashable:
     return key
 
 
-def _model_bytes(model: RefittedModel) -> int:
-    held = [model.curve, *(vars(model.explanation).values() if model.explanation else ())]
-    return 100_000 + sum(array.nbytes for array in held if isinstance(array, np.ndarray))
+def _bytes_of(found: object) -> int:
+    """Of a dataclass, with the arrays in it and in those that it holds."""
+    parts = [
+        part
+        for value in vars(found).values()
+        for part in (vars(value).values() if is_dataclass(value) else [value])
+    ]
+    return 100_000 + sum(array.nbytes for array in parts if isinstance(array, np.ndarray))
 
 
 @cached(LRUCache(16), key=_first, lock=Lock())
@@ -71,22 +88,33 @@ def _remembered_errors(_key: Hashable, experiment: Experiment, plan: Plan) -> li
     return [one.terms["error"].value for one in finish(Run(candidates), usable_cores()).rows]
 
 
-@cached(LRUCache(MODEL_BYTES, _model_bytes), key=_first, lock=Lock())
-def _remembered_model(_key: Hashable, row: Row, number: int, seed: int) -> RefittedModel:
-    refit = partial(_refit, row.settings, row.source, number, seed)
+@cached(LRUCache(MODEL_BYTES, _bytes_of), key=_first, lock=Lock())
+def _remembered(_key: Hashable, row: Row, number: int, seed: int, refit: Refit[object]) -> object:
+    checkpoint()
+    work = partial(_on_set, refit, row.settings, row.source, number, seed)
     try:
-        return processes.call(refit) if needs_process(row.settings, row.source) else refit()
+        return processes.call(work) if needs_process(row.settings, row.source) else work()
     except processes.Crashed as crash:
         raise InputError(f"The fit to learning set {number + 1} failed: {crash}.") from None
 
 
-def _refit(learner: Learner, source: Source, number: int, seed: int) -> RefittedModel:
+def _on_set(refit: Refit[Found], learner: Learner, source: Source, number: int, seed: int) -> Found:
     data = source.learning_set(number)
     try:
         learner.load()
         with single_threaded_blas():
-            fit = learner.fit(data, learner_seed(seed, number))
-            curve = fit.predict(source.display.points_for(data))[0] if source.display else None
+            return refit(learner, source, data, learner_seed(seed, number))
     except FIT_FAILURES as error:
         raise InputError(f"The fit to learning set {number + 1} failed: {error}") from error
-    return RefittedModel(fit.explain(0), curve)
+
+
+def _model(learner: Learner, source: Source, data: LearningSet, seed: int) -> RefittedModel:
+    fit = learner.fit(data, seed)
+    explanation = fit.explain(0)
+    if explanation is None and learner.has(Trait.USERS_CODE):
+        from bvdesk.learners.scikit.coefficients import coefficients_of
+
+        explanation = coefficients_of(fit, data)
+    return RefittedModel(
+        explanation, fit.predict(source.display.points_for(data))[0] if source.display else None
+    )

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bvdesk.engine.diagnosed import Diagnosis
 from bvdesk.export.diagnosis_text import all_warnings, details_html, record, sheets_of, summary_html
-from bvdesk.export.outputs import FIGURE_ENDINGS, check_output, ending_of, write_sheets
+from bvdesk.export.outputs import FIGURE_ENDINGS, STILL_ENDINGS, check_output, ending_of, write_sheets
 from bvdesk.export.report import figure_html, page
 from bvdesk.figures.views.learning_curve import diagnosis_figure
 from bvdesk.files import write_bytes, write_text
@@ -27,7 +27,7 @@ def body_html(diagnosis: Diagnosis) -> str:
 
 def write_diagnosis(path: Path, work: Work) -> str | None:
     """Returns what the user should be told, if anything."""
-    diagnosis, ending = work.diagnosis, ending_of(path)
+    diagnosis, ending = work.diagnosis, ending_of(path, STILL_ENDINGS)
     assert diagnosis is not None
     check_output(path, work.experiment)
     if ending == ENDING:

@@ -16,7 +16,7 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure as PlainCanvas
 from matplotlib.text import Text as DrawnText
-from matplotlib.transforms import ScaledTranslation
+from matplotlib.transforms import Bbox, ScaledTranslation
 from PIL import Image
 
 from bvdesk.errors import InputError, quoted
@@ -56,6 +56,7 @@ _NO_FONT = (
 
 # The footnote says it once; matplotlib would print a warning for each letter.
 filterwarnings("ignore", "Glyph .* missing", module=re.escape(__name__))
+filterwarnings("ignore", "constrained_layout not applied", module=re.escape(__name__))  # see `_check_room`
 
 
 class Canvas(PlainCanvas):
@@ -119,12 +120,14 @@ def render(
     """As `draw`, but the content of a file."""
     content = io.BytesIO()
     with _lock, matplotlib.rc_context(_STYLE | {"font.size": page.points}):
-        _draw(figure, warnings, format, page).savefig(content, format=format, dpi=dpi)
+        canvas = _draw(figure, warnings, format, page)
+        canvas.savefig(content, format=format, dpi=dpi)
+        _check_room(canvas, page)
     return _NOT_XML.sub(b" ", content.getvalue()) if format == "svg" else content.getvalue()
 
 
 def frames(figures: Sequence[Figure], dpi: int, warnings: Sequence[str], page: Page) -> Iterator[Image.Image]:
-    """Pictures of figures with equally many panels. All take the layout of the wordiest, so nothing jumps."""
+    """Pictures of the figures. All take the layout of the wordiest, so nothing jumps."""
 
     def words(figure: Figure) -> int:
         return sum(
@@ -133,19 +136,35 @@ def frames(figures: Sequence[Figure], dpi: int, warnings: Sequence[str], page: P
 
     wordiest = max(figures, key=words)
     style: dict[Any, Any] = _STYLE | {"font.size": page.points}
-    page = replace(page, inches=page.size_for(page.part_of(wordiest)))
+    given, page = page, replace(page, inches=page.size_for(page.part_of(wordiest)))
     with _lock, matplotlib.rc_context(style):
         model = _draw(wordiest, warnings, page=page)
         model.draw_without_rendering()
+        _check_room(model, given)
     for figure in figures:
         with _lock, matplotlib.rc_context(style):
             canvas = _draw(figure, warnings, page=page)
-            canvas.set_layout_engine("none")
             canvas.set_dpi(dpi)
-            for axes, placed in zip(canvas.axes, model.axes, strict=True):
-                axes.set_position(placed.get_position(original=True))
+            if len(canvas.axes) == len(model.axes):
+                canvas.set_layout_engine("none")
+                for axes, placed in zip(canvas.axes, model.axes, strict=True):
+                    axes.set_position(placed.get_position(original=True))
             pixels, size = FigureCanvasAgg(canvas).print_to_buffer()  # type: ignore[no-untyped-call]
         yield Image.frombytes("RGBA", size, pixels).convert("RGB")
+
+
+def _check_room(canvas: Canvas, page: Page) -> None:
+    """Of a canvas that has been laid out, if the user chose its size."""
+    if page.inches is None or not canvas.axes:
+        return
+    needed = Bbox.union([box for axes in canvas.axes if (box := axes.get_tightbbox())])
+    overflow = max(-needed.x0, -needed.y0, needed.x1 - canvas.bbox.x1, needed.y1 - canvas.bbox.y1)
+    plot = max(min(axes.bbox.size) for axes in canvas.axes)
+    em = page.points * canvas.dpi / 72
+    if overflow > em / 2 or plot < 3 * em:
+        raise InputError(
+            f"Type of {page.points:g} pt does not fit. Enlarge the figure, or choose smaller type."
+        )
 
 
 def _draw(figure: Figure, warnings: Sequence[str], format: str = "", page: Page = USUAL_PAGE) -> Canvas:

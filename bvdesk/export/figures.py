@@ -6,6 +6,7 @@ import numpy as np
 
 from bvdesk.engine.case_refits import predictions_at
 from bvdesk.engine.own_fits import own_fit
+from bvdesk.engine.part_refits import folds_of, members_of
 from bvdesk.engine.refits import candidate_errors, refitted_model
 from bvdesk.errors import InputError
 from bvdesk.figures.arrangement import with_common_ranges
@@ -23,6 +24,10 @@ def figure_of(scene: Scene, view: str) -> Figure:
             errors = candidate_errors(estimate, needs.candidates_of) if needs.candidates_of else ()
             if needs.case is not None:
                 scene = replace(scene, case_predictions=predictions_at(estimate, scene.row, needs.case))
+            if row := needs.members_of:
+                scene = replace(scene, members=members_of(estimate, row, scene.set_number(row)))
+            if row := needs.folds_of:
+                scene = replace(scene, folds=folds_of(estimate, row, scene.set_number(row)))
             fits = {row: own_fit(estimate, row, own) for row in needs.own_fits if (own := scene.own_set(row))}
             scene = replace(scene, models=models, candidate_errors=errors, own_fits=fits)
             return finished(with_common_ranges(VIEWS[view].build(scene)), scene.focus.frames, scene.lit)

@@ -7,9 +7,11 @@ from pathlib import Path
 from bvdesk.engine.experiment import Experiment
 from bvdesk.engine.warnings import warnings_of
 from bvdesk.errors import InputError
+from bvdesk.export.animation import write_animation
 from bvdesk.export.cases import cases_sheet
 from bvdesk.export.figures import figure_of
 from bvdesk.export.json_result import json_pieces
+from bvdesk.export.page import USUAL_PAGE, Page
 from bvdesk.export.report import report
 from bvdesk.export.sheets import Sheet, differences_sheet, pointwise_sheet, results_sheet
 from bvdesk.export.table_formats import csv_lines, latex_lines, markdown_lines, write_xlsx
@@ -23,7 +25,8 @@ from bvdesk.storage.work import AnyWork
 
 TABLE_ENDINGS = (".csv", ".xlsx", ".md", ".tex", ".json")
 FIGURE_ENDINGS = (".png", ".svg", ".pdf")
-ALL_ENDINGS = (*TABLE_ENDINGS, *FIGURE_ENDINGS, ".html", ENDING)
+STILL_ENDINGS = (*TABLE_ENDINGS, *FIGURE_ENDINGS, ".html", ENDING)
+ALL_ENDINGS = (*STILL_ENDINGS, ".gif")
 MAX_WORKBOOK_CELLS = 10_000_000
 
 
@@ -53,6 +56,9 @@ def write_output(
         write_report(path, scene, work.notes)
     elif ending in FIGURE_ENDINGS:
         write_figure(path, scene, view)
+    elif ending == ".gif":
+        usual = "overview" if "overview" in views_of(scene.estimate) else None
+        write_animation(path, scene, chosen_view(scene, view or usual))
     elif view == "cases":
         chosen_view(scene, view)
         write_cases(path, scene)
@@ -111,15 +117,17 @@ def chosen_view(scene: Scene, view: str | None) -> str:
     return view or main_view(scene.estimate)
 
 
-def write_figure(path: Path, scene: Scene, view: str | None = None) -> None:
-    write_bytes(path, figure_file(scene, view, ending_of(path, FIGURE_ENDINGS)[1:]))
+def write_figure(path: Path, scene: Scene, view: str | None = None, page: Page = USUAL_PAGE) -> None:
+    write_bytes(path, figure_file(scene, view, ending_of(path, FIGURE_ENDINGS)[1:], page=page))
 
 
-def figure_file(scene: Scene, view: str | None, format: str, dpi: int = 300) -> bytes:
+def figure_file(
+    scene: Scene, view: str | None, format: str, dpi: int = 300, page: Page = USUAL_PAGE
+) -> bytes:
     """The content of a figure's file, with the result's warnings as a footnote."""
     from bvdesk.export.drawing import render
 
-    return render(figure_of(scene, chosen_view(scene, view)), format, dpi, warnings_of(scene.estimate))
+    return render(figure_of(scene, chosen_view(scene, view)), format, dpi, warnings_of(scene.estimate), page)
 
 
 def write_report(path: Path, scene: Scene, notes: str, published: Sequence[Published] = ()) -> None:

@@ -151,9 +151,9 @@ class Panel:
     x: Axis
     y: Axis
     marks: Sequence[Mark]
-    # What a click or drag picks: the nearest of `stops` along x, or along y for "row" and "fold".
+    # What a click or drag picks: the nearest of `stops` along x, or along y for "row", "member" and "fold".
     # For "cell", the stops are (cells, 2) points.
-    picks: Literal["sweep", "case", "row", "cell", "fold"] | None = None
+    picks: Literal["sweep", "case", "row", "cell", "member", "fold"] | None = None
     stops: Array | None = None
     cursor: float | None = None  # drawn on screen only
     controls: tuple[str, ...] = ()  # the fields of `Focus` that it heeds, besides the sweep's cursor

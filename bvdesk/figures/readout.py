@@ -13,7 +13,7 @@ def nearest_stop(panel: Panel, x: float, y: float) -> int | None:
         return None
     if panel.picks == "cell":
         return int(np.abs(panel.stops - (x, y)).sum(axis=1).argmin())
-    axis, at = (panel.y, y) if panel.picks in ("row", "fold") else (panel.x, x)
+    axis, at = (panel.y, y) if panel.picks in ("row", "member", "fold") else (panel.x, x)
     return int(np.nanargmin(np.abs(axis.position(panel.stops) - axis.position(at))))
 
 
@@ -25,7 +25,7 @@ def readout(panel: Panel, x: float, y: float) -> str:
             if inside.size:
                 return f"{mark.label or 'value'}: {number(mark.values[inside[0]], 4)}"
         if isinstance(mark, Map):
-            if panel.is_key or not (panel.x.label and panel.y.label):
+            if panel.x.ticks == () or not (panel.x.label and panel.y.label):
                 return ""
             if panel.picks == "cell" and panel.stops is not None:
                 x, y = panel.stops[nearest_stop(panel, x, y)]

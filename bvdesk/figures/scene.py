@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from pydantic import PlainValidator
 
 from bvdesk.engine.estimate import Estimate, Row, least_error
+from bvdesk.engine.part_refits import Folds, Members
 from bvdesk.engine.sweep import Position, SweptParameter
 from bvdesk.figures.framing import Frame
 from bvdesk.figures.layers import LAYERS_OF_TERM, USUAL_LAYERS, Layer, layer_names
@@ -29,6 +30,7 @@ class Focus(Settings):
     picked: int | None = None  # a case in the list of cases. None: the first listed
     sort_by: str | None = None  # of that list: a term, "row", "label", "observed" or "average_model"
     sort_up: bool | None = None  # None: the largest first
+    member: int | None = None  # of an ensemble: the last that is averaged. None: all of them
     fold: int = 0  # of a validation
     term: Literal["error", "bias2", "variance", "train_error"] = "error"  # that a map shows
     depth: int = 3  # of a tree's drawing
@@ -59,6 +61,8 @@ class Needs:
     candidates_of: Row | None = None  # the errors of a selection procedure's candidates
     case: int | None = None  # the focused row's predictions there
     own_fits: Sequence[Row] = ()  # each fitted to the points that were placed by hand
+    members_of: Row | None = None  # the members of its ensemble, on the learning set in focus
+    folds_of: Row | None = None  # the folds of its validation, likewise
 
 
 @dataclass(frozen=True)
@@ -71,6 +75,8 @@ class Scene:
     models: Mapping[Row, RefittedModel] = field(default_factory=dict)
     candidate_errors: Sequence[float] = ()
     case_predictions: Array | None = None  # (sets, outputs)
+    members: Members | None = None
+    folds: Folds | None = None
     own_fits: Mapping[Row, Array | str] = field(default_factory=dict)  # a curve, or why there is none
     placed: OwnSet | None = None  # points under the user's hand, which the experiment does not hold yet
     lit: str | None = None  # the term that the user points at

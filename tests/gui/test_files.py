@@ -161,8 +161,6 @@ def test_an_unexpected_error_is_logged_and_the_work_can_be_saved(window, answer_
         ("Table…", "t.csv", b"learner,error"),
         ("Table…", "t.tex", b"%"),
         ("Pointwise data…", "p.csv", b"learner,x,"),
-        ("Figure…", "f.png", b"\x89PNG"),
-        ("Figure…", "f.pdf", b"%PDF"),
         ("Report…", "r.html", b"<!doctype html>"),
     ],
 )

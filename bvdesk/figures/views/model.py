@@ -2,33 +2,18 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from bvdesk.engine.estimate import Estimate, Row
-from bvdesk.figures.marks import (
-    Axis,
-    Boxes,
-    Figure,
-    Line,
-    Mark,
-    Panel,
-    Text,
-    categories,
-    columns,
-    heeding,
-    span,
-)
-from bvdesk.figures.palette import series
+from bvdesk.figures.marks import Figure, Line, Panel, heeding
 from bvdesk.figures.scene import Needs, Scene
+from bvdesk.figures.views.coefficients import MOST_COLUMNS, bars_panel, paths_panel, table_panel
 from bvdesk.figures.views.plane import bayes_boundary, boundary, class_map, class_points, plane_panel
 from bvdesk.figures.views.trees import diagram_panel, partition
-from bvdesk.figures.wording import number
 from bvdesk.learners.base import Trait
-from bvdesk.learners.explanations import Coefficients, Explanation, TreeNodes
+from bvdesk.learners.explanations import Coefficients, Explanation, RefittedModel, TreeNodes
 from bvdesk.learning_set import Array
 from bvdesk.problems.base import Cases
 
-MOST_LABELLED = 14
+MOST_REFITS = 60
 
 
 def _is_plane(cases: Cases) -> bool:
@@ -41,18 +26,39 @@ def has_model(estimate: Estimate) -> bool:
     )
 
 
+def may_have_model(row: Row) -> bool:
+    """Only a fit tells whether a user's estimator has coefficients."""
+    return (
+        row.has(Trait.EXPLAINS) or (row.has(Trait.USERS_CODE) and row.cases.can_refit) or _is_plane(row.cases)
+    )
+
+
 def model_needs(scene: Scene) -> Needs:
-    explained = (row for row in (scene.row, *scene.rows) if row.has(Trait.EXPLAINS))
-    return Needs([scene.row if _is_plane(scene.row.cases) else next(explained, scene.row)])
+    return Needs(_compared(scene) if may_have_model(scene.row) else ())
+
+
+def _compared(scene: Scene) -> list[Row]:
+    """The focused row, among those whose coefficients stand beside its own: its sweep, or its kind."""
+    row = scene.row
+    is_tree = any(part.has(Trait.TREE) for part in row.settings.parts())
+    if is_tree or row.cases.class_names or not row.has(Trait.EXPLAINS):
+        return [row]
+    rows = scene.estimate.rows_of(row.learner_index, scene.position.line)
+    if len(rows) == 1:
+        rows = [
+            one for one in scene.rows if type(one.settings) is type(row.settings) and one.has(Trait.EXPLAINS)
+        ]
+    step = -(-len(rows) // MOST_REFITS)
+    return [one for place, one in enumerate(rows) if one is row or not (place % step or one.failed)]
 
 
 def model(scene: Scene) -> Figure:
-    ((row, refitted),) = scene.models.items()
+    row, refitted = scene.row, scene.models.get(scene.row, RefittedModel(None, None))
     set_number, explanation, curve = scene.set_number(row), refitted.explanation, refitted.curve
     title = f"{scene.name_of(row)}, fitted to set {set_number + 1}"
     panels = []
     if isinstance(explanation, Coefficients):
-        panels.append(_coefficients_panel(title, explanation, row))
+        panels += _coefficient_panels(scene, title, explanation)
     elif isinstance(explanation, TreeNodes):
         panels.append(diagram_panel(title, explanation, row.source.class_names, scene.focus.depth))
     if _is_plane(row.cases) and curve is not None:
@@ -61,8 +67,21 @@ def model(scene: Scene) -> Figure:
                 title if not panels else "Its class probabilities", row, set_number, curve, explanation
             )
         )
-    panels = [heeding(panel, "learner", "set_number") for panel in panels]
-    return Figure(panels, "" if panels else f"{row.learner} has no coefficients or single tree to show.")
+    note = "" if panels else f"{row.learner} has no coefficients or single tree to show."
+    return Figure([heeding(panel, "set_number") for panel in panels], note, heeds=("learner",))
+
+
+def _coefficient_panels(scene: Scene, title: str, own: Coefficients) -> list[Panel]:
+    models = {
+        row: one.explanation for row, one in scene.models.items() if isinstance(one.explanation, Coefficients)
+    }
+    bars = bars_panel(title, own, scene.row)
+    if len(models) == 1:
+        return [bars]
+    has_paths = scene.row.position.along is not None and len(own.names) > 1
+    has_paths &= all(one.names == own.names for one in models.values())
+    table = None if has_paths and len(models) > MOST_COLUMNS else table_panel(scene, models)
+    return [table] if table else [paths_panel(scene, models), bars] if has_paths else [bars]
 
 
 def _decision_panel(
@@ -77,34 +96,3 @@ def _decision_panel(
     return replace(
         panel, marks=[class_map(curve), *bayes_boundary(source), edges, *class_points(source, set_number)]
     )
-
-
-def _coefficients_panel(title: str, coefficients: Coefficients, row: Row) -> Panel:
-    values = coefficients.values
-    terms, outputs = values.shape
-    is_wide = np.abs(values).max() > 100
-    # Coefficients that explode span many powers of ten, in both directions.
-    lengths = np.sign(values) * np.log10(1 + np.abs(values)) if is_wide else values
-    axis = span("coefficient", [0], lengths, margin=0.25 if terms <= MOST_LABELLED else 0.08)
-    if is_wide:
-        step = max(1, round((axis.high - axis.low) / 6))
-        powers = [power for power in range(int(axis.low), int(axis.high) + 1) if power % step == 0]
-        ticks = [(float(power), number(np.sign(power) * 10.0 ** abs(power), 1)) for power in powers]
-        axis = Axis("coefficient, on a logarithmic scale", axis.low, axis.high, ticks=ticks)
-    places, marks = np.arange(terms, dtype=float), list[Mark]()
-    if outputs == 1 and terms <= MOST_LABELLED:
-        left, right = np.minimum(lengths[:, 0], 0), np.maximum(lengths[:, 0], 0)
-        marks.append(Boxes(left, right, -places - 0.33, -places + 0.33, values[:, 0], colour=series(0)))
-        for place, length, value in zip(places, lengths[:, 0], values[:, 0], strict=True):
-            text = f"{value:,.2f}".replace("-", "−") if 0.005 <= abs(value) < 1e9 else number(value)
-            marks.append(Text(length, -place, f" {text} ", anchor=(float(length < 0), 0.5)))
-        return Panel(title, axis, categories("", coefficients.names, downwards=True), marks)
-    for output in range(outputs):
-        x = places + 0.8 * ((output + 0.5) / outputs - 0.5)
-        name = row.source.class_names[output] if outputs > 1 else ""
-        marks.append(
-            replace(
-                columns(x, lengths[:, output], 0.8 / outputs, series(output), name), values=values[:, output]
-            )
-        )
-    return Panel(title, categories("term", coefficients.names, most=8), axis, marks)

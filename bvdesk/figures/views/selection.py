@@ -7,6 +7,7 @@ from bvdesk.figures.marks import Axis, Figure, Line, Mark, Panel, Points, Rule, 
 from bvdesk.figures.palette import series
 from bvdesk.figures.scene import Needs, Scene, value_text
 from bvdesk.learners.explanations import Criterion
+from bvdesk.learners.selection.select import Select
 from bvdesk.learning_set import Array
 
 
@@ -26,10 +27,7 @@ def selection(scene: Scene) -> Figure:
     select = rows[0].selection
     assert select is not None
     places = np.arange(len(select.values), dtype=float)
-    located = select.base.locate(select.parameter)
-    x_axis = categories(
-        located[1].title if located else "", [value_text(value) for value in select.values], most=12
-    )
+    x_axis = candidates_axis(select)
     errors = np.nan_to_num(scene.candidate_errors, nan=np.inf)
     best = Rule(float(errors.argmin()), width=2, colour="bayes", label="truly best")
 
@@ -59,6 +57,13 @@ def selection(scene: Scene) -> Figure:
                 controls=("set_number",),
             ),
         ]
+    )
+
+
+def candidates_axis(select: Select) -> Axis:
+    located = select.base.locate(select.parameter)
+    return categories(
+        located[1].title if located else "", [value_text(value) for value in select.values], most=12
     )
 
 

@@ -36,7 +36,7 @@ def tradeoff(scene: Scene) -> Figure:
 
 def tradeoff_panel(scene: Scene) -> Panel:
     rows = scene.swept_rows
-    x, x_axis = _abscissae(scene)
+    x, x_axis = abscissae(scene)
     order = np.argsort(x, kind="stable")
     curves = _Curves(scene, x[order], [rows[place] for place in order])
     marks = [
@@ -68,7 +68,7 @@ def tradeoff_panel(scene: Scene) -> Panel:
     )
 
 
-def _abscissae(scene: Scene) -> tuple[Array, Axis]:
+def abscissae(scene: Scene) -> tuple[Array, Axis]:
     """Where each value of the sweep's first parameter lies on its axis."""
     sweep = scene.estimate.sweep
     assert sweep is not None
@@ -166,7 +166,7 @@ class _Curves:
             return
         row, their_sweep, is_comparable = pinned.row, pinned.estimate.sweep, False
         if sweep and their_sweep and row.position.along is not None:
-            x, own_axis = _abscissae(pinned)
+            x, own_axis = abscissae(pinned)
             is_numbered = all(
                 isinstance(value, int | float) for value in (*sweep.values, *their_sweep.values)
             )

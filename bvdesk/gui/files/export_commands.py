@@ -8,13 +8,15 @@ from pathlib import Path
 from PySide6.QtGui import QGuiApplication, QImage
 
 from bvdesk.errors import InputError
-from bvdesk.export.outputs import figure_file, write_cases, write_figure, write_report, write_table
+from bvdesk.export.figures import figure_of
+from bvdesk.export.outputs import figure_file, write_cases, write_report, write_table
 from bvdesk.export.report import python_script
 from bvdesk.export.sheets import Sheet, results_sheet
 from bvdesk.export.table_formats import csv_lines, latex_lines, markdown_lines
 from bvdesk.figures.scene import Scene
 from bvdesk.files import atomic_write
 from bvdesk.gui.common import file_dialogs
+from bvdesk.gui.dialogs.figure_dialog import FigureDialog
 from bvdesk.gui.dialogs.lesson_dialog import LessonDialog
 from bvdesk.gui.files.file_commands import FileCommands
 from bvdesk.gui.plots.plot_area import PlotArea
@@ -22,7 +24,6 @@ from bvdesk.lessons.lesson import Lesson, Published
 from bvdesk.storage.lesson_files import write_lesson
 
 _TABLE_KINDS = {".csv": "CSV", ".xlsx": "Workbook", ".md": "Markdown", ".tex": "LaTeX", ".json": "JSON"}
-_FIGURE_KINDS = {".png": "PNG image", ".svg": "SVG drawing", ".pdf": "PDF"}
 
 
 class ExportCommands:
@@ -40,10 +41,14 @@ class ExportCommands:
         assert scene is not None  # the commands are disabled until there is one
         return scene
 
-    def _export(self, what: str, kinds: Mapping[str, str], write: Callable[[Path], object]) -> None:
+    def _name(self, what: str) -> str:
         experiment = self.files.document.experiment
-        name = f"{experiment.title or Path(experiment.problem.describe()).stem} {what}"
-        if path := file_dialogs.file_to_save(self.files.window, f"Export the {what}", name, kinds):
+        return f"{experiment.title or Path(experiment.problem.describe()).stem} {what}"
+
+    def _export(self, what: str, kinds: Mapping[str, str], write: Callable[[Path], object]) -> None:
+        if path := file_dialogs.file_to_save(
+            self.files.window, f"Export the {what}", self._name(what), kinds
+        ):
             self.files.write(partial(write, path), f"Exported {path.name}.")
 
     def table(self) -> None:
@@ -58,9 +63,13 @@ class ExportCommands:
         self._export("cases", _TABLE_KINDS, partial(write_cases, scene=self._scene))
 
     def figure(self) -> None:
-        self._export(
-            "figure", _FIGURE_KINDS, partial(write_figure, scene=self._scene, view=self.plot_area.view)
-        )
+        scene, view = self._scene, self.plot_area.view
+        if figure := self.files.perform(partial(figure_of, scene, view)):
+            dialog = FigureDialog(scene, view, figure, self._name("figure"), self.files.window)
+            dialog.exec()
+            if dialog.written:
+                self.files.told.emit(f"Exported {dialog.written.name}.")
+            dialog.deleteLater()
 
     def report(self) -> None:
         write = partial(

@@ -100,7 +100,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]  # pyqtgraph has no annotat
         self._box.setRange(xRange=ranges[0], yRange=ranges[1], padding=0)
         line = QFontMetrics(look.font).height()
         self._show_axis("left", panel.y, self.height() // (3 * line), look)
-        self._show_axis("bottom", panel.x, self.width() // (5 * line), look)
+        self._show_axis("bottom", panel.x, (self.width() - self.margins.left()) // (4 * line), look)
 
     def _show_axis(self, side: str, axis: Axis, room: int, look: Look) -> None:
         metrics, is_left = QFontMetrics(look.font), side == "left"

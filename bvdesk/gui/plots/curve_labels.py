@@ -27,7 +27,7 @@ class CurveLabels(QWidget):
     def width_for(self, labels: Sequence[EndLabel]) -> int:
         metrics = self.fontMetrics()
         widths = [metrics.horizontalAdvance(line) for label in labels for line in label.lines]
-        return max(widths) + metrics.height() + 2 if widths else 0
+        return max(widths) + metrics.height() + 6 if widths else 0
 
     def levels_for(self, labels: Sequence[EndLabel], height: int) -> list[float] | None:
         return label_levels(labels, self.fontMetrics().ascent() * 1.1 / max(1, height))

@@ -111,7 +111,10 @@ def _rule(item: Any, mark: Rule, panel: Panel, look: Look) -> None:
 
 
 def _map(item: Any, mark: Map, panel: Panel, look: Look) -> None:
-    item.setImage(blend(mark.strengths, mark.colours, look.dark), levels=None, autoLevels=False)
+    pixels = blend(mark.strengths, mark.colours, look.dark)
+    if pixels.shape[1] == 1:  # pyqtgraph draws nothing of an image that is one pixel high
+        pixels = pixels.repeat(2, axis=1)
+    item.setImage(pixels, levels=None, autoLevels=False)
     left, right, bottom, top = mark.extent_in(panel)
     item.setRect(QRectF(left, bottom, right - left, top - bottom))
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtWidgets import QApplication, QSpinBox, QTabBar, QWidget
+from PySide6.QtWidgets import QApplication, QSpinBox, QWidget
 
 from bvdesk.engine.estimate import Estimate, Row
 from bvdesk.export.figures import figure_of
@@ -22,6 +22,7 @@ from bvdesk.gui.plots.case_list import CaseList
 from bvdesk.gui.plots.figure_view import FigureView
 from bvdesk.gui.plots.hands import Hands
 from bvdesk.gui.plots.plot_tools import PlotTools
+from bvdesk.gui.plots.view_tabs import ViewTabs
 from bvdesk.learning_set import Array
 from bvdesk.problems.own_set import OwnSet
 
@@ -77,12 +78,12 @@ class PlotArea(QWidget):
         self._stroke: Array | None = None
         self._held_by: Slider | None = None
         self._views: list[str] = []
+        self._part = "member"
         self._job = LatestJob(self)
         self._job.finished.connect(self._draw)
 
-        self.tabs = QTabBar(documentMode=True, expanding=False, drawBase=False)
-        self.tabs.setAccessibleName("Views")
-        self.tabs.currentChanged.connect(lambda position: self.show_view(self._views[position]))
+        self.tabs = ViewTabs()
+        self.tabs.chosen.connect(self.show_view)
         self.figure_view = FigureView()
         self.figure_view.picked.connect(self._on_pick)
         self.case_list = CaseList()
@@ -116,6 +117,8 @@ class PlotArea(QWidget):
         self.set_spinner.valueChanged.connect(lambda number: self.refocus(set_number=number - 1))
         self.depth_spinner = _spinner("Levels of the tree shown", "Depth ", 5)
         self.depth_spinner.valueChanged.connect(lambda depth: self.refocus(depth=depth))
+        self.part_spinner = _spinner("The member or fold shown", "", 1)
+        self.part_spinner.valueChanged.connect(lambda number: self._on_pick(self._part, number - 1))
         self.learner, self.input = Choice("Learner shown", 12), Choice("Input", 8)
         self.across = Choice("Value of the second swept parameter", 12)
         self.measure, self.scale = Choice("Terms shown", 8), Choice("Scale", 10)
@@ -136,6 +139,7 @@ class PlotArea(QWidget):
             self.across,
             self.learner,
             self.set_spinner,
+            self.part_spinner,
             self.input,
             self.depth_spinner,
         ]
@@ -188,7 +192,11 @@ class PlotArea(QWidget):
     def show_view(self, view: str) -> None:
         self.wanted_view = view
         self._job.cancel()
-        self._redraw()
+        scene, suits = self.scene, VIEWS[view].suits
+        if scene and not suits(scene.row) and (row := next(filter(suits, scene.rows), None)):
+            self.focus_on(row)
+        else:
+            self._redraw()
 
     def turn_view(self, direction: int) -> None:
         if self._views:
@@ -258,7 +266,8 @@ class PlotArea(QWidget):
     def _redraw(self) -> None:
         scene = self.scene
         if scene is not None:
-            self._show_tabs(scene.estimate)
+            self._views = views_of(scene.estimate)
+            self.tabs.show_views(self._views, self.view)
             self.case_list.show_scene(scene if self.view == "cases" else None)
             self._job.submit_next(partial(_picture, self._held(scene), self.view, self._stroke))
 
@@ -268,21 +277,11 @@ class PlotArea(QWidget):
         if (scene := self.scene) is not None:
             self._show_cursor(scene)
             self._show_choices(scene, picture.figure)
+            self._show_part(picture.figure)
             self.tools.show_figure(scene, picture.figure, self.hands.new_class)
         for panel in self.figure_view.panels:
             self.hands.watch(panel.canvas)
         self.drawn.emit()
-
-    def _show_tabs(self, estimate: Estimate) -> None:
-        views = views_of(estimate)
-        with QSignalBlocker(self.tabs):
-            if views != self._views:
-                self._views = views
-                while self.tabs.count():
-                    self.tabs.removeTab(0)
-                for view in views:
-                    self.tabs.addTab(VIEWS[view].title)
-            self.tabs.setCurrentIndex(views.index(self.view))
 
     def _show_cursor(self, scene: Scene) -> None:
         sweep, position = scene.estimate.sweep, scene.position.along
@@ -305,6 +304,16 @@ class PlotArea(QWidget):
                 (f"{title} = {value_text(value, second)}", at) for at, value in enumerate(second.values)
             ]
             self.across.offer(entries, scene.position.across)
+
+    def _show_part(self, figure: Figure) -> None:
+        panel = next((panel for panel in figure.panels if panel.picks in ("member", "fold")), None)
+        self.part_spinner.setVisible(panel is not None)
+        if panel and panel.picks and panel.stops is not None:
+            self._part, chosen = panel.picks, getattr(self.focus, panel.picks)
+            with QSignalBlocker(self.part_spinner):
+                self.part_spinner.setPrefix(f"{panel.picks.capitalize()} ")
+                self.part_spinner.setMaximum(len(panel.stops))
+                self.part_spinner.setValue(len(panel.stops) if chosen is None else chosen + 1)
 
     def _show_choices(self, scene: Scene, figure: Figure) -> None:
         estimate, row, focus = scene.estimate, scene.row, scene.focus

@@ -1,0 +1,53 @@
+"""Individual fits on the left and their average on the right, a row for each of a few settings."""
+
+from dataclasses import replace
+
+from bvdesk.engine.estimate import Estimate, Row
+from bvdesk.figures.layers import Layer
+from bvdesk.figures.marks import Figure, Panel
+from bvdesk.figures.scene import Scene
+from bvdesk.figures.views.fits import fits_panel
+from bvdesk.figures.wording import with_interval
+
+MOST_ROWS = 4
+
+
+def has_paired(estimate: Estimate) -> bool:
+    is_drawn = all(cases.display and cases.knows_bayes_model for cases in estimate.case_sets)
+    return is_drawn and len(estimate.rows) > 1
+
+
+def paired_rows(scene: Scene) -> list[Row]:
+    """A short sweep whole. Of a long one, its ends and the cursor, or else its middle."""
+    rows = scene.estimate.rows_of(scene.learner_index, scene.position.line)
+    if len(rows) == 1:
+        rows = scene.rows
+    if len(rows) <= MOST_ROWS:
+        return rows
+    return [rows[0], scene.row if scene.row in rows[1:-1] else rows[len(rows) // 2], rows[-1]]
+
+
+def paired(scene: Scene) -> Figure:
+    rows, panels = paired_rows(scene), []
+    is_one_learner = len(rows) > 1 and len({row.learner_index for row in rows}) == 1
+    for row in rows:
+        name = scene.name_of(row)
+        short = name.removeprefix(f"{row.learner}, ") if is_one_learner else name
+        variance, bias = (
+            f"{scene.title_of(term)} {with_interval(row.terms[term])}" for term in ("variance", "bias2")
+        )
+        panels += [
+            _half(scene, row, ("others",), f"{short}: {variance}", f"{name}: {variance}"),
+            _half(scene, row, ("bayes", "average", "bias"), f"their average: {bias}", f"{name}: {bias}"),
+        ]
+    note = rows[0].learner if is_one_learner and len(scene.rows) > 1 else ""
+    return Figure(
+        panels, note, per_row=2, heeds=("learner",) * (is_one_learner or len(rows) < len(scene.rows))
+    )
+
+
+def _half(scene: Scene, row: Row, layers: tuple[Layer, ...], title: str, name: str) -> Panel:
+    panel = fits_panel(replace(scene, focus=scene.focus.changed(layers=layers), lit=None, pinned=None), row)
+    return replace(
+        panel, title=title, name=name, controls=("input",) * ("input" in panel.controls), handles=None
+    )
