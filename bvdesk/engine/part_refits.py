@@ -1,7 +1,6 @@
-"""Refits what lies inside one learning set's model: an ensemble's members, or a validation's folds."""
+"""Refits an ensemble's members, or a validation's folds, on one learning set."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 
@@ -9,6 +8,7 @@ import numpy as np
 
 from bvdesk.cancellation import checkpoint
 from bvdesk.engine.estimate import Estimate, Row
+from bvdesk.engine.model_parts import Folds, Members
 from bvdesk.engine.refits import refitted
 from bvdesk.learners.base import Fits, Learner
 from bvdesk.learners.ensembles.bagging import Committee, Ensemble, fit_ensemble
@@ -21,37 +21,6 @@ from bvdesk.problems.base import Source
 
 MOST_PARTS = 50  # the first so many members or folds are drawn
 MOST_ROWS = 1000
-
-
-@dataclass(frozen=True)
-class Members:
-    """The first members of one learning set's ensemble."""
-
-    size: int  # of the whole ensemble
-    counts: Array  # (members, first rows): how often each member's sample holds each row
-    curves: Array  # (members, display points, outputs)
-    combined: Array  # (display points, outputs): the whole ensemble
-
-
-@dataclass(frozen=True)
-class Folds:
-    """The first folds of one learning set's validation."""
-
-    count: int  # of all its folds
-    rows: Array  # those that the masks cover: all, or an even choice
-    learning: Array  # (folds, rows) mask
-    held_out: Array  # (folds, rows) mask
-    scores: Array  # (folds, candidates): the mean loss on the held-out rows
-    criterion: Criterion  # over all the folds
-    curves: Array | None  # (folds, display points, outputs): the chosen candidate, as each fold fits it
-
-
-def is_ensemble(row: Row) -> bool:
-    return row.group is not None and isinstance(row.settings, Committee | Forest)
-
-
-def is_validation(row: Row) -> bool:
-    return row.selection is not None and row.selection.by in ("holdout", "kfold", "loo")
 
 
 def members_of(estimate: Estimate, row: Row, set_number: int) -> Members:

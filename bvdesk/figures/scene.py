@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from pydantic import PlainValidator
 
 from bvdesk.engine.estimate import Estimate, Row, least_error
-from bvdesk.engine.part_refits import Folds, Members
+from bvdesk.engine.model_parts import Folds, Members
 from bvdesk.engine.sweep import Position, SweptParameter
 from bvdesk.figures.framing import Frame
 from bvdesk.figures.layers import LAYERS_OF_TERM, USUAL_LAYERS, Layer, layer_names

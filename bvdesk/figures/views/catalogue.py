@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from bvdesk.engine.estimate import Estimate, Row
-from bvdesk.engine.part_refits import is_ensemble, is_validation
+from bvdesk.engine.model_parts import is_ensemble, is_validation
 from bvdesk.figures.marks import Figure, heeding
 from bvdesk.figures.scene import Needs, Scene
 from bvdesk.figures.views.cases import cases, cases_needs, has_cases

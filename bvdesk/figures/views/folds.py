@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from bvdesk.engine.estimate import Estimate, Row
-from bvdesk.engine.part_refits import Folds, is_validation
+from bvdesk.engine.model_parts import Folds, is_validation
 from bvdesk.figures.marks import (
     Axis,
     Figure,

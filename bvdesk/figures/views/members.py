@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from bvdesk.engine.estimate import Estimate, Row
-from bvdesk.engine.part_refits import Members, is_ensemble
+from bvdesk.engine.model_parts import Members, is_ensemble
 from bvdesk.figures.marks import Figure, Line, Map, Mark, Panel, Points
 from bvdesk.figures.palette import series
 from bvdesk.figures.scene import Needs, Scene

@@ -37,6 +37,8 @@ def rows_panel(
     )
     y_axis = Axis(part, 0.5 - count, 0.5, ticks=[(1.0 - number, str(number)) for number in numbers])
     cells = replace(cells, strengths=cells.strengths[:, ::-1], extent=(0, 1, y_axis.low, y_axis.high))
+    spare = max(0, 4 - count) / 2  # so that one or two lines are not huge
+    y_axis = replace(y_axis, low=y_axis.low - spare, high=y_axis.high + spare)
     frame = Line(np.array([0, 1, 1, 0, 0]), 0.48 * np.array([-1, -1, 1, 1, -1]) - picked, 1.8)
     x_axis = Axis(label, -0.01, 1.01 + room, ticks=())
     stops, controls = -np.arange(count, dtype=float), ("learner", "set_number", part)
