@@ -12,9 +12,10 @@ from typing import Any, NoReturn
 
 from bvdesk.cli.terminal import spell_out_missing_letters, tell
 from bvdesk.errors import InputError
+from bvdesk.files import shown_name
 from bvdesk.version import VERSION
 
-COMMANDS = ("open", "run", "diagnose", "list")
+COMMANDS = ("open", "run", "diagnose", "list", "handout", "collect")
 _TABLE_OPTIONS = {
     "target": ("COLUMN", "the column to predict; default: the last"),
     "task": ("regression|classification", "default: as the target suggests"),
@@ -91,10 +92,24 @@ def _parser() -> _Parser:
     for command in (window, run, diagnose):
         _add_table_options(command)
 
+    _add_lab_commands(commands)
+
     listing = commands.add_parser("list", help="list what a file can name")
     listing.add_argument("what", choices=("problems", "learners", "lessons"))
     listing.add_argument("--json", action="store_true", help="print JSON, with each parameter")
     return parser
+
+
+def _add_lab_commands(commands: Any) -> None:
+    handout = commands.add_parser(
+        "handout", help="write the students' copy of a lesson, with no answers in it"
+    )
+    handout.add_argument("lesson", metavar="LESSON", help="a lesson's file or id")
+    handout.add_argument("--out", type=Path, required=True, metavar="FILE.toml")
+    collect = commands.add_parser("collect", help="mark a folder of students' saved work")
+    collect.add_argument("folder", type=Path, metavar="FOLDER", help="its subfolders are read too")
+    collect.add_argument("--key", required=True, metavar="LESSON", help="the lesson with its answers")
+    collect.add_argument("--out", type=Path, required=True, metavar="MARKS.xlsx")
 
 
 def _add_table_options(command: argparse.ArgumentParser) -> None:
@@ -116,7 +131,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     spell_out_missing_letters()
     try:
         options = _parser().parse_args(words)
-        status = {"open": _open, "run": _run, "diagnose": _diagnose, "list": _list}[options.command](options)
+        commands = dict(zip(COMMANDS, (_open, _run, _diagnose, _list, _handout, _collect), strict=True))
+        status = commands[options.command](options)
         if sys.stdout is not None:
             sys.stdout.flush()
         return status
@@ -160,6 +176,28 @@ def _diagnose(options: argparse.Namespace) -> int:
     from bvdesk.cli.diagnosing import diagnose
 
     return diagnose(options, _table_changes(options))
+
+
+def _handout(options: argparse.Namespace) -> int:
+    from bvdesk.storage.lesson_files import read_lesson, write_handout
+    from bvdesk.storage.opening import find
+
+    source = find(options.lesson)
+    for warning in write_handout(options.out, read_lesson(source), source):
+        tell(warning)
+    print(f"Wrote {shown_name(options.out)}.")
+    return 0
+
+
+def _collect(options: argparse.Namespace) -> int:
+    from bvdesk.export.marks_workbook import collect_into, outcome
+    from bvdesk.storage.opening import find
+
+    collected = collect_into(options.out, options.folder, find(options.key))
+    for file, reason in collected.refused.items():
+        tell("".join(filter(str.isprintable, f"{file}: {reason}")))
+    print(outcome(collected, options.out))
+    return 0
 
 
 def _list(options: argparse.Namespace) -> int:

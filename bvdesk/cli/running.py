@@ -24,13 +24,14 @@ from bvdesk.export.json_result import json_pieces
 from bvdesk.export.outputs import check_output, ending_of, write_output
 from bvdesk.export.sheets import results_sheet
 from bvdesk.export.table_formats import as_plain_text
+from bvdesk.export.worksheet_report import worksheet_page
 from bvdesk.figures.scene import Scene
 from bvdesk.figures.views.catalogue import VIEWS
-from bvdesk.files import check_writable
+from bvdesk.files import check_writable, write_bytes
 from bvdesk.storage.checkpoints import Checkpoints
 from bvdesk.storage.opening import prepared_run
 from bvdesk.storage.saved_work import ENDING
-from bvdesk.storage.work import AnyWork
+from bvdesk.storage.work import AnyWork, whole_worksheet
 
 _STOPPING_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
 REPEAT_SECONDS = 0.1
@@ -139,7 +140,7 @@ def _deliver(work: AnyWork, options: argparse.Namespace, stop: threading.Event) 
     for path in sorted(options.out, key=lambda path: ending_of(path) != ENDING):
         try:
             with cancelled_by(threading.Event() if ending_of(path) == ENDING else stop):
-                remark = write_output(path, work, Scene(estimate), options.view, options.pointwise)
+                remark = _write(path, work, Scene(estimate), options)
         except InputError as error:
             faults.append(error)
         else:
@@ -149,6 +150,14 @@ def _deliver(work: AnyWork, options: argparse.Namespace, stop: threading.Event) 
         _print(estimate, options)
     if faults:
         raise InputError(" ".join(dict.fromkeys(map(str, faults))))
+
+
+def _write(path: Path, work: AnyWork, scene: Scene, options: argparse.Namespace) -> str | None:
+    sheet = whole_worksheet(work)
+    if sheet and sheet.lesson.is_worksheet and ending_of(path) == ".html":
+        write_bytes(path, worksheet_page(sheet).encode())
+        return None
+    return write_output(path, work, scene, options.view, options.pointwise)
 
 
 def _print(estimate: Estimate, options: argparse.Namespace) -> None:

@@ -83,12 +83,12 @@ class Commands:
         menu.addSeparator()
         self._add(menu, "&Save", files.save, "Ctrl+S")
         self._add(menu, "Save &as…", files.save_as, "Ctrl+Shift+S")
-        self._add(menu, "Save as &lesson…", window.save_lesson)
+        self._add(menu, "Save as &lesson…", window.lab.writing.start)
         self.export = menu.addMenu("&Export")
         self._add(self.export, "&Table…", exports.table, "Ctrl+T")
         self._add(self.export, "&Figure…", exports.figure, "Ctrl+G")
         self._add(self.export, "&Pointwise data…", exports.pointwise)
-        self._add(self.export, "&Report…", exports.report, "Ctrl+P")
+        self._add(self.export, "&Report…", self._report, "Ctrl+P")
         self.export.addSeparator()
         self._add(self.export, "Copy t&able", exports.copy_table, "Ctrl+Shift+T")
         self._add(self.export, "Copy table as &Markdown", partial(exports.copy_table, "markdown"))
@@ -97,6 +97,11 @@ class Commands:
         self._add(self.export, "Copy as P&ython", exports.copy_python)
         menu.addSeparator()
         self._add(menu, "&Quit", window.close, "Ctrl+Q")
+
+    def _report(self) -> None:
+        window, place = self._window, self._window.document.state.place
+        is_filled_in = place and (place.lesson.is_worksheet or window.document.record.figures)
+        (window.lab.report if is_filled_in else window.exports.report)()
 
     def _fill_recent(self) -> None:
         self.recent.clear()
@@ -142,6 +147,14 @@ class Commands:
         self._add(menu, "&Next lesson", partial(window.turn_lesson, 1), "Alt+Right")
         self._add(menu, "&Previous lesson", partial(window.turn_lesson, -1), "Alt+Left")
         self.reset = self._add(menu, "&Reset this lesson", partial(window.turn_lesson, 0), "Ctrl+0")
+        menu.addSeparator()
+        lab = window.lab
+        self.capture = self._add(menu, "Capture the fi&gure", lab.capture, "Ctrl+K")
+        self.sheet_report = self._add(menu, "&Worksheet report…", lab.report)
+        menu.addSeparator()
+        self.edit_lesson = self._add(menu, "&Edit this lesson…", lab.writing.edit)
+        self._add(menu, "Write the &handout…", lab.handout)
+        self._add(menu, "Collect and &mark…", lab.collect)
         menu.addSeparator()
         self._add(menu, "&Choose a lesson folder…", self._choose_lesson_folder)
         self._add(menu, "&Forget the lesson folder", partial(window.library.choose_folder, ""))
@@ -218,11 +231,13 @@ class Commands:
         can_run = document.can_run
         self.undo.setEnabled(document.can_undo)
         self.redo.setEnabled(document.can_redo)
-        self.reset.setEnabled(document.state.place is not None)
+        for action in (self.reset, self.sheet_report, self.edit_lesson):
+            action.setEnabled(document.state.place is not None)
         self.run.setIconText("Stop" if runner.is_running or window.diagnoser.is_running else "Run")
         for action in (self.run, self.more, self.step, self.play, self.all["Save as lesson…"]):
             action.setEnabled(can_run)
-        has_result = runner.estimate is not None and not window.is_dimmed
+        has_result = runner.estimate is not None and not window.is_dimmed and not window.student.is_covered
+        self.capture.setEnabled(has_result and document.state.place is not None)
         self.diagnose.setEnabled(can_run and not window.diagnoser.is_running)
         self.pin.setChecked(window.plot_area.pinned is not None)
         self.pin.setEnabled(has_result or self.pin.isChecked())

@@ -15,14 +15,16 @@ from bvdesk.gui.defaults import with_problem
 from bvdesk.gui.following import followed
 from bvdesk.learning_set import Shape
 from bvdesk.lessons.lesson import Lesson, Published, Step
+from bvdesk.lessons.record import Record
 from bvdesk.problems.base import Problem
 from bvdesk.problems.table_store import TableStore
 from bvdesk.problems.tables import TableFile
 from bvdesk.storage.opening import for_new_table
-from bvdesk.storage.replacing import NOTICEABLE_SECONDS, Efforts, beyond
+from bvdesk.storage.replacing import NOTICEABLE_SECONDS, Effort, Efforts, beyond, efforts_of, merged
+from bvdesk.storage.work import Visit, Worksheet, Writing, writing_in
 
 UNDO_STEPS = 200
-LESSON_SECONDS = 60.0  # of fitting: less is what leafing through lessons takes
+LESSON_SECONDS = 60.0  # of fitting for each step: less is what leafing through lessons takes
 GESTURE_SECONDS = 0.8  # edits of one field this close together, such as a drag, are undone as one
 
 
@@ -57,7 +59,7 @@ class Saved:
 
     experiment: Experiment | None = None
     tables: TableStore | None = None
-    notes: str = ""
+    writing: Writing = field(default_factory=dict)
     results: Efforts = field(default_factory=dict)
     digest: str | None = None  # of the file, to tell whether someone else has written to it
 
@@ -68,11 +70,14 @@ class Document(QObject):
     changed = Signal()
     replaced = Signal()  # before `changed`, when other work takes the place of this one
     unsaved_changed = Signal()
+    record_changed = Signal()
 
     def __init__(self, state: State, parent: QObject) -> None:
         super().__init__(parent)
         self.state = state
         self.notes = ""
+        self.record = Record()  # of the lesson, if there is one
+        self.visits: dict[int, Visit] = {}  # the lesson's steps, each as it was last left
         self.results: Efforts = {}  # behind the estimate on screen
         self.saved = Saved(state.experiment, state.tables)
         self.cursor = Position()  # where the sweep is being looked at
@@ -93,26 +98,47 @@ class Document(QObject):
         return self.state.given is None and self.experiment.problem.can_run
 
     @property
-    def has_unsaved_notes(self) -> bool:
-        return self.notes != self.saved.notes
+    def visit(self) -> Visit | None:
+        """The present step as it was last left, if it was."""
+        return self.visits.get(self.state.place.index) if self.state.place else None
+
+    @property
+    def follows_lesson(self) -> bool:
+        return self.state.place is not None and _follows(self.experiment, self.state.place.step.experiment)
+
+    @property
+    def writing(self) -> Writing:
+        if (place := self.state.place) is None:
+            return {0: self.notes} if self.notes else {}
+        notes = {at: visit.work.notes for at, visit in self.visits.items()} | {place.index: self.notes}
+        return writing_in(place.lesson, self.record, notes)
+
+    @property
+    def has_unsaved_writing(self) -> bool:
+        return self.writing != self.saved.writing
+
+    @property
+    def unsaved_results(self) -> Effort:
+        others = (one.work for one in self.visits.values() if self.state.place and one is not self.visit)
+        return beyond(merged([*map(efforts_of, others), self.results]), self.saved.results)
 
     @property
     def has_unsaved_results(self) -> bool:
         """Results that would take a while to get back, or that add to those in the file."""
-        unsaved = beyond(self.results, self.saved.results)
-        if self.saved.results:
+        unsaved, steps = self.unsaved_results, len(self.visits) + (self.visit is None)
+        if self.saved.results and not (self.state.place and self.state.place.lesson.is_worksheet):
             return unsaved.sets > 0
-        return unsaved.seconds > (LESSON_SECONDS if self.state.place else NOTICEABLE_SECONDS)
+        return unsaved.seconds > (steps * LESSON_SECONDS if self.state.place else NOTICEABLE_SECONDS)
 
     @property
     def is_unsaved(self) -> bool:
         is_edited = (self.experiment, self.state.tables) != (self.saved.experiment, self.saved.tables)
-        return is_edited or self.has_unsaved_notes or self.has_unsaved_results
+        return is_edited or self.has_unsaved_writing or self.has_unsaved_results
 
     @property
     def is_worth_saving(self) -> bool:
         """Moving a lesson's sliders is not work that anybody wants to be asked about."""
-        return self.has_unsaved_notes or self.has_unsaved_results if self.state.place else self.is_unsaved
+        return self.has_unsaved_writing or self.has_unsaved_results if self.state.place else self.is_unsaved
 
     @property
     def can_undo(self) -> bool:
@@ -122,10 +148,21 @@ class Document(QObject):
     def can_redo(self) -> bool:
         return bool(self._future)
 
-    def open(self, state: State, notes: str = "", saved: Saved | None = None) -> None:
+    def open(
+        self, state: State, notes: str = "", saved: Saved | None = None, sheet: Worksheet | None = None
+    ) -> None:
         """Without `saved`, there is nothing to lose yet."""
+        self.record, self.visits = (sheet.record, dict(sheet.visits)) if sheet else (Record(), {})
+        self.saved = saved or Saved(state.experiment, state.tables, {0: notes} if notes else {})
+        self._replace(state, notes)
+
+    def turn(self, state: State, notes: str) -> None:
+        """To a step of the same lesson. The record, the visits and the file stay."""
+        self.saved = replace(self.saved, experiment=state.experiment, tables=state.tables)
+        self._replace(state, notes)
+
+    def _replace(self, state: State, notes: str) -> None:
         self.state, self.notes, self.results = state, notes, {}
-        self.saved = saved or Saved(state.experiment, state.tables, notes)
         self._past, self._future, self._gesture = [], [], (None, 0.0)
         self.replaced.emit()
         self._announce()
@@ -141,6 +178,11 @@ class Document(QObject):
 
     def set_notes(self, notes: str) -> None:
         self.notes = notes
+        self.unsaved_changed.emit()
+
+    def set_record(self, record: Record) -> None:
+        self.record = record
+        self.record_changed.emit()
         self.unsaved_changed.emit()
 
     def edit(self, path: Sequence[str | int], value: object) -> None:
@@ -166,7 +208,8 @@ class Document(QObject):
             self._past = [*self._past, self.state][-UNDO_STEPS:]
         self._gesture, self._future = (gesture, monotonic()), []
         place = self.state.place
-        if place is not None and not _follows(experiment, place.step.experiment):
+        # Work in a lesson must not be left behind with it.
+        if place and not (_follows(experiment, place.step.experiment) or self._has_work_in(place)):
             # The lesson's text would now describe something else.
             title = None if experiment.title == place.lesson.title else experiment.title
             experiment, place = experiment.model_copy(update={"title": title}), None
@@ -174,6 +217,9 @@ class Document(QObject):
             self.state, experiment=experiment, tables=tables or self.state.tables, place=place
         )
         self._announce()
+
+    def _has_work_in(self, place: Place) -> bool:
+        return place.lesson.is_worksheet or any(where != place.index for where in self.writing)
 
     def set_problem(self, problem: Problem, tables: TableStore | None = None) -> None:
         self.set_experiment(with_problem(self.experiment, problem, self.state.tables), tables=tables)

@@ -22,8 +22,10 @@ from bvdesk.gui.dialogs.lesson_library import LessonLibrary
 from bvdesk.gui.document import Document, Place, State
 from bvdesk.gui.files.export_commands import ExportCommands
 from bvdesk.gui.files.file_commands import FileCommands
+from bvdesk.gui.files.lab_commands import LabCommands
 from bvdesk.gui.files.recovery import Recovery
 from bvdesk.gui.files.table_watch import TableWatch
+from bvdesk.gui.lab.cover import CoveredArea
 from bvdesk.gui.panels.arrangement import Arrangement
 from bvdesk.gui.panels.lesson_panel import LessonPanel
 from bvdesk.gui.panels.results import Results
@@ -33,6 +35,7 @@ from bvdesk.gui.panels.status import Status
 from bvdesk.gui.plots.plot_area import PlotArea
 from bvdesk.gui.runner import Runner
 from bvdesk.gui.stepping import Stepping
+from bvdesk.gui.student import Student
 from bvdesk.learners.catalogue import parse_learner
 from bvdesk.learning_set import Array
 from bvdesk.problems.generated.drawn import Drawn
@@ -54,13 +57,17 @@ class Workspace(QMainWindow):
         self.document = Document(state, self)
         self.is_automatic = bool(preferences().value("run/automatic", True, bool))
         self.runner = Runner(self.document)
+        self.student = Student(
+            self.document, self.runner, lambda: (self.plot_area.wanted_view, self.plot_area.focus)
+        )
         self.diagnoser = Diagnoser(self.runner)
         self.library = LessonLibrary(self)
         self.is_dimmed = False
         self._sweep = self.document.experiment.sweep
         self._dimming = QTimer(self, singleShot=True, interval=DIM_MILLISECONDS)
         self._lay_out()
-        self.files = FileCommands(self, self.document, self.runner)
+        self.files = FileCommands(self, self.document, self.runner, self.student)
+        self.lab = LabCommands(self.files, self.plot_area, self.notice)
         self.exports = ExportCommands(self.files, self.plot_area, self.document.published)
         self.recovery = Recovery(self.files, self.offer)
         self.table_watch = TableWatch(self.document, self.table_notice)
@@ -68,7 +75,7 @@ class Workspace(QMainWindow):
         self._connect()
 
     def _lay_out(self) -> None:
-        self.settings, self.lesson_panel = SettingsPanel(self.document), LessonPanel(self.document)
+        self.settings, self.lesson_panel = SettingsPanel(self.document), LessonPanel(self.student)
         self.plot_area, self.results, self.status = PlotArea(), Results(), Status()
         self.refusal, self.notice, self.offer, self.table_notice = (Notice() for _ in range(4))
         self._no_settings = label(NO_SETTINGS, MUTED)
@@ -80,7 +87,8 @@ class Workspace(QMainWindow):
         self.rows.addWidget(self.results)
         self.rows.setStretchFactor(0, 1)
         self.columns = QSplitter(childrenCollapsible=False)
-        middle = down(self.offer, self.notice, self.table_notice, self.refusal, self.rows, spacing=1)
+        self.covered = CoveredArea(self.student, self.rows)
+        middle = down(self.offer, self.notice, self.table_notice, self.refusal, self.covered, spacing=1)
         middle.setStretch(4, 1)
         self.side = SidePanel(self.lesson_panel, self.settings_area)
         self.columns.addWidget(self.side)
@@ -127,6 +135,10 @@ class Workspace(QMainWindow):
         self.results.notes.textChanged.connect(lambda: document.set_notes(self.results.notes.toPlainText()))
         self.lesson_panel.step_chosen.connect(self._open_step)
         self.lesson_panel.browser_wanted.connect(self.browse_lessons)
+        self.lesson_panel.answers.capture_wanted.connect(self.lab.capture)
+        self.lesson_panel.answers.report_wanted.connect(self.lab.report)
+        self.student.changed.connect(self.state_changed)
+        self.lab.writing.saved.connect(self._offer_saved_lesson)
         self.files.told.connect(self.status.tell)
         self.files.failed.connect(self.notice.tell_once)
 
@@ -148,9 +160,12 @@ class Workspace(QMainWindow):
         )
         self.results.prepare(place.step.page if place else "results")
         if place:
-            self.results.set_open(bool(place.step.published) or place.step.page != "results")
+            asks_to_read = any(one.kind == "number" and not one.predict for one in place.step.questions)
+            self.results.set_open(bool(place.step.published) or place.step.page != "results" or asks_to_read)
         else:
             self.results.set_open(bool(self.document.notes))
+        if visit := self.document.visit:
+            self.plot_area.prepare(visit.view, visit.focus)
         self.settings.learners.index = self.plot_area.focus.learner or 0
         self._sweep = self.document.experiment.sweep
         self.notice.hide()
@@ -312,10 +327,8 @@ class Workspace(QMainWindow):
         browser.chosen.connect(self.files.open_lesson)
         browser.open()
 
-    def save_lesson(self) -> None:
-        path = self.exports.lesson()
-        if path is not None:
-            self.library.choose_folder(self.library.own_folder or str(path.parent))
+    def _offer_saved_lesson(self, path: Path) -> None:
+        self.library.choose_folder(self.library.own_folder or str(path.parent))
 
     def set_theme(self, name: str) -> None:
         preferences().setValue("view/theme", name)

@@ -1,5 +1,6 @@
 """Lessons: experiments with a short text. They are data, and always compute their own numbers."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
@@ -45,6 +46,10 @@ class Step(Settings):
             else self.focus
         )
 
+    def open_prediction(self, answered: Container[str]) -> Question | None:
+        """The first of its predictions that is still to be made."""
+        return next((one for one in self.questions if one.predict and one.id not in answered), None)
+
     @model_validator(mode="after")
     def _names_what_exists(self) -> Self:
         if self.view not in VIEWS:
@@ -52,6 +57,11 @@ class Step(Settings):
         for name in self.controls:
             if find_control(self.experiment, name) is None:
                 raise InputError(f"the experiment has no parameter {quoted(name)}.", ("controls",))
+        for at, question in enumerate(self.questions):
+            try:
+                question.check_against(self.experiment)
+            except InputError as error:
+                raise error.inside("questions", at) from None
         return self
 
 
@@ -67,9 +77,19 @@ class Lesson(Settings):
     answer: str = parameter("", "Answer", "Folded away until asked for.")
     source: str = ""
     personal_seed: bool = parameter(False, "Personal seed", "Each student's name fixes their learning sets.")
+    handout: bool = False  # the students' copy, whose answers were taken out
     steps: tuple[Annotated[Step, PlainValidator(Step.parse)], ...] = parameter(
         ..., "Steps", "Add a [[steps]] table."
     )
+
+    @property
+    def questions(self) -> list[Question]:
+        return [question for step in self.steps for question in step.questions]
+
+    @property
+    def is_worksheet(self) -> bool:
+        """Whether its answers are work to hand in, and not only a lecture's passing guesses."""
+        return self.personal_seed or self.handout or any(not one.predict for one in self.questions)
 
     @field_validator("steps")
     @classmethod

@@ -6,11 +6,21 @@ from typing import Annotated, Literal, Self
 from pydantic import PlainValidator, field_validator, model_validator
 
 from bvdesk.decomposition.term_names import TERM_TITLES
+from bvdesk.engine.experiment import Experiment
 from bvdesk.errors import InputError, quoted, suggestion
 from bvdesk.parameters import Settings, SweepValue, parameter, show_value
 
 MAX_CHOICES = 12
 QuestionKind = Literal["choice", "number", "text"]
+
+
+def spelling(value: object) -> str:
+    """Equal for a sweep's value and a choice that names it: 1.0 and "1", -2.4 and "−2.4"."""
+    text = show_value(value).strip().replace("−", "-").replace("_", " ").casefold()
+    try:
+        return show_value(float(text))
+    except ValueError:
+        return text
 
 
 class OwnResult(Settings):
@@ -79,8 +89,31 @@ class Question(Settings):
             return "choice"
         return "number" if self.number or not isinstance(self.answer, str | None) else "text"
 
+    @property
+    def is_marked(self) -> bool:
+        return self.answer is not None and self.kind != "text"
+
     def without_key(self) -> "Question":
         return self.changed(answer=None, tolerance=None, number=self.kind == "number")
+
+    def check_against(self, experiment: Experiment) -> None:
+        """That a key which is read from the run names only what the experiment has."""
+        key, sweep = self.answer, experiment.sweep
+        if not isinstance(key, OwnResult):
+            return
+        names = experiment.learner_names()
+        if key.learner not in (None, *names):
+            hint = suggestion(key.learner, names)
+            raise InputError(f"there is no learner {quoted(key.learner)}. {hint}", ("answer", "learner"))
+        for field, swept in (("sweep_value", sweep), ("across_value", sweep and sweep.across)):
+            value, values = getattr(key, field), swept.values if swept else ()
+            if value is not None and spelling(value) not in map(spelling, values):
+                raise InputError(f"the sweep has no value {quoted(value)}.", ("answer", field))
+        swept_values = set(map(spelling, sweep.values if sweep else ()))
+        for choice in self.choices:
+            if choice not in names and spelling(choice) not in swept_values:
+                reason = f"{quoted(choice)} is neither a learner's name nor a value of the sweep."
+                raise InputError(reason, ("choices",))
 
     @field_validator("id")
     @classmethod

@@ -1,6 +1,7 @@
 """Experiments as TOML files."""
 
 import os
+import re
 import tomllib
 from contextlib import suppress
 from pathlib import Path
@@ -13,10 +14,14 @@ from bvdesk.errors import InputError
 from bvdesk.files import read_bytes, write_bytes
 
 MAX_BYTES = 1_000_000
+MAX_ENCODED_BYTES = 42_000_000  # beside those: the tables that a lesson carries, in Base64
+_ENCODED_TABLE = re.compile(rb"'''[A-Za-z0-9+/=\r\n]*+'''")
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    content = read_bytes(path, MAX_BYTES)
+    content = read_bytes(path, MAX_BYTES + MAX_ENCODED_BYTES)
+    if len(content) > MAX_BYTES and len(_ENCODED_TABLE.sub(b"", content)) > MAX_BYTES:
+        raise InputError(f"{path.name} is larger than the limit of {MAX_BYTES / 1e6:,.0f} MB.")
     try:
         return tomllib.loads(content.decode("utf-8-sig"))
     except UnicodeDecodeError:
@@ -28,10 +33,10 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def write_toml(path: Path, data: dict[str, Any]) -> None:
-    _write_text(path, tomli_w.dumps(data, multiline_strings=True))
+    write_toml_text(path, tomli_w.dumps(data, multiline_strings=True))
 
 
-def _write_text(path: Path, text: str) -> None:
+def write_toml_text(path: Path, text: str) -> None:
     try:
         write_bytes(path, text.encode())
     except UnicodeEncodeError:
@@ -56,7 +61,7 @@ def rewrite_experiment(path: Path, experiment: Experiment) -> None:
     text = edited(read_bytes(path, MAX_BYTES).decode("utf-8-sig"), old, new)
     with suppress(ValueError):
         if meaning(tomllib.loads(text)) == new:
-            return _write_text(path, text)
+            return write_toml_text(path, text)
     raise InputError(
         f"{path.name} is laid out so that it cannot be edited in place. Save under another name."
     )

@@ -16,6 +16,7 @@ from bvdesk.engine.totals import ResultCache
 from bvdesk.errors import InputError, suggestion
 from bvdesk.files import digest_of
 from bvdesk.lessons.lesson import Lesson
+from bvdesk.lessons.record import set_experiment
 from bvdesk.problems.sampling import Sizes
 from bvdesk.problems.table_store import TableStore
 from bvdesk.problems.tables import TableFile
@@ -62,13 +63,8 @@ def open_file(path: Path, allowed_imports: Collection[str] = ()) -> Opened:
     digest, data = digest_of(path, MAX_BYTES), read_toml(path)
     if is_lesson(data):
         lesson = lesson_from(data, path.parent)
-        return Opened(path, Work(titled(lesson, 0), TableStore()), lesson)
+        return Opened(path, Work(set_experiment(lesson, 0), TableStore()), lesson)
     return Opened(path, Work(located(Experiment.parse(data), path.parent), TableStore()), digest=digest)
-
-
-def titled(lesson: Lesson, step: int) -> Experiment:
-    experiment = lesson.steps[step].experiment
-    return experiment.model_copy(update={"title": experiment.title or lesson.title})
 
 
 def first_look(table: TableFile) -> Experiment:

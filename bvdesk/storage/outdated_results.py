@@ -17,7 +17,12 @@ def outdated_warnings(version: str, group: VariantGroup) -> tuple[str, ...]:
     if version != "1.0.0":
         return ()
     learner = group.variants[0]
-    faults = filter(None, (_first_release_fault(inner, group) for inner in learner.parts()))
+    faults = [fault for inner in learner.parts() if (fault := _first_release_fault(inner, group))]
+    # The rule may be swept, nested in an ensemble, or among the values that a selection tries.
+    if any("mean_of_best" in repr(variant.to_data() | {"name": None}) for variant in group.variants):
+        faults.append(
+            "it averaged thresholds from separate peaks of the score, as further learning sets will not"
+        )
     return tuple(
         f"{learner.name or learner.describe()}: bvdesk {version} computed these results, and {fault}. "
         "Run the experiment anew, with another seed or from its own file, to correct them."

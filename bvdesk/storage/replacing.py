@@ -13,7 +13,7 @@ from bvdesk.errors import InputError
 from bvdesk.figures.wording import duration
 from bvdesk.files import atomic_write, open_to_read, shown_name
 from bvdesk.storage.saved_work import NewerFormat, load_work, save_work
-from bvdesk.storage.work import AnyWork
+from bvdesk.storage.work import AnyWork, whole_worksheet
 
 NOTICEABLE_SECONDS = 1.0  # of fitting
 
@@ -35,11 +35,18 @@ Efforts = Mapping[Hashable, Effort]  # for each learner that has results, by all
 def efforts_of(work: AnyWork) -> Efforts:
     if isinstance(work, GivenWork):
         return {(name, work.loss): Effort(totals.sets) for name, totals in work.totals.items()}
+    if sheet := whole_worksheet(work):
+        return merged(efforts_of(visit.work) for visit in sheet.visits.values())
     return _of_diagnosis(work.diagnosis) | {
         totals.planned.key: Effort(totals.sets, sum(group.seconds for group in totals.groups))
         for totals in work.totals
         if totals.rounds
     }
+
+
+def merged(several: Iterable[Efforts]) -> Efforts:
+    """Where steps share a learner's results, the furthest count."""
+    return dict(sorted((pair for one in several for pair in one.items()), key=lambda pair: pair[1].sets))
 
 
 def efforts_behind(estimate: Estimate) -> Efforts:
@@ -87,6 +94,7 @@ class Contents:
     efforts: Efforts
     notes: str = ""
     is_from_newer_release: bool = False
+    worksheet: str | None = None  # the origin of its record, if anything was written in a lesson
 
     @classmethod
     def of(cls, path: Path) -> "Contents":
@@ -94,12 +102,18 @@ class Contents:
             work = load_work(path)
         except InputError as error:  # absent, or not saved work
             return cls({}, is_from_newer_release=isinstance(error, NewerFormat))
-        return cls(efforts_of(work), work.notes)
+        sheet = whole_worksheet(work)
+        return cls(
+            efforts_of(work), work.notes, worksheet=sheet.record.origin if sheet and sheet.writing else None
+        )
 
     def lost_by(self, work: AnyWork, counts_notes: bool = True) -> str | None:
         """What writing this work over the file would lose, to follow "holds"."""
         if self.is_from_newer_release:
             return "work from a newer release"
+        sheet = whole_worksheet(work)
+        if self.worksheet not in (None, sheet and sheet.record.origin):
+            return "other answers or notes to a lesson"
         if is_more_work(self.efforts, efforts := efforts_of(work)):
             return f"results that would be lost ({beyond(self.efforts, efforts)})"
         return "notes" if counts_notes and self.notes.strip() not in work.notes else None

@@ -3,7 +3,8 @@
 import json
 import zipfile
 import zlib
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tokenize import TokenError
@@ -30,12 +31,13 @@ from bvdesk.problems.table_store import TableStore
 from bvdesk.problems.tables import TableFile
 from bvdesk.storage.experiment_file import located, shareable_data
 from bvdesk.storage.outdated_results import outdated_warnings, with_inputs_as_saved
-from bvdesk.storage.work import AnyWork, Work
+from bvdesk.storage.work import AnyWork, Work, whole_worksheet
+from bvdesk.storage.worksheet_file import WORKSHEET, StoredWorksheet, restored, write_worksheet
 from bvdesk.tables.table import Table
 from bvdesk.version import VERSION
 
-FORMAT = 2
 _KEYS_OF_FORMAT_2 = ("group", "time", "weight", "test", "duplicates", "merged", "own_set", "points")
+FORMAT = 3  # adds worksheets
 ENDING = ".bvdesk"
 DESCRIPTION = "work.json"
 MAX_DESCRIPTION_BYTES = 200_000_000  # a table's text labels are in it
@@ -87,17 +89,34 @@ class _Description(_Stored):
 
 def save_work(path: Path, work: AnyWork, keeps_full_path: bool = False) -> None:
     """`keeps_full_path` is for copies that never leave this machine."""
+    sheet = whole_worksheet(work)
+    with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
+        folder = None if keeps_full_path else path.parent
+        _write(archive, "", work, folder)
+        if sheet:
+            write_worksheet(archive, sheet, keeps_full_path)
+            for at, visit in sheet.visits.items():
+                if at != sheet.step:
+                    _write(archive, _root_of(at), visit.work, folder)
+
+
+def _root_of(step: int) -> str:
+    """The step that was on screen is the file's own work. The others lie in folders, in the same form."""
+    return f"steps/{step}/"
+
+
+def _write(archive: zipfile.ZipFile, root: str, work: AnyWork, folder: Path | None) -> None:
     head: dict[str, Any]
     if isinstance(work, GivenWork):
         given = {"loss": work.loss.name, "decomposition": work.decomposition, "learners": list(work.totals)}
-        head, table = {"format": FORMAT, "version": VERSION, "given": given}, work.cases.table
+        head, table = {"format": 2, "version": VERSION, "given": given}, work.cases.table
         learners = [(totals.sets, False, [totals]) for totals in work.totals.values()]
     else:
         experiment = work.plan.experiment if work.plan else work.experiment
-        data = experiment.to_data() if keeps_full_path else shareable_data(experiment, path.parent)
+        data = shareable_data(experiment, folder) if folder else experiment.to_data()
         # Work that needs no more than format 1 is marked so, and earlier releases can then open it.
         is_new = any(key in data["problem"] for key in _KEYS_OF_FORMAT_2)
-        head = {"format": FORMAT if is_new else 1, "version": VERSION, "experiment": data}
+        head = {"format": 3 if work.worksheet else 2 if is_new else 1, "version": VERSION, "experiment": data}
         head |= {"diagnosis": work.diagnosis.model_dump()} if work.diagnosis else {}
         table = work.plan.sources[0].table if work.plan else experiment.problem.known_table(work.tables)
         learners = [(totals.rounds, totals.is_precise, totals.groups) for totals in work.totals]
@@ -119,21 +138,40 @@ def save_work(path: Path, work: AnyWork, keeps_full_path: bool = False) -> None:
         "beside": beside,
         "lanes": stored,
     }
-    with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
-        archive.writestr(DESCRIPTION, json.dumps(head | body, indent=1), zipfile.ZIP_DEFLATED)
-        for name, array in arrays.items():
-            checkpoint()
-            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                np.lib.format.write_array(
-                    member, np.ascontiguousarray(array), version=(1, 0), allow_pickle=False
-                )
+    archive.writestr(root + DESCRIPTION, json.dumps(head | body, indent=1), zipfile.ZIP_DEFLATED)
+    for name, array in arrays.items():
+        checkpoint()
+        with archive.open(f"{root}{name}.npy", "w", force_zip64=True) as member:
+            np.lib.format.write_array(member, np.ascontiguousarray(array), version=(1, 0), allow_pickle=False)
 
 
 def load_work(path: Path, allowed_imports: Collection[str] = ()) -> AnyWork:
+    with opened_archive(path) as archive:
+        work = _read(archive, "", path.parent, allowed_imports)
+        if WORKSHEET not in archive.namelist():
+            return work
+        stored, works = StoredWorksheet.read(archive), {}
+        for at in stored.visits:
+            own = work if at == stored.step else _read(archive, _root_of(at), path.parent, allowed_imports)
+            if not isinstance(own, Work):
+                raise ValueError("a step has no experiment")
+            works[at] = own
+        return restored(archive, stored, works, path.parent)
+
+
+@contextmanager
+def opened_archive(path: Path) -> Iterator[zipfile.ZipFile]:
+    """Whatever goes wrong while it is read becomes an `InputError` that names the file."""
     file = open_to_read(path)
     try:
         with file, zipfile.ZipFile(file) as archive:
-            return _read(archive, path.parent, allowed_imports)
+            members = archive.infolist()
+            if sum(member.file_size for member in members) > memory_limit():
+                raise InputError("It needs more memory than this machine can spare.")
+            if any(one.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for one in members):
+                raise ValueError("it is compressed in an unknown way")
+            yield archive
+        return
     except InputError as error:
         raise type(error)(f"Cannot open {path.name}. {error}") from None
     except ValidationError as error:
@@ -143,24 +181,25 @@ def load_work(path: Path, allowed_imports: Collection[str] = ()) -> AnyWork:
     raise InputError(f"{path.name} is damaged, or is not saved work: {reason}.")
 
 
-def _read(archive: zipfile.ZipFile, folder: Path, allowed_imports: Collection[str]) -> AnyWork:
-    members = archive.infolist()
-    if sum(member.file_size for member in members) > memory_limit():
-        raise InputError("It needs more memory than this machine can spare.")
-    if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
-        raise ValueError("it is compressed in an unknown way")
-    if archive.getinfo(DESCRIPTION).file_size > MAX_DESCRIPTION_BYTES:
+def description_of(archive: zipfile.ZipFile, root: str = "") -> _Description:
+    if archive.getinfo(root + DESCRIPTION).file_size > MAX_DESCRIPTION_BYTES:
         raise ValueError("its description is too large")
-    data = json.loads(archive.read(DESCRIPTION))
+    data = json.loads(archive.read(root + DESCRIPTION))
     if isinstance(data, dict) and isinstance(data.get("format"), int) and data["format"] > FORMAT:
         raise NewerFormat(
             f"It was saved by a newer release (format {data['format']}). Upgrade bvdesk to open it."
         )
-    description = _Description.model_validate(data)
-    table = Table.from_stored(description.table, _arrays(archive, "table/")) if description.table else None
+    return _Description.model_validate(data)
+
+
+def _read(archive: zipfile.ZipFile, root: str, folder: Path, allowed_imports: Collection[str]) -> AnyWork:
+    description = description_of(archive, root)
+    table = (
+        Table.from_stored(description.table, _arrays(archive, f"{root}table/")) if description.table else None
+    )
     table = table and replace(table, file_digest=description.table_digest)
     if table and description.beside:
-        beside = Table.from_stored(description.beside, _arrays(archive, "beside/"))
+        beside = Table.from_stored(description.beside, _arrays(archive, f"{root}beside/"))
         if beside.rows != table.rows:
             raise ValueError("its labels do not match its rows")
         table = replace(table, beside=beside)
@@ -188,7 +227,7 @@ def _read(archive: zipfile.ZipFile, folder: Path, allowed_imports: Collection[st
             if kept.sets != totals.sets:
                 raise ValueError("its counts of learning sets disagree")
             group = totals.planned.groups[place]
-            _restore(own, kept, _arrays(archive, f"sums/{number}/{place}/"), group.source.shape.inputs)
+            _restore(own, kept, _arrays(archive, f"{root}sums/{number}/{place}/"), group.source.shape.inputs)
             own.warnings += outdated_warnings(description.version, group)
     return Work(
         experiment, tables, plan, learners, description.notes, description.version, description.diagnosis

@@ -26,7 +26,7 @@ def edited(text: str, old: Mapping[str, Any], new: Mapping[str, Any]) -> str:
     _edit_table(document, old, new)
     result = _COMMENTS_BELOW.sub(_moved_above, tomlkit.dumps(document))
     # A comment goes with the key or table that it stood in, but nobody asked for it to go.
-    lost = [comment for comment in _comments(text) if comment not in result]
+    lost = [comment for comment in comments_in(text) if comment not in result]
     return "\n".join([result.rstrip("\n"), "", *lost, ""]) if lost else result
 
 
@@ -38,7 +38,7 @@ def _moved_above(match: re.Match[str]) -> str:
     return re.sub(f"(?m)^{_MOVED}", "", match[2]) + match[1]
 
 
-def _comments(text: str) -> list[str]:
+def comments_in(text: str) -> list[str]:
     return [match[1].rstrip() for match in _STRING_OR_COMMENT.finditer(text) if match[1]]
 
 

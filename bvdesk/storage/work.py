@@ -1,6 +1,6 @@
 """A piece of work: an experiment with its tables, results and notes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from bvdesk.engine.diagnosed import Diagnosis, diagnosis_key
@@ -10,8 +10,13 @@ from bvdesk.engine.given import GivenWork
 from bvdesk.engine.plan import Plan
 from bvdesk.engine.totals import LearnerTotals
 from bvdesk.errors import InputError
+from bvdesk.figures.scene import Focus
+from bvdesk.lessons.lesson import Lesson
+from bvdesk.lessons.record import Record
 from bvdesk.problems.table_store import TableStore
 from bvdesk.version import VERSION
+
+Writing = Mapping[object, object]  # all that a person has typed or captured, which no run can bring back
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,7 @@ class Work:
     notes: str = ""
     version: str = VERSION  # of the release that saved it
     diagnosis: Diagnosis | None = None
+    worksheet: "Worksheet | None" = None  # if it is a step of a lesson
 
     @property
     def is_finished(self) -> bool:
@@ -34,13 +40,16 @@ class Work:
     def continued(self, plan: Plan, totals: Sequence[LearnerTotals]) -> "Work":
         """With these results in place of its own. The notes stay, as does a diagnosis that applies."""
         applies = self.diagnosis is not None and self.diagnosis.key == diagnosis_key(plan)
+        # A step's settings are compared with the lesson's, so their defaults are not written out.
+        chosen = self.experiment.model_copy(update={"learning_sets": plan.experiment.learning_sets})
         return Work(
-            plan.experiment,
+            chosen if self.worksheet else plan.experiment,
             plan.tables,
             plan,
             totals,
             self.notes,
             diagnosis=self.diagnosis if applies else None,
+            worksheet=self.worksheet,
         )
 
     def estimate(self) -> Estimate:
@@ -49,6 +58,54 @@ class Work:
         return replace(
             Estimate.of(self.plan, [one.snapshots() for one in self.totals]), diagnosis=self.diagnosis
         )
+
+
+@dataclass(frozen=True)
+class Visit:
+    """A step of a lesson, as it was left."""
+
+    work: Work
+    view: str
+    focus: Focus
+
+
+@dataclass(frozen=True)
+class Worksheet:
+    """A lesson, and all that someone has done in it."""
+
+    lesson: Lesson
+    lesson_id: str  # its file's name, without the ending
+    step: int  # the one on screen
+    record: Record
+    visits: Mapping[int, Visit]
+
+    @property
+    def writing(self) -> Writing:
+        return writing_in(self.lesson, self.record, {at: one.work.notes for at, one in self.visits.items()})
+
+
+def writing_in(lesson: Lesson, record: Record, notes: Mapping[int, str]) -> Writing:
+    """A guess that a lecture asked for in passing does not count."""
+    answers = record.answers.items() if lesson.is_worksheet else ()
+    parts = [
+        *notes.items(),
+        *(((name,), answer.text) for name, answer in answers),
+        ("figures", record.figures),
+    ]
+    return {place: content for place, content in [*parts, ("name", record.student)] if content}
+
+
+def whole_worksheet(work: "AnyWork") -> Worksheet | None:
+    """The work's worksheet, with the work itself, which may have gone further, at its step."""
+    if not isinstance(work, Work) or (sheet := work.worksheet) is None:
+        return None
+    visit = replace(sheet.visits[sheet.step], work=replace(work, worksheet=None))
+    return replace(sheet, visits={**sheet.visits, sheet.step: visit})
+
+
+def writing_of(work: "AnyWork") -> Writing:
+    sheet = whole_worksheet(work)
+    return sheet.writing if sheet else {0: work.notes} if work.notes else {}
 
 
 AnyWork = Work | GivenWork

@@ -57,7 +57,7 @@ TYPED = (
     "x^2",
     "<b>$",
 )
-NOT_PRESSED = ("Quit", "Choose a lesson folder…")
+NOT_PRESSED = ("Quit", "Collect and mark…", "Choose a lesson folder…")
 
 
 class Monkey:

@@ -8,13 +8,12 @@ from tests.gui.driving import (
     command,
     load,
     open_lesson,
+    press,
     settle,
     shown_terms,
     terms_of,
     wait_until,
-    when_dialog_opens,
 )
-from tests.lessons.runs import read_lesson
 from tests.tables.samples import INPUTS
 
 
@@ -107,7 +106,7 @@ def test_presenter_mode_enlarges_hides_and_listens_to_keys(window, qtbot):
     QTest.keyClick(window, Qt.Key.Key_N)
     assert window.runner.step_sets == 1
     QTest.keyClick(window, Qt.Key.Key_PageDown)
-    assert window.document.state.place.path.stem != "tradeoff"
+    assert window.document.state.place.index == 1
     QTest.keyClick(window, Qt.Key.Key_Escape)
     assert window.toolbar.isVisible()
     assert window.results.verdict.font().pointSizeF() == size
@@ -123,16 +122,15 @@ def test_a_lecturer_saves_a_lesson_with_its_table_and_a_lab_finds_it(
     (folder := tmp_path / "lab").mkdir()
     answer_files(folder / "houses.toml")
 
-    def write_text(dialog):
-        dialog.title.setText("Houses")
-        dialog.text.setPlainText("Look at $σ^2$ and <script>")
-        dialog.accept()
-
-    when_dialog_opens(write_text)
     command(window, "Save as lesson…")
+    editor = window.lab.writing.editor
+    editor.page.title.setText("Houses")
+    editor.outline.setCurrentRow(1)
+    editor.page.text.setPlainText("Look at $σ^2$ and <script>")
+    press(editor, "Save")
     moved = folder.rename(tmp_path / "share")
     (moved / "broken.toml").write_text("steps = 3")
-    assert read_lesson(moved / "houses.toml").steps[0].experiment.problem.path.startswith(str(moved))
+    assert str(INPUTS) not in (moved / "houses.toml").read_text("utf-8")
     monkeypatch.setenv("BVDESK_LESSONS", str(moved))
     lab = open_window()
     lab.files.open_lesson(lab.library.by_topic()["My lessons"][0])

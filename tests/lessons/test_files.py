@@ -13,8 +13,10 @@ from bvdesk.diagnosis.diagnosing import diagnoses
 from bvdesk.diagnosis.subject import Subject
 from bvdesk.export.figures import figure_of
 from bvdesk.figures.views.catalogue import VIEWS
+from bvdesk.lessons.formulas import Typeface
 from bvdesk.lessons.text import rich_text
 from bvdesk.storage.lesson_files import built_in_folder, lesson_from, read_lessons, write_lesson
+from tests.lessons.keys import check_key
 from tests.lessons.runs import LESSONS, read_lesson, scene
 
 # Lecturers' notes and scripts name these, so they may never go.
@@ -46,7 +48,9 @@ def test_the_teaching_order_keeps_each_topic_together():
 def test_a_lesson_has_all_its_parts_and_fits_the_panel(name):
     lesson = LESSONS[name]
     assert len(lesson.title) < 40
-    assert lesson.question and lesson.answer and lesson.source and len(lesson.tries) == 2
+    assert lesson.question and lesson.answer and lesson.source
+    assert len(lesson.tries) == (0 if lesson.is_worksheet else 2)
+    assert any(question.predict for question in lesson.questions) or name == "double-descent"
     for step in lesson.steps:
         assert 40 <= len(step.text.split()) <= 80
         assert step.title or len(lesson.steps) == 1
@@ -57,7 +61,7 @@ def test_a_lesson_has_all_its_parts_and_fits_the_panel(name):
 def test_no_markup_is_left_after_typesetting(name):
     lesson = LESSONS[name]
     for text in (lesson.question, lesson.answer, *lesson.tries, *(step.text for step in lesson.steps)):
-        assert not re.search(r"[$*_^{}\\]", rich_text(text))
+        assert not re.search(r"[$*_^{}\\]", re.sub("<img[^>]*>", "", rich_text(text, Typeface())))
 
 
 @pytest.mark.parametrize("name", LESSONS)
@@ -87,6 +91,8 @@ def test_a_step_runs_and_its_view_shows_what_it_focuses_on(name, number):
         shown = replace(
             shown, estimate=replace(shown.estimate, diagnosis=next(diagnoses(Subject.of(shown.estimate), 1)))
         )
+    for question in step.questions:
+        check_key(name, question, shown.estimate)
     assert VIEWS[step.view].applies(shown.estimate)
     panels = figure_of(shown, step.view).panels
     assert panels and all(panel.marks for panel in panels)

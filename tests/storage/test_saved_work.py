@@ -150,8 +150,8 @@ def test_the_saved_squared_errors_of_format_1_open_whole_and_can_be_continued(se
 
 
 def test_a_newer_format_is_refused_with_the_reason(tmp_path):
-    with pytest.raises(InputError, match=r"newer release \(format 3\)"):
-        bvdesk.load(rewritten(tmp_path, {"work.json": {"format": 3}}))
+    with pytest.raises(InputError, match=r"newer release \(format 4\)"):
+        bvdesk.load(rewritten(tmp_path, {"work.json": {"format": 4}}))
 
 
 @pytest.mark.parametrize(
@@ -197,3 +197,9 @@ def test_any_change_to_the_bytes_gives_a_result_or_a_refusal(tmp_path, data):
 @given(st.deferred(lambda: mutated(description())))
 def test_any_change_to_the_description_gives_a_result_or_a_refusal(tmp_path, changed):
     assert_opens_or_is_refused(rewritten(tmp_path, {"work.json": changed}))
+
+
+def test_stabilised_trees_of_the_first_release_go_on_with_a_warning():
+    warnings = bvdesk.run(SAMPLES / "stabilised.bvdesk", learning_sets=6).to_dict()["warnings"]
+    (warning,) = (one for one in warnings if "1.0.0" in one)
+    assert "mean-of-best" in warning and "separate peaks" in warning

@@ -19,13 +19,16 @@ from bvdesk.gui.common.widgets import ask
 from bvdesk.gui.defaults import new_experiment
 from bvdesk.gui.document import Document, Place, Saved, State
 from bvdesk.gui.runner import Runner
+from bvdesk.gui.student import Student
+from bvdesk.lessons.record import set_experiment
 from bvdesk.problems.table_store import TableStore
 from bvdesk.problems.tables import TableFile
 from bvdesk.storage.experiment_file import experiment_data, rewrite_experiment, write_toml
-from bvdesk.storage.opening import Opened, first_look, is_table, open_file, titled
-from bvdesk.storage.replacing import Contents, beyond, efforts_of
+from bvdesk.storage.lesson_files import built_in_folder
+from bvdesk.storage.opening import Opened, first_look, is_table, open_file
+from bvdesk.storage.replacing import Contents, efforts_of
 from bvdesk.storage.saved_work import ENDING, save_work
-from bvdesk.storage.work import AnyWork, Work
+from bvdesk.storage.work import AnyWork, Work, whole_worksheet, writing_of
 from bvdesk.tables.reading import TABLE_ENDINGS
 
 Value = TypeVar("Value")
@@ -34,6 +37,8 @@ _SAVED_KINDS = {ENDING: "Saved work, with its table and results", ".toml": "Expe
 
 def state_for(work: AnyWork, path: Path | None = None, place: Place | None = None) -> State:
     if isinstance(work, Work):
+        if sheet := work.worksheet:  # a built-in lesson finds its neighbours again; no other has this path
+            place = Place(built_in_folder() / f"{Path(sheet.lesson_id).name}.toml", sheet.lesson, sheet.step)
         return State(work.experiment, work.tables, path, place)
     shown = new_experiment().changed(title=GIVEN_TITLE, decomposition=work.decomposition)
     return State(shown, TableStore(), path, given=work)
@@ -48,7 +53,7 @@ def state_of(opened: Opened) -> State:
 def _write(path: Path, work: AnyWork, state: State, is_own_file: bool) -> Saved:
     if path.suffix.lower() == ENDING:
         save_work(path, work)
-        return Saved(state.experiment, state.tables, work.notes, efforts_of(work), digest_of(path))
+        return Saved(state.experiment, state.tables, writing_of(work), efforts_of(work), digest_of(path))
     if not isinstance(work, Work):
         raise InputError(f"Given predictions have no experiment. Save them as {ENDING}.")
     if is_own_file:
@@ -72,9 +77,9 @@ class FileCommands(QObject):
     told = Signal(str)
     failed = Signal(str)
 
-    def __init__(self, window: QWidget, document: Document, runner: Runner) -> None:
+    def __init__(self, window: QWidget, document: Document, runner: Runner, student: Student) -> None:
         super().__init__(window)
-        self.window, self.document, self.runner = window, document, runner
+        self.window, self.document, self.runner, self.student = window, document, runner, student
         self.reading = LatestJob(self)
         self.reading.finished.connect(self._on_read)
         self.reading.refused.connect(lambda error: self.failed.emit(str(error)))
@@ -97,16 +102,25 @@ class FileCommands(QObject):
         self.adopt(state_of(opened), opened.work, opened.digest)
 
     def adopt(self, state: State, work: AnyWork, digest: str | None = None, is_saved: bool = True) -> None:
-        saved = Saved(state.experiment, state.tables, work.notes, efforts_of(work), digest)
-        self.document.open(state, work.notes, saved if is_saved else Saved())
+        saved = Saved(state.experiment, state.tables, writing_of(work), efforts_of(work), digest)
+        sheet = whole_worksheet(work)
+        self.document.open(state, work.notes, saved if is_saved else Saved(), sheet)
         if isinstance(work, Work) and work.plan is not None:
             self.runner.show_saved(work)
+            if (
+                sheet and sheet.lesson.is_worksheet and not work.is_finished
+            ):  # its questions need the whole run
+                self.runner.start()
 
     def open_lesson(self, place: Place | None) -> None:
-        if place is not None and self.may_leave():
+        """A step of the lesson on screen keeps all that was done in it."""
+        finish_typing()
+        here = self.document.state.place
+        if place and here and place.lesson == here.lesson:
+            self.student.turn_to(Place(here.path, here.lesson, place.index))
+        elif place and self.may_leave():
             self.reading.cancel()
-            tables = self.document.state.tables if self.document.state.place else TableStore()
-            self.document.open(State(titled(place.lesson, place.index), tables, None, place))
+            self.document.open(State(set_experiment(place.lesson, place.index), TableStore(), None, place))
 
     def start_new(self) -> None:
         if self.may_leave():
@@ -162,34 +176,39 @@ class FileCommands(QObject):
             self.document.open(State(first_look(chosen), tables))
 
     def may_leave(self) -> bool:
-        _finish_typing()
+        finish_typing()
         document = self.document
         if not document.is_worth_saving:
             return True
         question = "Save your changes first?"
         if document.has_unsaved_results:
-            unsaved = beyond(document.results, document.saved.results)
-            question = f"Save your work first? It has unsaved results: {unsaved}."
+            question = f"Save your work first? It has unsaved results: {document.unsaved_results}."
+        if document.has_unsaved_writing and document.state.place:
+            question = "Save your work in this lesson first?"
         answer = ask(self.window, "Unsaved work", question, ("Save", "Discard", "Cancel"))
         if answer != "Save":
             return answer == "Discard"
         # The user may still choose an experiment file, and then is asked about the notes again.
         return self.save(with_results=document.has_unsaved_results) and (
-            not document.has_unsaved_notes or self.may_leave()
+            not document.has_unsaved_writing or self.may_leave()
         )
 
     def save(self, with_results: bool = False) -> bool:
         path = self.document.state.path
-        # An experiment file has no room for notes or results.
-        endings = (ENDING,) if self.document.notes or with_results else (ENDING, ".toml")
+        # An experiment file has no room for notes, answers or results.
+        endings = (ENDING,) if self.document.writing or with_results else (ENDING, ".toml")
         return self.save_to(path) if path and path.suffix.lower() in endings else self.save_as()
 
     def save_as(self) -> bool:
+        finish_typing()
         state = self.document.state
         name = (
             state.path.stem if state.path else state.experiment.title or state.experiment.problem.describe()
         )
-        kinds = _SAVED_KINDS if self.document.can_run else {ENDING: _SAVED_KINDS[ENDING]}
+        is_worksheet = state.place is not None and state.place.lesson.is_worksheet
+        if state.place and not state.path:
+            name = f"{self.document.record.student} {state.place.lesson.title}"
+        kinds = _SAVED_KINDS if self.document.can_run and not is_worksheet else {ENDING: _SAVED_KINDS[ENDING]}
         path = file_dialogs.file_to_save(
             self.window, "Save", name, kinds, state.path.parent if state.path else None
         )
@@ -197,8 +216,8 @@ class FileCommands(QObject):
 
     def save_to(self, path: Path) -> bool:
         """A run goes on meanwhile."""
-        _finish_typing()
-        document, state, gather = self.document, self.document.state, self.runner.gatherer()
+        finish_typing()
+        document, state, gather = self.document, self.document.state, self.student.gatherer()
         known = document.saved if path.absolute() == document.state.path else None
 
         def examine() -> tuple[AnyWork, str | None]:
@@ -239,7 +258,7 @@ class FileCommands(QObject):
         return next(iter(values), None)
 
 
-def _finish_typing() -> None:
+def finish_typing() -> None:
     """A shortcut leaves the focus where it is, so a field would not yet have handed over its text."""
     line = QApplication.focusWidget()
     if isinstance(line, QLineEdit) and line.isModified():

@@ -65,7 +65,7 @@ class Recovery(QObject):
 
     def keep_now(self) -> None:
         if self._document.is_unsaved:
-            self.writing.submit_next(partial(_keep, self._copies, self._runner.gatherer()))
+            self.writing.submit_next(partial(_keep, self._copies, self._files.student.gatherer()))
         else:
             self.writing.submit_next(self._copies.clear)
 

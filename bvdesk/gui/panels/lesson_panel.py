@@ -1,4 +1,4 @@
-"""A lesson's text and its few controls."""
+"""A lesson's text, its few controls and its questions."""
 
 from html import escape
 
@@ -7,19 +7,13 @@ from PySide6.QtWidgets import QLabel, QWidget
 
 from bvdesk.engine.plan import Plan
 from bvdesk.gui.common.widgets import MUTED, Choice, across, button, clear, down, holder, label, scrolling
-from bvdesk.gui.document import Document, Place
+from bvdesk.gui.document import Place
 from bvdesk.gui.forms.editors import NumberEditor
 from bvdesk.gui.forms.form import Field, Folded
+from bvdesk.gui.lab.prose import Prose
+from bvdesk.gui.lab.worksheet_parts import Answers, NameRow
+from bvdesk.gui.student import Student
 from bvdesk.lessons.lesson import find_control
-from bvdesk.lessons.text import rich_text
-
-
-def _prose() -> QLabel:
-    """Shows only the markup that `rich_text` makes."""
-    prose = QLabel(wordWrap=True)
-    prose.setTextFormat(Qt.TextFormat.RichText)
-    prose.setAlignment(Qt.AlignmentFlag.AlignTop)
-    return prose
 
 
 class LessonPanel(QWidget):
@@ -29,26 +23,34 @@ class LessonPanel(QWidget):
     step_chosen = Signal(int)
     browser_wanted = Signal()
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, student: Student) -> None:
         super().__init__()
-        self.document = document
+        self.document, self._student = student.document, student
         self.fields: list[Field] = []
         self._owners: list[tuple[QLabel, int]] = []  # the headings that name a learner
         self._place: Place | None = None
-        self.topic, self.title = label(role=MUTED), _prose()
+        self._follows = True
+        self.topic, self.title = label(role=MUTED), Prose()
         self.steps = Choice("Step")
-        self.steps.on_chosen(self.step_chosen.emit)
-        self.question, self.text, self.tries, self._answer = _prose(), _prose(), _prose(), _prose()
+        self.steps.on_chosen(self._on_step)
+        self.question, self.text, self.tries, self._answer = Prose(), Prose(), Prose(), Prose()
         self.answer = Folded([self._answer], "Answer")
         self.source = label(role=MUTED)
+        self.name, self.answers = NameRow(student), Answers(student)
         self._controls = down(spacing=3)
+        self._sliders = holder(self._controls)
+        self.strayed = label(role=MUTED)
+        self._way_back = holder(across(self.strayed, button("Reset", lambda: self.turned.emit(0))))
         parts = (
             self.topic,
             self.title,
+            self.name,
             self.steps,
             self.question,
-            self._controls,
+            self._sliders,
             self.text,
+            self._way_back,
+            self.answers,
             self.tries,
             self.answer,
             self.source,
@@ -62,11 +64,16 @@ class LessonPanel(QWidget):
             down(self._page, across(self.previous, self._all, self.next, margin=6, spacing=4), spacing=0)
         )
         self._is_presenting = False
+        student.changed.connect(self._show_parts)
+
+    def _on_step(self, index: int) -> None:
+        if self._place and index != self._place.index:
+            self.step_chosen.emit(index)
 
     def refresh(self) -> None:
         place = self.document.state.place
-        if place is not self._place:
-            self._place = place
+        if place is not self._place or self._follows != self.document.follows_lesson:
+            self._place, self._follows = place, self.document.follows_lesson
             self._build(place)
         for field in self.fields:
             field.refresh()
@@ -83,7 +90,6 @@ class LessonPanel(QWidget):
                 field.editor.show_default(plan.sources[0].shape.learning_size)
 
     def set_presenting(self, is_on: bool) -> None:
-        """The lecturer does the talking."""
         self._is_presenting = is_on
         self._show_parts()
 
@@ -96,18 +102,20 @@ class LessonPanel(QWidget):
         self.topic.setText(lesson.topic)
         self.title.setText(f"<big><b>{escape(lesson.title)}</b></big>")
         titles = [
-            f"{number} of {len(lesson.steps)}: {one.title}"
+            f"{number} of {len(lesson.steps)}: {one.title}".removesuffix(": ")
             for number, one in enumerate(lesson.steps, start=1)
         ]
         self.steps.offer([(title, at) for at, title in enumerate(titles)], place.index)
-        self.question.setText(rich_text(lesson.question))
-        self.text.setText(rich_text(step.text))
-        self.tries.setText("".join(rich_text(f"**Try.** {one}") for one in lesson.tries))
-        self._answer.setText(rich_text(lesson.answer))
+        self.question.show_source(lesson.question)
+        self.text.show_source(step.text)
+        self.tries.show_source("\n\n".join(f"**Try.** {one}" for one in lesson.tries))
+        self._answer.show_source(lesson.answer)
         self.answer.set_open(False)
         self.source.setText(f"Source: {lesson.source}")
         owner = ""
-        controls = filter(None, (find_control(step.experiment, name) for name in step.controls))
+        controls = filter(
+            None, (find_control(step.experiment, name) for name in step.controls * self._follows)
+        )
         for control in sorted(controls, key=lambda one: one.path[1] if one.owner else -1):
             if control.owner not in ("", owner) and len(step.experiment.learners) > 1:
                 self._owners.append((label(role=MUTED), int(control.path[1])))
@@ -118,20 +126,31 @@ class LessonPanel(QWidget):
             field.sweep.hide()
             self.fields.append(field)
             self._controls.addWidget(field)
-        self._show_parts()
         self._page.verticalScrollBar().setValue(0)
 
     def _show_parts(self) -> None:
-        if self._place is None:
+        place, student = self.document.state.place, self._student
+        if place is None:
             return
-        lesson, is_reading = self._place.lesson, not self._is_presenting
+        lesson, is_reading, is_open = place.lesson, not self._is_presenting, not student.is_covered
+        self.name.refresh()
+        self.answers.refresh()
         self.steps.setVisible(len(lesson.steps) > 1)
         self.question.setVisible(bool(lesson.question))
         self._all.setVisible(is_reading)
+        # The text tells what is to be seen, and so would give a prediction away.
+        self._sliders.setVisible(is_open)
+        self.text.setVisible(is_open and bool(place.step.text))
         for part, content in (
-            (self.text, self._place.step.text),
             (self.tries, lesson.tries),
             (self.answer, lesson.answer),
             (self.source, lesson.source),
         ):
-            part.setVisible(is_reading and bool(content))
+            part.setVisible(is_open and is_reading and bool(content))
+        has_strayed = not self.document.follows_lesson or (bool(self.answers.cards) and bool(student.changes))
+        self.strayed.setText(
+            "These are not the step's own settings"
+            + ", which the questions are about" * bool(self.answers.cards)
+            + "."
+        )
+        self._way_back.setVisible(has_strayed)

@@ -1,0 +1,90 @@
+"""A worksheet, filled in: the student's name, each task, the answers, the notes and the captured figures."""
+
+from base64 import b64encode
+from collections.abc import Iterator
+from datetime import date
+from html import escape
+
+from bvdesk.cancellation import checkpoint
+from bvdesk.export.report import page
+from bvdesk.lessons.formulas import Typeface
+from bvdesk.lessons.questions import Question
+from bvdesk.lessons.record import Capture, Record, changes_from, name_key, set_experiment
+from bvdesk.lessons.text import rich_text
+from bvdesk.storage.work import Worksheet
+from bvdesk.version import VERSION
+
+FIGURE_PIXELS = 640  # wide, which a printed page has room for
+_MUTED = 'style="color: #5f6670"'
+
+
+def worksheet_page(sheet: Worksheet) -> str:
+    title = " – ".join(filter(None, (sheet.lesson.title, sheet.record.student)))
+    return page(title, worksheet_body(sheet, Typeface()))
+
+
+def worksheet_body(sheet: Worksheet, face: Typeface) -> list[str]:
+    """In the part of HTML that Qt also knows, so that it can be printed to PDF. It shows no key."""
+    lesson, record = sheet.lesson, sheet.record
+    facts = f"Made with bvdesk {VERSION} on {date.today().isoformat()}."
+    if lesson.questions:
+        facts = f"{record.answer_count} of {len(lesson.questions)} questions answered. {facts}"
+    if lesson.personal_seed and record.seed_name and name_key(record.seed_name) != name_key(record.student):
+        facts += f" The learning sets are those of the name {record.seed_name}."
+    body = [
+        f"<h1>{escape(lesson.title)}</h1>",
+        f"<p><b>{escape(record.student or 'No name was given.')}</b></p>",
+        f"<p {_MUTED}>{escape(facts)}</p>",
+        rich_text(lesson.question, face),
+    ]
+    for at in range(len(lesson.steps)):
+        checkpoint()
+        body += _step(sheet, at, face)
+    return body
+
+
+def _step(sheet: Worksheet, at: int, face: Typeface) -> Iterator[str]:
+    lesson, record, visit = sheet.lesson, sheet.record, sheet.visits.get(at)
+    step = lesson.steps[at]
+    yield f"<h2>{at + 1}. {escape(step.title or lesson.title)}</h2>"
+    if guess := step.open_prediction(record.answers):  # the rest is covered in the window too
+        yield _question(guess, record, face)
+        return
+    yield rich_text(step.text, face)
+    yield from (_question(question, record, face) for question in step.questions)
+    if visit and visit.work.notes.strip():
+        yield _typed("Notes", visit.work.notes)
+    yield from (_figure(figure) for figure in record.figures if figure.step == at)
+    if visit and (
+        changes := changes_from(set_experiment(lesson, at, record.seed_name), visit.work.experiment)
+    ):
+        yield f"<p {_MUTED}>The step was left with other settings: {escape(', '.join(changes))}.</p>"
+
+
+def _question(question: Question, record: Record, face: Typeface) -> str:
+    text, title = record.answer_to(question.id), "Prediction" if question.predict else "Answer"
+    asked = rich_text(question.text, face)
+    if not text.strip():
+        return f"{asked}<p {_MUTED}><i>Not answered.</i></p>"
+    if text in question.choices:  # the lecturer's words, which may hold a formula
+        return asked + _boxed(title, rich_text(text, face, inline=True))
+    return asked + _typed(title, text)
+
+
+def _typed(title: str, text: str) -> str:
+    lines = escape(text.strip()).replace("\n", "<br>")
+    return _boxed(title, f'<span style="white-space: pre-wrap; overflow-wrap: anywhere">{lines}</span>')
+
+
+def _boxed(title: str, html: str) -> str:
+    return (
+        '<table width="100%" cellpadding="6" bgcolor="#eef3fa" style="font-size: 11pt; margin-bottom: 8px">'
+        f"<tr><td><b>{title}.</b> {html}</td></tr></table>"
+    )
+
+
+def _figure(figure: Capture) -> str:
+    width = min(FIGURE_PIXELS, figure.size[0])
+    source = f"data:image/png;base64,{b64encode(figure.png).decode()}"
+    image = f'<img alt="Captured figure" width="{width}" src="{source}">'
+    return f'<p style="break-inside: avoid">{image}<br><small {_MUTED}>{escape(figure.caption)}</small></p>'

@@ -1,0 +1,131 @@
+"""A lab class's commands: the student's figures and report, and the lecturer's handout and marks."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject
+
+from bvdesk.export.outputs import figure_file
+from bvdesk.figures.scene import Scene
+from bvdesk.figures.views.catalogue import VIEWS
+from bvdesk.figures.wording import verdict
+from bvdesk.files import shown_name, write_bytes
+from bvdesk.gui.common import file_dialogs
+from bvdesk.gui.common.background import LatestJob
+from bvdesk.gui.common.widgets import Notice
+from bvdesk.gui.files.file_commands import FileCommands, finish_typing
+from bvdesk.gui.files.lesson_writing import LessonWriting
+from bvdesk.gui.plots.plot_area import PlotArea
+from bvdesk.lessons.record import MAX_FIGURES, Capture
+from bvdesk.storage.lesson_files import read_lesson, write_handout
+from bvdesk.storage.work import Worksheet
+
+CAPTURE_DPI = 150
+
+
+def _captured(scene: Scene, view: str, step: int, changes: tuple[str, ...]) -> Capture:
+    sets = min(row.sets for row in scene.rows)
+    caption = f"{VIEWS[view].title}, from {sets:,} learning sets. {verdict(scene)}"
+    caption += f" With other settings: {', '.join(changes)}." * bool(changes)
+    return Capture(step=step, caption=caption, png=figure_file(scene, view, "png", CAPTURE_DPI))
+
+
+def _write_report(path: Path, sheet: Worksheet) -> None:
+    from bvdesk.export.worksheet_report import worksheet_page
+    from bvdesk.gui.lab.pdf_report import worksheet_pdf
+
+    write_bytes(
+        path, worksheet_pdf(sheet) if path.suffix.lower() == ".pdf" else worksheet_page(sheet).encode()
+    )
+
+
+def _hand_out(path: Path, source: Path) -> str:
+    warnings = write_handout(path, read_lesson(source), source)
+    return " ".join([f"Wrote {shown_name(path)}, with no keys in it.", *warnings])
+
+
+def _collect(path: Path, folder: Path, key: Path, report: Callable[[str], object]) -> str:
+    from bvdesk.export.marks_workbook import collect_into, outcome
+
+    return outcome(collect_into(path, folder, key, report), path)
+
+
+class LabCommands(QObject):
+    """Outcomes that must not be missed go to `notice`."""
+
+    def __init__(self, files: FileCommands, plot_area: PlotArea, notice: Notice) -> None:
+        super().__init__(files)
+        self._files, self._plot_area, self._notice = files, plot_area, notice
+        self._student = files.student
+        self.writing = LessonWriting(files, lambda: (plot_area.view, plot_area.focus))
+        self.writing.handout_wanted.connect(self._hand_out)
+        self.job = LatestJob(self)
+        self.job.reported.connect(lambda text: files.told.emit(text))
+        self.job.finished.connect(self._tell)
+        self.job.refused.connect(lambda error: self._tell(str(error)))
+
+    def _tell(self, text: str) -> None:
+        self._files.told.emit("")
+        (self.writing.editor.notice if self.writing.editor else self._notice).tell_once(text)
+
+    def capture(self) -> None:
+        files, scene, place = self._files, self._plot_area.scene, self._files.document.state.place
+        if place is None or self._student.is_covered:
+            return
+        if scene is None or not files.runner.is_current:
+            files.told.emit("There is no figure for these settings yet.")
+        elif len(files.document.record.figures) >= MAX_FIGURES:
+            files.failed.emit(f"A worksheet holds up to {MAX_FIGURES} figures. Remove one first.")
+        elif figure := files.perform(
+            partial(_captured, scene, self._plot_area.view, place.index, self._student.changes)
+        ):
+            self._student.keep_figure(figure)
+            files.told.emit("Captured the figure for your report.")
+
+    def report(self) -> None:
+        finish_typing()
+        if (sheet := self._student.worksheet()) is None:
+            return
+        name, kinds = f"{sheet.lesson.title} {sheet.record.student}", {".pdf": "PDF", ".html": "Web page"}
+        if path := file_dialogs.file_to_save(self._files.window, "Export the report", name, kinds):
+            self._files.write(partial(_write_report, path, sheet), f"Exported {shown_name(path)}.")
+
+    def _lesson_file(self, needs_worksheet: bool) -> Path | None:
+        """That of the lesson on screen, if it can serve; otherwise the user is asked."""
+        place = self._files.document.state.place
+        is_key = (
+            place
+            and place.path.is_file()
+            and not self._files.document.state.path
+            and not place.lesson.handout
+        )
+        if place and is_key and (place.lesson.is_worksheet or not needs_worksheet):
+            return place.path
+        return file_dialogs.file_to_open(
+            self._files.window, "Choose the lesson, with its answers", {"Lessons": (".toml",)}
+        )
+
+    def handout(self) -> None:
+        if source := self._lesson_file(needs_worksheet=False):
+            self._hand_out(source)
+
+    def _hand_out(self, source: Path) -> None:
+        title, parent = (
+            f"Write the handout of {shown_name(source)}",
+            self.writing.editor or self._files.window,
+        )
+        if path := file_dialogs.file_to_save(parent, title, f"{source.stem} handout", {".toml": "Lesson"}):
+            self._files.told.emit("Checking the lesson…")
+            self.job.submit(partial(_hand_out, path, source))
+
+    def collect(self) -> None:
+        window, key = self._files.window, self._lesson_file(needs_worksheet=True)
+        folder = key and file_dialogs.folder_to_use(window, f"Choose the folder of work on {shown_name(key)}")
+        if not (key and folder):
+            return
+        if path := file_dialogs.file_to_save(
+            window, "Save the marks", f"{key.stem} marks", {".xlsx": "Workbook"}
+        ):
+            self._files.told.emit("Reading the folder…")
+            self.job.submit_reporting(partial(_collect, path, Path(folder), key))

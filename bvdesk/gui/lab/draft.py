@@ -1,0 +1,90 @@
+"""A lesson while it is being written, when it need not be valid."""
+
+import re
+from itertools import count
+from typing import Any
+
+from bvdesk.engine.experiment import Experiment
+from bvdesk.errors import InputError
+from bvdesk.figures.scene import Focus
+from bvdesk.gui.forms.form import is_swept
+from bvdesk.lessons.lesson import Lesson, Step, find_control
+from bvdesk.storage.lesson_files import lesson_data
+
+StepData = dict[str, Any]
+
+
+def sliders_of(experiment: Experiment) -> dict[str, str]:
+    """The parameters that a step can keep at hand: each one's title, by its name."""
+    names = [
+        "learning_size",
+        "learning_sets",
+        *(f"problem.{name}" for name in experiment.problem.parameters()),
+    ]
+    for number, learner in enumerate(experiment.learners, start=1):
+        for depth, part in enumerate(learner.parts()):
+            names += [f"learners.{number}.{'base.' * depth}{name}" for name in part.parameters()]
+    return {
+        name: ": ".join(filter(None, (control.owner, control.declared.title)))
+        for name in names
+        if (control := find_control(experiment, name))
+        and control.declared.numeric
+        and control.declared.slider
+        and not is_swept(experiment, control.path)
+    }
+
+
+def unwrapped(text: str) -> str:
+    """Without the line breaks that only kept the file's lines short."""
+    if re.search(r"```|\||\$\$|^#", text, re.MULTILINE):  # there, lines matter
+        return text
+    return re.sub(r"(?<=\S)\n(?!\n| *([-*+]|\d+[.)]) ) *", " ", text)
+
+
+class Draft:
+    """The lesson's keys and each step's, as plain values. Keys that no form edits stay as they are."""
+
+    def __init__(self, lesson: Lesson) -> None:
+        self.head: dict[str, Any] = {key: value for key, value in lesson if key != "steps"}
+        self.steps: list[StepData] = [
+            dict(step) | {"questions": stored.get("questions", [])}
+            for step, stored in zip(lesson.steps, lesson_data(lesson)["steps"], strict=True)
+        ]
+
+    def lesson(self) -> Lesson:
+        """Raises an `InputError` that says, in the editor's words, where the first fault is."""
+        if not self.head["title"].strip():
+            raise InputError("The lesson needs a title.")
+        try:
+            return Lesson.parse(self.head | {"steps": self.steps})
+        except InputError as error:
+            place = str(InputError("", error.field)).removesuffix(": ")
+            place = re.sub(r"(step|question)s\[(\d+)\]", r"\1 \2", place).replace(".", ", ")
+            place = re.sub(r"\bid$", "name", place).replace("answer", "key")
+            raise InputError(f"{place.capitalize()}: {error.reason}") from None
+
+    def add_step(self, at: int, experiment: Experiment, view: str, focus: Focus) -> None:
+        controls = ["learning_size"] * ("learning_size" in sliders_of(experiment))
+        step = Step.parse({"experiment": experiment, "view": view, "focus": focus, "controls": controls})
+        self.steps.insert(at, dict(step) | {"questions": []})
+
+    def retake_step(self, at: int, experiment: Experiment, view: str, focus: Focus) -> None:
+        step = self.steps[at]
+        controls = [name for name in step["controls"] if find_control(experiment, name)]
+        published = step["published"] if experiment == step["experiment"] else ()
+        step |= {
+            "experiment": experiment,
+            "view": view,
+            "focus": focus,
+            "controls": controls,
+            "published": published,
+        }
+
+    def add_question(self, at: int) -> dict[str, Any]:
+        taken = {question["id"] for step in self.steps for question in step["questions"]}
+        question = {
+            "id": next(name for number in count(1) if (name := f"q{number}") not in taken),
+            "text": "",
+        }
+        self.steps[at]["questions"].append(question)
+        return question

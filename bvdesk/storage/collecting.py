@@ -1,0 +1,179 @@
+"""Marks a class's saved work against the lecturer's lesson."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from bvdesk.cancellation import checkpoint
+from bvdesk.errors import InputError, quoted
+from bvdesk.lessons.checking import estimate_of
+from bvdesk.lessons.lesson import Lesson
+from bvdesk.lessons.marking import Mark, mark
+from bvdesk.lessons.questions import OwnResult, Question
+from bvdesk.lessons.record import Results, changes_from, name_key, set_experiment
+from bvdesk.problems.table_store import TableStore
+from bvdesk.storage.hand_ins import HandIn, read_hand_ins
+
+
+@dataclass(frozen=True)
+class Script:
+    """One student's marked work."""
+
+    hand_in: HandIn
+    marks: Mapping[str, Mark]  # by the question's id
+    remarks: Sequence[str]
+
+    @property
+    def student(self) -> str:
+        return self.hand_in.record.student or f"(no name: {self.hand_in.file})"
+
+    def count(self, verdict: str) -> int:
+        return sum(one.verdict == verdict for one in self.marks.values())
+
+
+@dataclass(frozen=True)
+class Collected:
+    """A class's marks, and the reason why each other file in its folder has none."""
+
+    lesson: Lesson
+    scripts: Sequence[Script]
+    refused: Mapping[str, str]
+
+
+def collect(
+    folder: Path,
+    key: Lesson,
+    passed_over: Collection[Path] = (),
+    on_progress: Callable[[str], object] = lambda _: None,
+) -> Collected:
+    if not key.questions:
+        raise InputError(f"The lesson {quoted(key.title)} has no questions, so there is nothing to collect.")
+    if key.handout:
+        raise InputError("The key is a handout, which has no answers. Use the lesson that it was made from.")
+    hand_ins, refused = read_hand_ins(folder, passed_over)
+    for one in hand_ins:
+        if not _is_version_of(one.lesson, key):
+            refused[one.file] = f"It belongs to another lesson, {quoted(one.lesson.title)}."
+    latest = _latest([one for one in hand_ins if one.file not in refused], refused)
+    by_origin = defaultdict(list)
+    for one in latest:
+        by_origin[one.record.origin].append(one)
+    marker, scripts = _Marker(key), []
+    for number, one in enumerate(latest, start=1):
+        checkpoint()
+        on_progress(f"Marking {number} of {len(latest)}…")
+        twins = [other.file for other in by_origin[one.record.origin][:4] if other is not one]
+        scripts.append(marker.script(one, twins))
+    scripts.sort(key=lambda script: name_key(script.student))
+    return Collected(key, scripts, dict(sorted(refused.items())))
+
+
+def _wording(question: Question) -> tuple[str, str, frozenset[str]]:
+    return " ".join(question.text.split()), question.kind, frozenset(question.choices)
+
+
+def _is_version_of(lesson: Lesson, key: Lesson) -> bool:
+    """Under the same title one shared id is enough; under another, most questions must be the same."""
+    asked = {one.id: _wording(one) for one in key.questions}
+    if name_key(lesson.title) == name_key(key.title):
+        return any(one.id in asked for one in lesson.questions)
+    return 2 * sum(asked.get(one.id) == _wording(one) for one in lesson.questions) > len(asked)
+
+
+def _latest(hand_ins: Sequence[HandIn], refused: dict[str, str]) -> list[HandIn]:
+    """Each student's last saved work. The rest join `refused`."""
+    names = {one.record.origin: name_key(one.record.student) for one in hand_ins if one.record.student}
+    kept: dict[str, HandIn] = {}
+    # Of identical copies, the one with the shortest name is likely the original.
+    for one in sorted(hand_ins, key=lambda one: (one.saved_at, -len(one.file)), reverse=True):
+        record = one.record
+        later = kept.setdefault(name_key(record.student) or names.get(record.origin, record.origin), one)
+        if later is one:
+            continue
+        if (later.saved_at, later.record) == (one.saved_at, record):
+            refused[one.file] = f"Repeated: it is a copy of {later.file}."
+            continue
+        reason = f"Repeated: {later.file}, of the same student, was saved later and is marked."
+        if record.answer_count > later.record.answer_count:
+            reason += (
+                f" This one has more answers: {record.answer_count} against {later.record.answer_count}."
+            )
+        if record.origin != later.record.origin:
+            reason += " They were begun apart. If two students share the name, collect this one on its own."
+        refused[one.file] = reason
+    return list(kept.values())
+
+
+class _Marker:
+    """Marks against one lesson. It makes, from that lesson alone, the runs that students did not finish."""
+
+    def __init__(self, key: Lesson) -> None:
+        self._key, self._tables = key, TableStore()
+        self._runs: dict[tuple[int, int], Results | None] = {}  # by step and seed
+
+    def script(self, hand_in: HandIn, twins: Sequence[str]) -> Script:
+        record, marks = hand_in.record, {}
+        theirs = {one.id: (at, one) for at, step in enumerate(hand_in.lesson.steps) for one in step.questions}
+        is_other_version = len(theirs) != len(self._key.questions)
+        for at, step in enumerate(self._key.steps):
+            for question in step.questions:
+                if question.id not in theirs:
+                    marks[question.id] = Mark("blank", remark="Their version of the lesson does not ask it.")
+                    is_other_version = True
+                    continue
+                own_at, asked = theirs[question.id]
+                changes = changes_from(step.experiment, hand_in.lesson.steps[own_at].experiment)
+                marks[question.id] = self._mark(question, at, hand_in, own_at, asked, changes)
+                is_other_version |= bool(changes) or _wording(asked) != _wording(question)
+        remarks = ["It comes from another version of the lesson."] * is_other_version
+        remarks += ["It has no answers."] * (not record.answer_count)
+        remarks += [f"It was begun as the same work as {', '.join(twins)}."] * bool(twins)
+        return Script(hand_in, marks, [*remarks, *self._about_name(hand_in)])
+
+    def _about_name(self, hand_in: HandIn) -> Iterator[str]:
+        record = hand_in.record
+        if not record.student:
+            yield "It has no name."
+        elif self._key.personal_seed and name_key(record.seed_name) != name_key(record.student):
+            owner = f"those of the name {quoted(record.seed_name)}" if record.seed_name else "not personal"
+            yield f"Its learning sets are {owner}."
+
+    def _mark(
+        self,
+        question: Question,
+        at: int,
+        hand_in: HandIn,
+        own_at: int,
+        asked: Question,
+        changes: Sequence[str],
+    ) -> Mark:
+        answer, run = hand_in.record.answers.get(question.id), hand_in.record.runs.get(own_at)
+        is_answered, notes = bool(answer and answer.text.strip()), []
+        if run is None and is_answered and not changes and isinstance(question.answer, OwnResult):
+            run = self._run(at, hand_in.record.seed_name)
+            notes += ["They did not finish the step's run, so it was made for them."] * (run is not None)
+        found = mark(question, answer, run)
+        if found.verdict in ("right", "wrong"):
+            doubt = ""
+            if _wording(asked) != _wording(question):
+                doubt = f"Their version asks {quoted(asked.text, 200)}."
+                doubt += f" Its choices are: {'; '.join(asked.choices)}." * (
+                    asked.choices != question.choices
+                )
+            elif changes and not isinstance(question.answer, OwnResult):
+                doubt = f"Their version of the step has {', '.join(changes[:6])}."
+            if doubt:
+                notes.append(f"{doubt} By the present key the answer is {found.verdict}.")
+                found = replace(found, verdict="check")
+        return replace(found, remark=" ".join(filter(None, (found.remark, *notes))))
+
+    def _run(self, step: int, seed_name: str) -> Results | None:
+        experiment = set_experiment(self._key, step, seed_name)
+        if (step, experiment.seed) not in self._runs:
+            try:
+                results = Results.of(estimate_of(experiment, self._tables))
+            except InputError:  # its table is gone, or it needs consent; the answer is then left to check
+                results = None
+            self._runs[step, experiment.seed] = results
+        return self._runs[step, experiment.seed]
