@@ -75,8 +75,9 @@ def _parser() -> _Parser:
             "--scheduler", metavar="ADDRESS", help="fit on this Dask cluster; needs Dask installed"
         )
         command.add_argument("--allow-import", action="store_true", help=consent)
+        written = endings + ", .gif (animation)" * (command is run)
         command.add_argument(
-            "--out", type=Path, action="append", default=[], metavar="PATH", help=f"write {endings}"
+            "--out", type=Path, action="append", default=[], metavar="PATH", help=f"write {written}"
         )
     run.add_argument(
         "--learning-sets", type=int, metavar="M", help="replace the budget; saved work goes on to it"

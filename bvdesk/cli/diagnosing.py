@@ -16,7 +16,7 @@ from bvdesk.engine.run import Run
 from bvdesk.errors import InputError
 from bvdesk.export.diagnosis_files import write_diagnosis
 from bvdesk.export.diagnosis_text import as_text, record
-from bvdesk.export.outputs import check_output, ending_of
+from bvdesk.export.outputs import STILL_ENDINGS, check_output, ending_of
 from bvdesk.files import check_writable
 from bvdesk.storage.opening import is_table, prepared_run
 from bvdesk.storage.saved_work import ENDING
@@ -24,7 +24,7 @@ from bvdesk.storage.saved_work import ENDING
 
 def diagnose(options: argparse.Namespace, table_changes: Mapping[str, object]) -> int:
     for path in options.out:
-        ending_of(path)
+        ending_of(path, STILL_ENDINGS)
         check_writable(path)
     prepared = prepared_run(options.file, None, options.allow_import, False, table_changes)
     if not isinstance(prepared, tuple):

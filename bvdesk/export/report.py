@@ -57,7 +57,9 @@ def report(scene: Scene, notes: str = "", published: Sequence[Published] = ()) -
     if notes.strip():
         body.append(f'<h2>Notes</h2><p class="notes">{escape(notes)}</p>')
     # The list of cases would put the users' identifiers in what is handed in, and may take refits.
-    views = [name for name in views_of(estimate) if name not in ("overview", "cases", "learning_curve")]
+    # The paired fits and the dartboard repeat what the fits show.
+    left_out = ("overview", "cases", "learning_curve", "paired", "target")
+    views = [name for name in views_of(estimate) if name not in left_out]
     body += ["<h2>Figures</h2>", *(_figure(scene, name) for name in views)]
     body.append(f'<h2>Results, with 95% intervals</h2><div class="scroll">{as_html(results)}</div>')
     if estimate.differences():

@@ -46,7 +46,12 @@ answer = { learner = "k-NN", sweep_value = 1, term = "variance" }
 
 [[steps]]
 title = "A line"
-experiment = { learning_sets = 4, test_size = 20, problem = { kind = "sine" }, learners = [{ kind = "linear" }] }
+
+[steps.experiment]
+learning_sets = 4
+test_size = 20
+problem = { kind = "sine" }
+learners = [{ kind = "linear" }]
 
 [[steps.questions]]
 id = "noise"

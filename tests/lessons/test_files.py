@@ -50,7 +50,7 @@ def test_a_lesson_has_all_its_parts_and_fits_the_panel(name):
     assert len(lesson.title) < 40
     assert lesson.question and lesson.answer and lesson.source
     assert len(lesson.tries) == (0 if lesson.is_worksheet else 2)
-    assert any(question.predict for question in lesson.questions) or name == "double-descent"
+    assert any(question.predict for question in lesson.questions)
     for step in lesson.steps:
         assert 40 <= len(step.text.split()) <= 80
         assert step.title or len(lesson.steps) == 1
