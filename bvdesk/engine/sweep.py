@@ -28,7 +28,10 @@ class Position(NamedTuple):
         return Position(*(None if theirs is None else own for own, theirs in zip(self, other, strict=True)))
 
     def matches(self, other: "Position") -> bool:
-        return self.shared_with(other) == other.shared_with(self)
+        (across, along), (their_across, their_along) = self, other
+        return (across == their_across or None in (across, their_across)) and (
+            along == their_along or None in (along, their_along)
+        )
 
     @property
     def line(self) -> "Position":

@@ -122,9 +122,9 @@ class Axis:
         """On a linear scale, and near enough to the panel for a renderer's arithmetic."""
         values = np.asarray(values, float)
         if self.log:
-            return np.asarray(np.log10(np.clip(values, self.low, self.high * 1e3)))
+            return np.asarray(np.log10(np.minimum(np.maximum(values, self.low), self.high * 1e3)))
         reach = 20 * (self.high - self.low)
-        return np.clip(values, self.low - reach, self.high + reach)
+        return np.asarray(np.minimum(np.maximum(values, self.low - reach), self.high + reach))
 
     def share(self, values: Array | float) -> Array:
         """From 0 at its low end to 1 at its high end."""
@@ -194,6 +194,18 @@ class Figure:
     def shares_legend(self) -> bool:
         legends = [[(mark.label, mark.colour) for mark in panel.legend] for panel in self.panels]
         return len(legends) > 1 and (self.per_row > 0 or all(legend == legends[0] for legend in legends))
+
+
+def looks_same(mark: Mark, other: Mark | None) -> bool:
+    return mark is other or (
+        type(mark) is type(other)
+        and all(
+            isinstance(theirs, np.ndarray) and own.shape == theirs.shape and own.tobytes() == theirs.tobytes()
+            if isinstance(own, np.ndarray)
+            else not isinstance(theirs, np.ndarray) and own == theirs
+            for own, theirs in zip(vars(mark).values(), vars(other).values(), strict=True)
+        )
+    )
 
 
 def heeding(panel: Panel, *controls: str) -> Panel:

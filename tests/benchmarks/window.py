@@ -11,7 +11,8 @@ from statistics import median
 from time import perf_counter
 
 import numpy as np
-from PySide6.QtCore import QEventLoop, Qt, QTimer
+from PySide6.QtCore import QEventLoop, QPoint, Qt, QTimer
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 import bvdesk
@@ -21,7 +22,7 @@ from bvdesk.gui.document import Place
 from bvdesk.gui.window import Window
 from bvdesk.storage.opening import find, open_file
 from tests.benchmarks.timing import FRIEDMAN, heading, medians, row, seconds, shown
-from tests.gui.driving import field, load, settle, spin
+from tests.gui.driving import field, load, pixel_of, settle, spin
 
 BARE = """
 import os, pyqtgraph
@@ -59,6 +60,24 @@ def until_on_screen(window, action):
     window.plot_area.figure_view.repaint()
     window.plot_area.drawn.disconnect(check)
     return perf_counter() - start
+
+
+def time_drag(window):
+    """From each move of the pointer to its fit, painted."""
+    canvas, loop, times = window.plot_area.figure_view.panels[0].canvas, QEventLoop(), []
+    start = pixel_of(canvas, canvas.panel.handles.xy[3])
+    QTest.mousePress(canvas.viewport(), Qt.MouseButton.LeftButton, pos=start)
+    window.plot_area.drawn.connect(loop.quit)
+    for step in range(1, 41):
+        began = perf_counter()
+        QTest.mouseMove(canvas.viewport(), start + QPoint(step, 2 * step))
+        loop.exec()
+        QApplication.processEvents()  # which paints what has changed
+        times.append(perf_counter() - began)
+        spin(10)
+    window.plot_area.drawn.disconnect(loop.quit)
+    QTest.mouseRelease(canvas.viewport(), Qt.MouseButton.LeftButton)
+    return times
 
 
 def forget(window):
@@ -124,7 +143,13 @@ def main():
         row(
             "slider's move to new estimate on screen: median, slowest of 40",
             f"{shown(median(moves))}, {shown(max(moves))}",
-            "50 ms",
+            "33 ms",
+        )
+        moves = time_drag(window)
+        row(
+            "dragged point to new fit on screen: median, slowest of 40",
+            f"{shown(median(moves))}, {shown(max(moves))}",
+            "16 ms",
         )
 
         experiment = FRIEDMAN | {
@@ -144,7 +169,7 @@ def main():
         )
 
         times = time_lessons(window)
-        for title, column, goal in (("first estimate", 1, 0.5), ("end", 2, 10)):
+        for title, column, goal in (("first estimate", 1, 0.5), ("end", 2, 3)):
             ranked = sorted(times, key=lambda name: -times[name][column])
             late = sum(times[name][column] > goal for name in times)
             middle = median(one[column] for one in times.values())

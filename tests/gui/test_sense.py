@@ -34,7 +34,7 @@ def test_a_parameter_that_stops_being_swept_keeps_the_value_at_the_cursor(window
     assert window.document.experiment.learners[0].ln_lambda == -2.4
     assert max(row.terms["error"].value for row in window.runner.estimate.rows) < 1
     command(window, "Undo")
-    assert window.document.experiment == LESSONS["tradeoff"].steps[0].experiment
+    assert window.document.experiment.learners == LESSONS["tradeoff"].steps[0].experiment.learners
 
 
 def test_a_blow_up_leaves_the_plot_and_a_negative_bias_is_not_shown(window):

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from weakref import WeakKeyDictionary, ref
 
 import numpy as np
 
-from bvdesk.engine.estimate import Row, least_error
+from bvdesk.engine.estimate import Estimate, Row, least_error
 from bvdesk.figures.marks import (
     Axis,
     Band,
@@ -28,6 +29,7 @@ from bvdesk.learning_set import Array
 ROOM = 8  # a linear axis reaches at least so many times the least error before values leave it
 LOG_SCALE_RATIO = 60  # errors further apart than this get a logarithmic axis, unless a few alone are
 LOG_DECADES_BELOW, LOG_DECADES_ABOVE = 3, 7  # around the least error
+_latest: WeakKeyDictionary[Estimate, tuple[object, Panel]] = WeakKeyDictionary()
 
 
 def tradeoff(scene: Scene) -> Figure:
@@ -35,6 +37,15 @@ def tradeoff(scene: Scene) -> Figure:
 
 
 def tradeoff_panel(scene: Scene) -> Panel:
+    """The latest is remembered: it stays the same while points are dragged beside it."""
+    key = scene.focus, scene.pinned and ref(scene.pinned)
+    known = _latest.get(scene.estimate)
+    if known is None or known[0] != key:
+        known = _latest[scene.estimate] = key, _panel(scene)
+    return known[1]
+
+
+def _panel(scene: Scene) -> Panel:
     rows = scene.swept_rows
     x, x_axis = abscissae(scene)
     order = np.argsort(x, kind="stable")

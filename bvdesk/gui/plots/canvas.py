@@ -9,8 +9,9 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QMargins, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QFontMetrics, QKeyEvent, QMouseEvent, QPainter
+from PySide6.QtWidgets import QGraphicsItem
 
-from bvdesk.figures.marks import Axis, Mark, Panel, Rule
+from bvdesk.figures.marks import Axis, Band, Line, Mark, Panel, Points, Rule, looks_same
 from bvdesk.figures.readout import nearest_stop, next_stop, readout
 from bvdesk.figures.ticks import ticks_of, uncrowded
 from bvdesk.gui.plots.items import ITEMS, Look
@@ -18,6 +19,7 @@ from bvdesk.learning_set import Array
 
 SPARE_ITEMS = 20  # of each kind, kept hidden for the next figure
 PADDING = 4, 8, 14, 5  # left, top, right and bottom
+_KEPT = QGraphicsItem.CacheMode.DeviceCoordinateCache
 
 
 class Canvas(pg.GraphicsView):  # type: ignore[misc]  # pyqtgraph has no annotations
@@ -32,6 +34,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]  # pyqtgraph has no annotat
         self.panel: Panel | None = None
         self._look: Look | None = None
         self._items: dict[type[Mark], list[Any]] = defaultdict(list)
+        self._filled: dict[Any, Mark] = {}  # what each item shows
         self._shown_axes: dict[str, object] = {}
         # The ranges are the figure's own, and stray wheel turns must not lose a lecturer's place.
         self._box = pg.ViewBox(enableMenu=False, enableMouse=False, defaultPadding=0)
@@ -50,6 +53,8 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]  # pyqtgraph has no annotat
             layout.addItem(item, row, column)
         for axis in self._axes.values():
             axis.enableAutoSIPrefix(False)
+            for item in (axis, axis.label):
+                item.setCacheMode(_KEPT)
         self.setCentralItem(layout)
         self.setRenderHint(QPainter.RenderHint.Antialiasing)
 
@@ -60,13 +65,20 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]  # pyqtgraph has no annotat
         return QMargins(*PADDING) + QMargins(axes[0], 0, 0, axes[1])
 
     def show_panel(self, panel: Panel, look: Look) -> None:
-        if look != self._look:
-            self.setBackground(look.colour("paper"))
+        """Only what has changed is drawn anew, so that a fit can follow the pointer."""
+        old, is_restyled = self.panel, look != self._look
         self.panel, self._look = panel, look
+        if is_restyled:
+            self.setBackground(look.colour("paper"))
         self.setAccessibleName(f"Plot: {panel.title}")
-        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus if panel.picks == "case" else Qt.FocusPolicy.NoFocus)
-        self.setCursor(Qt.CursorShape.PointingHandCursor if panel.picks else Qt.CursorShape.ArrowCursor)
-        self._show_axes()
+        if old is None or old.picks != panel.picks:
+            self.setFocusPolicy(
+                Qt.FocusPolicy.StrongFocus if panel.picks == "case" else Qt.FocusPolicy.NoFocus
+            )
+            self.setCursor(Qt.CursorShape.PointingHandCursor if panel.picks else Qt.CursorShape.ArrowCursor)
+        if is_restyled or old is None or (old.x, old.y) != (panel.x, panel.y):
+            self._filled.clear()
+            self._show_axes()
         cursor = (
             []
             if panel.cursor is None
@@ -81,11 +93,19 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]  # pyqtgraph has no annotat
                 self._box.addItem(self._items[kind][-1], ignoreBounds=True)
             item = self._items[kind][used[kind]]
             used[kind] += 1
-            fill(item, mark, panel, look)
+            is_same = looks_same(mark, self._filled.get(item))
+            # Pixels are worth keeping only for a mark that outlasts a figure.
+            caching = _KEPT if is_same and kind in (Line, Band, Points) else QGraphicsItem.CacheMode.NoCache
+            if caching != item.cacheMode():
+                item.setCacheMode(caching)
+            if not is_same:
+                fill(item, mark, panel, look)
+                self._filled[item] = mark
             item.setZValue(depth)
             item.show()
         for kind, items in self._items.items():
             while len(items) > used[kind] + SPARE_ITEMS:
+                self._filled.pop(items[-1], None)
                 self._box.removeItem(items.pop())
             for item in items[used[kind] :]:
                 item.hide()

@@ -10,6 +10,10 @@ from bvdesk.figures.arrangement import EndLabel, label_levels
 from bvdesk.gui.plots.items import Look
 
 
+def _outline(label: EndLabel) -> object:
+    return label.lines, label.level, label.mark.colour, label.mark.dash, label.mark.opacity
+
+
 class CurveLabels(QWidget):
     """It lies against the right edge of a plotting area, and is as high."""
 
@@ -20,7 +24,10 @@ class CurveLabels(QWidget):
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
 
     def set_labels(self, labels: Sequence[EndLabel], look: Look) -> None:
-        self.labels, self._look = labels, look
+        old, self.labels = self.labels, labels
+        if look == self._look and [*map(_outline, old)] == [*map(_outline, labels)]:
+            return
+        self._look = look
         self.setAccessibleName("Curves: " + ", ".join(label.mark.label for label in labels))
         self.update()
 

@@ -7,7 +7,7 @@ from PySide6.QtCore import QMargins, QRect, Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
-from bvdesk.figures.arrangement import LABELS_SHARE, end_labels, left_for_legend, without_repeats
+from bvdesk.figures.arrangement import LABELS_SHARE, EndLabel, end_labels, left_for_legend, without_repeats
 from bvdesk.figures.marks import Figure, Panel
 from bvdesk.gui.common.widgets import label
 from bvdesk.gui.plots.canvas import Canvas
@@ -60,6 +60,7 @@ class PanelGrid(QWidget):
         self._figure = Figure([])
         self._look: Look | None = None
         self._is_placing = False
+        self._outline: object = None
         self.setMinimumSize(240, 140)
 
     def show_figure(self, figure: Figure, look: Look) -> None:
@@ -73,7 +74,16 @@ class PanelGrid(QWidget):
         for place, view in enumerate(self.views):
             view.set_visible(place < len(figure.panels))
         self._is_placing = False
-        self._place()
+        views = self.views[: len(figure.panels)]
+        labels = [end_labels(view.canvas.panel) if view.canvas.panel else [] for view in views]
+        outline = look, figure.columns, [_outline(*pair) for pair in zip(views, labels, strict=True)]
+        if outline != self._outline:
+            self._outline = outline
+            self._place()
+            return
+        for view, own in zip(views, labels, strict=True):
+            if view.labels.labels:
+                view.labels.set_labels(own, look)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._place()
@@ -143,6 +153,24 @@ class PanelGrid(QWidget):
         height = self.height() // rows - 8 * self.fontMetrics().height()
         has_room = view.labels.width_for(labels) <= LABELS_SHARE * width
         view.labels.set_labels(labels if has_room and view.labels.levels_for(labels, height) else (), look)
+
+
+def _outline(view: PanelView, labels: Sequence[EndLabel]) -> object:
+    """All of a panel that bears on where things are placed, or shows outside its canvas."""
+    panel = view.canvas.panel
+    assert panel is not None
+    legend = [
+        (type(mark), *(one for one in vars(mark).values() if isinstance(one, str | float)))
+        for mark in panel.legend
+    ]
+    return (
+        panel.title,
+        panel.weight,
+        panel.is_square,
+        view.canvas.margins,
+        legend,
+        {one.lines for one in labels},
+    )
 
 
 def _spans(

@@ -272,9 +272,10 @@ class PlotArea(QWidget):
             self._job.submit_next(partial(_picture, self._held(scene), self.view, self._stroke))
 
     def _draw(self, picture: _Picture) -> None:
-        self.drawn_scene = picture.scene
+        before, self.drawn_scene = self.drawn_scene, picture.scene
         self.figure_view.show_figure(picture.figure)
-        if (scene := self.scene) is not None:
+        is_mid_drag = before and before.placed and picture.scene.placed and before.estimate is self.estimate
+        if not is_mid_drag and (scene := self.scene) is not None:
             self._show_cursor(scene)
             self._show_choices(scene, picture.figure)
             self._show_part(picture.figure)
