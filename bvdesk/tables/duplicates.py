@@ -8,17 +8,23 @@ from bvdesk.cancellation import checkpoint
 from bvdesk.learning_set import Array
 from bvdesk.tables.wording import counted
 
+_ROWS_PER_BATCH = 8192  # they stay in the processor's cache
+
 
 def fingerprints_of(columns: Iterable[Array], rows: int) -> Array:
     """64 bits for each row. Unlike sorting whole rows, comparing them needs no copy of the table."""
-    fingerprints = np.zeros(rows, dtype=np.uint64)
-    for values in columns:
-        checkpoint()
-        # One bit pattern for every NaN, and one for both zeros.
-        fingerprints ^= np.where(np.isnan(values), np.inf, values + 0.0).view(np.uint64)
-        for _ in range(2):
-            fingerprints ^= fingerprints >> np.uint64(32)
-            fingerprints *= np.uint64(0x9E3779B97F4A7C15)
+    fingerprints, columns = np.zeros(rows, dtype=np.uint64), list(columns)
+    for first in range(0, rows, _ROWS_PER_BATCH):
+        batch = fingerprints[first : first + _ROWS_PER_BATCH]
+        for column in columns:
+            checkpoint()
+            # One bit pattern for every NaN, and one for both zeros.
+            values = column[first : first + _ROWS_PER_BATCH] + 0.0
+            values[np.isnan(values)] = np.inf
+            batch ^= values.view(np.uint64)
+            for _ in range(2):
+                batch ^= batch >> np.uint64(32)
+                batch *= np.uint64(0x9E3779B97F4A7C15)
     return fingerprints
 
 

@@ -92,13 +92,16 @@ def reason_to_set_aside(column: Column, values: Array, has_header: bool) -> str:
     """Empty for a usable input. `values` are the column's in the rows that have a target."""
     if column.role:
         return "another target" if column.role == "target" else "no input, by the file"
+    name = words_of(column.name)
+    may_identify = column.type == "text" or name == "column 1" or _IDENTIFIER_NAME.fullmatch(name)
+    if not may_identify and len(values) and np.fmin.reduce(values) < np.fmax.reduce(values):
+        return ""  # which spares counting the distinct values of a long column
     present = values[~np.isnan(values)]
     distinct = len(np.unique(present))
     if distinct <= 1:
         # One label among blanks is a tick box, and tells rows apart.
         ticks = column.type == "text" and 0 < len(present) < len(values)
         return "" if ticks else "constant" if distinct else "empty"
-    name = words_of(column.name)
     named_so = bool(_IDENTIFIER_NAME.fullmatch(name)) and distinct > min(MAX_CATEGORIES, 0.9 * len(present))
     if column.type == "text":
         if _COMMENT_NAME.fullmatch(name):

@@ -1,8 +1,9 @@
-"""Measures the time and peak memory of reading large tables: python tests/benchmarks/big_tables.py
+"""Measures the time and peak memory of reading large tables: python -m tests.benchmarks.big_tables
 
-Each file is read in a new process. Time is processor time, without imports. Memory is the growth of
-the process's peak resident size, as Linux reports it. The pause is the longest that another thread,
-such as the window's, had to wait.
+Each file is read in a new process. Time is processor time, without imports, and includes the checks. It is
+the least of three turns, between which pandas.read_csv reads the same file. Memory is the growth of the
+process's peak resident size, as Linux reports it. The pause is the longest that another thread, such as the
+window's, had to wait.
 """
 
 import argparse
@@ -23,11 +24,14 @@ from bvdesk.tables.limits import MAX_ROWS
 from bvdesk.tables.preparation import Preparation
 from bvdesk.tables.reading import read_table
 from bvdesk.tables.settings import TableChoices
+from tests.benchmarks.timing import heading, row
+
+EUROPEAN = {"sep": ";", "decimal": ","}
 
 
-def frame_of(rows, columns, mixed=False):
+def frame_of(rows, columns, mixed=False, decimals=2):
     rng = np.random.default_rng(0)
-    frame = pd.DataFrame(rng.normal(100, 30, (rows, columns)).round(2)).add_prefix("x")
+    frame = pd.DataFrame(rng.normal(100, 30, (rows, columns)).round(decimals)).add_prefix("x")
     if mixed:
         frame["x0"] = rng.choice(["Gent", "Liège", "Köln"], rows)
         frame["x1"] = (np.datetime64("2000-01-01") + rng.integers(9000, size=rows)).astype(str)
@@ -40,8 +44,10 @@ def files(folder, sizes):
     for rows in sizes:
         frame_of(rows, 10).to_csv(path, index=False)
         yield f"{rows:,} × 10, numbers", path
-        frame_of(rows, 10, mixed=True).to_csv(path, index=False, sep=";", decimal=",", na_rep="NA")
+        frame_of(rows, 10, mixed=True).to_csv(path, index=False, na_rep="NA", **EUROPEAN)
         yield f"{rows:,} × 10, with text, dates, gaps and decimal commas", path
+    frame_of(sizes[-1], 10, decimals=15).to_csv(path, index=False)
+    yield f"{sizes[-1]:,} × 10, numbers of 17 digits", path
     frame_of(2000, 2000).to_csv(path, index=False)
     yield "2,000 × 2,000, numbers", path
     frame_of(sizes[0], 10).to_excel(folder / "table.xlsx", index=False)
@@ -79,28 +85,49 @@ def measure(path):
         before = time.process_time()
         worker.join(0.005)
         figures["pause"] = max(figures["pause"], time.process_time() - before)
+    if "preparation" in figures and path.suffix == ".csv":
+        with path.open(encoding="utf-8") as file:
+            options = EUROPEAN if ";" in file.readline() else {}
+        theirs = []
+        for turn in range(3):
+            theirs.append(processor_seconds(lambda: pd.read_csv(path, **options)))
+            if turn:
+                again = processor_seconds(lambda: choose(read_table(path, choices), choices))
+                figures["seconds"] = min(figures["seconds"], again)
+        figures["ratio"] = figures["seconds"] / min(theirs)
     return figures
 
 
-def main():
+def processor_seconds(action):
+    start = time.process_time()
+    action()
+    return time.process_time() - start
+
+
+def main(sizes=(100_000, 1_000_000)):
+    heading("table", "file", "time", "against pandas.read_csv", "memory", "longest pause", "preparing a set")
+    with tempfile.TemporaryDirectory() as folder:
+        for title, path in files(Path(folder), sizes):
+            figures = json.loads(
+                subprocess.check_output([sys.executable, "-m", __spec__.name, "--measure", path])
+            )
+            row(
+                title,
+                f"{path.stat().st_size / 1e6:.0f} MB",
+                f"{figures['seconds']:.1f} s",
+                f"{figures['ratio']:.1f}×" if "ratio" in figures else "",
+                f"{figures['memory']:.0f} MB",
+                f"{1000 * figures['pause']:.0f} ms",
+                f"{1000 * figures['preparation']:.1f} ms" if "preparation" in figures else "",
+            )
+
+
+if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, nargs="+", default=[100_000, 1_000_000])
     parser.add_argument("--measure", type=Path, help="read this one file, in this process")
     arguments = parser.parse_args()
     if arguments.measure:
         print(json.dumps(measure(arguments.measure)))
-        return
-    print("| table | file | time | memory | longest pause | preparing a set |\n|---|---|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as folder:
-        for title, path in files(Path(folder), arguments.rows):
-            figures = json.loads(subprocess.check_output([sys.executable, __file__, "--measure", path]))
-            preparing = f"{1000 * figures['preparation']:.1f} ms" if "preparation" in figures else ""
-            print(
-                f"| {title} | {path.stat().st_size / 1e6:.0f} MB | {figures['seconds']:.1f} s "
-                f"| {figures['memory']:.0f} MB | {1000 * figures['pause']:.0f} ms | {preparing} |",
-                flush=True,
-            )
-
-
-if __name__ == "__main__":
-    main()
+    else:
+        main(arguments.rows)

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from itertools import chain
 
+import numpy as np
+
 from bvdesk.cancellation import checkpoint
 from bvdesk.tables.limits import check_size
 from bvdesk.tables.settings import ColumnType
@@ -19,14 +21,18 @@ _CELLS_PER_BATCH = 10_000
 _CHARACTERS_PER_BATCH = 100_000
 
 
+def batches_of(text: str, mark: str, length: int, start: int = 0) -> Iterator[str]:
+    """The text from `start` on, cut at the first mark after every `length` characters."""
+    while (end := text.find(mark, start + length)) >= 0:
+        checkpoint()
+        yield text[start:end]
+        start = end + 1
+    yield text[start:]
+
+
 def split_in_batches(text: str, mark: str) -> Iterator[list[str]]:
     """`text.split(mark)` a part at a time, which takes little memory and lets other threads run."""
-    start = 0
-    while (end := text.find(mark, start + _CHARACTERS_PER_BATCH)) >= 0:
-        checkpoint()
-        yield text[start:end].split(mark)
-        start = end + 1
-    yield text[start:].split(mark)
+    return (batch.split(mark) for batch in batches_of(text, mark, _CHARACTERS_PER_BATCH))
 
 
 def lines_of(text: str) -> Iterator[str]:
@@ -69,12 +75,15 @@ class Cells:
 
     def add_columns(self, columns: Sequence[Sequence[str]]) -> None:
         """Adds rows that are given column by column, and numbers them in place of lines."""
-        count = len(self.lines)
-        self.lines.extend(range(count + 1, count + 1 + len(columns[0])))
+        self.add_joined(list(map(BETWEEN_CELLS.join, columns)), len(columns[0]), len(self.lines) + 1)
+
+    def add_joined(self, columns: Sequence[str], rows: int, first_line: int) -> None:
+        """Adds rows on consecutive lines. Each column's cells are joined by `BETWEEN_CELLS`."""
+        self.lines.frombytes(np.arange(first_line, first_line + rows, dtype=np.int64).tobytes())
         self._pack()
         for pieces, cells in zip(self._pieces, columns, strict=True):
-            if cells:
-                pieces.append(BETWEEN_CELLS.join(cells))
+            if rows:
+                pieces.append(cells)
 
     def replace_column(self, position: int, cells: Sequence[str]) -> None:
         self._pack()

@@ -3,12 +3,21 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 
 from bvdesk.errors import InputError, quoted
-from bvdesk.tables.formats.cells import Grid, Row, lines_of
+from bvdesk.tables.formats.blocks import (
+    LONGEST_STRETCH,
+    Block,
+    block_of,
+    is_open,
+    read_rows,
+    rows_of,
+    trimmed,
+)
+from bvdesk.tables.formats.cells import Grid, Row, batches_of
 from bvdesk.tables.formats.layout import grid_of
 from bvdesk.tables.limits import MAX_COLUMNS, check_size
 from bvdesk.tables.numerals import Markers, is_number
@@ -31,19 +40,45 @@ def delimited_grid(text: str, choices: TableChoices) -> tuple[Grid, str]:
     separator = choices.separator or (announced[1] if announced else _likeliest_separator(text, skipped))
     # Counting is far quicker than reading, so that a file beyond the limits is refused at once.
     widths = Counter(len(cells) for cells in _sample(text, separator, skipped))
-    check_size(text.count("\n") - skipped, max(widths, key=widths.__getitem__, default=1))
-    return grid_of(_rows(text, separator, skipped), choices.header_row, Markers(choices.missing)), separator
+    width = max(widths, key=widths.__getitem__, default=1)
+    check_size(text.count("\n") - skipped, width)
+    parts = _parts(text, separator, skipped, _stretch_length(width))
+    return grid_of(parts, choices.header_row, Markers(choices.missing)), separator
 
 
-def _rows(text: str, separator: str, skipped: int) -> Iterator[Row]:
+def _stretch_length(width: int) -> int:
+    """Short enough for the processor's cache, unless a block would then hold few rows."""
+    return min(max(100_000, 1000 * width), LONGEST_STRETCH // 2)
+
+
+def _parts(text: str, separator: str, skipped: int, length: int) -> Iterator[Row | Block]:
+    """Each stretch of about `length` characters as one block if it is regular, and else row by row."""
+    start = 0
+    for _ in range(skipped):
+        if not (start := text.find("\n", start) + 1):
+            return
+    stretches, number = batches_of(text, "\n", length, start), skipped + 1
+    for stretch in stretches:
+        if block := block_of(stretch, separator, number):
+            yield block
+            number += block.count
+        else:
+            number = yield from _rows(stretch, stretches, separator, number)
+
+
+def _rows(stretch: str, later: Iterator[str], separator: str, number: int) -> Generator[Row, None, int]:
+    """Goes on into `later` stretches while a row is unfinished. Returns the number of the next line."""
     record: list[str] = []  # the lines of the row that is being read
 
     def lines() -> Iterator[str]:
-        for line in islice(lines_of(text), skipped, None):
-            record.append(line.replace("\t", " ").strip() if separator == " " else line)
-            if len(line) > MAX_COLUMNS:
-                check_size(1, re.sub(r'"[^"]*"|(?<= ) +', "", record[-1]).count(separator))
-            yield record[-1] + "\n"
+        for text in chain([stretch], later):
+            for line in text.split("\n"):
+                record.append(trimmed(line, separator))
+                if len(line) > MAX_COLUMNS:
+                    check_size(1, re.sub(r'"[^"]*"|(?<= ) +', "", record[-1]).count(separator))
+                yield record[-1]
+            if not record:
+                return
 
     def unclosed() -> InputError:
         return InputError(
@@ -51,11 +86,10 @@ def _rows(text: str, separator: str, skipped: int) -> Iterator[Row]:
             "Close or remove it."
         )
 
-    number = skipped + 1
     try:
-        for cells in csv.reader(lines(), delimiter=separator, skipinitialspace=True):
+        for cells in read_rows(lines(), separator):
             # Quotation marks within one line (5" disk, "Big" Ben) do no harm; an open one swallows rows.
-            if len(record) > 1 or (cells and cells[-1].endswith("\n")):
+            if len(record) > 1 or is_open(cells):
                 written = "\n".join(record)
                 if any('"' + cell.replace('"', '""') + '"' not in written for cell in cells if "\n" in cell):
                     raise unclosed()
@@ -66,13 +100,15 @@ def _rows(text: str, separator: str, skipped: int) -> Iterator[Row]:
         if len(record) > 1:
             raise unclosed() from None
         raise InputError(f"Line {number} has a cell too long for a table. Shorten it.") from None
+    return number
 
 
 def _sample(text: str, separator: str, skipped: int) -> list[list[str]]:
     sample: list[list[str]] = []
     size = 0
+    rows = chain.from_iterable(map(rows_of, _parts(text, separator, skipped, _SAMPLE_CELLS)))
     with suppress(InputError):  # the real reading reports it, if this separator is the one
-        for _line, cells in islice(_rows(text, separator, skipped), 50 * _SAMPLE_ROWS):
+        for _line, cells in islice(rows, 50 * _SAMPLE_ROWS):
             if any(cells) and not cells[0].startswith(("# ", "##", "% ", "//")):
                 sample.append(cells)
                 size += len(cells)

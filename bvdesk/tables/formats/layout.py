@@ -2,12 +2,13 @@
 
 import re
 from collections import defaultdict, deque
-from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from bvdesk.cancellation import checkpoint
 from bvdesk.errors import InputError, quoted
-from bvdesk.tables.formats.cells import Cells, Grid, Row
+from bvdesk.tables.formats.blocks import Block, rows_of
+from bvdesk.tables.formats.cells import BETWEEN_CELLS, Cells, Grid, Row
 from bvdesk.tables.formats.header import Pattern, filled, find_header, is_value, names_for, pattern_of, reach
 from bvdesk.tables.formats.orange import orange_header
 from bvdesk.tables.formats.second_header import describes_columns
@@ -18,6 +19,7 @@ from bvdesk.tables.settings import folded
 from bvdesk.tables.wording import counted, lines_named
 
 _RULE = re.compile(r"[-=:+_ ]*[-=]{3}[-=:+_ ]*")
+_ENDS_WITH_NO_DIGIT = re.compile(f"{BETWEEN_CELLS}(?<![0-9]{BETWEEN_CELLS})")
 _SAMPLE_ROWS = 200
 _LAST_ROWS = 10  # where totals may be
 _MOST_DESCRIPTIONS = 2  # rows between the names and the data
@@ -26,10 +28,9 @@ _REPEAT = "a repeat of the header"
 _LONG = "more cells than there are columns; put quotation marks around a value that holds the separator"
 
 
-def grid_of(rows: Iterator[Row], header_row: int | None, markers: Markers) -> Grid:
-    """`rows` start at `header_row`, if that names a line."""
-    rows = _not_blank(rows)
-    sample = list(islice(rows, _SAMPLE_ROWS))
+def grid_of(parts: Iterator[Row | Block], header_row: int | None, markers: Markers) -> Grid:
+    """`parts` start at `header_row`, if that names a line."""
+    sample, later = _first_rows(parts)
     if header_row and (not sample or sample[0][0] != header_row):
         raise InputError(
             f"line {header_row} is empty. Give the line that names the columns.", ("header_row",)
@@ -78,17 +79,31 @@ def grid_of(rows: Iterator[Row], header_row: int | None, markers: Markers) -> Gr
             f"If it names the columns, set header_row to {line}."
         )
     sorter = _Sorter(names, pattern)
-    cells = sorter.collect(chain(data, rows))
+    cells = sorter.collect(chain(data, later))
     warnings += sorter.warnings(len(cells.lines))
     return Grid(names, cells, header[0] if header else 0, warnings, declared)
 
 
-def _not_blank(rows: Iterator[Row]) -> Iterator[Row]:
+def _first_rows(parts: Iterator[Row | Block]) -> tuple[list[Row], Iterator[Row | Block]]:
+    """The sample that decides the layout, and all that follows it."""
+    rows: list[Row] = []
+    for part in parts:
+        rows += _not_blank(rows_of(part))
+        if len(rows) >= _SAMPLE_ROWS:
+            break
+    return rows[:_SAMPLE_ROWS], chain(rows[_SAMPLE_ROWS:], parts)
+
+
+def _not_blank(rows: Iterable[Row]) -> Iterator[Row]:
     for row in rows:
-        if row[1] and (row[1][0].strip() or "".join(row[1]).strip()):
+        if _is_filled(row[1]):
             yield row
         else:
             checkpoint()
+
+
+def _is_filled(cells: Sequence[str]) -> bool:
+    return bool(cells and (cells[0].strip() or "".join(cells).strip()))
 
 
 def _starts_data(cells: Sequence[str], pattern: Pattern) -> bool:
@@ -111,36 +126,75 @@ class _Sorter:
         self._skipped: dict[str, list[int]] = defaultdict(list)
         self._first_skipped: dict[str, str] = {}
         self._short: list[int] = []
+        self._probe = pattern.numeric[0] if pattern.numeric else None
+        self._cells = Cells(len(names))
+        self._last: deque[Row] = deque()
 
-    def collect(self, rows: Iterator[Row]) -> Cells:
-        names, width = self._names, len(self._names)
-        probe = self._pattern.numeric[0] if self._pattern.numeric else None
-        cells = Cells(width)
-        last: deque[Row] = deque()
+    def collect(self, parts: Iterator[Row | Block]) -> Cells:
+        for part in parts:
+            if isinstance(part, Block) and self._is_all_data(part):
+                self._add_block(part)
+            else:
+                self._add_rows(_not_blank(rows_of(part)))
+        for _ in range(summaries_at_end(self._last, self._cells, self._pattern.markers)):
+            self._skip(*self._last.pop(), _NOTE)
+        self._release(0)
+        return self._cells
+
+    def _add_rows(self, rows: Iterator[Row]) -> None:
+        width = len(self._names)
         for line, row in rows:
-            # Most rows pass this quick look, and need no closer one.
-            ordinary = (
-                len(row) == width
-                and (row[-1] and row[0] != names[0] if probe is None else row[probe][-1:].isdigit())
-                and row[0][:1] not in "#%/-"
-                and "otal" not in row[0]
-                and row != names
-            )
-            if not ordinary:
+            if not self._is_ordinary(row):
                 if reason := self._reason_to_skip(row):
                     self._skip(line, row, reason)
                     continue
                 if len(row) < width and reach(row) < self._named_width:
                     self._short.append(line)
                 row = (row + [""] * (width - len(row)))[:width]
-            last.append((line, row))
-            if len(last) > _LAST_ROWS:
-                cells.add(*last.popleft())
-        for _ in range(summaries_at_end(last, cells, self._pattern.markers)):
-            self._skip(*last.pop(), _NOTE)
-        for line, row in last:
-            cells.add(line, row)
-        return cells
+            self._last.append((line, row))
+            self._release(_LAST_ROWS)
+
+    def _add_block(self, block: Block) -> None:
+        self._release(0)
+        count = block.count - _LAST_ROWS
+        columns = [column.rsplit(BETWEEN_CELLS, _LAST_ROWS)[0] for column in block.columns]
+        self._cells.add_joined(columns, count, block.first_line)
+        self._last.extend(block.rows(range(count, block.count)))
+
+    def _release(self, held: int) -> None:
+        """Accepts all but so many of the last rows, which may yet prove to be totals."""
+        while len(self._last) > held:
+            self._cells.add(*self._last.popleft())
+
+    def _is_ordinary(self, row: Sequence[str]) -> bool:
+        """Most rows pass this quick look, and need no closer one."""
+        names, probe = self._names, self._probe
+        return bool(
+            len(row) == len(names)
+            and (row[-1] and row[0] != names[0] if probe is None else row[probe][-1:].isdigit())
+            and row[0][:1] not in "#%/-"
+            and "otal" not in row[0]
+            and row != names
+        )
+
+    def _is_all_data(self, block: Block) -> bool:
+        """Whether `_add_rows` would keep every row as it is."""
+        if self._probe is None or len(block.columns) != len(self._names) or block.count <= _LAST_ROWS:
+            return False
+        # A row with a number where one belongs, unless that is the column's name, is data if its first
+        # cell marks no comment or total. The other rows are few, and are looked at one by one.
+        firsts, probes, name = block.columns[0], block.columns[self._probe], self._names[self._probe]
+        doubtful: set[int] = set()
+        if name in probes or _ENDS_WITH_NO_DIGIT.search(probes + BETWEEN_CELLS):
+            cells = enumerate(probes.split(BETWEEN_CELLS))
+            doubtful |= {at for at, cell in cells if not cell[-1:].isdigit() or cell == name}
+        if any(mark in firsts for mark in ("#", "%", "/", "otal")):
+            cells = enumerate(firsts.split(BETWEEN_CELLS))
+            doubtful |= {at for at, cell in cells if cell[:1] in "#%/" or "otal" in cell}
+        return all(
+            _is_filled(row) and (self._is_ordinary(row) or not self._reason_to_skip(row))
+            for _line, row in block.rows(sorted(doubtful))
+        )
 
     def warnings(self, kept: int) -> list[str]:
         too_long = self._skipped.get(_LONG, [])

@@ -20,6 +20,7 @@ _NOT_ASCII = re.compile(r"[^\0-\x7f]")
 _BETWEEN_WORDS = re.compile(r'[\0- ,;|"]')
 _FIRST_NAME = re.compile(rb"[A-Za-z0-9]{2,}")
 _WORD_REACH = 20
+_ENOUGH_ASCII = 1_000_000
 
 
 class Text(NamedTuple):
@@ -38,7 +39,9 @@ def decoded(content: bytes, chosen: str | None) -> Text:
         raise _undecodable(error, encoding) from None
     except UnicodeError:
         raise InputError(f"the file is not {encoding} text.", ("encoding",)) from None
-    text = text.replace("\r\n", "\n").replace("\r", "\n").replace(BETWEEN_CELLS, "")
+    if "\r" in text:  # far quicker to find than a pair of characters
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text = text.replace(BETWEEN_CELLS, "")
     if _is_binary(text):
         raise _not_text()
     warnings = []
@@ -53,6 +56,8 @@ def decoded(content: bytes, chosen: str | None) -> Text:
 
 
 def _detected(content: bytes) -> str:
+    if content.isascii() and b"\0" not in content:  # the rest has nothing to add
+        content = content[:_ENOUGH_ASCII]
     # chardet takes a first name such as BMI or ID3 for the signature of a picture or a song.
     rest = content[name.end() :] if (name := _FIRST_NAME.match(content)) else content
     # The only accent of a long file may be on its last line.

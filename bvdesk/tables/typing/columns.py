@@ -16,6 +16,7 @@ from bvdesk.tables.formats.cells import BETWEEN_CELLS, Declared, split_in_batche
 from bvdesk.tables.numerals import CURRENCY, Markers, means_no_value, read_number
 from bvdesk.tables.settings import ColumnType
 from bvdesk.tables.table import Column
+from bvdesk.tables.typing.bare_numbers import GAP_WORDS, bare_numbers
 from bvdesk.tables.typing.codes import may_be_codes, why_codes
 from bvdesk.tables.typing.labels import read_labels
 from bvdesk.tables.typing.value_labels import are_categories, labelled, labels_among_numbers
@@ -44,14 +45,19 @@ def read_column(text: str, rules: Rules) -> Column:
     is_plain = rules.type in (None, "number") and not (
         rules.declared.value_labels or rules.declared.date_format
     )
-    values = _plain_numbers(text, rules.decimal) if is_plain else None
+    values = _plain_numbers(text, rules) if is_plain else None
     if values is not None and (rules.type or not may_be_codes(text, values)):
         return _number_column(values, rules, [])
     return _Distinct(text, rules).column()
 
 
-def _plain_numbers(text: str, decimal: str) -> Array | None:
-    """The quick way, for a column of nothing but ordinary numbers and blanks."""
+def _plain_numbers(text: str, rules: Rules) -> Array | None:
+    """The quick ways, for a column of nothing but ordinary numbers and gaps."""
+    decimal = rules.decimal
+    # Numbers that stand for a gap may leave words alone, or codes: only `_Distinct` can tell.
+    values = bare_numbers(text, decimal, () if rules.markers.numbers else GAP_WORDS)
+    if values is not None and not np.isnan(values).all():
+        return values
     if "_" in text or (decimal == "," and "." in text):
         return None
     batches = []
