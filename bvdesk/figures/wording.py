@@ -102,5 +102,5 @@ def _best_learner(scene: Scene) -> str:
     # Elsewhere in the sweep another may err least.
     place = scene.name_of(best, scene.position).removeprefix(best.learner).replace(",", " at", 1)
     if not gap.excludes_zero:
-        return f"Least error{place}: {best.learner} or {second.learner}, too close to tell."
+        return f"Least error{place}: {best.learner}, though against {second.learner} it is too close to tell."
     return f"Least error{place}: {best.learner}, {with_interval(gap)} below {second.learner}."

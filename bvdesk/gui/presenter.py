@@ -45,7 +45,9 @@ class Presenter(QObject):
         application.focusChanged.connect(self._watch)
 
     def turn(self, direction: int) -> None:
-        """Reveals or hides the step's next layer or, if there is none, turns to another step."""
+        """Uncovers the plot, reveals or hides a layer or, with none of that left, turns to another step."""
+        if direction > 0 and self.is_on and self._window.student.uncover():
+            return
         area, layers = self._window.plot_area, self._revealed_layers()
         due = [layer for layer in layers if (layer in area.focus.chosen_layers) == (direction < 0)]
         if due and self.is_on:

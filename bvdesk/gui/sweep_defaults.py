@@ -1,6 +1,7 @@
 """The parameters that a sweep is offered, and the values that a new sweep starts with."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -57,10 +58,22 @@ def starting_sweep(
     experiment: Experiment, tables: TableStore, name: str, declared: Parameter
 ) -> tuple[SweepValue, ...]:
     """The usual values, without those that this problem and these learners cannot take."""
-    values, source = starting_values(declared, _present_value(experiment, name)), _opened(experiment, tables)
+    source = _opened(experiment, tables)
+    resolved = (
+        experiment.model_copy(update={"problem": experiment.problem.resolved(source)})
+        if source
+        else experiment
+    )
+    present = _present_value(resolved, name)
+    usual = starting_values(declared, present)
     if name == "learning_size" and source is not None:
-        values = _sizes(experiment, tables, source, values)
-    return tuple(value for value in values if _can_run(experiment, tables, name, value)) or values
+        usual = _sizes(experiment, tables, source, usual)
+    near = starting_values(replace(declared, sweep=(), slider=None), present) if declared.numeric else ()
+    for values in (usual, near):
+        possible = tuple(value for value in values if _can_run(experiment, tables, name, value))
+        if len(possible) >= min(2, len(usual)):
+            return possible
+    return usual
 
 
 def _present_value(experiment: Experiment, name: str) -> object:

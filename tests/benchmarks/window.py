@@ -110,7 +110,9 @@ def time_lessons(window):
     times = {}
     for place in places:
         forget(window)
-        first = until_on_screen(window, partial(window.files.open_lesson, place))
+        first = until_on_screen(
+            window, lambda place=place: (window.files.open_lesson(place), window.student.uncover())
+        )
         times[f"{place.path.stem} {place.index + 1}"] = place, first, first + seconds(partial(settle, window))
     return times
 

@@ -3,7 +3,8 @@
 from time import monotonic
 
 import numpy as np
-from PySide6.QtCore import QEvent, QEventLoop, QPoint, Qt, QTimer
+from PySide6.QtCore import QEvent, QEventLoop, QPoint, QPointF, Qt, QTimer
+from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLineEdit
 
@@ -40,9 +41,11 @@ def load(window, **experiment):
     window.document.open(State(Experiment.parse(experiment), TableStore()))
 
 
-def open_lesson(window, name, step=0):
+def open_lesson(window, name, step=0, covered=False):
     path = find(name)
     window.files.open_lesson(Place(path, read_lesson(path), step))
+    while not covered and window.student.uncover():
+        pass
 
 
 def field(window, *path):
@@ -77,6 +80,12 @@ def drag(canvas, start, *places):
     for pixel in pixels:
         QTest.mouseMove(canvas.viewport(), pixel)
     QTest.mouseRelease(canvas.viewport(), Qt.MouseButton.LeftButton, pos=pixels[-1])
+
+
+def turn_wheel(canvas, pixel, notches, modifiers=Qt.KeyboardModifier.ControlModifier):
+    place, turn, phase = QPointF(pixel), QPoint(0, 120 * notches), Qt.ScrollPhase.NoScrollPhase
+    event = QWheelEvent(place, place, QPoint(), turn, Qt.MouseButton.NoButton, modifiers, phase, False)
+    QApplication.sendEvent(canvas.viewport(), event)
 
 
 def command(window, title):

@@ -1,13 +1,14 @@
 """A seeded monkey at the real window. `python -m tests.gui.monkey [ACTIONS] [SEED]` gives it a long run."""
 
-import gc
 import os
 import random
 import sys
 import tempfile
 from collections import Counter
+from dataclasses import replace
 from math import isnan
 from pathlib import Path
+from statistics import median
 from unittest.mock import patch
 
 import psutil
@@ -27,6 +28,7 @@ from PySide6.QtWidgets import (
 )
 
 import bvdesk
+from bvdesk.figures.views.catalogue import views_of
 from bvdesk.gui.application import prepare
 from bvdesk.gui.common import file_dialogs
 from bvdesk.gui.defaults import suited_kinds
@@ -36,7 +38,7 @@ from bvdesk.gui.window import Window
 from bvdesk.problems.table_store import TableStore
 from bvdesk.problems.tables import TableFile
 from bvdesk.storage.opening import find, first_look, open_file
-from tests.gui.driving import shown_terms, spin, terms_of, type_into, wait_until
+from tests.gui.driving import pixel_of, shown_terms, spin, terms_of, turn_wheel, type_into, wait_until
 
 TABLES = sorted((Path(__file__).parents[1] / "tables" / "inputs").glob("*.csv"))
 TYPED = (
@@ -57,14 +59,22 @@ TYPED = (
     "x^2",
     "<b>$",
 )
-NOT_PRESSED = ("Quit", "Collect and mark…", "Choose a lesson folder…")
+NOT_PRESSED = ("Quit", "Choose a lesson folder…")
+KEYS = (
+    Qt.Key.Key_PageDown,
+    Qt.Key.Key_PageDown,
+    Qt.Key.Key_PageUp,
+    Qt.Key.Key_N,
+    Qt.Key.Key_Space,
+    Qt.Key.Key_Right,
+)
 
 
 class Monkey:
     def __init__(self, seed, folder):
         self.rng, self.folder = random.Random(seed), Path(folder)
         self._answers = random.Random(seed)  # apart, since how often it is asked depends on timing
-        self.done = Counter()
+        self.done, self.views = Counter(), Counter()
         self.window = None
         self._answering = QTimer(interval=40)
         self._answering.timeout.connect(self._answer_dialog)
@@ -77,6 +87,13 @@ class Monkey:
             self.type: 10,
             self.command: 16,
             self.click: 10,
+            self.drag: 6,
+            self.zoom: 2,
+            self.point_at_term: 2,
+            self.switch_layer: 2,
+            self.show_view: 6,
+            self.use_clicker: 2,
+            self.answer: 3,
             self.add_learner: 3,
             self.open_lesson: 4,
             self.open_table: 3,
@@ -84,7 +101,8 @@ class Monkey:
             self.verify: 4,
             self.close_and_reopen: 0.5,
         }
-        with patch.multiple(file_dialogs, file_to_save=self._file_to_save, file_to_open=self._file_to_open):
+        files = {"file_to_save": self._file_to_save, "file_to_open": self._file_to_open}
+        with patch.multiple(file_dialogs, **files, folder_to_use=lambda *_: str(self.folder)):
             self._answering.start()
             self._open_window()
             for count in range(1, actions + 1):
@@ -113,7 +131,8 @@ class Monkey:
         return self.folder / f"{title.replace(' ', '-')}{self.rng.choice(list(kinds))}"
 
     def _file_to_open(self, parent, title, kinds):
-        return self.rng.choice([*TABLES[:3], *sorted(self.folder.iterdir())] if title == "Open" else TABLES)
+        own = [*TABLES[:3], *sorted(self.folder.iterdir()), find("first-lab")]
+        return self.rng.choice(TABLES if "table" in title.lower() else own)
 
     def _answer_dialog(self):
         dialogs = [
@@ -121,6 +140,9 @@ class Monkey:
         ]
         dialog = QApplication.activeModalWidget() or next(iter(dialogs), None)
         if dialog is not None and not getattr(dialog, "busy", False):
+            if boxes := [one for one in dialog.findChildren(QComboBox) if one.isVisible() and one.count()]:
+                box = self._answers.choice(boxes)
+                self._pick(box, self._answers.randrange(box.count()))
             buttons = [one for one in dialog.findChildren(QAbstractButton) if one.isEnabled() and one.text()]
             # Later, so that this timer is free to answer any dialog that the button opens.
             QTimer.singleShot(0, dialog, self._answers.choice(buttons).click if buttons else dialog.reject)
@@ -138,10 +160,12 @@ class Monkey:
     def choose(self):
         box = self._any(QComboBox)
         if box and box.count():
-            position = self.rng.randrange(box.count())
-            box.setCurrentIndex(position)
-            box.textActivated.emit(box.itemText(position))
-            box.activated.emit(position)
+            self._pick(box, self.rng.randrange(box.count()))
+
+    def _pick(self, box, position):
+        box.setCurrentIndex(position)
+        box.textActivated.emit(box.itemText(position))
+        box.activated.emit(position)
 
     def press(self):
         button = self._any(QAbstractButton)
@@ -160,17 +184,65 @@ class Monkey:
     def click(self):
         if widget := self._any(Canvas, QTabBar, QTabBar, QTableView, QListWidget):
             target = widget.viewport() if hasattr(widget, "viewport") else widget
-            place = QPoint(self.rng.randrange(target.width() + 1), self.rng.randrange(target.height() + 1))
-            QTest.mouseClick(target, Qt.MouseButton.LeftButton, pos=place)
+            click = self.rng.choice([QTest.mouseClick] * 3 + [QTest.mouseDClick])
+            click(target, Qt.MouseButton.LeftButton, pos=self._anywhere(target))
+
+    def _anywhere(self, widget):
+        return QPoint(self.rng.randrange(widget.width() + 1), self.rng.randrange(widget.height() + 1))
+
+    def drag(self):
+        """From a point, if there are any, or from anywhere. Something else may happen in mid-drag."""
+        if not (canvas := self._any(Canvas)) or canvas.panel is None:
+            return
+        target, handles = canvas.viewport(), canvas.panel.handles
+        start = self._anywhere(target)
+        if handles and self.rng.random() < 0.7:
+            start = pixel_of(canvas, self.rng.choice(list(handles.xy)))
+        button = self.rng.choice(
+            [Qt.MouseButton.LeftButton] * 4 + [Qt.MouseButton.RightButton, Qt.MouseButton.MiddleButton]
+        )
+        QTest.mousePress(target, button, pos=start)
+        for _ in range(self.rng.randint(0, 4)):
+            QTest.mouseMove(target, self._anywhere(target))
+            self.rng.choice([lambda: spin(5)] * 8 + [self.window.document.undo, self.show_view])()
+        QTest.mouseRelease(target, button, pos=self._anywhere(target))
+
+    def zoom(self):
+        if canvas := self._any(Canvas):
+            turn_wheel(canvas, self._anywhere(canvas), self.rng.randint(-6, 6))
+
+    def point_at_term(self):
+        equation = self.window.results.equation
+        signal = self.rng.choice((equation.linkHovered, equation.linkActivated))
+        signal.emit(self.rng.choice(("error", "noise", "bias2", "variance", "")))
+
+    def switch_layer(self):
+        self.rng.choice(list(self.window.plot_area.tools.switches.values())).trigger()
+
+    def show_view(self):
+        if estimate := self.window.plot_area.estimate:
+            view = self.rng.choice(views_of(estimate))
+            self.window.plot_area.show_view(view)
+            self.views[view] += 1
+
+    def use_clicker(self):
+        QTest.keyClick(self.window.windowHandle(), self.rng.choice(KEYS))
+
+    def answer(self):
+        if place := self.window.document.state.place:
+            for question in place.step.questions:
+                self.window.student.answer(question, self.rng.choice([*question.choices, *TYPED[:2]]))
+            self.window.student.uncover()
 
     def add_learner(self):
         shape = self.window.document.shape
         self.window.settings.learners.add(self.rng.choice(suited_kinds(shape)))
 
     def open_lesson(self):
-        self.window.files.open_lesson(
-            self.rng.choice([one for some in self.window.library.by_topic().values() for one in some])
-        )
+        place = self.rng.choice([one for some in self.window.library.by_topic().values() for one in some])
+        self.window.files.open_lesson(replace(place, index=self.rng.randrange(len(place.lesson.steps))))
+        if self.rng.random() < 0.7:
+            self.window.student.uncover()
 
     def open_table(self):
         problem = TableFile(path=str(self.rng.choice(TABLES)))
@@ -208,22 +280,26 @@ class Monkey:
 def main(actions=5000, seed=0):
     application = QApplication([])
     collector = prepare(application)
-    errors, process = [], psutil.Process()
+    errors, held, process = [], [], psutil.Process()
     sys.excepthook = lambda *error: (errors.append(error), sys.__excepthook__(*error))
 
     def report(count):
+        held.append(process.memory_info().rss / 1e6)
         if count % max(1, actions // 10) == 0:
-            gc.collect()
-            memory, widgets = process.memory_info().rss / 1e6, len(QApplication.allWidgets())
-            threads = process.num_threads()
-            print(f"{count:6} actions {memory:5.0f} MB {threads:3} threads {widgets:4} widgets", flush=True)
+            threads, widgets = process.num_threads(), len(QApplication.allWidgets())
+            middle, most = median(held), max(held)
+            held.clear()
+            print(
+                f"{count:6} actions: {middle:.0f} MB, most {most:.0f}; {threads} threads, {widgets} widgets",
+                flush=True,
+            )
 
     with tempfile.TemporaryDirectory() as home, tempfile.TemporaryDirectory() as folder:
         os.environ["BVDESK_HOME"] = home
         monkey = Monkey(seed, folder)
         monkey.play(actions, report)
     collector.timer.stop()
-    print(dict(monkey.done), f"\n{len(errors)} unhandled exceptions")
+    print(dict(monkey.done), dict(monkey.views), f"\n{len(errors)} unhandled exceptions")
     return bool(errors)
 
 

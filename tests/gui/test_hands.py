@@ -1,14 +1,12 @@
 import numpy as np
-from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtGui import QWheelEvent
+from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
 from pytest import approx
 from sklearn.neighbors import KNeighborsClassifier
 
 from bvdesk.figures.layers import LAYER_TITLES
 from bvdesk.figures.marks import Map
-from tests.gui.driving import choose, command, drag, field, load, pixel_of, settle, shown_terms
+from tests.gui.driving import choose, command, drag, field, load, pixel_of, settle, shown_terms, turn_wheel
 
 LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
 LINE_AND_CUBIC = [{"kind": "polynomial", "degree": 1}, {"kind": "polynomial", "degree": 3}]
@@ -142,21 +140,12 @@ def test_pointing_at_a_term_lights_it_and_fades_the_rest(window):
     assert "bias" not in marks(window)
 
 
-def turn_wheel(plot, at, modifiers):
-    place = QPointF(pixel_of(plot, at))
-    phase = Qt.ScrollPhase.NoScrollPhase
-    event = QWheelEvent(
-        place, place, QPoint(), QPoint(0, 360), Qt.MouseButton.NoButton, modifiers, phase, False
-    )
-    QApplication.sendEvent(plot.viewport(), event)
-
-
 def test_zooming_keeps_the_place_under_the_pointer_and_a_map_where_it_was(window):
     load(window, problem={"kind": "gaussians"}, learners=[{"kind": "linear"}], learning_sets=2)
     whole, pixel = canvas(window).panel, pixel_of(canvas(window), (1, 1))
-    turn_wheel(canvas(window), (1, 1), Qt.KeyboardModifier.NoModifier)
+    turn_wheel(canvas(window), pixel, 3, Qt.KeyboardModifier.NoModifier)
     assert canvas(window).panel.x == whole.x
-    turn_wheel(canvas(window), (1, 1), Qt.KeyboardModifier.ControlModifier)
+    turn_wheel(canvas(window), pixel, 3)
     part = canvas(window).panel
     assert part.x.high - part.x.low == approx(0.8**3 * (whole.x.high - whole.x.low))
     assert (pixel_of(canvas(window), (1, 1)) - pixel).manhattanLength() < 15  # the ticks' width may differ

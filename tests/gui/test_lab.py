@@ -246,7 +246,7 @@ def test_a_worksheet_outlives_another_problem_and_is_not_left_unasked(worksheet)
     press(worksheet.lesson_panel, "Reset")
     assert worksheet.student.changes == () and worksheet.lesson_panel.fields
     answer_next("Cancel")
-    open_lesson(worksheet, "height")
+    open_lesson(worksheet, "height", covered=True)
     assert worksheet.document.record.answer_to("best") == "5"
 
 
