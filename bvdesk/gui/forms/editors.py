@@ -4,7 +4,7 @@ from collections.abc import Callable
 from math import exp, log
 from typing import Any
 
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QEvent, QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from bvdesk.errors import InputError
@@ -164,10 +164,18 @@ class NumberEditor(TextEditor):
             self.slider = Slider(declared.title)
             self.slider.setRange(0, self._steps())
             self.slider.valueChanged.connect(lambda position: self.edited.emit(self._value_at(position)))
-            box.setFixedWidth(box.fontMetrics().averageCharWidth() * self._characters())
+            self._box = box
+            self._fit_box()
         self.setLayout(across(*filter(None, (self.slider, box)), spacing=4))
         self.setFocusProxy(self.slider or box)
         return line
+
+    def _fit_box(self) -> None:
+        self._box.setFixedWidth(self.fontMetrics().averageCharWidth() * self._characters())
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.FontChange and self.slider is not None:
+            self._fit_box()
 
     def _characters(self) -> int:
         """The box's width: enough for the words that it may hold."""

@@ -119,7 +119,7 @@ class PlotArea(QWidget):
         self.depth_spinner.valueChanged.connect(lambda depth: self.refocus(depth=depth))
         self.part_spinner = _spinner("The member or fold shown", "", 1)
         self.part_spinner.valueChanged.connect(lambda number: self._on_pick(self._part, number - 1))
-        self.learner, self.input = Choice("Learner shown", 12), Choice("Input", 8)
+        self.learner, self.input = Choice("Learner in focus", 16), Choice("Input", 8)
         self.across = Choice("Value of the second swept parameter", 12)
         self.measure, self.scale = Choice("Terms shown", 8), Choice("Scale", 10)
         self.term = Choice("Term mapped", 10)
@@ -342,7 +342,7 @@ class PlotArea(QWidget):
             if self.set_spinner.value() != scene.set_number(row) + 1:
                 self.set_spinner.setValue(scene.set_number(row) + 1)
             self.depth_spinner.setValue(focus.depth)
-        self.learner.setVisible(len(scene.rows) > 1 and ("learner" in wanted or self.view == "cases"))
+        self.learner.setVisible(len(scene.rows) > 1)  # the equation follows it, even where the view does not
         self.set_spinner.setVisible(
             "set_number" in wanted and not ("points" in wanted and scene.own_set(row))
         )

@@ -26,7 +26,7 @@ class ViewTabs(QWidget):
         self._views: Sequence[str] = ()
         self._current = ""
         self._shown: object = None
-        self.bar = QTabBar(documentMode=True, expanding=False, drawBase=False)
+        self.bar = QTabBar(documentMode=True, expanding=False, drawBase=False, usesScrollButtons=False)
         self.bar.setAccessibleName("Views")
         self.bar.currentChanged.connect(lambda position: self.chosen.emit(self.tabbed[position]))
         self.menu = QMenu(self)
