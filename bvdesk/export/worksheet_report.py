@@ -40,6 +40,8 @@ def worksheet_body(sheet: Worksheet, face: Typeface) -> list[str]:
     for at in range(len(lesson.steps)):
         checkpoint()
         body += _step(sheet, at, face)
+    if lesson.tries and not all(step.open_prediction(record.answers) for step in lesson.steps):
+        body += ["<h2>Things to try</h2>", *(rich_text(one, face) for one in lesson.tries)]
     return body
 
 
@@ -78,7 +80,7 @@ def _typed(title: str, text: str) -> str:
 
 def _boxed(title: str, html: str) -> str:
     return (
-        '<table width="100%" cellpadding="6" bgcolor="#eef3fa" style="font-size: 11pt; margin-bottom: 8px">'
+        '<table width="100%" cellpadding="6" bgcolor="#eef3fa" style="font-size: 1em; margin-bottom: 8px">'
         f"<tr><td><b>{title}.</b> {html}</td></tr></table>"
     )
 

@@ -313,7 +313,11 @@ class Workspace(QMainWindow):
         self.results.prepare("results")
 
     def turn_lesson(self, direction: int) -> None:
-        place = self.library.neighbour(self.document.state.place, direction)
+        here = self.document.state.place
+        if here and here.lesson.is_worksheet and not 0 <= here.index + direction < len(here.lesson.steps):
+            self.status.tell(f"This is the worksheet's {'last' if direction > 0 else 'first'} step.")
+            return
+        place = self.library.neighbour(here, direction)
         if place is None:
             self.status.tell(f"This is the {'last' if direction > 0 else 'first'} lesson.")
         self.files.open_lesson(place)

@@ -106,4 +106,4 @@ def _drawn(formula: str, dots: float, most_ems: float) -> tuple[np.ndarray, floa
         except (ValueError, RecursionError) as error:
             cause = re.sub(r"^\w+: |\s*\(at char.*|, found .*", "", str(error).strip().splitlines()[-1])
             raise InputError(f"The formula {quoted(formula)} cannot be drawn: {cause}.") from None
-    return np.array(drawn.image), float(drawn.depth)
+    return np.array(drawn.image), float(drawn.depth) + 0.7  # the image has a margin that this leaves out

@@ -150,6 +150,7 @@ def changes_from(taught: Experiment, own: Experiment) -> tuple[str, ...]:
 def _settings(experiment: Experiment) -> dict[str, object]:
     data = experiment.model_copy(update={"title": None}).to_data()
     data["problem"] |= {key: PurePath(path).name for key, path in experiment.problem.files.items()}
+    data["problem"].pop("own_set", None)  # it changes no term
     data["learners"] = dict(enumerate(data["learners"], start=1))
     return dict(_flattened(data))
 

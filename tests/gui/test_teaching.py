@@ -27,7 +27,7 @@ def test_next_walks_through_every_step_of_every_lesson_with_its_controls(window)
             assert len(window.lesson_panel.fields) == len(step.controls)
             assert window.plot_area.wanted_view == step.view
             window.lesson_panel.next.click()
-    assert window.status.message.text() == "This is the last lesson."
+    assert window.status.message.text() == "This is the worksheet's last step."
 
 
 def test_a_lesson_opens_on_its_page_after_a_result_that_has_no_such_page(window):

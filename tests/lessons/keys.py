@@ -16,8 +16,6 @@ TAUGHT = {
     "dual-perturb-combine": "0.5",
     "early-stopping": "200",
     "fuzzy-tree": "Fuzzy tree",
-    "instability-helps": "Shaky",
-    "leakage": "shuffled",
     "learners": "1-NN",
     "noise-ceiling": "Full tree",
     "other-approaches": "Bayesian cubic",
@@ -52,6 +50,11 @@ def beside_a_plain_tree(estimate):
     return error(random[0]) > error(plain) > error(random[-1])
 
 
+def shuffling_picks_the_wrong_learner(estimate):
+    (knn_truth, _, knn_shuffled), (linear_truth, _, linear_shuffled) = estimate.by_learner
+    return error(knn_shuffled) < error(linear_shuffled) and error(linear_truth) < error(knn_truth)
+
+
 def line_levels_off(estimate):
     rows = estimate.rows_of(0)
     return error(rows[0]) > error(rows[-1]) > max(0.8 * error(rows[0]), 2 * term(rows[-1], "noise"))
@@ -69,9 +72,9 @@ FIXED = {
     ("bayes-complexity", "Both"): lambda found: all(
         clearly(found.rows, one, 1) for one in ("bias2", "variance")
     ),
-    ("noise", "Mostly variance"): lambda found: (
-        change(found.rows, "variance") > 10 * abs(change(found.rows, "bias2"))
-    ),
+    ("noise", "By about 50"): lambda found: 45 < change(found.rows, "error") < 55,
+    ("instability-helps", "About 58%"): lambda found: abs(error(found.rows[1]) - 0.58) < 0.02,
+    ("leakage", "k-NN seems best, but Linear is"): shuffling_picks_the_wrong_learner,
     ("size-linear", "Stay about the same"): lambda found: (
         0.8 < bias(found.rows[-1]) / bias(found.rows[2]) < 1.2
     ),

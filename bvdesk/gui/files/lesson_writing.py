@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QObject, QTimer, Signal
+from PySide6.QtWidgets import QWidget
 
 from bvdesk.engine.experiment import Experiment
 from bvdesk.figures.scene import Focus
@@ -24,6 +25,12 @@ from bvdesk.lessons.lesson import Lesson
 from bvdesk.storage.lesson_files import built_in_folder, read_lesson, write_lesson
 
 COPY_MILLISECONDS = 1500  # after an edit
+_DRAFT = Path("<draft>")  # stands for the file of a lesson that has none yet
+
+
+def _bring_forward(window: QWidget) -> None:
+    window.raise_()
+    window.activateWindow()
 
 
 def _review(lesson: Lesson) -> str:
@@ -67,7 +74,10 @@ class LessonWriting(QObject):
         self._open(Lesson.parse({"title": title, "steps": [step]}), None)
 
     def edit(self) -> None:
-        if place := self._files.document.state.place:
+        place = self._files.document.state.place
+        if self.editor and place and place.path in (self._path, _DRAFT):
+            _bring_forward(self.editor)
+        elif place:
             is_own = place.path.is_file() and place.path.parent != built_in_folder()
             # The file may be newer than what the window shows.
             lesson = self._files.perform(partial(read_lesson, place.path)) if is_own else place.lesson
@@ -88,7 +98,8 @@ class LessonWriting(QObject):
         if self.editor and not self.editor.close():
             return
         self._path, self._digest, self._saved = path, digest_of(path) if path else None, lesson
-        self.editor = LessonEditor(lesson, self._on_screen, self._may_close, self._files.window)
+        self.editor = LessonEditor(lesson, self._on_screen, self._may_close)
+        self.destroyed.connect(self.editor.deleteLater)
         self.editor.edited.connect(self._schedule_copy)
         self.editor.step_wanted.connect(self._show_step)
         self.editor.asked.connect(self._on_asked)
@@ -123,7 +134,8 @@ class LessonWriting(QObject):
 
     def _show_step(self, at: int) -> None:
         if self.editor and (lesson := self.editor.lesson()):
-            self._files.open_lesson(Place(self._path or Path("draft.toml"), lesson, at))
+            self._files.open_lesson(Place(self._path or _DRAFT, lesson, at))
+            _bring_forward(self._files.window)
 
     def _save(self, path: Path | None) -> bool:
         if self.editor is None or (lesson := self.editor.lesson()) is None:

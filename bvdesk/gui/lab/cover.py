@@ -17,6 +17,7 @@ from bvdesk.lessons.record import MAX_NAME, Results
 
 _TYPE_SCALE = 1.25
 _LINE_LETTERS = 62
+_GAP = " " + 3 * "\N{NO-BREAK SPACE}"
 
 
 def literal(text: str) -> str:
@@ -137,5 +138,5 @@ class CoveredArea(QWidget):
             if question.predict and (text := record.answer_to(question.id)):
                 guess = text if text in question.choices else literal(text[:200])
                 key = key_in_words(question, self._student.own_run) if question.is_marked else ""
-                parts += [" ".join(question.text.split()), f"Your guess: **{guess}**", key]
-        return " \N{EM SPACE}".join(filter(None, parts))
+                parts += [" ".join(question.text.split()), f"Your\N{NO-BREAK SPACE}guess: **{guess}**", key]
+        return _GAP.join(filter(None, parts))

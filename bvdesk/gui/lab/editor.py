@@ -25,11 +25,8 @@ class LessonEditor(QDialog):
     step_wanted = Signal(int)  # in the main window
     asked = Signal(str)  # "check", "handout", "save" or "save_as"
 
-    def __init__(
-        self, lesson: Lesson, on_screen: OnScreen, may_close: Callable[[], bool], parent: QWidget
-    ) -> None:
-        super().__init__(parent)
-        self.setWindowFlag(Qt.WindowType.WindowMaximizeButtonHint)
+    def __init__(self, lesson: Lesson, on_screen: OnScreen, may_close: Callable[[], bool]) -> None:
+        super().__init__(None, Qt.WindowType.Window)  # with a parent, it would always lie over that
         self.resize(1120, 660)
         self._on_screen, self._may_close = on_screen, may_close
         self.draft = Draft(lesson)

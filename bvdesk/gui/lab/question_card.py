@@ -1,7 +1,7 @@
 """One question, with the place for its answer."""
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QMouseEvent
+from PySide6.QtGui import QMouseEvent, QPalette
 from PySide6.QtWidgets import QButtonGroup, QFrame, QLineEdit, QPlainTextEdit, QRadioButton, QWidget
 
 from bvdesk.errors import InputError
@@ -21,8 +21,10 @@ class _ChoiceRow(QWidget):
         self.radio.setAccessibleName(text)
         prose.setAlignment(Qt.AlignmentFlag.AlignVCenter)
         prose.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
-        layout = across(self.radio, prose, spacing=2)
+        layout = across(self.radio, prose, margin=4, spacing=6)
         layout.setStretch(1, 1)
+        self.setAutoFillBackground(True)  # a dark radio button hardly shows on the window's own colour
+        self.setBackgroundRole(QPalette.ColorRole.Midlight)
         self.setLayout(layout)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
