@@ -1,5 +1,6 @@
 """`bvdesk collect` on 300 students' saved work, each with every step of the built-in worksheet."""
 
+import os
 import subprocess
 import sys
 from dataclasses import replace
@@ -56,9 +57,11 @@ def main():
             "--out",
             folder / "m.xlsx",
         ]
+        before = sum(os.times()[2:4])
         time = seconds(partial(subprocess.run, command, check=True, capture_output=True))
-    heading("collecting", "files", "their size", "time", "goal")
-    row(f"`{LESSON}`, every step", STUDENTS, f"{size / 1e6:,.0f} MB", shown(time), "30 s")
+        used = sum(os.times()[2:4]) - before
+    heading("collecting", "files", "their size", "time", "processor time", "goal")
+    row(f"`{LESSON}`, every step", STUDENTS, f"{size / 1e6:,.0f} MB", shown(time), shown(used), "30 s")
 
 
 if __name__ == "__main__":

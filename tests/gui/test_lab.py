@@ -250,6 +250,12 @@ def test_a_worksheet_outlives_another_problem_and_is_not_left_unasked(worksheet)
     assert worksheet.document.record.answer_to("best") == "5"
 
 
+def test_next_does_not_lead_out_of_a_worksheet(worksheet):
+    for _ in range(2):
+        worksheet.lesson_panel.next.click()
+    assert (worksheet.document.record.student, worksheet.document.state.place.index) == ("Ada", 1)
+
+
 def test_a_name_mended_after_an_answer_keeps_the_numbers(worksheet):
     first = worksheet.document.experiment.seed
     type_into(worksheet.lesson_panel.name.line, "Ada B")

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
@@ -18,11 +19,13 @@ from bvdesk.gui.common.widgets import ask
 from bvdesk.gui.document import Place
 from bvdesk.gui.files.file_commands import FileCommands
 from bvdesk.gui.files.safety_copies import lock_for, remove
-from bvdesk.gui.lab.editor import LessonEditor
 from bvdesk.lessons.checking import faults_of
 from bvdesk.lessons.handout import giveaways
 from bvdesk.lessons.lesson import Lesson
 from bvdesk.storage.lesson_files import built_in_folder, read_lesson, write_lesson
+
+if TYPE_CHECKING:
+    from bvdesk.gui.lab.editor import LessonEditor
 
 COPY_MILLISECONDS = 1500  # after an edit
 _DRAFT = Path("<draft>")  # stands for the file of a lesson that has none yet
@@ -95,6 +98,8 @@ class LessonWriting(QObject):
         return experiment.model_copy(update=changes), *self._look()
 
     def _open(self, lesson: Lesson, path: Path | None) -> None:
+        from bvdesk.gui.lab.editor import LessonEditor
+
         if self.editor and not self.editor.close():
             return
         self._path, self._digest, self._saved = path, digest_of(path) if path else None, lesson
