@@ -12,6 +12,14 @@ from bvdesk.decomposition.truth import Truth
 from bvdesk.learning_set import Array
 
 
+def fill(own: Mapping[str, Array], given: Mapping[str, Array]) -> None:
+    """Copies the given arrays into the own ones, by name. Raises a ValueError if one does not fit."""
+    for name, array in own.items():
+        if name not in given or given[name].shape != array.shape:
+            raise ValueError(f"the array {name} is missing or has the wrong shape")
+        array[...] = given[name]
+
+
 class Accumulator:
     """Sums scored predictions, in groups of rounds. It knows nothing of where they come from."""
 
@@ -23,21 +31,28 @@ class Accumulator:
         }
         # Squares are taken around each variant's first predictions, so that a large bias costs no digits.
         self.shift = np.zeros(self.sums["first"].shape[1:] if self.loss.is_quadratic else 0)
-        self.pooled_second = np.zeros((layout.variants, layout.cases) if layout.pools_squares else 0)
+        self._pooled = np.zeros((layout.variants, layout.cases) if layout.pools_squares else 0)
         self.worst_loss = np.zeros(layout.variants)
         self.total_loss = np.zeros(layout.variants)
         self.rounding_error = self.loss.rounding_error(truth.values[:, 0].T)
         self._all_started = False
 
     def state(self) -> dict[str, Array]:
-        """The live arrays: saving reads them, and loading fills them."""
+        """What `restore` takes. The arrays may be the live ones."""
         return {
             **self.sums,
             "shift": self.shift,
-            **({"pooled_second": self.pooled_second} if self.layout.pools_squares else {}),
+            **({"pooled_second": self.pooled_squares()} if self.layout.pools_squares else {}),
             "worst_loss": self.worst_loss,
             "total_loss": self.total_loss,
         }
+
+    def restore(self, arrays: Mapping[str, Array]) -> None:
+        fill(self.state(), arrays)
+
+    def pooled_squares(self) -> Array:
+        """(variants, cases): the squares summed over all groups, if the layout pools them."""
+        return self._pooled
 
     def add(self, index: int, sets: Sequence[Scores]) -> None:
         """Adds round `index`, using up its arrays. A variant that failed on any of its sets is left out."""
@@ -88,7 +103,7 @@ class Accumulator:
         values *= values
         squares = values[0] if len(values) == 1 else values.sum(axis=0)
         if self.layout.pools_squares:
-            self.pooled_second += squares
+            self._pooled += squares
         else:
             second[at] += squares
 
@@ -113,8 +128,7 @@ class Accumulator:
             sums["disagreement"] / rounds if "disagreement" in sums else None,
         )
 
-    def terms(self, sums: Mapping[str, Array]) -> dict[str, Array]:
-        """At each case, from sums over some groups."""
-        means = self.means(sums)
+    def terms(self, sums: Mapping[str, Array], means: Means) -> dict[str, Array]:
+        """At each case, from sums over some groups and their means."""
         diversity = {"diversity": sums["diversity"] / means.count} if "diversity" in sums else {}
         return self.loss.terms(means, self.truth) | diversity

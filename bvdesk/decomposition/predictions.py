@@ -61,8 +61,7 @@ def score(predictions: Predictions, layout: Layout, truth: Truth) -> Scores:
         scalars["clipped"] = loss.clipped(values).mean(axis=(1, 2))
     is_number = loss.is_quadratic or np.isfinite(values.sum(axis=(1, 2)))  # a quadratic loss shows it anyway
     encoded = loss.encode(values, targets)
-    mean_loss = loss.mean_loss(encoded, targets)
-    mean_loss = np.where(is_number & (mean_loss < LARGEST_LOSS), mean_loss, np.nan)
+    mean_loss, failures = checked_loss(np.where(is_number, loss.mean_loss(encoded, targets), np.nan))
     if predictions.on_own_rows:
         fitted, observed = predictions.on_own_rows[0], predictions.on_own_rows[1].T[:, None, :]
         scalars["train_error"] = loss.mean_loss(loss.encode(fitted, observed), observed)
@@ -72,11 +71,18 @@ def score(predictions: Predictions, layout: Layout, truth: Truth) -> Scores:
     for name, pair in predictions.refitted.items():
         disagreement = loss.disagreement(*(loss.encode(one, np.zeros((1, 1, 1))) for one in pair))
         scalars[name] = disagreement.mean(axis=1)
-    reason = "its predictions are not finite numbers, or are too large to score"
-    failures = dict.fromkeys(np.flatnonzero(np.isnan(mean_loss)).tolist(), reason)
     return Scores(
         encoded, mean_loss, scalars, cases, {**failures, **predictions.failures}, predictions.diversity
     )
+
+
+def checked_loss(mean_loss: Array) -> tuple[Array, dict[int, str]]:
+    """The (variants,) losses, NaN where they cannot be summed, and why those variants failed."""
+    is_sound = mean_loss < LARGEST_LOSS
+    if is_sound.all():
+        return mean_loss, {}
+    reason = "its predictions are not finite numbers, or are too large to score"
+    return np.where(is_sound, mean_loss, np.nan), dict.fromkeys(np.flatnonzero(~is_sound).tolist(), reason)
 
 
 def _case_mean(values: Array, truth: Truth, cases: Array | None) -> Array:

@@ -47,9 +47,9 @@ class _Jackknife:
         self.groups = (self.group_rounds > 0).sum(axis=0)
 
     def summary(self) -> Summary:
-        pooled = {"second": self.accumulator.pooled_second} if self.layout.pools_squares else {}
+        pooled = {"second": self.accumulator.pooled_squares()} if self.layout.pools_squares else {}
         means = self.accumulator.means(self.totals | pooled)
-        pointwise = self.accumulator.terms(self.totals | pooled)
+        pointwise = self.accumulator.terms(self.totals, means)
         weights = self._weights(self.totals)
         values = self._overall(pointwise, weights, self.totals)
         shifts = {name: np.zeros((self.layout.variants, GROUPS, 2 + PROBES)) for name in values}
@@ -158,7 +158,7 @@ class _Jackknife:
         First as it is; then with the cases' weights held fixed; then also with each probe's signs.
         """
         rest = {name: total - self.accumulator.sums[name][group] for name, total in self.totals.items()}
-        rest_pointwise = self.accumulator.terms(rest)
+        rest_pointwise = self.accumulator.terms(rest, self.accumulator.means(rest))
         rest_weights = self._weights(rest)
         shifts = {}
         for name, rest_value in self._overall(rest_pointwise, rest_weights, rest).items():

@@ -8,13 +8,13 @@ import numpy as np
 from bvdesk.decomposition.predictions import Predictions
 from bvdesk.engine.kept_models import MEASURED_SETS, KeptModel
 from bvdesk.engine.plan import TREE_STAGES, VariantGroup
+from bvdesk.engine.weight_space import TRAINING_CASES
 from bvdesk.errors import InputError
 from bvdesk.learners.base import Learner, as_tree, fit_variants
 from bvdesk.learning_set import Array, LearningSet
 from bvdesk.problems.base import Draw
 from bvdesk.problems.sampling import Stream
 
-TRAINING_CASES = 2000  # of a larger learning set, so many rows give the training error
 # What a fit may raise on unlucky data. A user's estimator raises only the first, through `foreign_code`.
 FIT_FAILURES = (InputError, np.linalg.LinAlgError)
 Fitted = tuple[Predictions, KeptModel]

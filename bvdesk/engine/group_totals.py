@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from bvdesk.decomposition.accumulator import Accumulator
+from bvdesk.decomposition.accumulator import Accumulator, fill
 from bvdesk.decomposition.layout import Layout
 from bvdesk.decomposition.predictions import Scores
+from bvdesk.decomposition.subspace import SubspaceAccumulator
 from bvdesk.decomposition.summary import Summary, summarise
 from bvdesk.decomposition.truth import Truth
 from bvdesk.engine.kept_models import KeptModel, KeptModels, KeptSizes
+from bvdesk.engine.workers.blas import single_threaded_blas
 from bvdesk.learning_set import Array
 from bvdesk.problems.base import Cases
 
@@ -56,8 +58,11 @@ class Snapshot:
 class GroupTotals:
     """The running totals of variants that meet the same test cases."""
 
-    def __init__(self, layout: Layout, truth: Truth, sizes: KeptSizes) -> None:
-        self.accumulator = Accumulator(layout, truth)
+    def __init__(self, layout: Layout, truth: Truth, sizes: KeptSizes, basis: Array | None = None) -> None:
+        """With a `basis`, the scores come as coordinates in it."""
+        self.accumulator = (
+            Accumulator(layout, truth) if basis is None else SubspaceAccumulator(layout, truth, basis)
+        )
         self.kept = KeptModels(layout, sizes)
         self.failed = np.zeros(layout.variants, np.int64)
         self.reasons: dict[int, str] = {}
@@ -78,12 +83,14 @@ class GroupTotals:
         self.warnings += tuple(result.warnings)
         self.seconds += result.seconds
 
+    @single_threaded_blas()
     def snapshot(self) -> Snapshot:
         summary, failures = summarise(self.accumulator), (self.failed.copy(), dict(self.reasons))
         return Snapshot(summary, self.kept.so_far(), self.sets, *failures, self.seconds, self.warnings)
 
+    @single_threaded_blas()
     def arrays(self) -> dict[str, Array]:
-        """The live arrays, as far as they are filled."""
+        """As far as they are filled. They may be the live ones."""
         return {**self.accumulator.state(), **self.kept.so_far(), "failed": self.failed}
 
     def facts(self) -> dict[str, Any]:
@@ -95,6 +102,7 @@ class GroupTotals:
             "warnings": self.warnings,
         }
 
+    @single_threaded_blas()
     def restore(
         self,
         arrays: Mapping[str, Array],
@@ -117,7 +125,5 @@ class GroupTotals:
         for name in arrays:
             if name.startswith("measure."):
                 self.kept.measure(name.removeprefix("measure."))
-        for name, own in self.arrays().items():
-            if name not in arrays or arrays[name].shape != own.shape:
-                raise ValueError(f"the array {name} is missing or has the wrong shape")
-            own[...] = arrays[name]
+        self.accumulator.restore(arrays)
+        fill({**self.kept.so_far(), "failed": self.failed}, arrays)

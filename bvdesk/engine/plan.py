@@ -14,9 +14,11 @@ from bvdesk.decomposition.losses.base import Loss
 from bvdesk.decomposition.losses.catalogue import chosen_loss
 from bvdesk.decomposition.truth import Truth
 from bvdesk.engine.experiment import Experiment
-from bvdesk.engine.group_totals import truth_of
+from bvdesk.engine.group_totals import GroupTotals, truth_of
 from bvdesk.engine.kept_models import KeptSizes
 from bvdesk.engine.sweep import Position
+from bvdesk.engine.weight_space import WeightSpace
+from bvdesk.engine.workers.blas import single_threaded_blas
 from bvdesk.engine.workers.scikit_settings import scikit_settings
 from bvdesk.errors import InputError, as_sentence
 from bvdesk.learners.base import Learner, Trait, shares_work
@@ -62,8 +64,22 @@ class VariantGroup:
         return shares_work(self.variants)
 
     @cached_property
+    def weight_space(self) -> WeightSpace | None:
+        with single_threaded_blas():
+            return WeightSpace.of(self.variants, self.source, self.layout) if self.is_one_path else None
+
+    def new_totals(self) -> GroupTotals:
+        basis = self.weight_space.basis if self.weight_space else None
+        return GroupTotals(self.layout, self.truth, self.kept_sizes, basis)
+
+    @cached_property
     def kept_sizes(self) -> KeptSizes:
         return KeptSizes.of(self.layout, self.source)
+
+    @property
+    def predicted_cases(self) -> int:
+        kept = self.kept_sizes
+        return kept.points + kept.watched_cases if self.weight_space else self.layout.cases
 
     @property
     def splits_tree_variance(self) -> bool:
@@ -111,7 +127,14 @@ class LearnerPlan:
     @cached_property
     def predicted_values(self) -> int:
         """How many numbers it predicts for each learning set."""
-        return sum(group.layout.variants * group.layout.cases * group.layout.outputs for group in self.groups)
+        return sum(
+            group.layout.variants * group.predicted_cases * group.layout.outputs for group in self.groups
+        )
+
+    @cached_property
+    def is_batched(self) -> bool:
+        """Whether it fits many sets in one call, and each in a millisecond or so."""
+        return all(group.weight_space for group in self.groups) and self.holds_gil
 
     @cached_property
     def working_bytes(self) -> int:

@@ -14,6 +14,7 @@ SHORTEST_BATCH_SECONDS = 0.004  # sharing out less costs more than it saves
 BATCH_BYTES = 4_000_000
 LIGHT_SECONDS = 0.05  # the most that a round may keep the driver from the other learners
 LIGHT_BATCH_SECONDS = 0.002
+FIRST_BATCH = 10  # rounds, of a learner that is known to be quick
 WAITING_TASKS = 8  # per learner, beyond those in flight: results that wait for an earlier round
 
 
@@ -41,7 +42,8 @@ class _Schedule:
     @property
     def is_light(self) -> bool:
         """Whether the driver should do its rounds: threads that pass the GIL about are slower than one."""
-        return self.quickest < LIGHT_SECONDS and self.totals.planned.holds_gil
+        planned = self.totals.planned
+        return planned.is_batched or (self.quickest < LIGHT_SECONDS and planned.holds_gil)
 
     def time_taken(self) -> float:
         """Including the tasks in flight. A learner of unknown pace gets one task, then comes last."""
@@ -127,17 +129,17 @@ class Run:
         return Ticket(task, planned.is_isolated, schedule)
 
     def _batch_size(self, schedule: _Schedule, workers: int) -> int:
+        planned, left = schedule.totals.planned, schedule.goal - schedule.issued
         if schedule.pace is None:
-            return 1
-        planned = schedule.totals.planned
+            return min(FIRST_BATCH, left) if planned.is_batched else 1
         # A task draws all its sets first, and each set from a table has its own test inputs.
         shapes = ((group.source.shape, group.layout.cases) for group in planned.groups)
         drawn = max(shape.inputs * (shape.learning_size + cases) for shape, cases in shapes)
         by_memory = BATCH_BYTES // (8 * max(planned.predicted_values, drawn) * planned.sets_per_round)
-        left = schedule.goal - schedule.issued
         fair_share = max(left // workers, int(SHORTEST_BATCH_SECONDS / max(schedule.quickest, 1e-4)))
         # Light rounds are folded by the thread that made them, best while they are in its cache.
-        by_time = (LIGHT_BATCH_SECONDS if schedule.is_light else BATCH_SECONDS) / max(schedule.pace, 1e-4)
+        seconds = LIGHT_BATCH_SECONDS if schedule.is_light else BATCH_SECONDS
+        by_time = max(seconds / max(schedule.pace, 1e-4), FIRST_BATCH * planned.is_batched)
         return max(1, min(int(by_time), by_memory, fair_share, left))
 
     def fold(self, ticket: Ticket, results: TaskResults) -> None:

@@ -14,6 +14,7 @@ from bvdesk.engine.fitting import FIT_FAILURES, Fitted, NumberedSet, failed_fit,
 from bvdesk.engine.group_totals import RoundResult
 from bvdesk.engine.kept_models import KeptModel
 from bvdesk.engine.plan import VariantGroup
+from bvdesk.engine.weight_space import WeightSpace
 from bvdesk.engine.workers.blas import single_threaded_blas
 from bvdesk.engine.workers.scikit_settings import scikit_configured
 from bvdesk.errors import InputError
@@ -69,6 +70,8 @@ class Task:
     def _results(self, group: VariantGroup) -> list[RoundResult]:
         """Every set is drawn, then fitted, then scored: each stage's code stays in the processor's cache."""
         rounds = {index: _draw_round(group, index) for index in self._indices(group)}
+        if group.weight_space:
+            return _in_weight_space(group, group.weight_space, [sets[0] for sets in rounds.values()])
         start, together = perf_counter(), {}
         # Only compiled fits are quick enough to gain. If any fails, each is repeated alone, and says why.
         if group.is_one_path and group.variants[0].has(Trait.COMPILED):
@@ -111,6 +114,26 @@ def _draw_round(group: VariantGroup, index: int) -> list[NumberedSet]:
     round = group.source.round(index)
     first = index * len(round.draws)
     return [NumberedSet(draw, number, round.cases) for number, draw in enumerate(round.draws, first)]
+
+
+def _in_weight_space(
+    group: VariantGroup, space: WeightSpace, sets: Sequence[NumberedSet]
+) -> list[RoundResult]:
+    """Each round has one set. If any fit fails, each is repeated alone, and says why."""
+    start = perf_counter()
+    try:
+        scored = space.scored([one.draw.data for one in sets], sets[0].number, group.kept_sizes)
+    except FIT_FAILURES as error:
+        if len(sets) == 1:
+            return [
+                _scored(group, sets[0].number, [[failed_fit(group, len(group.variants), None, str(error))]])
+            ]
+        return [result for one in sets for result in _in_weight_space(group, space, [one])]
+    seconds = (perf_counter() - start) / len(sets)
+    return [
+        RoundResult(one.number, [scores], [model], seconds)
+        for one, (scores, model) in zip(sets, scored, strict=True)
+    ]
 
 
 def _scored(group: VariantGroup, index: int, sets: Sequence[Sequence[Fitted]]) -> RoundResult:

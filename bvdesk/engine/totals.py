@@ -8,7 +8,7 @@ import numpy as np
 from cachetools import FIFOCache
 
 from bvdesk.cancellation import cancelled_by
-from bvdesk.engine.group_totals import GroupTotals, RoundResult, Snapshot
+from bvdesk.engine.group_totals import RoundResult, Snapshot
 from bvdesk.engine.plan import LearnerPlan
 
 PRECISION_STEP = 20  # sets between checks of the precision
@@ -21,7 +21,7 @@ class LearnerTotals:
 
     def __init__(self, planned: LearnerPlan) -> None:
         self.planned = planned
-        self.groups = [GroupTotals(group.layout, group.truth, group.kept_sizes) for group in planned.groups]
+        self.groups = [group.new_totals() for group in planned.groups]
         self.rounds = 0
         self.is_precise = False
         self._snapshots: tuple[int, tuple[Snapshot, ...]] | None = None

@@ -66,6 +66,19 @@ class Fits:
             yield fit.decide(x)
 
 
+class SharedBasis(Protocol):
+    """Variants whose models, whatever the learning set, are weighted sums of the same basis functions."""
+
+    def design(self, x: Array) -> Array:
+        """(terms, cases): each basis function at each case."""
+
+    def is_steady(self, design: Array, rows: int) -> bool:
+        """Whether fits to so many rows, of inputs like those of this design, keep their weights moderate."""
+
+    def fit(self, sets: Sequence[LearningSet]) -> tuple[Array, Array]:
+        """The (sets, variants, terms) weights, and the (sets, variants) training errors."""
+
+
 class Trait(Flag):
     """What a learner declares of itself, so that nothing need test its class."""
 
@@ -106,6 +119,13 @@ class Learner(Kind):
             checkpoint()
             fits.append(cls.fit_path(variants, data, seed))
         return Fits(fits)
+
+    @classmethod
+    def shared_basis(
+        cls, variants: Sequence[Self], example: Callable[[], LearningSet], most_terms: int
+    ) -> SharedBasis | None:
+        """For variants on one path, and generated learning sets like `example()`, if they have one."""
+        return None
 
     def fit(self, data: LearningSet, seed: int) -> Fit:
         return self.fit_path([self], data, seed)

@@ -1,17 +1,18 @@
 """Models that are linear in their weights: least squares for numbers, logistic regression for classes."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Sequence
 from math import comb
 from typing import Any, Literal, Self
 
 import numpy as np
 
 from bvdesk.errors import InputError
-from bvdesk.learners.base import Fit, Learner, Trait
+from bvdesk.learners.base import Fit, Learner, SharedBasis, Trait
 from bvdesk.learners.linear.features import Bumps, Features, Monomials
 from bvdesk.learners.linear.lasso import LassoFit
 from bvdesk.learners.linear.logistic import LogisticFit
 from bvdesk.learners.linear.ridge import RidgeFit
+from bvdesk.learners.linear.ridge_batch import RidgeBatch
 from bvdesk.learning_set import LearningSet, Shape
 from bvdesk.parameters import parameter
 
@@ -71,6 +72,23 @@ class BasisModel(Learner):
                 raise InputError(f"{first.title} {reason}.")
         given = [ln_lambda for ln_lambda in ln_lambdas if not isinstance(ln_lambda, str)]
         return (LogisticFit if data.classes else LassoFit)(first.features(data), data, given)
+
+    @classmethod
+    def shared_basis(
+        cls, variants: Sequence[Self], example: Callable[[], LearningSet], most_terms: int
+    ) -> SharedBasis | None:
+        first = variants[0]
+        given = [one.ln_lambda for one in variants if isinstance(one.ln_lambda, int | float)]
+        if first.penalty != "l2" or len(given) < len(variants):
+            return None
+        data = example()
+        if first.terms(data.x.shape[1]) > most_terms or first.follows_inputs(data):
+            return None
+        return RidgeBatch(first.features(data), np.exp(given))
+
+    def follows_inputs(self, data: LearningSet) -> bool:
+        """Whether its basis functions are placed by the learning set's own inputs."""
+        return False
 
     def features(self, data: LearningSet) -> Features:
         raise NotImplementedError
@@ -195,6 +213,9 @@ class GaussianBasis(BasisModel):
         low, high = data.x.min(axis=0), data.x.max(axis=0)
         unit = np.where(high > low, high - low, 1.0) if data.scaling else np.ones(inputs)
         return Bumps(self.count, tuple(low), tuple(high), tuple(self.width * unit))
+
+    def follows_inputs(self, data: LearningSet) -> bool:
+        return not data.input_range
 
     def terms(self, inputs: int) -> int:
         return 1 + self.count * inputs
