@@ -11,6 +11,7 @@ from bvdesk.decomposition.losses.base import Means
 from bvdesk.decomposition.truth import Truth
 from bvdesk.learning_set import Array
 
+BLOCK = 20  # sets whose products are added at once, in one multiplication of matrices
 CELLS_AT_ONCE = 50_000
 _OWN = "subspace."  # starts the names of its own arrays in a state
 
@@ -25,18 +26,24 @@ class SubspaceAccumulator(Accumulator):
     def __init__(self, layout: Layout, truth: Truth, basis: Array) -> None:
         super().__init__(replace(layout, cases=len(basis)), truth)
         self.layout, self.basis = layout, basis
-        self._products = np.zeros((len(basis), len(basis), layout.variants))
+        self._products = np.zeros((layout.variants, len(basis), len(basis)))
+        self._block = np.zeros((layout.variants, BLOCK, len(basis)))  # sets whose products are still to add
+        self._waiting = np.zeros(1, np.int64)  # how many those are
         self._earlier_squares: Array = np.zeros(1)  # at each case, from sets that were not added here
 
     def _add_squares(self, second: Array, at: object, values: Array) -> None:
         second += np.vecdot(values[0], values[0]) / self.layout.cases
-        coordinates = values[0].T.copy()
-        self._products += np.einsum("iv,jv->ijv", coordinates, coordinates)
+        place = self._waiting.item() % BLOCK
+        self._block[:, place], self._waiting[0] = values[0], place + 1
+        if place == BLOCK - 1:
+            self._products += self._block.mT @ self._block
+            self._block[:] = 0
 
     def pooled_squares(self) -> Array:
         size, variants = len(self.basis), self.layout.variants
         rows, columns = np.triu_indices(size)
-        products = (self._products[rows, columns] * np.where(rows == columns, 1.0, 2.0)[:, None]).T
+        products = (self._products + self._block.mT @ self._block)[:, rows, columns]
+        products[:, rows != columns] *= 2
         squares, step = np.empty((variants, self.layout.cases)), max(1, CELLS_AT_ONCE // len(rows))
         for start in range(0, self.layout.cases, step):
             basis = self.basis[:, start : start + step]
@@ -55,7 +62,7 @@ class SubspaceAccumulator(Accumulator):
         return super().state() | at_cases | {_OWN + name: array for name, array in own.items()}
 
     def _own_state(self) -> dict[str, Array]:
-        return {"first": self.sums["first"], "shift": self.shift, "products": self._products}
+        return {"first": self.sums["first"], "shift": self.shift, "products": self._products, "block": self._block, "waiting": self._waiting}
 
     def restore(self, arrays: Mapping[str, Array]) -> None:
         plain = Accumulator(self.layout, self.truth)

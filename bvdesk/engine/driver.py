@@ -11,7 +11,7 @@ import psutil
 
 from bvdesk.cancellation import checkpoint
 from bvdesk.engine.estimate import Estimate
-from bvdesk.engine.run import Run
+from bvdesk.engine.run import FIRST_BATCH, Run
 from bvdesk.engine.task_queue import TaskQueue
 from bvdesk.engine.workers.blas import single_threaded_blas
 from bvdesk.errors import InputError, quoted
@@ -71,7 +71,10 @@ def drive(run: Run, workers: int, executor: Executor | None = None, remote: bool
 def estimates(
     run: Run, workers: int, executor: Executor | None = None, remote: bool = False, first_after: float = 0.0
 ) -> Generator[Estimate]:
-    """Partial estimates, and then the final one. They slow from ten a second to two, as they change less."""
+    """Partial estimates, and then the final one. They slow from ten a second to two, as they change less.
+
+    The first waits `first_after` seconds, unless every learner has enough sets for smooth curves by then.
+    """
     start = perf_counter()
     due, shown = start + first_after, 0
     steps = drive(run, workers, executor, remote)
@@ -80,7 +83,8 @@ def estimates(
             now = perf_counter()
             sets = [totals.sets for totals in run.totals]
             has_enough = min(sets) >= 2 or (max(sets) >= 2 and now > start + PATIENCE_SECONDS)
-            if now >= due and has_enough and sum(sets) > shown and not run.is_finished:
+            is_due = now >= due or (not shown and min(sets) >= FIRST_BATCH)
+            if is_due and has_enough and sum(sets) > shown and not run.is_finished:
                 estimate = run.estimate(workers)
                 interval = min(max(0.1, (now - start) / 2), 0.5)
                 due, shown = now + max(interval, (perf_counter() - now) / ESTIMATING_SHARE), sum(sets)
