@@ -181,7 +181,7 @@ class Experiment(Settings):
             for learner in self.learners
             for part in learner.parts()
             for name in part.parameters()
-            if (declared := part.declaration(name))
+            if (declared := part.declaration(name)) and learner.locate(name)
         }
         names["learning_size"] = self.parameters()["learning_size"]
         for name, declared in self.problem.parameters().items():

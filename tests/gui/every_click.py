@@ -6,7 +6,6 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from time import process_time
 
 import numpy as np
 from PySide6.QtWidgets import QApplication
@@ -185,9 +184,7 @@ def faults(application, is_run=lambda click: True):
         found = [*faults_of_settings(click)]
         if click.kind not in seen and is_run(click):
             seen.add(click.kind)
-            start = process_time()
             found += faults_on_screen(click)
-            print("TIME", f"{process_time() - start:.2f}", click.lesson, click.kind, flush=True)
         yield from (f"{click.lesson}, {click.what}: {fault}" for fault in found)
 
 

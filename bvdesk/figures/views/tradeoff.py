@@ -240,6 +240,7 @@ class _Curves:
         if scale == "log" or (scale == "auto" and is_spread and errors.max() > LOG_SCALE_RATIO * least):
             ends = least / 10**LOG_DECADES_BELOW, least * 10**LOG_DECADES_ABOVE
             return span(title, *(np.clip(values, *ends) for values in heights), margin=0.04, log=True)
+        ceiling = max(ceiling, 1.25 * np.sort(errors)[len(errors) // 2])  # half of them stay, at the least
         return from_zero(title, *(np.minimum(values, ceiling) for values in heights))
 
     def _ceiling(self, errors: Array) -> float:
