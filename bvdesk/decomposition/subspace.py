@@ -62,7 +62,13 @@ class SubspaceAccumulator(Accumulator):
         return super().state() | at_cases | {_OWN + name: array for name, array in own.items()}
 
     def _own_state(self) -> dict[str, Array]:
-        return {"first": self.sums["first"], "shift": self.shift, "products": self._products, "block": self._block, "waiting": self._waiting}
+        return {
+            "first": self.sums["first"],
+            "shift": self.shift,
+            "products": self._products,
+            "block": self._block,
+            "waiting": self._waiting,
+        }
 
     def restore(self, arrays: Mapping[str, Array]) -> None:
         plain = Accumulator(self.layout, self.truth)

@@ -64,6 +64,14 @@ class VariantGroup:
         return shares_work(self.variants)
 
     @cached_property
+    def is_fitted_together(self) -> bool:
+        """Whether its fits are quick enough to gain from making a task's sets' in one go."""
+        first = self.variants[0]
+        is_foreign = first.has(Trait.USERS_CODE) or first.has(Trait.ISOLATED)
+        is_small = not is_foreign and self.working_bytes < SMALL_FIT_BYTES
+        return self.is_one_path and (is_small or first.has(Trait.COMPILED))
+
+    @cached_property
     def weight_space(self) -> WeightSpace | None:
         with single_threaded_blas():
             return WeightSpace.of(self.variants, self.source, self.layout) if self.is_one_path else None

@@ -13,7 +13,7 @@ BATCH_SECONDS = 0.02
 SHORTEST_BATCH_SECONDS = 0.004  # sharing out less costs more than it saves
 BATCH_BYTES = 4_000_000
 LIGHT_SECONDS = 0.05  # the most that a round may keep the driver from the other learners
-LIGHT_BATCH_SECONDS = 0.002
+LIGHT_BATCH_SECONDS = 0.012  # the driver does these itself, and so they delay estimates
 FIRST_BATCH = 6  # rounds, of a learner that is known to be quick: enough for smooth curves
 WAITING_TASKS = 8  # per learner, beyond those in flight: results that wait for an earlier round
 
@@ -136,8 +136,10 @@ class Run:
         shapes = ((group.source.shape, group.layout.cases) for group in planned.groups)
         drawn = max(shape.inputs * (shape.learning_size + cases) for shape, cases in shapes)
         by_memory = BATCH_BYTES // (8 * max(planned.predicted_values, drawn) * planned.sets_per_round)
-        fair_share = max(left // (1 if schedule.is_light else workers), int(SHORTEST_BATCH_SECONDS / max(schedule.quickest, 1e-4)))
-        # Light rounds are folded by the thread that made them, best while they are in its cache.
+        fair_share = max(
+            left // (1 if schedule.is_light else workers),
+            int(SHORTEST_BATCH_SECONDS / max(schedule.quickest, 1e-4)),
+        )
         is_brief = schedule.is_light and not planned.is_batched
         by_time = (LIGHT_BATCH_SECONDS if is_brief else BATCH_SECONDS) / max(schedule.pace, 1e-4)
         return max(1, min(int(by_time), by_memory, fair_share, left))

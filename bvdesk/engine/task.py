@@ -18,7 +18,7 @@ from bvdesk.engine.weight_space import WeightSpace
 from bvdesk.engine.workers.blas import single_threaded_blas
 from bvdesk.engine.workers.scikit_settings import scikit_configured
 from bvdesk.errors import InputError
-from bvdesk.learners.base import Learner, Trait
+from bvdesk.learners.base import Learner
 
 # By the task's round, then by group. A group with fewer sets a round has two rounds of its own in each.
 TaskResults = list[list[list[RoundResult]]]
@@ -73,8 +73,7 @@ class Task:
         if group.weight_space:
             return _in_weight_space(group, group.weight_space, [sets[0] for sets in rounds.values()])
         start, together = perf_counter(), {}
-        # Only compiled fits are quick enough to gain. If any fails, each is repeated alone, and says why.
-        if group.is_one_path and group.variants[0].has(Trait.COMPILED):
+        if group.is_fitted_together:  # if any fit fails, each is repeated alone, and says why
             sets = [one for own in rounds.values() for one in own]
             with suppress(*FIT_FAILURES):
                 all_fitted = fit_and_predict(group, group.variants, sets, self.seed)

@@ -201,3 +201,15 @@ def test_too_many_terms_and_evidence_on_classes_are_refused():
     assert "numeric target" in Linear(ln_lambda="evidence").refusal(Shape(1, 2, 100))
     with pytest.raises(InputError, match="limit is 3,000"):
         Polynomial(degree=6).fit(LearningSet(np.eye(10), np.zeros(10)), 0)
+
+
+def test_many_classes_get_scikit_learns_probabilities():
+    rng = np.random.default_rng(0)
+    y = np.arange(120) % 12
+    x = 2 * rng.normal(size=(12, 3))[y] + rng.normal(size=(120, 3))
+    design = np.column_stack([np.ones(120), x])
+    theirs = LogisticRegression(C=np.exp(2), fit_intercept=False, solver="newton-cg", tol=1e-10).fit(
+        design, y
+    )
+    ours = predicted(Linear(ln_lambda=-2), LearningSet(x, y, 12), x)
+    np.testing.assert_allclose(ours, theirs.predict_proba(design), atol=1e-5)

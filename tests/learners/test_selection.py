@@ -6,9 +6,11 @@ from sklearn.model_selection import LeaveOneOut, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 
 from bvdesk.errors import InputError
-from bvdesk.learners.base import Trait
+from bvdesk.learners.base import Trait, fit_variants
 from bvdesk.learners.catalogue import parse_learner
 from bvdesk.learners.neighbours.knn import Neighbours
+from bvdesk.learners.selection import criteria
+from bvdesk.learners.selection.nested import NestedPolynomials
 from bvdesk.learners.selection.select import Select
 from bvdesk.learning_set import LearningSet, Shape
 
@@ -183,3 +185,24 @@ def test_the_bases_needs_are_passed_on():
     learner = select("sklearn", "params.depth", [1, 2], base={"estimator": "their.Model"})
     assert learner.has(Trait.ISOLATED)
     assert learner.foreign_import() == "their.Model"
+
+
+@pytest.mark.parametrize("by", PROCEDURES[:-1])
+@pytest.mark.parametrize(
+    ("data", "is_fast"),
+    [
+        (wave(30), True),
+        (wave(40, bootstrap=True), True),
+        (LearningSet(np.random.default_rng(0).random((60, 2)), wave(60).y + 1e3), True),
+        (LearningSet(wave(30).x.round(0), wave(30).y), False),  # two distinct inputs fix no parabola
+    ],
+)
+def test_degrees_scored_from_one_factorisation_equal_their_refits(by, data, is_fast, monkeypatch):
+    learner, refits = select("polynomial", "degree", [4, 0, 2, 1], by), []
+    monkeypatch.setattr(criteria, "fit_variants", lambda *given: refits.append(1) or fit_variants(*given))
+    fast = criterion(learner, data)
+    assert bool(refits) != is_fast
+    monkeypatch.setattr(NestedPolynomials, "of", lambda *_: None)
+    plain = criterion(learner, data)
+    np.testing.assert_allclose(fast.scores, plain.scores, rtol=1e-8)
+    assert fast.chosen == plain.chosen

@@ -1,7 +1,8 @@
 """Perturb and combine: the average of many models of one learner."""
 
 from collections.abc import Callable, Container, Iterator, Sequence
-from itertools import chain
+from itertools import accumulate, chain
+from operator import add
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -22,6 +23,7 @@ from bvdesk.learning_set import Array, LearningSet, Shape
 from bvdesk.parameters import parameter
 
 ROWS_AT_ONCE = 50_000  # in the samples of members that are fitted together
+_COMBINED: dict[str, Callable[[float, float], float]] = {"tests": add, "unconverged": max}
 
 
 class Ensemble(Fit):
@@ -33,8 +35,8 @@ class Ensemble(Fit):
     def __init__(self, groups: Sequence[Fits], sizes: Sequence[int]) -> None:
         self.groups = groups
         self.members = [member for group in groups for member in group.fits]
-        self.sizes = sizes
-        self._measures: dict[int, list[dict[str, float]]] = {}
+        self.sizes, self._wanted = sizes, set(sizes)
+        self._measures: dict[int, dict[str, list[float]]] = {}  # of the first 1, 2, … members
 
     def _of_members(self, x: Array) -> Iterator[Array]:
         return chain.from_iterable(group.predict([x] * len(group.fits)) for group in self.groups)
@@ -45,7 +47,7 @@ class Ensemble(Fit):
         for count in range(1, len(self.members) + 1):
             if count > 1:
                 total += next(each)
-            if count in self.sizes:
+            if count in self._wanted:
                 averages[count] = total / count
         return np.concatenate([averages[size] for size in self.sizes])
 
@@ -61,7 +63,7 @@ class Ensemble(Fit):
                 member -= first
                 gaps += member
                 squares += np.square(member, out=member)
-            if count in self.sizes:
+            if count in self._wanted:
                 averages[count] = total / count
                 spreads[count] = (squares / count - (gaps / count) ** 2).sum(axis=2)
         return (
@@ -72,14 +74,13 @@ class Ensemble(Fit):
     def measures(self, variant: int) -> dict[str, float]:
         size, inner = (self.sizes[variant], 0) if len(self.sizes) > 1 else (self.sizes[0], variant)
         if inner not in self._measures:
-            self._measures[inner] = [member.measures(inner) for member in self.members]
-        each = self._measures[inner][:size]
-        combined: dict[str, Callable[[list[float]], float]] = {"tests": sum, "unconverged": max}
-        return {
-            name: combine([measures.get(name, 0.0) for measures in each])
-            for name, combine in combined.items()
-            if name in each[0]
-        }
+            each = [member.measures(inner) for member in self.members]
+            self._measures[inner] = {
+                name: list(accumulate((measures.get(name, 0.0) for measures in each), combine))
+                for name, combine in _COMBINED.items()
+                if name in each[0]
+            }
+        return {name: running[size - 1] for name, running in self._measures[inner].items()}
 
 
 def fit_ensemble(

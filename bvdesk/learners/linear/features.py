@@ -45,6 +45,8 @@ class Monomials(Features):
 
     def design(self, x: Array) -> Array:
         columns = ((x - self.centre) / self.spread if self.centre else x).T
+        if self.inputs == 1:
+            return np.vander(columns[0], self.degree + 1, increasing=True).T.copy()
         levels = [np.ones((1, len(x)))]
         for parents, factors in _recipe(self.inputs, self.degree):
             levels.append(levels[-1][parents] * columns[factors])

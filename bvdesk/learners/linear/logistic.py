@@ -1,6 +1,6 @@
 """Multinomial logistic regression by Newton's method, with conjugate gradients for each step."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from math import exp
 
@@ -17,6 +17,9 @@ from bvdesk.learning_set import Array, LearningSet
 TOKEN_PENALTY = 1e-5
 MAX_NEWTON_STEPS = 100
 MAX_INNER_STEPS = 200
+MANY_CLASSES = 8
+BLOCK_CELLS = 4_000_000
+LEAST_LOG = -100.0  # lower probabilities would become subnormal numbers, on which arithmetic is very slow
 
 
 def log_softmax(scores: Array) -> Array:
@@ -64,8 +67,12 @@ def _minimise(design: Array, indicators: Array, penalties: Array) -> Array:
     """The (classes, terms) weights with the least −Σ ln p(class) + ½ Σ penalty·w²."""
 
     def evaluate(weights: Array) -> tuple[float, Array]:
-        logs = log_softmax(weights @ design)
-        return 0.5 * np.vdot(weights * penalties, weights) - np.vdot(indicators, logs), np.exp(logs)
+        scores = weights @ design
+        scores -= scores.max(axis=0)
+        odds = np.exp(np.maximum(scores, LEAST_LOG))
+        totals = odds.sum(axis=0)
+        misfit = np.log(totals).sum() - np.vdot(indicators, scores)
+        return 0.5 * np.vdot(weights * penalties, weights) + misfit, odds / totals
 
     weights = np.zeros((len(indicators), len(design)))
     loss, probabilities = evaluate(weights)
@@ -85,21 +92,43 @@ def _minimise(design: Array, indicators: Array, penalties: Array) -> Array:
 
 def _newton_step(design: Array, probabilities: Array, penalties: Array, gradient: Array) -> Array:
     """Roughly solves Hessian · step = −gradient, without forming the Hessian."""
-    # One scale for all classes keeps their weights summing to 0, the direction that the data leave free.
-    scale = design**2 @ (probabilities * (1 - probabilities)).mean(axis=0) + penalties
+    scaled = _preconditioner(design, probabilities * (1 - probabilities), penalties)
     step, residual = np.zeros_like(gradient), -gradient
-    direction = residual / scale
+    direction = scaled(residual)
     size = np.vdot(residual, direction)
     enough = 1e-3 * size
     for _ in range(MAX_INNER_STEPS):
         checkpoint()
-        change = probabilities * (direction @ design)
-        curved = (change - probabilities * change.sum(axis=0)) @ design.T + penalties * direction
+        change = direction @ design
+        change -= np.einsum("cr,cr->r", probabilities, change)
+        change *= probabilities
+        curved = change @ design.T + penalties * direction
         curvature = np.vdot(direction, curved)
         if size <= enough or curvature <= 0:
             break
         step += size / curvature * direction
         residual = residual - size / curvature * curved
-        size, previous = np.vdot(residual, residual / scale), size
-        direction = residual / scale + size / previous * direction
+        downhill, previous = scaled(residual), size
+        size = np.vdot(residual, downhill)
+        direction = downhill + size / previous * direction
     return step
+
+
+def _preconditioner(design: Array, spreads: Array, penalties: Array) -> Callable[[Array], Array]:
+    """Roughly Hessian⁻¹. It keeps the classes' weights summing to 0, the direction that the data leave free.
+
+    Among many classes each is at stake on rows of its own, and so gets its own block of the Hessian.
+    """
+    (terms, rows), classes = design.shape, len(spreads)
+    if classes < MANY_CLASSES or terms**2 * max(rows, classes) > BLOCK_CELLS:
+        scale = design**2 @ spreads.mean(axis=0) + penalties
+        return lambda residual: residual / scale
+    blocks = (spreads @ (design[:, None] * design).reshape(-1, rows).T).reshape(classes, terms, terms)
+    floors = penalties + 1e-10 * np.trace(blocks, axis1=1, axis2=2)[:, None]
+    inverses = np.linalg.inv(blocks + floors[:, None] * np.eye(terms))
+
+    def scaled(residual: Array) -> Array:
+        solved = np.vecdot(inverses, (residual - residual.mean(axis=0))[:, None])
+        return np.asarray(solved - solved.mean(axis=0))
+
+    return scaled

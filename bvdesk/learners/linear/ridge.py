@@ -15,6 +15,7 @@ from bvdesk.learning_set import Array, LearningSet
 LnLambda = float | Literal["evidence"] | None
 EPSILON = float(np.finfo(float).eps)
 Value = TypeVar("Value")
+_WIDE_GRID, _FINE_GRID = np.linspace(-70, 30, 201), np.linspace(0, 1, 41)
 
 
 class _lazy(Generic[Value]):
@@ -74,22 +75,43 @@ class Spectrum:
         """The diagonal of the hat matrix U diag(σ² / (σ² + λ)) Uᵀ."""
         return np.asarray((self.sigma**2 / (self.sigma**2 + penalty)) @ self.ut**2)
 
-    def log_evidence(self, penalties: Array) -> Array:
-        """ln N(y | 0, s²(I + ΦΦᵀ/λ)) for each λ, at the noise variance s² that makes it greatest."""
-        rows = len(self.y)
-        stretch = self.sigma**2 / penalties[:, None]
-        misfit = (self.projection**2 / (1 + stretch)).sum(axis=1) + self.unreachable @ self.unreachable
-        noise = np.maximum(misfit / rows, rounding_floor(self.y))
-        return np.asarray(-0.5 * (rows * (np.log(2 * np.pi * noise) + 1) + np.log1p(stretch).sum(axis=1)))
-
     @_lazy
     def likeliest_ln_lambda(self) -> float:
+        return float(Evidence([self]).likeliest_ln_lambdas()[0])
+
+
+class Evidence:
+    """The probability of one learning set's targets under each of several bases, as a function of λ."""
+
+    def __init__(self, spectra: Sequence[Spectrum]) -> None:
+        # A singular value of 0 adds nothing, so zeros fill out the lower ranks.
+        self.squares, self.projections = np.zeros((2, len(spectra), 1, max(one.rank for one in spectra)))
+        for place, one in enumerate(spectra):
+            self.squares[place, 0, : one.rank] = one.sigma**2
+            self.projections[place, 0, : one.rank] = one.projection**2
+        self.unreachable = np.array([[one.unreachable @ one.unreachable] for one in spectra])
+        self.rows, self.floor = len(spectra[0].y), rounding_floor(spectra[0].y)
+
+    def logarithm(self, ln_lambdas: Array) -> Array:
+        """ln N(y | 0, s²(I + ΦΦᵀ/λ)) at (bases, values) of ln λ, with the s² that makes it greatest."""
+        stretch = self.squares / np.exp(ln_lambdas)[:, :, None]
+        misfit = np.vecdot(self.projections, 1 / (1 + stretch)) + self.unreachable
+        noise = np.maximum(misfit / self.rows, self.floor)
+        return np.asarray(
+            -0.5 * (self.rows * (np.log(2 * np.pi * noise) + 1) + np.log1p(stretch).sum(axis=2))
+        )
+
+    def likeliest_ln_lambdas(self) -> Array:
         """Searches a grid, as the evidence may have several peaks, then ever finer ones around the best."""
-        grid = 2 * np.log(self.sigma[0]) + np.linspace(-70, 30, 201)
+        grid, bases = np.log(self.squares[:, :, 0]) + _WIDE_GRID, np.arange(len(self.squares))[:, None]
         for _ in range(3):
-            best = int(self.log_evidence(np.exp(grid)).argmax())
-            grid = np.linspace(grid[max(best - 1, 0)], grid[min(best + 1, len(grid) - 1)], 41)
-        return float(grid[len(grid) // 2])
+            best = self.logarithm(grid).argmax(axis=1, keepdims=True)
+            low, high = (
+                grid[bases, np.maximum(best - 1, 0)],
+                grid[bases, np.minimum(best + 1, grid.shape[1] - 1)],
+            )
+            grid = low + (high - low) * _FINE_GRID
+        return np.asarray(grid[:, len(_FINE_GRID) // 2])
 
 
 @lru_cache(maxsize=16)

@@ -1,14 +1,17 @@
 """Scores for choosing among learners on one learning set. Less is better; infinity is ineligible."""
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import chain, islice
 from math import inf, log, sqrt
 
 import numpy as np
 
 from bvdesk.cancellation import checkpoint
 from bvdesk.learners.base import Fit, Learner, SeparateFits, fit_variants
+from bvdesk.learners.linear.basis import BasisModel
 from bvdesk.learners.linear.lasso import LassoFit
-from bvdesk.learners.linear.ridge import RidgeFit, rounding_floor
+from bvdesk.learners.linear.ridge import Evidence, RidgeFit, Spectrum, rounding_floor
+from bvdesk.learners.selection.nested import NestedPolynomials
 from bvdesk.learning_set import Array, LearningSet, Shape
 
 
@@ -27,10 +30,18 @@ def akaike(error: float, parameters: float, rows: int) -> float:
 
 
 def held_out_error(
-    candidates: Sequence[Learner], data: LearningSet, folds: Iterable[tuple[Array, Array]], seed: int
+    candidates: Sequence[Learner],
+    data: LearningSet,
+    folds: Iterable[tuple[Array, Array]],
+    seed: int,
 ) -> Array:
     """The mean loss over folds, each with masks over the rows to learn from and to test on."""
     counts = _first_copies(data)
+    if nested := NestedPolynomials.of(candidates, data):
+        first = list(islice(folds := iter(folds), nested.most_folds + 1))
+        if (errors := nested.held_out_errors(first, counts)) is not None:
+            return np.maximum(errors, rounding_floor(data.y))
+        folds = chain(first, folds)
     total, tested = np.zeros(len(candidates)), 0
     for learning, mask in folds:
         if learning.any() and mask.any():
@@ -47,6 +58,9 @@ def hat_leave_one_out(candidates: Sequence[Learner], data: LearningSet) -> Array
     _, rows, copies = np.unique(identities, return_index=True, return_counts=True)
     if len(rows) < 2:
         return np.full(len(candidates), inf)
+    nested = NestedPolynomials.of(candidates, data)
+    if nested and (errors := nested.leave_one_out_errors(rows, copies)) is not None:
+        return np.maximum(errors, rounding_floor(data.y))
     scores = []
     for candidate, (fit, variant) in zip(candidates, _ridge_fits(candidates, data), strict=True):
         spectrum, penalty = fit.spectrum(variant), fit.penalties[variant]
@@ -68,8 +82,7 @@ def penalised_error(
     A model that leaves less than one degree of freedom has an error near 0, and would always win.
     """
     distinct = data.take(np.flatnonzero(_first_copies(data)))
-    fits = [fit for fit in _fits(candidates, distinct) if isinstance(fit, RidgeFit | LassoFit)]
-    errors, freedom = np.concatenate([fit.training() for fit in fits], axis=1).tolist()
+    errors, freedom = _training(candidates, distinct).tolist()
     rows, floor = len(distinct), rounding_floor(distinct.y)
     return np.array(
         [
@@ -84,14 +97,21 @@ def negative_log_evidence(candidates: Sequence[Learner], data: LearningSet, pena
 
     That would be unfair where the candidates differ in their penalty, so there it is ineligible.
     """
-    scores = []
-    for fit, variant in _ridge_fits(candidates, data.take(np.flatnonzero(_first_copies(data)))):
-        if fit.is_free[variant] and penalty_varies:
-            scores.append(inf)
-            continue
-        penalty = np.exp(fit.stated.likeliest_ln_lambda) if fit.is_free[variant] else fit.penalties[variant]
-        scores.append(-fit.stated.log_evidence(np.array([penalty]))[0])
-    return np.array(scores)
+    distinct = data.take(np.flatnonzero(_first_copies(data)))
+    models = [one for one in candidates if isinstance(one, BasisModel)]
+    bases = [one.features(distinct) for one in models]
+    spectra = {}
+    for features in dict.fromkeys(bases):
+        checkpoint()
+        spectra[features] = Spectrum(features, distinct)
+    evidence = Evidence([spectra[features] for features in bases])
+    ln_lambdas = np.array(
+        [np.nan if isinstance(one.ln_lambda, str | None) else one.ln_lambda for one in models]
+    )
+    if np.isnan(ln_lambdas).any():
+        ln_lambdas = np.where(np.isnan(ln_lambdas), evidence.likeliest_ln_lambdas(), ln_lambdas)
+    is_ineligible = [penalty_varies and one.ln_lambda is None for one in models]
+    return np.where(is_ineligible, inf, -evidence.logarithm(ln_lambdas[:, None])[:, 0])
 
 
 def suitable(candidates: Sequence[Learner], data: LearningSet) -> list[int]:
@@ -101,6 +121,8 @@ def suitable(candidates: Sequence[Learner], data: LearningSet) -> list[int]:
 
 
 def _first_copies(data: LearningSet) -> Array:
+    if data.row_ids is None:
+        return np.ones(len(data), dtype=bool)
     mask = np.zeros(len(data), dtype=bool)
     mask[np.unique(data.identities, return_index=True)[1]] = True
     return mask
@@ -119,6 +141,15 @@ def _summed_loss(
         each = predictions.argmax(axis=2) != y if data.classes else (predictions[:, :, 0] - y) ** 2
         losses[eligible] = each.sum(axis=1)
     return np.where(np.isnan(losses), inf, losses)
+
+
+def _training(candidates: Sequence[Learner], data: LearningSet) -> Array:
+    """(2, candidates): the basis models' mean squared errors on their own rows, and degrees of freedom."""
+    nested = NestedPolynomials.of(candidates, data)
+    if nested and (fitted := nested.residuals_and_leverages()):
+        return np.array([(fitted[0] ** 2).mean(axis=0), fitted[1].sum(axis=0)])
+    fits = [fit for fit in _fits(candidates, data) if isinstance(fit, RidgeFit | LassoFit)]
+    return np.concatenate([fit.training() for fit in fits], axis=1)
 
 
 def _fits(candidates: Sequence[Learner], data: LearningSet) -> Sequence[Fit]:

@@ -1,6 +1,7 @@
 """Model selection as a learner: it picks a value of one parameter from its own learning set, then fits."""
 
 from collections.abc import Container, Iterable, Sequence
+from functools import lru_cache
 from typing import Annotated, Literal, Self, cast
 
 import numpy as np
@@ -121,14 +122,7 @@ class Select(Learner):
 
     def candidates(self) -> list[Learner]:
         """The base learner at each of the values."""
-        path = self._path()
-        candidates = []
-        for position, value in enumerate(self.values):
-            try:
-                candidates.append(self.base.changed_at(path, value))
-            except InputError as error:
-                raise InputError(error.reason, ("values", position)) from None
-        return candidates
+        return list(_candidates(self.base, self._path(), self.values))
 
     @classmethod
     def fit_path(cls, variants: Sequence[Self], data: LearningSet, seed: int) -> Fit:
@@ -253,6 +247,17 @@ class Select(Learner):
 
     def foreign_import(self) -> str | None:
         return self.base.foreign_import()
+
+
+@lru_cache(maxsize=64)  # each fit needs them, and validating them takes longer than a small fit
+def _candidates(base: Learner, path: tuple[str, ...], values: tuple[SweepValue, ...]) -> tuple[Learner, ...]:
+    candidates = []
+    for position, value in enumerate(values):
+        try:
+            candidates.append(base.changed_at(path, value))
+        except InputError as error:
+            raise InputError(error.reason, ("values", position)) from None
+    return tuple(candidates)
 
 
 def as_selection(learner: Learner) -> Select | None:
