@@ -41,7 +41,7 @@ class NestedPolynomials:
         """(candidates,): the mean squared error on the folds' tested rows, of those that `counts` marks."""
         if not 0 < len(folds) <= self.most_folds:
             return None
-        masks = np.array(folds)
+        masks: Array = np.array(folds)
         learning, tested = masks[:, 0], masks[:, 1] & counts
         factors = _factorised(self.design * learning[:, :, None])
         if factors is None or not tested.any():
