@@ -114,7 +114,6 @@ def _growing(scene: Scene, view: str) -> Iterator[tuple[float, str, Scene]]:
             run = Run(estimate.plan, done, sets)
             so_far = replace(
                 finish(run, usable_cores()),
-                decomposition=estimate.decomposition,
                 diagnosis=estimate.diagnosis,
             )
             done.keep(run.totals)

@@ -23,7 +23,14 @@ from bvdesk.errors import InputError, quoted
 from bvdesk.export.artists import LETTER_WIDTH, add_mark, type_size
 from bvdesk.export.fonts import extra_fonts, registered
 from bvdesk.export.page import USUAL_PAGE, USUAL_POINTS, Page
-from bvdesk.figures.arrangement import LABELS_SHARE, EndLabel, end_labels, label_levels, without_repeats
+from bvdesk.figures.arrangement import (
+    LABELS_SHARE,
+    EndLabel,
+    end_labels,
+    label_levels,
+    with_room_for_texts,
+    without_repeats,
+)
 from bvdesk.figures.marks import Axis, Figure, Map, Panel, shortened
 from bvdesk.figures.palette import colour
 from bvdesk.figures.ticks import ticks_of, uncrowded
@@ -255,6 +262,10 @@ def _draw_panel(axes: Axes, panel: Panel, room: tuple[float, float], labels_curv
     axes.set(xscale="log" if panel.x.log else "linear", yscale="log" if panel.y.log else "linear")
     # What the titles, ticks and legend leave for the plot, in lines of text.
     across, down = max(4, 72 * room[0] / type_size() - 6), max(4, 72 * room[1] / type_size() - 10)
+    names = max((len(text) for _, text in panel.y.ticks or ()), default=0)
+    panel = with_room_for_texts(
+        panel, across + 3 - LETTER_WIDTH * names, lambda text: 0.9 * LETTER_WIDTH * len(text)
+    )
     labels = end_labels(panel) if labels_curves else []
     widest = LETTER_WIDTH * max((len(_widened(line)) for label in labels for line in label.lines), default=0)
     levels = label_levels(labels, 1.05 / down) if labels and widest + 1 <= LABELS_SHARE * across else None

@@ -1,12 +1,13 @@
 """How panels share their axes, and where curves carry their labels: the same on screen and in files."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
-from bvdesk.figures.marks import Axis, Figure, Line, Map, Mark, Panel, Rule, shortened
+from bvdesk.figures.marks import Axis, Figure, Line, Map, Mark, Panel, Rule, Text, shortened
 
 LABELS_SHARE = 0.27  # of a panel's width, at most, goes to the labels of its curves
 LONGEST_LINE = 9  # letters of a label, beyond which it breaks
@@ -54,6 +55,23 @@ def without_repeats(figure: Figure) -> list[Panel]:
     return found
 
 
+def with_room_for_texts(panel: Panel, width: float, size_of: Callable[[str], float]) -> Panel:
+    """A list of bars that is `width` wide, its axis lengthened until the texts that follow them fit."""
+    if panel.y.label or panel.x.ticks is not None:
+        return panel
+    shares = [
+        float(panel.x.share(mark.x)) / max(0.25, 1 - size_of(mark.text) / max(width, 1))
+        for mark in panel.marks
+        if isinstance(mark, Text) and mark.anchor[0] == 0
+    ]
+    stretch = max([1.0, *filter(np.isfinite, shares)])
+    return (
+        replace(panel, x=replace(panel.x, high=panel.x.low + stretch * (panel.x.high - panel.x.low)))
+        if stretch > 1
+        else panel
+    )
+
+
 class EndLabel(NamedTuple):
     """A curve's label, to the right of its plot."""
 
@@ -67,7 +85,7 @@ def end_labels(panel: Panel) -> list[EndLabel]:
     if panel.is_square or any(isinstance(mark, Map) for mark in panel.marks):
         return []
     labels = [
-        EndLabel(mark, _broken(mark.label), float(np.clip(panel.y.share(end), 0, 1)))
+        EndLabel(mark, _broken(mark.label), min(max(float(panel.y.share(end)), 0.0), 1.0))
         for mark in panel.legend
         if isinstance(mark, Line | Rule) and (end := _end(mark, panel.x)) is not None
     ]
@@ -77,7 +95,7 @@ def end_labels(panel: Panel) -> list[EndLabel]:
 def _end(mark: Line | Rule, axis: Axis) -> float | None:
     if isinstance(mark, Rule):
         return None if mark.vertical else mark.at
-    if len(mark.x) < 2 or not np.all(np.diff(mark.x) >= 0) or axis.share(mark.x[-1]) < 0.85:
+    if len(mark.x) < 2 or not axis.share(mark.x[-1]) >= 0.85 or not (mark.x[1:] >= mark.x[:-1]).all():
         return None
     end = float(np.interp(axis.high, mark.x, mark.y))
     return end if np.isfinite(end) else None
@@ -98,17 +116,17 @@ def label_levels(labels: Sequence[EndLabel], line: float) -> list[float] | None:
     `line` is the height of a line of text, as a share of the plot's. Labels that would touch form a block,
     which is centred on their curves: the pooling of adjacent violators.
     """
-    heights = line * (np.array([len(label.lines) for label in labels]) + 0.15)
-    if heights.sum() > 1:
+    heights = [line * (len(label.lines) + 0.15) for label in labels]
+    if (room := 1 - sum(heights)) < 0:
         return None
-    stacked = np.cumsum(heights) - heights / 2
+    stacked = [top - height / 2 for top, height in zip(accumulate(heights), heights, strict=True)]
     blocks: list[list[float]] = []
     for label, level in zip(labels, stacked, strict=True):
         blocks.append([label.level - level])
         while len(blocks) > 1 and sum(blocks[-2]) / len(blocks[-2]) > sum(blocks[-1]) / len(blocks[-1]):
             blocks[-2:] = [blocks[-2] + blocks[-1]]
     lifts = [sum(block) / len(block) for block in blocks for _ in block]
-    return list(stacked + np.clip(lifts, 0, 1 - heights.sum()))
+    return [level + min(max(lift, 0), room) for level, lift in zip(stacked, lifts, strict=True)]
 
 
 def left_for_legend(panel: Panel, labels: Sequence[EndLabel]) -> list[Mark]:

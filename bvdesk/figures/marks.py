@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from math import log10
 from typing import Literal
 
 import numpy as np
@@ -128,8 +129,9 @@ class Axis:
 
     def share(self, values: Array | float) -> Array:
         """From 0 at its low end to 1 at its high end."""
-        low, high = self.position(self.low), self.position(self.high)
-        return np.asarray((self.position(values) - low) / (high - low))
+        if self.log:
+            return np.asarray((self.position(values) - log10(self.low)) / log10(self.high / self.low))
+        return np.asarray((values - self.low) / (self.high - self.low))
 
     def value(self, position: Array | float) -> Array:
         return np.power(10.0, position) if self.log else np.asarray(position)

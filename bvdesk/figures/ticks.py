@@ -1,7 +1,7 @@
 """Where an axis has its ticks, and what they say: the same on screen and in files."""
 
 from collections.abc import Callable, Sequence
-from math import ceil, floor, log10
+from math import ceil, floor, inf, log10
 
 from bvdesk.figures.dates import date_ticks, in_calendar
 from bvdesk.figures.marks import Axis
@@ -26,13 +26,17 @@ def ticks_of(axis: Axis, room: int = 7) -> Sequence[tuple[float, str]]:
 
 
 def uncrowded(
-    axis: Axis, ticks: Sequence[tuple[float, str]], length: float, size_of: Callable[[str], float]
+    axis: Axis,
+    ticks: Sequence[tuple[float, str]],
+    length: float,
+    size_of: Callable[[str], float],
+    margins: tuple[float, float] = (inf, inf),
 ) -> Sequence[tuple[float, str]]:
-    """Without the ticks whose text would run into the one before, on an axis of this length."""
-    kept, edge = [], -float("inf")
+    """Without the ticks whose text would run into the one before, or past the margins at the axis's ends."""
+    kept, edge = [], -margins[0]
     for at, text in sorted(ticks):
         middle, half = length * float(axis.share(at)), size_of(text) / 2
-        if middle - half >= edge:
+        if edge <= middle - half and middle + half <= length + margins[1]:
             kept.append((at, text))
             edge = middle + half
     return kept

@@ -4,8 +4,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.isotonic import isotonic_regression
 
-from bvdesk.figures.arrangement import EndLabel, end_labels, label_levels, with_common_ranges, without_repeats
-from bvdesk.figures.marks import Axis, Figure, Line, Panel, Points, Rule, many_lines
+from bvdesk.figures.arrangement import (
+    EndLabel,
+    end_labels,
+    label_levels,
+    with_common_ranges,
+    with_room_for_texts,
+    without_repeats,
+)
+from bvdesk.figures.marks import Axis, Figure, Line, Panel, Points, Rule, Text, many_lines
+from bvdesk.figures.ticks import uncrowded
 
 X = np.linspace(0, 1, 5)
 UNIT = Axis("x", 0, 1)
@@ -38,6 +46,18 @@ def test_only_single_curves_that_reach_the_right_edge_are_labelled_there():
         (("rising",), 0.5),
         (("leaves at", "the top"), 1),
     ]
+
+
+@given(st.floats(0.1, 1), st.integers(1, 70))
+def test_a_list_of_bars_makes_room_for_the_text_after_a_bar(end, letters):
+    panel = Panel("", UNIT, Axis("", 0, 1), [Text(end, 0, "a" * letters, anchor=(0, 0.5))])
+    high = with_room_for_texts(panel, 100, len).x.high
+    assert 100 * end / high + letters == pytest.approx(min(100, 100 * end + letters))
+
+
+def test_ticks_that_would_touch_or_be_clipped_are_left_out():
+    ticks = [(0, "long text"), (0.2, "aa"), (0.25, "bb"), (0.5, "cc"), (1, "long text")]
+    assert [text for _, text in uncrowded(UNIT, ticks, 20, len, (2, 2))] == ["aa", "cc"]
 
 
 def test_panels_of_one_quantity_share_its_range_and_write_it_once():

@@ -110,7 +110,7 @@ def test_the_dialog_stops_an_animation_and_tells_why_a_file_was_not_written(wind
     area, path = window.plot_area, answer_files(tmp_path / "run.gif")
     dialog = FigureDialog(area.scene, "compare", area.figure_view.figure, "run", window)
     dialog.show()
-    choose(dialog.motion, "An animation of the growing run")
+    choose(dialog.motion, "Animation: a growing run")
     press(dialog, "Export…")
     press(dialog, "Stop")
     answer_files(tmp_path / "gone" / "run.gif")

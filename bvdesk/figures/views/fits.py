@@ -29,14 +29,14 @@ def _shown_rows(scene: Scene) -> list[Row]:
     return scene.rows if len(scene.rows) <= MOST_PANELS else [scene.row]
 
 
-def _has_curves(row: Row) -> bool:
+def has_curves(row: Row) -> bool:
     """Saved work of format 1 kept none for a table of one input."""
     return row.cases.display is not None and row.curves.shape[1] > 0
 
 
 def fits_needs(scene: Scene, rows: Sequence[Row] = ()) -> Needs:
     """The curve of a later learning set was not kept."""
-    drawn = [row for row in rows or _shown_rows(scene) if _has_curves(row) and row.sets]
+    drawn = [row for row in rows or _shown_rows(scene) if has_curves(row) and row.sets]
     own = [row for row in drawn if scene.own_set(row)]
     later = [row for row in drawn if row not in own and scene.set_number(row) >= len(row.curves)]
     return Needs(later, own_fits=own) if scene.layers & {"fit", "residuals"} else Needs()
@@ -49,7 +49,7 @@ def fits(scene: Scene) -> Figure:
 
 def of_fits(scene: Scene, panels: Sequence[Panel]) -> Figure:
     """With a caption if the points are the user's own."""
-    is_own = _has_curves(scene.row) and scene.own_set(scene.row) and scene.layers & {"points", "fit"}
+    is_own = has_curves(scene.row) and scene.own_set(scene.row) and scene.layers & {"points", "fit"}
     hint = "Drag a point. A double click adds one, and a right click deletes one."
     return Figure(panels, OWN_POINTS if is_own else "", hint if panels[0].handles else "")
 
@@ -60,7 +60,7 @@ def fits_panel(scene: Scene, row: Row) -> Panel:
         return votes_panel(scene, row) if cases.class_names else estimates_panel(scene, row)
     if cases.class_names:
         return boundaries_panel(scene, row)
-    return _slice_panel(scene, row) if _has_curves(row) else _against_observed(scene, row)
+    return _slice_panel(scene, row) if has_curves(row) else _against_observed(scene, row)
 
 
 def in_input_order(row: Row) -> Array:
@@ -190,7 +190,7 @@ def _pinned_average(scene: Scene, row: Row, along: int) -> Iterator[Mark]:
     pinned = scene.pinned_row
     if (
         pinned
-        and _has_curves(pinned)
+        and has_curves(pinned)
         and not pinned.cases.class_names
         and pinned.source.shape.inputs == row.source.shape.inputs
     ):

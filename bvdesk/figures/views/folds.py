@@ -21,6 +21,7 @@ from bvdesk.figures.marks import (
 )
 from bvdesk.figures.palette import series
 from bvdesk.figures.scene import Needs, Scene, value_text
+from bvdesk.figures.views.fits import has_curves
 from bvdesk.figures.views.parts import backdrop, placed_rows, row_that, rows_panel, traced
 from bvdesk.figures.views.selection import candidates_axis
 from bvdesk.figures.wording import number
@@ -51,7 +52,7 @@ def folds(scene: Scene) -> Figure:
         _split_panel(scene, row, inside, picked),
         _scores_panel(row, inside, picked, candidates, chosen),
     ]
-    if inside.curves is not None:
+    if inside.curves is not None and has_curves(row):
         marks = list(_fold_marks(scene, row, inside, picked, inside.curves[[picked]]))
         panels.insert(1, backdrop(scene, row, f"Fold {picked + 1}: {chosen}", marks))
     note = f"The first {count} of {inside.count:,} folds are drawn; the mean is over all." * (

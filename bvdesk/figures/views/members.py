@@ -9,6 +9,7 @@ from bvdesk.engine.model_parts import Members, is_ensemble
 from bvdesk.figures.marks import Figure, Line, Map, Mark, Panel, Points
 from bvdesk.figures.palette import series
 from bvdesk.figures.scene import Needs, Scene
+from bvdesk.figures.views.fits import has_curves
 from bvdesk.figures.views.parts import backdrop, placed_rows, row_that, rows_panel, traced
 from bvdesk.figures.views.plane import BOUNDARIES, class_map
 from bvdesk.learning_set import Array
@@ -19,8 +20,8 @@ _DRAWS = {1: ("once", 0.3, 6.0), 2: ("twice", 0.65, 8.5), 3: ("more", 1.0, 11.0)
 
 
 def has_members(estimate: Estimate) -> bool:
-    is_drawn = all(cases.display for cases in estimate.case_sets)
-    return is_drawn and any(is_ensemble(rows[0]) for rows in estimate.by_learner)
+    ensembles = [row for row in estimate.rows if is_ensemble(row)]
+    return bool(ensembles) and all(map(has_curves, ensembles))
 
 
 def members_needs(scene: Scene) -> Needs:

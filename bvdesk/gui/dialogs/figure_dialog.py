@@ -21,7 +21,7 @@ from bvdesk.gui.common.widgets import ALARM, MUTED, Choice, across, button, down
 CENTIMETRES = 2.54  # to an inch
 PREVIEW_PIXELS = 1400
 _STILL_KINDS = {".png": "PNG image", ".svg": "SVG drawing", ".pdf": "PDF"}
-_MOTIONS = {"sweep": "An animation of the sweep", "run": "An animation of the growing run"}
+_MOTIONS = {"sweep": "Animation: the sweep", "run": "Animation: a growing run"}
 
 
 def _number(name: str, unit: str, low: float, high: float) -> QDoubleSpinBox:
@@ -79,7 +79,7 @@ class FigureDialog(QDialog):
         self.panel.offer([("All panels", None), *panels], None)
         self.panel.on_chosen(self._choose_panel)
         motions = motions_of(self._scene.estimate) if self._view != "learning_curve" else []
-        self.motion.offer([("A still picture", None), *((_MOTIONS[one], one) for one in motions)], None)
+        self.motion.offer([("Still picture", None), *((_MOTIONS[one], one) for one in motions)], None)
         self.motion.on_chosen(partial(setattr, self, "_motion"))
         self.wide, self.high = _number("Width", "cm", 4, 50), _number("Height", "cm", 3, 50)
         self.points = _number("Type size", "pt", 5, 36)

@@ -1,27 +1,22 @@
 """The Export commands. They write what is on screen."""
 
-import shutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtGui import QGuiApplication, QImage
 
-from bvdesk.errors import InputError
 from bvdesk.export.figures import figure_of
 from bvdesk.export.outputs import figure_file, write_cases, write_report, write_table
 from bvdesk.export.report import python_script
 from bvdesk.export.sheets import Sheet, results_sheet
 from bvdesk.export.table_formats import csv_lines, latex_lines, markdown_lines
 from bvdesk.figures.scene import Scene
-from bvdesk.files import atomic_write
 from bvdesk.gui.common import file_dialogs
 from bvdesk.gui.dialogs.figure_dialog import FigureDialog
-from bvdesk.gui.dialogs.lesson_dialog import LessonDialog
 from bvdesk.gui.files.file_commands import FileCommands
 from bvdesk.gui.plots.plot_area import PlotArea
-from bvdesk.lessons.lesson import Lesson, Published
-from bvdesk.storage.lesson_files import write_lesson
+from bvdesk.lessons.lesson import Published
 
 _TABLE_KINDS = {".csv": "CSV", ".xlsx": "Workbook", ".md": "Markdown", ".tex": "LaTeX", ".json": "JSON"}
 
@@ -97,39 +92,3 @@ class ExportCommands:
     def copy_python(self) -> None:
         QGuiApplication.clipboard().setText(python_script(self._scene.estimate))
         self.files.told.emit("Copied a script that reproduces these numbers.")
-
-    def lesson(self) -> Path | None:
-        document, window = self.files.document, self.files.window
-        dialog = LessonDialog(
-            document.experiment, self.plot_area.view, self.plot_area.focus, document.state.place, window
-        )
-        written = None
-        # The dialog comes back, with its text, until that is saved or given up.
-        while written is None and dialog.exec():
-            lesson = dialog.lesson()
-            path = file_dialogs.file_to_save(
-                window, "Save as lesson", lesson.title.lower(), {".toml": "Lesson"}
-            )
-            if path and self.files.write(
-                partial(_write_with_table, path, lesson), f"Saved the lesson {path.name}."
-            ):
-                written = path
-        dialog.deleteLater()
-        return written
-
-
-def _write_with_table(path: Path, lesson: Lesson) -> None:
-    """A lab gets the lesson's folder, so its table must lie there too."""
-    for key, table_path in lesson.steps[0].experiment.problem.files.items():
-        if (table := Path(table_path)).is_relative_to(path.parent):
-            continue
-        copy = path.with_name(f"{path.stem}-{'test-' * (key == 'test')}{table.name}")
-        try:
-            with table.open("rb") as source, atomic_write(copy) as target:
-                shutil.copyfileobj(source, target)
-        except OSError as error:
-            raise InputError(
-                f"A lesson needs its table's file, and {table} cannot be read: {error.strerror}."
-            ) from error
-        lesson = lesson.changed_at(("steps", 0, "experiment", "problem", key), str(copy))
-    write_lesson(path, lesson)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import replace
 from html import escape
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from PySide6.QtCore import QEvent, QMargins, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QFontMetrics, QKeyEvent, QMouseEvent, QPainter
 from PySide6.QtWidgets import QGraphicsItem
 
+from bvdesk.figures.arrangement import with_room_for_texts
 from bvdesk.figures.marks import Axis, Band, Line, Mark, Panel, Points, Rule, looks_same
 from bvdesk.figures.readout import nearest_stop, next_stop, readout
 from bvdesk.figures.ticks import ticks_of, uncrowded
@@ -79,6 +81,8 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]  # pyqtgraph has no annotat
         if is_restyled or old is None or (old.x, old.y) != (panel.x, panel.y):
             self._filled.clear()
             self._show_axes()
+        elif not panel.y.label:  # the texts beside its bars may need other room
+            self._show_axes()
         cursor = (
             []
             if panel.cursor is None
@@ -114,11 +118,13 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]  # pyqtgraph has no annotat
         panel, look = self.panel, self._look
         if panel is None or look is None:
             return
+        metrics, width = QFontMetrics(look.font), self.width() - self.margins.left() - self.margins.right()
+        panel = with_room_for_texts(panel, width, lambda text: metrics.horizontalAdvance(text) + 4)
         ranges = [
             (float(axis.position(axis.low)), float(axis.position(axis.high))) for axis in (panel.x, panel.y)
         ]
         self._box.setRange(xRange=ranges[0], yRange=ranges[1], padding=0)
-        line = QFontMetrics(look.font).height()
+        line = metrics.height()
         self._show_axis("left", panel.y, self.height() // (3 * line), look)
         self._show_axis("bottom", panel.x, (self.width() - self.margins.left()) // (4 * line), look)
 
@@ -135,6 +141,11 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]  # pyqtgraph has no annotat
             ticks_of(axis, room),
             length,
             lambda text: metrics.ascent() if is_left else metrics.horizontalAdvance(text) + 5,
+            (inf, inf) if is_left else (margins.left(), margins.right() + 2),
+        )
+        spare = 2 * (margins.top() if is_left else min(margins.left(), margins.right()))
+        axis = replace(
+            axis, label=metrics.elidedText(axis.label, Qt.TextElideMode.ElideMiddle, length + spare)
         )
         ticks = [(float(axis.position(at)), text) for at, text in kept]
         if axis.is_repeated:
