@@ -135,8 +135,8 @@ def paths_panel(scene: Scene, models: Mapping[Row, Coefficients]) -> Panel:
         marks.append(
             Line(*many_lines(x, paths[others]), 1, colour="muted", opacity=0.6, label=f"{len(others):,} more")
         )
-    marks += [
-        Line(x, paths[term], colour=series(place), label=names[term]) for place, term in enumerate(named)
-    ]
+    # From the lowest up, so that the labels of paths that all end at 0 still come in their order.
+    for place, term in sorted(enumerate(named), key=lambda pair: paths[pair[1]].sum()):
+        marks.append(Line(x, paths[term], colour=series(place), label=names[term]))
     title = f"{scene.name_of(scene.row, scene.position.line)}: each coefficient's path"
     return Panel(title, x_axis, y_axis, marks, "sweep", stops, float(stops[scene.position.along or 0]))

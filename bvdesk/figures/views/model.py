@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from bvdesk.engine.estimate import Estimate, Row
+from bvdesk.figures.arrangement import is_same_quantity, joined
 from bvdesk.figures.marks import Figure, Line, Panel, heeding
 from bvdesk.figures.scene import Needs, Scene
 from bvdesk.figures.views.coefficients import MOST_COLUMNS, bars_panel, paths_panel, table_panel
@@ -81,7 +82,12 @@ def _coefficient_panels(scene: Scene, title: str, own: Coefficients) -> list[Pan
     has_paths = scene.row.position.along is not None and len(own.names) > 1
     has_paths &= all(one.names == own.names for one in models.values())
     table = None if has_paths and len(models) > MOST_COLUMNS else table_panel(scene, models)
-    return [table] if table else [paths_panel(scene, models), bars] if has_paths else [bars]
+    if table or not has_paths:
+        return [table or bars]
+    paths = paths_panel(scene, models)
+    if not is_same_quantity(paths.y, bars.y):
+        return [paths, bars]
+    return [replace(panel, y=joined([paths.y, bars.y])) for panel in (paths, bars)]
 
 
 def _decision_panel(

@@ -40,7 +40,10 @@ def paired(scene: Scene) -> Figure:
             _half(scene, row, ("others",), f"{short}: {variance}", f"{name}: {variance}"),
             _half(scene, row, ("bayes", "average", "bias"), f"their average: {bias}", f"{name}: {bias}"),
         ]
-    note = rows[0].learner if is_one_learner and len(scene.rows) > 1 else ""
+    notes = [f"{rows[0].learner}."] * (is_one_learner and len(scene.rows) > 1)
+    if len(scene.row.cases.input_names) > 1 and not scene.row.cases.class_names:
+        notes.append("The curves hold the other inputs at their middle; the terms are over all inputs.")
+    note = " ".join(notes)
     return Figure(
         panels, note, per_row=2, heeds=("learner",) * (is_one_learner or len(rows) < len(scene.rows))
     )
@@ -48,6 +51,7 @@ def paired(scene: Scene) -> Figure:
 
 def _half(scene: Scene, row: Row, layers: tuple[Layer, ...], title: str, name: str) -> Panel:
     panel = fits_panel(replace(scene, focus=scene.focus.changed(layers=layers), lit=None, pinned=None), row)
-    return replace(
-        panel, title=title, name=name, controls=("input",) * ("input" in panel.controls), handles=None
-    )
+    # With nothing in front of them, the individual fits need not be faint.
+    marks = [replace(mark, opacity=0.6) for mark in panel.marks] if "others" in layers else panel.marks
+    controls = ("input",) * ("input" in panel.controls)
+    return replace(panel, title=title, name=name, marks=marks, controls=controls, handles=None)
