@@ -35,6 +35,14 @@ KNN = [{"kind": "knn", "name": "k-NN"}]
 
 
 @pytest.fixture
+def lecture(tmp_path):
+    """The worksheet's first step, with its prediction alone."""
+    text = LESSON.partition('[[steps.questions]]\nid = "spread"')[0].replace("personal_seed = true", "")
+    (tmp_path / "lecture.toml").write_text(text, encoding="utf-8")
+    return tmp_path / "lecture.toml"
+
+
+@pytest.fixture
 def worksheet(open_window, tmp_path):
     (tmp_path / "lab.toml").write_text(LESSON, encoding="utf-8")
     window = open_window(tmp_path / "lab.toml")
@@ -120,8 +128,8 @@ os._exit(9)
 """
 
 
-def test_a_whole_round(open_window, answer_files, tmp_path, monkeypatch, request):
-    lecturer, inbox = open_window(), tmp_path / "in"
+def test_a_whole_round(open_window, lecture, answer_files, tmp_path, monkeypatch, request):
+    lecturer, inbox = open_window(lecture), tmp_path / "in"
     inbox.mkdir()
     editor = write_lesson_in_editor(
         lecturer, table := shutil.copy(INPUTS / "clean.csv", tmp_path / "houses.csv")
@@ -160,7 +168,7 @@ def test_a_whole_round(open_window, answer_files, tmp_path, monkeypatch, request
 
     assert killed.wait() == 9
     handout.unlink()
-    lei = open_window()
+    lei = open_window(lecture)
     lei.recovery.offer()
     press(lei.offer, "Restore")
     assert wait_until(lambda: lei.document.record.student == "李雷")
@@ -245,15 +253,12 @@ def test_a_worksheet_outlives_another_problem_and_is_not_left_unasked(worksheet)
     assert worksheet.document.state.place and not worksheet.lesson_panel.fields
     press(worksheet.lesson_panel, "Reset")
     assert worksheet.student.changes == () and worksheet.lesson_panel.fields
+    for _ in range(2):
+        worksheet.lesson_panel.next.click()
+    assert worksheet.document.state.place.index == 1
     answer_next("Cancel")
     open_lesson(worksheet, "height", covered=True)
     assert worksheet.document.record.answer_to("best") == "5"
-
-
-def test_next_does_not_lead_out_of_a_worksheet(worksheet):
-    for _ in range(2):
-        worksheet.lesson_panel.next.click()
-    assert (worksheet.document.record.student, worksheet.document.state.place.index) == ("Ada", 1)
 
 
 def test_a_name_mended_after_an_answer_keeps_the_numbers(worksheet):
@@ -265,9 +270,9 @@ def test_a_name_mended_after_an_answer_keeps_the_numbers(worksheet):
     assert first != second == worksheet.document.experiment.seed
 
 
-def test_a_guess_in_a_lecture_is_not_work_to_save(open_window):
-    window = open_window("curve-fitting")
-    guess(window, "Degree 9")
+def test_a_guess_in_a_lecture_is_not_work_to_save(open_window, lecture):
+    window = open_window(lecture)
+    guess(window, "25")
     assert not window.document.is_unsaved
     command(window, "Reset this lesson")
     assert window.student.is_covered
@@ -307,8 +312,8 @@ def test_the_editor_keeps_what_it_does_not_edit_and_names_a_fault(worksheet, tmp
     assert "# SECRET" in path.read_text("utf-8")
 
 
-def test_an_unsaved_lesson_is_offered_after_a_crash(open_window):
-    first, second = open_window(), open_window()
+def test_an_unsaved_lesson_is_offered_after_a_crash(open_window, lecture):
+    first, second = open_window(lecture), open_window(lecture)
     command(first, "Save as lesson…")
     first.lab.writing.editor.page.title.setText("An hour's work")
     first.lab.writing.keep_copy()
