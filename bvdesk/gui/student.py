@@ -27,6 +27,7 @@ class Student(QObject):
         super().__init__(document)
         self.document, self._runner, self._look = document, runner, look
         self._nameless: str | None = None  # the origin of a record that a presenter shows without a name
+        self.leaning = ""  # the guess that is selected on the cover, but not yet committed to
         document.changed.connect(self.changed)
         document.record_changed.connect(self.changed)
         runner.ended.connect(self._keep_run)
@@ -62,12 +63,13 @@ class Student(QObject):
         return changes_from(taught, document.experiment)
 
     def uncover(self) -> bool:
-        """Passes over what the cover asks for. False if nothing was covered."""
+        """Commits to `leaning`, or else passes over what the cover asks for. False if nothing was covered."""
         if self.needs_name:
             self._nameless = self.document.record.origin
             self.changed.emit()
         elif question := self.open_prediction:
-            self.answer(question, "")
+            self.answer(question, self.leaning)
+            self.leaning = ""
         else:
             return False
         return True

@@ -272,7 +272,9 @@ def test_a_name_mended_after_an_answer_keeps_the_numbers(worksheet):
 
 def test_a_guess_in_a_lecture_is_not_work_to_save(open_window, lecture):
     window = open_window(lecture)
-    guess(window, "25")
+    window.covered.card.radios["25"].click()
+    assert window.student.uncover()  # as a clicker does
+    assert window.document.record.answer_to("best") == "25"
     assert not window.document.is_unsaved
     command(window, "Reset this lesson")
     assert window.student.is_covered

@@ -77,7 +77,7 @@ class CoveredArea(QWidget):
         student, is_covered = self._student, self._student.is_covered
         asked = student.document.record.origin, student.needs_name, student.open_prediction
         if asked != self._asked:
-            self._asked, self.card = asked, None
+            self._asked, self.card, student.leaning = asked, None, ""
             clear(self._asking)
             if student.needs_name:
                 self._ask_name()
@@ -126,6 +126,7 @@ class CoveredArea(QWidget):
             self._asking.addWidget(part)
 
     def _allow_commit(self, text: str) -> None:
+        self._student.leaning = text.strip()
         self.commit.setEnabled(bool(text.strip()))
 
     def _commit(self) -> None:

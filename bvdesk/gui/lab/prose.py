@@ -32,13 +32,13 @@ class Prose(QLabel):
         self._source, self._has_latex = source, has_latex(source)
         self._job.cancel()
         self.setText(rich_text(source, inline=self._is_inline))
-        self._draw_formulas()
+        self.draw_formulas()
 
     def faults(self) -> list[str]:
         """Of its formulas, once finding them takes no slow import."""
         return formula_faults(self._source) if is_warm() else []
 
-    def _draw_formulas(self) -> None:
+    def draw_formulas(self) -> None:
         if not self._has_latex:
             return
         face = Typeface(
@@ -58,10 +58,10 @@ class Prose(QLabel):
     def event(self, event: QEvent) -> bool:
         is_handled = super().event(event)
         if self._has_latex and event.type() in _RESTYLING:
-            self._draw_formulas()
+            self.draw_formulas()
         return is_handled
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         if event.size().width() // _WIDTH_STEP != event.oldSize().width() // _WIDTH_STEP:
-            self._draw_formulas()
+            self.draw_formulas()

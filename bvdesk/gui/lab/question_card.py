@@ -24,8 +24,17 @@ class _ChoiceRow(QWidget):
         layout = across(self.radio, prose, margin=4, spacing=6)
         layout.setStretch(1, 1)
         self.setAutoFillBackground(True)  # a dark radio button hardly shows on the window's own colour
-        self.setBackgroundRole(QPalette.ColorRole.Midlight)
         self.setLayout(layout)
+        self._prose = prose
+        self.radio.toggled.connect(self._light)
+        self._light(False)
+
+    def _light(self, is_chosen: bool) -> None:
+        """So that a room can see the choice."""
+        roles = QPalette.ColorRole
+        self.setBackgroundRole(roles.Highlight if is_chosen else roles.Midlight)
+        self._prose.setForegroundRole(roles.HighlightedText if is_chosen else roles.WindowText)
+        self._prose.draw_formulas()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.radio.click()
