@@ -69,11 +69,12 @@ def starting_sweep(
     if name == "learning_size" and source is not None:
         usual = _sizes(experiment, tables, source, usual)
     near = starting_values(replace(declared, sweep=(), slider=None), present) if declared.numeric else ()
-    for values in (usual, near):
-        possible = tuple(value for value in values if _can_run(experiment, tables, name, value))
-        if len(possible) >= min(2, len(usual)):
-            return possible
-    return usual
+
+    def possible(values: tuple[SweepValue, ...]) -> tuple[SweepValue, ...]:
+        return tuple(value for value in values if _can_run(experiment, tables, name, value))
+
+    first = possible(usual)
+    return first if len(first) > 1 else max(first, possible(near), key=len) or usual
 
 
 def _present_value(experiment: Experiment, name: str) -> object:

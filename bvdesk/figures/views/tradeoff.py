@@ -230,14 +230,18 @@ class _Curves:
         heights = [mark.y for mark in marks if isinstance(mark, Line | Points)]
         heights += [np.array([mark.at]) for mark in marks if isinstance(mark, Rule)]
         errors = self._values(self.rows, "error")[0]
-        errors = errors[errors > 0]
+        errors = errors[np.isfinite(errors)]
+        is_zero = errors <= 1e-5 * np.sort(errors)[len(errors) // 2 :][:1]  # as with no noise
+        errors = errors[~is_zero]
         if not errors.size:
             return from_zero(title, *heights)
         scale, least, ceiling = self.scene.focus.scale, errors.min(), self._ceiling(errors)
         is_spread = (
             np.mean(errors > ceiling) > 0.5 or errors[errors <= ceiling].max() > LOG_SCALE_RATIO * least
         )
-        if scale == "log" or (scale == "auto" and is_spread and errors.max() > LOG_SCALE_RATIO * least):
+        if scale == "log" or (
+            scale == "auto" and is_spread and not is_zero.any() and errors.max() > LOG_SCALE_RATIO * least
+        ):
             ends = least / 10**LOG_DECADES_BELOW, least * 10**LOG_DECADES_ABOVE
             return span(title, *(np.clip(values, *ends) for values in heights), margin=0.04, log=True)
         ceiling = max(ceiling, 1.25 * np.sort(errors)[len(errors) // 2])  # half of them stay, at the least
