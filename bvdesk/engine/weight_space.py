@@ -14,6 +14,7 @@ from bvdesk.learning_set import Array, LearningSet
 from bvdesk.problems.base import Source
 
 MOST_TERMS = 64
+MOST_CELLS = 500_000  # in the basis, whose factorisation Stop cannot interrupt
 TRAINING_CASES = 2000  # of a larger learning set, so many rows give the training error
 
 
@@ -34,7 +35,7 @@ class WeightSpace:
         if not is_plain or shape.classes or shape.estimand != "mean" or shape.learning_size > TRAINING_CASES:
             return None
         # The sums hold the square of this many numbers, where the plain way has one for each case.
-        most_terms = min(MOST_TERMS, int(np.sqrt(2 * layout.cases)) - 1)
+        most_terms = min(MOST_TERMS, MOST_CELLS // layout.cases, int(np.sqrt(2 * layout.cases)) - 1)
         model = variants[0].shared_basis(variants, lambda: source.learning_set(0), most_terms)
         if model is None:
             return None
