@@ -43,7 +43,7 @@ def test_a_long_sweep_is_paired_at_its_ends_and_its_cursor(cursor, shown):
 def test_the_table_is_the_books():
     (table,) = of_kind(figure_of(degrees(0, 1, 3, 9), "model").panels[0], Table)
     assert table.cells[:5] == [
-        ["term", "degree = 0", "degree = 1", "degree = 3", "degree = 9"],
+        ["Degree", "0", "1", "3", "9"],
         ["1", "0.19", "0.82", "0.31", "0.35"],
         ["x", "", "−1.27", "7.99", "232.37"],
         ["x²", "", "", "−25.43", "−5,321.83"],
@@ -56,7 +56,7 @@ def test_a_long_sweeps_table_always_has_the_cursors_column():
     estimate = degrees(*range(10)).estimate
     for cursor in range(10):
         (table,) = of_kind(figure_of(Scene(estimate, Focus(sweep_index=cursor)), "model").panels[0], Table)
-        assert f"degree = {cursor}" in table.cells[0] and len(set(table.cells[0])) == 6
+        assert str(cursor) in table.cells[0] and len(set(table.cells[0])) == 6
 
 
 def test_paths_are_the_ridge_solutions_in_the_order_of_the_penalty():

@@ -22,7 +22,7 @@ from bvdesk.figures.marks import (
     span,
 )
 from bvdesk.figures.palette import series
-from bvdesk.figures.scene import Scene
+from bvdesk.figures.scene import Scene, swept_title, value_text
 from bvdesk.figures.views.tradeoff import abscissae
 from bvdesk.figures.wording import number
 from bvdesk.learners.explanations import Coefficients
@@ -83,14 +83,10 @@ def table_panel(scene: Scene, models: Mapping[Row, Coefficients]) -> Panel | Non
     if len(names) > MOST_LINES:
         return None
     by_name = [dict(zip(models[row].names, models[row].values[:, 0], strict=True)) for row in rows]
-    is_one_learner = len({row.learner_index for row in rows}) == 1
-    headings = [
-        scene.name_of(row, row.position._replace(across=None)).removeprefix(f"{row.learner}, ")
-        if is_one_learner
-        else row.learner
-        for row in rows
-    ]
-    cells = [["term", *(shortened(heading, 22) for heading in headings)]]
+    sweep = scene.estimate.sweep if len({row.learner_index for row in rows}) == 1 else None
+    headings = [value_text(row.sweep_value, sweep) if sweep else row.learner for row in rows]
+    corner = swept_title(scene.estimate, sweep) if sweep else "term"
+    cells = [[shortened(heading, 16) for heading in (corner, *headings)]]
     cells += [
         [shortened(name, 16), *(_written(one[name]) if name in one else "" for one in by_name)]
         for name in names
@@ -107,9 +103,7 @@ def table_panel(scene: Scene, models: Mapping[Row, Coefficients]) -> Panel | Non
         Line(np.array([left, right, right, left, left]), np.array([0.003, 0.003, 0.997, 0.997, 0.003]), 1.5),
         Table(cells),
     ]
-    owner = (
-        f"{scene.name_of(scene.row, scene.position.line)}: coefficients" if is_one_learner else "Coefficients"
-    )
+    owner = f"{scene.name_of(scene.row, scene.position.line)}: coefficients" if sweep else "Coefficients"
     bare = Axis("", 0, 1, ticks=())
     return Panel(f"{owner}, fitted to set {scene.set_number(scene.row) + 1}", bare, bare, marks)
 

@@ -143,7 +143,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]  # pyqtgraph has no annotat
             lambda text: metrics.ascent() if is_left else metrics.horizontalAdvance(text) + 5,
             (inf, inf) if is_left else (margins.left(), margins.right() + 2),
         )
-        spare = 2 * (margins.top() if is_left else min(margins.left(), margins.right()))
+        spare = 2 * (margins.top() if is_left else min(margins.left(), margins.right())) - metrics.ascent()
         axis = replace(
             axis, label=metrics.elidedText(axis.label, Qt.TextElideMode.ElideMiddle, length + spare)
         )
