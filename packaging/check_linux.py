@@ -8,6 +8,7 @@ import build_linux
 import check_product as product
 from check_product import OLDER_VERSION, SAVED_WORK, Reference
 from check_screen import DISPLAY, expect, window
+from check_teaching import LESSON
 from common import DIST, REPOSITORY, WORK, archive_name, emptied, installer_name, place, run, say
 
 from bvdesk.version import VERSION
@@ -120,6 +121,7 @@ def _check_desktop(machine: Machine, reference: Reference) -> None:
         pass
     product.check_tree_lesson(name, bvdesk, reference)
     product.check_diagnosis(name, bvdesk, reference)
+    reference.teaching.check(name, bvdesk, machine.documents)
     product.check_first_lessons(name, bvdesk, machine.root / HOME)
     product.check_table(name, bvdesk, machine.documents, reference)
 
@@ -133,7 +135,7 @@ def _check_read_only_home(machine: Machine, reference: Reference) -> None:
     name, bvdesk = "linux-minimal-read-only-home", machine.as_user("bvdesk")
     machine.install(PACKAGE)
     run("mount", "--bind", "--read-only", machine.root / HOME, machine.root / HOME)
-    with window(bvdesk, name):
+    with window([*bvdesk, LESSON], name):
         pass
     product.check_tree_lesson(name, bvdesk, reference)
     product.check_table(name, bvdesk, machine.documents, reference)

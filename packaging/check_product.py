@@ -3,7 +3,6 @@
 import json
 import math
 import sys
-from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any
@@ -16,9 +15,8 @@ import xlsxwriter
 from arro3.core import Array, Table
 from arro3.io import write_parquet
 from check_screen import EVIDENCE, PATIENCE_SECONDS, comes_true, expect
-from common import WORK, emptied, place, remove, run, say
-
-Command = Sequence[str | Path]
+from check_teaching import Teaching
+from common import WORK, Command, emptied, place, remove, run, say
 
 SAVED_WORK = "marks été.bvdesk"
 OLDER_VERSION = "0.0.1"
@@ -46,6 +44,7 @@ class Reference:
         self.tree = json.loads(run(*source, *TREE_LESSON))
         self.table = json.loads(run(*source, self.files / "marks.toml", "--out", self.files / SAVED_WORK))
         self.others = {name: json.loads(run(*source, self.files / name)) for name in OTHER_FORMATS}
+        self.teaching = Teaching(self.files)
         self.diagnosis = json.loads(run(*source[:3], "diagnose", "--json", self.files / OTHER_FORMATS[0]))
 
 

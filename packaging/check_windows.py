@@ -10,6 +10,7 @@ import check_product as product
 import wine
 from check_product import OLDER_VERSION, SAVED_WORK, Reference
 from check_screen import expect, window
+from check_teaching import LESSON
 from common import DIST, WORK, archive_name, installer_name, place, run, say
 
 from bvdesk.version import VERSION
@@ -87,6 +88,7 @@ def _check_one_user(reference: Reference) -> None:
         expect(refusal.returncode == 2, f"{name}: refuses to upgrade while it runs")
     product.check_tree_lesson(name, bvdesk, reference)
     product.check_diagnosis(name, bvdesk, reference)
+    reference.teaching.check(name, bvdesk, DOCUMENTS)
     product.check_first_lessons(name, bvdesk, DRIVE / "users")
     product.check_table(name, bvdesk, DOCUMENTS, reference)
     product.wait_until_closed()
@@ -116,7 +118,7 @@ def _check_portable(reference: Reference) -> None:
     _restart()
     run("mount", "--bind", "--read-only", PORTABLE, PORTABLE)
     product.check_licences(name, PORTABLE)
-    with window([*WINE, PORTABLE / "bvdesk.exe"], name):
+    with window([*WINE, PORTABLE / "bvdesk.exe", LESSON], name):
         pass
     product.check_tree_lesson(name, bvdesk, reference)
     product.check_table(name, bvdesk, DOCUMENTS, reference)

@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ REPOSITORY = PACKAGING.parent
 WORK = REPOSITORY / "build" / "installers"
 DIST = REPOSITORY / "dist"
 SYSTEMS = ("linux", "windows")
+Command = Sequence[str | Path]
 
 _STARTED = time.monotonic()
 
