@@ -149,8 +149,9 @@ def make_older(application: Path) -> Path:
     """Turns a copy of the application into a small older release. Returns a file that only it has."""
     (packages,) = application.glob("runtime/**/site-packages")
     remove(packages, *(path.name for path in packages.iterdir() if path.name != "bvdesk"))
-    remove(packages, "bvdesk/__pycache__/version.*")
-    (packages / "bvdesk" / "version.py").write_text(f'VERSION = "{OLDER_VERSION}"\n', encoding="utf-8")
+    remove(packages, "bvdesk/__pycache__/__main__.*")
+    # Without its libraries it can only tell its version.
+    (packages / "bvdesk" / "__main__.py").write_text(f'print("{OLDER_VERSION}")\n', encoding="utf-8")
     retired = packages / "bvdesk" / "retired.py"
     retired.touch()
     return retired.relative_to(application)

@@ -28,6 +28,8 @@ USER = "Zoé Léa"
 
 def check(reference: Reference) -> None:
     say("Making a Windows under Wine")
+    for variable in ("BVDESK_HOME", "NUMBA_CACHE_DIR", "QT_QPA_PLATFORM"):  # Wine would pass them on
+        os.environ.pop(variable, None)
     os.environ.update(wine.new_windows(SCRATCH, USER))
     place(reference.files, DOCUMENTS)
     shutil.unpack_archive(ARCHIVE, PORTABLE.parent)

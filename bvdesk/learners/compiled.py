@@ -63,7 +63,7 @@ class _KernelCache(NullCache):
         return cast(CompileResult, CompileResult._rebuild(context, *pickle.loads(code))) if code else None
 
     def save_overload(self, signature: Any, result: Any) -> None:
-        code = dumps(result._reduce())
+        code = dumps(result._replace(type_annotation="")._reduce())  # that names the builder's folders
         path = cache_folder() / self._name(signature, result.codegen.magic_tuple())
         with suppress(OSError):  # the kernel is then compiled at each start
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -122,6 +122,12 @@ def test_shipped_kernels_serve_any_processor_with_the_baselines_features(
     assert install.start() == (1, start)
 
 
+def test_a_kernels_file_does_not_name_the_folder_that_it_was_built_in(install):
+    install.start()
+    (path,) = install.cached_files()
+    assert os.fsencode(install.folder) not in path.read_bytes()
+
+
 def test_kernels_go_where_the_user_says(install, monkeypatch):
     monkeypatch.setattr(numba.config, "CACHE_DIR", str(install.root / "chosen"))
     install.start()
