@@ -74,7 +74,7 @@ def write_worksheet(archive: zipfile.ZipFile, sheet: Worksheet, keeps_full_path:
         visits=visits,
         record=sheet.record,
     )
-    archive.writestr(WORKSHEET, stored.model_dump_json(), zipfile.ZIP_DEFLATED, 1)
+    archive.writestr(WORKSHEET, stored.model_dump_json())  # mostly figures, which would hardly shrink
 
 
 def _settings(experiment: Experiment) -> dict[str, Any]:
