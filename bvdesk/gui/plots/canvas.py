@@ -170,6 +170,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]  # pyqtgraph has no annotat
             item.setWidth(title + 12 + max((metrics.horizontalAdvance(text) for _, text in ticks), default=0))
         else:
             item.setHeight(title + 8 + (metrics.height() if ticks and not axis.is_repeated else 0))
+        item.resizeEvent()  # only there does pyqtgraph centre a new title
         self.reframed.emit()
 
     def resizeEvent(self, event: Any) -> None:
