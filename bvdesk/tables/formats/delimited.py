@@ -41,7 +41,8 @@ def delimited_grid(text: str, choices: TableChoices) -> tuple[Grid, str]:
     # Counting is far quicker than reading, so that a file beyond the limits is refused at once.
     widths = Counter(len(cells) for cells in _sample(text, separator, skipped))
     width = max(widths, key=widths.__getitem__, default=1)
-    check_size(text.count("\n") - skipped, width)
+    starts = range(0, len(text), _SAMPLE_CHARACTERS)  # in parts, so that other threads may run
+    check_size(sum(text.count("\n", at, at + _SAMPLE_CHARACTERS) for at in starts) - skipped, width)
     parts = _parts(text, separator, skipped, _stretch_length(width))
     return grid_of(parts, choices.header_row, Markers(choices.missing)), separator
 
