@@ -77,7 +77,9 @@ def check_first_lessons(name: str, bvdesk: Command, home: Path) -> None:
     """Between them, these lessons need the kernels of trees, neighbours and networks."""
     for lesson in ("bagging", "learners", "boosting"):
         run(*bvdesk, "run", lesson, "--learning-sets", "2", timeout=PATIENCE_SECONDS)
-    expect(not any(home.rglob("*.nbc")), f"{name}: the first lessons compile nothing")
+    # An install for one user lies in the home too.
+    compiled = [path for path in home.rglob("*.nbc") if "precompiled" not in path.parts]
+    expect(not compiled, f"{name}: the first lessons compile nothing")
 
 
 def check_table(name: str, bvdesk: Command, folder: Path, reference: Reference) -> set[str]:
