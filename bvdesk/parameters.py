@@ -222,6 +222,8 @@ def _replaced(holder: Any, path: Sequence[str | int], value: object) -> object:
 
 
 def _plain(value: object) -> object:
+    if isinstance(value, int | float | str):  # first, since a long sweep has thousands
+        return value
     if isinstance(value, Settings):
         return value.to_data()
     if isinstance(value, Mapping):

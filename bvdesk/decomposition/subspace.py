@@ -41,6 +41,9 @@ class SubspaceAccumulator(Accumulator):
 
     def pooled_squares(self) -> Array:
         size, variants = len(self.basis), self.layout.variants
+        if 4 * self._waiting.item() < size and not self._products.any():  # the first estimate's few sets
+            residuals = self._block[:, : self._waiting.item()] @ self.basis
+            return np.asarray(np.einsum("vsc,vsc->vc", residuals, residuals) + self._earlier_squares)
         rows, columns = np.triu_indices(size)
         products = (self._products + self._block.mT @ self._block)[:, rows, columns]
         products[:, rows != columns] *= 2

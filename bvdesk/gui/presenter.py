@@ -13,7 +13,7 @@ from bvdesk.gui.workspace import Workspace
 
 LINE_SCALE = 1.7
 LINES_ON_SCREEN = 36  # sets the type's size, so that it reads the same from the back of any room
-KEYS = "Page Down: next.  N: one more set.  Space: play.  F2: settings.  F3: tables.  F4: plots.  Esc: leave."
+KEYS = "Page Down: next.  N: one more set.  Space: play.  F3: tables.  Esc: leave."
 _CLICKER = Qt.Key.Key_PageDown, Qt.Key.Key_PageUp, Qt.Key.Key_Escape
 _TYPED = Qt.Key.Key_N, Qt.Key.Key_Space
 

@@ -57,7 +57,7 @@ def until_on_screen(window, action):
     start = perf_counter()
     action()
     loop.exec()
-    window.plot_area.figure_view.repaint()
+    QApplication.processEvents()  # which paints what has changed
     window.plot_area.drawn.disconnect(check)
     return perf_counter() - start
 

@@ -1,5 +1,6 @@
 """One editor for each type of parameter."""
 
+from bisect import bisect_left
 from collections.abc import Callable
 from math import exp, log
 from typing import Any
@@ -220,7 +221,8 @@ class NumberEditor(TextEditor):
             and isinstance(value, int | float)
             and self._value_at(self.slider.value()) != value
         ):
-            self.slider.place(min(range(self._steps() + 1), key=lambda at: abs(self._value_at(at) - value)))
+            above = bisect_left(range(self._steps()), value, key=self._value_at)
+            self.slider.place(min((max(0, above - 1), above), key=lambda at: abs(self._value_at(at) - value)))
 
     def show_default(self, value: int) -> None:
         """What an empty box stands for."""

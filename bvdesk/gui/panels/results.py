@@ -55,7 +55,7 @@ def _columns(sheet: Sheet, page: str) -> list[str]:
 
 
 def _written_out(
-    estimate: Estimate, published: Sequence[Published], page: str
+    estimate: Estimate, published: Sequence[Published], page: str, is_open: bool
 ) -> tuple[Estimate, Page, Sequence[str]]:
     results = results_sheet(estimate, published)
     table = (
@@ -63,6 +63,8 @@ def _written_out(
         if page == "differences"
         else Page.of(results, _columns(results, page))
     )
+    if is_open:
+        _ = table.texts  # here, and not on the GUI thread
     return estimate, table, [*results.notes, *results.warnings]
 
 
@@ -94,7 +96,7 @@ class Results(QWidget):
         self.warnings.cure_chosen.connect(self.cure_chosen)
         self.notes = QPlainTextEdit(tabChangesFocus=True, placeholderText=PAGES["notes"])
         self.notes.setAccessibleName("Notes")
-        self.tabs = QTabBar(documentMode=True, expanding=False, drawBase=False)
+        self.tabs = QTabBar(documentMode=True, expanding=False, drawBase=False, usesScrollButtons=False)
         self.tabs.setAccessibleName("Result pages")
         for name, help in PAGES.items():
             self.tabs.setTabToolTip(self.tabs.addTab(name.capitalize()), tooltip(help))
@@ -186,7 +188,9 @@ class Results(QWidget):
 
     def _request(self) -> None:
         if self._scene is not None:
-            self._job.submit_next(partial(_written_out, self._scene.estimate, self._published, self.page))
+            self._job.submit_next(
+                partial(_written_out, self._scene.estimate, self._published, self.page, self.is_open)
+            )
 
     def _show(self, written: tuple[Estimate, Page, Sequence[str]]) -> None:
         self.shown, page, (setting, *sentences) = written
@@ -226,14 +230,15 @@ class Results(QWidget):
     def _follow_focus(self) -> None:
         if self._scene is None or self.shown is None:
             return
-        scene = Scene(self.shown, self._scene.focus)
+        scene = self._scene if self._scene.estimate is self.shown else Scene(self.shown, self._scene.focus)
         self.verdict.setText(verdict(scene))
         self.equation.show_scene(scene)
         position = self.shown.rows.index(scene.row)
         if self._lists_rows and position != self.table.currentIndex().row():
             self._is_following = True
             self.table.selectRow(position)
-            self.table.scrollTo(self.table.currentIndex(), SheetView.ScrollHint.PositionAtCenter)
+            if self.is_open:
+                self.table.scrollTo(self.table.currentIndex(), SheetView.ScrollHint.PositionAtCenter)
             self._is_following = False
 
     def _on_row(self, current: QModelIndex) -> None:

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QColor, QGuiApplication, QKeyEvent, QKeySequence, QPixmap, QResizeEvent
+from PySide6.QtGui import QColor, QGuiApplication, QKeyEvent, QKeySequence, QPixmap, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QAbstractItemView, QTableView, QWidget
 
 from bvdesk.decomposition.term_names import TERM_TITLES
@@ -23,10 +24,13 @@ WIDEST_COLUMN = 280
 
 @dataclass(frozen=True)
 class Page:
-    """A sheet with its cells already written out, off the GUI thread."""
+    """A sheet, and its cells written out. A table that is folded away never asks for them."""
 
     sheet: Sheet
-    texts: list[list[str]]
+
+    @cached_property
+    def texts(self) -> list[list[str]]:
+        return list(self.sheet.shown_rows())
 
     @classmethod
     def of(cls, sheet: Sheet, keys: Sequence[str] | None = None) -> "Page":
@@ -36,17 +40,17 @@ class Page:
             shown = [places[key] for key in keys if key in places]
             rows = [[row[at] for at in shown] for row in sheet.rows]
             sheet = Sheet(sheet.name, [sheet.headings[at] for at in shown], rows, sheet.notes, sheet.warnings)
-        return cls(sheet, list(sheet.shown_rows()))
+        return cls(sheet)
 
 
 class _PageModel(QAbstractTableModel):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
-        self.page = Page(Sheet("", (), ()), [])
+        self.page = Page(Sheet("", (), ()))
 
     def show_page(self, page: Page) -> bool:
         """Returns whether it has other rows or columns. If not, the selection and scrolling stay."""
-        is_new = page.sheet.headings != self.page.sheet.headings or len(page.texts) != len(self.page.texts)
+        is_new = page.sheet.headings != self.page.sheet.headings or len(page.sheet.rows) != self.rowCount()
         if is_new:
             self.beginResetModel()
         self.page = page
@@ -55,7 +59,7 @@ class _PageModel(QAbstractTableModel):
         return is_new
 
     def rowCount(self, parent: _Index = _TOP) -> int:
-        return len(self.page.texts)
+        return len(self.page.sheet.rows)
 
     def columnCount(self, parent: _Index = _TOP) -> int:
         return len(self.page.sheet.headings)
@@ -104,7 +108,15 @@ class SheetView(QTableView):
     def show_page(self, page: Page) -> None:
         is_new = self._model.show_page(page)
         self.setAccessibleName(page.sheet.name)
-        metrics = self.fontMetrics()
+        if self.isVisible():
+            self._fit_columns(is_new)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._fit_columns(is_new=True)
+        self.scrollTo(self.currentIndex(), self.ScrollHint.PositionAtCenter)
+
+    def _fit_columns(self, is_new: bool) -> None:
+        page, metrics = self.page, self.fontMetrics()
         self.verticalHeader().setDefaultSectionSize(metrics.height() + 5)
         for column, heading in enumerate(page.sheet.headings):
             longest = sorted((row[column] for row in page.texts), key=len)[-5:]

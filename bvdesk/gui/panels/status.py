@@ -27,7 +27,7 @@ class Status(QStatusBar):
         self.addWidget(label(wrap=False))
         self.addWidget(self.progress)
         self.addWidget(self.state, 2)
-        self.addWidget(self.message, 4)
+        self.addWidget(self.message, 5)
         self.addWidget(label(wrap=False))
         self._fading = QTimer(self, singleShot=True, interval=MESSAGE_MILLISECONDS)
         self._fading.timeout.connect(self.message.clear)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QMargins, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QCoreApplication, QEvent, QMargins, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QFontMetrics, QKeyEvent, QMouseEvent, QPainter
 from PySide6.QtWidgets import QGraphicsItem
 
@@ -113,6 +113,12 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]  # pyqtgraph has no annotat
                 self._box.removeItem(items.pop())
             for item in items[used[kind] :]:
                 item.hide()
+
+    def settle(self) -> None:
+        """Does now what pyqtgraph would do while painting, which would then paint everything again."""
+        self.centralWidget.layout.activate()
+        self.scene().prepareForPaint()
+        QCoreApplication.sendPostedEvents(self.scene(), QEvent.Type.MetaCall)
 
     def _show_axes(self) -> None:
         panel, look = self.panel, self._look

@@ -68,6 +68,8 @@ class PanelGrid(QWidget):
             self.views.append(PanelView(self))
             self.views[-1].canvas.reframed.connect(self._place)
             self.made.emit(self.views[-1].canvas)
+        axes = [[(panel.x, panel.y) for panel in one.panels] for one in (self._figure, figure)]
+        is_reframed = axes[0] != axes[1]
         self._figure, self._look, self._is_placing = figure, look, True
         for view, panel in zip(self.views, without_repeats(figure), strict=False):
             view.canvas.show_panel(panel, look)
@@ -80,10 +82,14 @@ class PanelGrid(QWidget):
         if outline != self._outline:
             self._outline = outline
             self._place()
-            return
         for view, own in zip(views, labels, strict=True):
             if view.labels.labels:
                 view.labels.set_labels(own, look)
+        if is_reframed:  # left alone, each canvas would repaint all of them
+            self.setUpdatesEnabled(False)
+            for view in views:
+                view.canvas.settle()
+            self.setUpdatesEnabled(True)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._place()

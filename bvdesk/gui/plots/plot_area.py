@@ -76,6 +76,7 @@ class PlotArea(QWidget):
         self.lit: str | None = None
         self._placed: OwnSet | None = None  # until the estimate's experiment holds them
         self._stroke: Array | None = None
+        self._scene: Scene | None = None
         self._held_by: Slider | None = None
         self._views: list[str] = []
         self._part = "member"
@@ -161,7 +162,10 @@ class PlotArea(QWidget):
     def scene(self) -> Scene | None:
         if self.estimate is None:
             return None
-        return Scene(self.estimate, self.focus, self.pinned, placed=self._placed, lit=self.lit)
+        scene = Scene(self.estimate, self.focus, self.pinned, placed=self._placed, lit=self.lit)
+        if scene != self._scene:  # the one before has found its cursor already
+            self._scene = scene
+        return self._scene
 
     @property
     def view(self) -> str:
