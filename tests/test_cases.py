@@ -113,8 +113,10 @@ def test_a_plot_goes_into_the_axes_that_are_given():
     bars, listed, picked, divided = figure.subplots(1, 4)
     assert result.plot(ax=bars) is figure and bars.patches
     result.plot("cases", ax=[listed, picked], row=1)
-    assert [text.get_text() for text in listed.get_yticklabels()] == ["u", "v"]
-    assert picked.get_title() == "v: 2 predictions"
+    assert [
+        text.get_text() for text in sorted(listed.get_yticklabels(), key=lambda text: -text.get_position()[1])
+    ] == ["u", "v"]
+    assert picked.get_title().split() == ["v:", "2", "predictions"]
     result.plot("cases", ax=divided)
     assert len(divided.child_axes) == 2
     for arguments in ({"ax": figure}, {"ax": [bars] * 3}, {"row": 2}):

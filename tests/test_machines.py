@@ -191,7 +191,7 @@ def test_no_stray_module_beside_the_data_runs(tmp_path):
 
 @pytest.mark.parametrize(("encoding", "margin"), [("cp1252", "±"), ("ascii", "+/-")])
 def test_an_old_terminal_keeps_every_sign_and_its_columns(tmp_path, encoding, margin):
-    data = experiment("sine", {"kind": "linear", "name": "α"}, sweep=sweep("ln_lambda", -30, 0), seed=3)
+    data = experiment("sine", {"kind": "linear", "name": "α−β"}, sweep=sweep("ln_lambda", -30, 0), seed=3)
     data["problem"] |= {"frequency": 0.01, "noise": 1}
     (tmp_path / "e.toml").write_text(tomli_w.dumps(data), "utf-8")
     printed = python("-m", "bvdesk", "run", str(tmp_path / "e.toml"), PYTHONIOENCODING=encoding).stdout

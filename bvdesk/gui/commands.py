@@ -149,7 +149,7 @@ class Commands:
         self.reset = self._add(menu, "&Reset this lesson", partial(window.turn_lesson, 0), "Ctrl+0")
         menu.addSeparator()
         lab = window.lab
-        self.capture = self._add(menu, "Capture the fi&gure", lab.capture, "Ctrl+K")
+        self.capture = self._add(menu, "Capture the fi&gure", lab.capture, "Ctrl+Shift+K")
         self.sheet_report = self._add(menu, "&Worksheet report…", lab.report)
         menu.addSeparator()
         self.edit_lesson = self._add(menu, "&Edit this lesson…", lab.writing.edit)

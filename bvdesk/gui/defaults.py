@@ -1,6 +1,7 @@
 """Default settings for a newly chosen learner or problem."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from bvdesk.decomposition.losses.catalogue import LOSSES
 from bvdesk.engine.experiment import Experiment
@@ -13,6 +14,7 @@ from bvdesk.problems.base import Problem
 from bvdesk.problems.catalogue import parse_problem
 from bvdesk.problems.table_store import TableStore
 
+MODEST_SIZE = 1000
 _REQUIRED = {"formula": {"function": "sin(2*pi*x) + x"}, "sample": {"name": "diabetes"}}
 
 
@@ -56,7 +58,8 @@ def suits(learner: Learner, shape: Shape) -> bool:
     # Asking an estimator would import it; the run does that off the GUI thread.
     if learner.has(Trait.USERS_CODE):
         return bool(shape.inputs)
-    return learner.refusal(shape) is None
+    # The size is no reason to withhold a learner, whether it needs a large set or a modest one.
+    return any(learner.refusal(one) is None for one in (shape, replace(shape, learning_size=MODEST_SIZE)))
 
 
 def suited_kinds(shape: Shape) -> list[str]:

@@ -123,8 +123,8 @@ def faults_of_settings(click):
 
 def faults_on_screen(click):
     small = click.after.changed(learning_sets=4, test_size=min(60, click.after.test_size))
-    if "learning_size" not in click.what and (small.learning_size or 0) > 60:
-        small = small.changed(learning_size=60)
+    if "learning_size" not in click.what and (small.learning_size or 0) > 100:
+        small = small.changed(learning_size=100)
     try:
         estimate = finish(Run(make_plan(small, TABLES)), 1, None, remote=False)
     except InputError as refusal:

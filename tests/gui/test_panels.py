@@ -49,6 +49,7 @@ def test_a_huge_range_is_refused_and_an_ambiguous_comma_is_not_guessed():
 
 
 def test_a_wrong_value_is_explained_beside_its_field_and_changes_nothing(window):
+    command(window, "Lesson or settings")
     before, row = window.document.experiment, field(window, "learners", 0, "count")
     type_into(row.editor, "-3")
     assert row.fault.isVisible()

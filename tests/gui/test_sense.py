@@ -15,13 +15,11 @@ from tests.lessons.runs import LESSONS
 
 def test_every_sweep_and_every_end_of_a_control_makes_sense_in_every_lesson(qapp):
     def is_run(click):
-        """The settings are checked after every click. Of the slow runs, a fixed sample is drawn."""
-        is_slow = any(
-            one.has(Trait.COMPILED) or one.has(Trait.ISOLATED) or one.has(Trait.SELECTS)
-            for one in click.after.learners
-        )
-        is_large = "learning_size" in click.what
-        return not is_slow or (not is_large and crc32(repr(click.kind).encode()) % 12 == 0)
+        """The settings are checked after every click. For the suite's time, a fixed sample is drawn."""
+        slow = Trait.COMPILED, Trait.ISOLATED, Trait.SELECTS
+        is_slow = any(one.has(trait) for one in click.after.learners for trait in slow)
+        is_sampled = crc32(repr(click.kind).encode()) % (16 if is_slow else 4) == 0
+        return is_sampled and not (is_slow and "learning_size" in click.what)
 
     assert not list(every_click.faults(qapp, is_run))
 

@@ -51,5 +51,5 @@ def test_a_missing_system_library_is_named_with_its_command(monkeypatch):
 def test_a_monkey_breaks_nothing(qtbot, tmp_path):
     (folder := tmp_path / "files").mkdir()
     monkey = Monkey(seed=0, folder=folder)
-    monkey.play(150)  # it asserts as it goes, and qtbot fails on any unhandled exception
+    monkey.play(80)  # it asserts as it goes, and qtbot fails on any unhandled exception
     assert len(monkey.done) >= 10

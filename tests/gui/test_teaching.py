@@ -72,16 +72,17 @@ def test_every_view_of_every_kind_of_problem_draws_from_the_first_set_on(window)
     select = {"kind": "select", "base": {"kind": "knn"}, "parameter": "k", "values": [1, 3]}
     seen = set()
     for problem in ({"kind": "friedman1"}, {"kind": "gaussians"}, {"kind": "sample", "name": "iris"}, table):
-        sweep = {"parameter": "max_tests", "values": [0, 3, "none"]}
+        across = {"parameter": "problem.noise", "values": [0, 1]} if problem["kind"] == "friedman1" else None
+        sweep = {"parameter": "max_tests", "values": [0, 3, "none"], "across": across}
         settings = {"learning_size": 15, "test_size": 40, "variance_sources": True}
         load(
             window,
             problem=problem,
-            learners=[{"kind": "tree"}, {"kind": "linear"}, select],
+            learners=[{"kind": "tree"}, {"kind": "linear"}, select, {"kind": "random_forest", "size": 2}],
             sweep=sweep,
             **settings,
         )
-        for _ in range(2):
+        for _ in range(1 + (problem is table or across is not None)):
             command(window, "Next learning set")
             settle(window)
             for view in views_of(window.runner.estimate):
