@@ -25,7 +25,7 @@ from bvdesk.learners.explanations import RefittedModel
 from bvdesk.learning_set import LearningSet
 from bvdesk.problems.base import Source
 
-MODEL_BYTES = 50_000_000  # the most that remembered models hold together
+MODEL_BYTES = 15_000_000  # the most that remembered models hold together
 CANDIDATE_SETS = 200
 EARLY_CANDIDATE_SETS = 20  # so that a run's first figure need not wait
 

@@ -12,7 +12,7 @@ from bvdesk.engine.group_totals import RoundResult, Snapshot
 from bvdesk.engine.plan import LearnerPlan
 
 PRECISION_STEP = 20  # sets between checks of the precision
-CACHE_BYTES = 120_000_000
+CACHE_BYTES = 80_000_000
 CACHED_RESULTS = 200
 
 

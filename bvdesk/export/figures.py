@@ -30,6 +30,15 @@ def figure_of(scene: Scene, view: str) -> Figure:
                 scene = replace(scene, folds=folds_of(estimate, row, scene.set_number(row)))
             fits = {row: own_fit(estimate, row, own) for row in needs.own_fits if (own := scene.own_set(row))}
             scene = replace(scene, models=models, candidate_errors=errors, own_fits=fits)
-            return finished(with_common_ranges(VIEWS[view].build(scene)), scene.focus.frames, scene.lit)
+            figure = _with_word_on_own_points(scene, with_common_ranges(VIEWS[view].build(scene)))
+            return finished(figure, scene.focus.frames, scene.lit)
     except InputError as error:
         return Figure([], error.reason, heeds=("learner", "set_number"))
+
+
+def _with_word_on_own_points(scene: Scene, figure: Figure) -> Figure:
+    if "set_number" not in figure.controls or "points" in figure.controls or not scene.own_set(scene.row):
+        return figure
+    return replace(
+        figure, note=f"{figure.note} This is one of the run's learning sets, not your points.".strip()
+    )

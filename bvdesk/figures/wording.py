@@ -1,5 +1,7 @@
 """Estimates in words, with no more digits than their intervals support."""
 
+import re
+from collections.abc import Sequence
 from math import floor, isfinite, log10
 
 from bvdesk.decomposition.intervals import Interval, RoundingError, Skewed
@@ -45,6 +47,15 @@ def term_text(term: str, estimate: Interval) -> str:
     return with_interval(estimate)
 
 
+def adds_up(texts: Sequence[str]) -> bool:
+    """Whether the first is the sum of the others as they are written, to within a hundredth of it."""
+    found = [re.match(r"≈? ?(-?[\d,]+(?:\.\d+)?)(?: |$)", text.replace("−", "-")) for text in texts]
+    if not all(found):
+        return False
+    total, *parts = (float(one[1].replace(",", "")) for one in found if one)
+    return abs(total - sum(parts)) <= 0.01 * abs(total)
+
+
 def _typeset(text: str) -> str:
     return text.replace("e+0", "e").replace("e+", "e").replace("e-0", "e-").replace("-", "−")
 
@@ -84,8 +95,9 @@ def _larger_term(scene: Scene, row: Row) -> str:
     rivals = [part for part in row.parts if not part.startswith("noise")]
     first, second = sorted(rivals, key=lambda part: -row.terms[part].value)
     titles = scene.title_of(first), scene.title_of(second)
-    if max(abs(row.terms[part].value) for part in rivals) <= 1e-9 * error:
-        return f"{name}: all the error is noise."
+    # Domingos's bias counts every wrong vote in full, even where the classes are all but equally likely.
+    if "noise" in row.terms and (excess := 1 - row.terms["noise"].value / error) < 0.005:
+        return f"{name}: {'nearly ' * (excess > 1e-6)}all the error is noise."
     if not row.minus(row, first, second).excludes_zero:
         return f"{name}: {titles[0]} and {titles[1]} are too close to rank."
     share = row.terms[first].value / error

@@ -208,8 +208,10 @@ class Document(QObject):
             self._past = [*self._past, self.state][-UNDO_STEPS:]
         self._gesture, self._future = (gesture, monotonic()), []
         place = self.state.place
-        # Work in a lesson must not be left behind with it.
-        if place and not (_follows(experiment, place.step.experiment) or self._has_work_in(place)):
+        # A lecture goes on after a question about another learner, and work in a lesson is never left behind.
+        if place and not (
+            experiment.problem.kind == place.step.experiment.problem.kind or self._has_work_in(place)
+        ):
             # The lesson's text would now describe something else.
             title = None if experiment.title == place.lesson.title else experiment.title
             experiment, place = experiment.model_copy(update={"title": title}), None

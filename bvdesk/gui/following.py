@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from math import inf
 from typing import Any
 
 from bvdesk.engine.experiment import READY_PROBLEMS, Experiment
@@ -42,10 +43,31 @@ def _with_cursor_values(before: Experiment, after: Experiment, cursor: Position)
         value = axis.swept.values[len(axis.swept.values) // 2]
         if before.sweep and axis.index_in(cursor) is not None:
             value = axis.value_at(before.sweep.nearest(cursor))
+        kept = after
         for path in _unedited_places(before, after, axis.swept):
             with suppress(InputError):  # the edit has ruled that value out
-                after = after.changed_at(path, READY_PROBLEMS[str(value)] if path == ("problem",) else value)
+                kept = kept.changed_at(path, READY_PROBLEMS[str(value)] if path == ("problem",) else value)
+        if _distinct_learners(kept) == _distinct_learners(after):  # or a comparison would be lost
+            after = kept
     return after
+
+
+def _distinct_learners(experiment: Experiment) -> int:
+    return len({repr(learner.to_data() | {"name": None}) for learner in experiment.learners})
+
+
+def first_cursor(experiment: Experiment) -> Position:
+    """A new sweep of the problem or the size starts at the present value, and not where errors are least."""
+    found = {}
+    for axis in experiment.axes:
+        swept = axis.swept
+        present = (
+            None if swept.varies_learners else value_at(experiment, tuple(swept.parameter.split(".", 1)))
+        )
+        if isinstance(present, int | float):
+            gaps = [abs(one - present) if isinstance(one, int | float) else inf for one in swept.values]
+            found[axis.name] = gaps.index(min(gaps))
+    return Position(**found)
 
 
 def _unedited_places(before: Experiment, after: Experiment, swept: SweptParameter) -> Iterator[FieldPath]:

@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, QTimer
 
 from bvdesk.gui.common.background import pool
 
-SLACK_BYTES = 60_000_000  # freed memory up to this much is kept, as the next run would only ask for it again
+SLACK_BYTES = 30_000_000  # freed memory up to this much is kept, as the next run would only ask for it again
 
 
 class MemoryTrimmer(QTimer):

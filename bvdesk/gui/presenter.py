@@ -105,6 +105,7 @@ class Presenter(QObject):
         window.lesson_panel.set_presenting(is_on)
         self.switched.emit(is_on)
         if is_on:
+            window.notice.hide()
             window.showFullScreen()
             window.resize(window.screen().size())  # without a window manager, nobody else does
             panel = 42 * window.fontMetrics().averageCharWidth()

@@ -25,6 +25,7 @@ from bvdesk.gui.files.file_commands import FileCommands
 from bvdesk.gui.files.lab_commands import LabCommands
 from bvdesk.gui.files.recovery import Recovery
 from bvdesk.gui.files.table_watch import TableWatch
+from bvdesk.gui.following import first_cursor
 from bvdesk.gui.lab.cover import CoveredArea
 from bvdesk.gui.panels.arrangement import Arrangement
 from bvdesk.gui.panels.lesson_panel import LessonPanel
@@ -138,6 +139,7 @@ class Workspace(QMainWindow):
         self.lesson_panel.answers.capture_wanted.connect(self.lab.capture)
         self.lesson_panel.answers.report_wanted.connect(self.lab.report)
         self.student.changed.connect(self.state_changed)
+        self.document.record_changed.connect(self._on_focus)
         self.lab.writing.saved.connect(self._offer_saved_lesson)
         self.files.told.connect(self.status.tell)
         self.files.failed.connect(self.notice.tell_once)
@@ -167,7 +169,7 @@ class Workspace(QMainWindow):
         if visit := self.document.visit:
             self.plot_area.prepare(visit.view, visit.focus)
         self.settings.learners.index = self.plot_area.focus.learner or 0
-        self._sweep = self.document.experiment.sweep
+        self._sweep, self.document.cursor = self.document.experiment.sweep, Position()
         self.notice.hide()
         with QSignalBlocker(self.results.notes):
             self.results.notes.setPlainText(self.document.notes)
@@ -180,8 +182,8 @@ class Workspace(QMainWindow):
         experiment, runner = self.document.experiment, self.runner
         if experiment.sweep != self._sweep:
             self._sweep = experiment.sweep
-            self.document.cursor = Position()
-            self.plot_area.focus = self.plot_area.focus.at(Position())
+            self.document.cursor = first_cursor(experiment)
+            self.plot_area.focus = self.plot_area.focus.at(self.document.cursor)
         self.refusal.hide()
         self._dimming.start()
         if not runner.was_started:
@@ -221,7 +223,8 @@ class Workspace(QMainWindow):
         scene = self.plot_area.scene
         if scene is not None:
             self.results.show_scene(scene, self.document.published())
-            if scene.estimate.sweep == self._sweep:
+            # The cursor of a covered plot would give its least error away.
+            if scene.estimate.sweep == self._sweep and not self.student.is_covered:
                 self.document.cursor = scene.position
             if self.runner.is_current:
                 self.settings.learners.select(scene.learner_index)

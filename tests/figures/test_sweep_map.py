@@ -53,7 +53,9 @@ def test_a_cells_colour_reads_as_its_value_on_the_scale_and_its_hue_names_the_la
     inside = (at[0] <= places) & (places <= at[-1])
     assert inside.sum() > 5
     assert np.exp(np.interp(places, at, np.log(values)))[inside] == pytest.approx(grid("error")[inside])
-    assert ((cells.strengths[..., 1] > 0) == (grid("variance") > grid("bias2"))).all()
+    is_noise = grid("noise") > 0.9 * grid("error")
+    assert ((cells.strengths[..., 1] > 0) == (grid("variance") > grid("bias2")) & ~is_noise).all()
+    assert ((cells.strengths[..., 2] > 0) == is_noise).all()
 
 
 def test_a_click_puts_the_cursor_on_the_cell_under_it():

@@ -145,7 +145,8 @@ class Monkey:
                 self._pick(box, self._answers.randrange(box.count()))
             buttons = [one for one in dialog.findChildren(QAbstractButton) if one.isEnabled() and one.text()]
             # Later, so that this timer is free to answer any dialog that the button opens.
-            QTimer.singleShot(0, dialog, self._answers.choice(buttons).click if buttons else dialog.reject)
+            pressed = self._answers.choice(buttons or [dialog])
+            QTimer.singleShot(0, pressed, pressed.click if buttons else dialog.reject)
 
     def _any(self, *kinds):
         found = [one for kind in kinds for one in self.window.findChildren(kind)]

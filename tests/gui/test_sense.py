@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from bvdesk.figures.wording import adds_up
 from bvdesk.gui.welcome import welcome
 from bvdesk.learners.base import Trait
 from bvdesk.lessons.lectures import LECTURES
@@ -145,3 +146,52 @@ def test_the_first_start_alone_offers_three_ways_in(window):
     assert window.document.state.place.path.stem == "dartboard"
     welcome(window)
     assert window.notice.isHidden()
+
+
+def test_a_lesson_outlasts_another_learner_but_not_another_problem(window):
+    window.document.edit(("learners",), [{"kind": "polynomial"}])
+    assert window.document.state.place.path.stem == "tradeoff"
+    assert not window.document.is_worth_saving
+    choose(window.settings.problem.kind, "Friedman 1")
+    assert window.document.state.place is None
+
+
+def test_leaving_a_sweep_merges_no_learners_and_moves_no_problem_unasked(window):
+    learners = [{"kind": "polynomial", "degree": 1}, {"kind": "polynomial", "degree": 3}]
+    load(window, problem={"kind": "sine", "frequency": 9}, learners=learners, learning_sets=4)
+    for name in ("Degree", "Problem: frequency", "nothing"):
+        choose(window.settings.sweep.along.parameter, name)
+        settle(window)
+    assert window.document.experiment.learner_names() == ["Degree 1", "Degree 3"]
+    assert window.document.experiment.problem.frequency == 9
+
+
+def test_the_cursor_of_a_covered_plot_gives_nothing_away(window):
+    open_lesson(window, "complexity-knn", covered=True)
+    window.document.edit(("learning_sets",), 4)
+    settle(window)
+    values = window.document.experiment.sweep.values
+    window.document.edit(("sweep",), None)
+    assert window.document.experiment.learners[0].k == values[len(values) // 2]
+
+
+def test_classes_that_cannot_be_told_apart_have_no_bias(window):
+    problem = {"kind": "coin", "probabilities": [0.5, 0.5]}
+    for seed in range(4):
+        load(
+            window,
+            problem=problem,
+            learners=[{"kind": "majority"}],
+            learning_size=5,
+            learning_sets=9,
+            seed=seed,
+        )
+        settle(window)
+        assert window.runner.estimate.rows[0].terms["bias2"].value == 0
+        assert window.results.verdict.text().endswith(": all the error is noise.")
+
+
+def test_an_equation_whose_rounded_terms_do_not_sum_says_so():
+    assert adds_up(["0.132 ± 0.006", "0.09", "≈ 0 (< 0.01)", "0.042 [0.03, 0.06]"])
+    assert adds_up(["1,200 ± 30", "1,300 ± 30", "−100 ± 10"])
+    assert not adds_up(["80 ± 30", "80 ± 30", "5 ± 5"])

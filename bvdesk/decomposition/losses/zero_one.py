@@ -72,7 +72,9 @@ class ZeroOne(Loss):
 
     def terms(self, means: Means, truth: Truth) -> dict[str, Array]:
         p, q = truth.values, means.first
-        bayes_class = p.argmax(axis=0)[None]
+        bayes_class, is_likeliest = p.argmax(axis=0)[None], p == p.max(axis=0)
+        if is_likeliest.sum() > is_likeliest[0].size:  # a vote for any of several Bayes classes is no bias
+            bayes_class = np.where(is_likeliest, q, -1).argmax(axis=0)[None]
         p_bayes, q_bayes, q_mode = p.max(axis=0), np.take_along_axis(q, bayes_class, 0)[0], q.max(axis=0)
         is_mode = q == q_mode
         modes = is_mode.sum(axis=0)  # ties are averaged over

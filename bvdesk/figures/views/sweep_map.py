@@ -15,6 +15,7 @@ from bvdesk.figures.wording import with_interval
 from bvdesk.learning_set import Array
 
 PALEST, STRONGEST = 0.06, 0.95
+NEARLY_ALL = 0.9
 ABOVE_MEDIAN = 10  # the scale ends at so many times the median, so that a blow-up does not bleach the rest
 LOG_RATIO = 4  # a scale whose ends are further apart than this is logarithmic
 
@@ -63,9 +64,12 @@ def sweep_map(scene: Scene) -> Figure:
     marks: list[Mark] = []
     if term == "error":
         colours, is_variable = (terms["bias2"], "variance"), grid("variance") > grid(terms["bias2"])
-        strengths = strengths * np.stack([~is_variable, is_variable], axis=2)
+        layers = [~is_variable, is_variable]
+        if "noise" in scene.row.terms and (is_noise := grid("noise") > NEARLY_ALL * values).any():
+            colours, layers = (*colours, "noise"), [*(layer & ~is_noise for layer in layers), is_noise]
+        strengths = strengths * np.stack(layers, axis=2)
         marks += [
-            Points(np.empty(0), np.empty(0), "square", 11, colour=one, label=f"more {scene.title_of(one)}")
+            Points(np.empty(0), np.empty(0), "square", 11, colour=one, label=_cause(scene, one))
             for one in colours
         ]
     marks.append(Map(strengths, colours, values))
@@ -88,6 +92,10 @@ def sweep_map(scene: Scene) -> Figure:
     else:
         figure = Figure(panels)
     return replace(figure, hint="Click a cell to move the cursor there.")
+
+
+def _cause(scene: Scene, term: str) -> str:
+    return f"over {NEARLY_ALL:.0%} noise" if term == "noise" else f"more {scene.title_of(term)}"
 
 
 def _cells(estimate: Estimate, swept: SweptParameter) -> tuple[list[int], Axis]:

@@ -156,9 +156,9 @@ class LessonWriting(QObject):
         if path is None:
             return False
         write = partial(write_lesson, path, lesson, self.editor.carries.isChecked(), path == self._path)
-        self._files.failed.connect(self._tell)  # the main window may be hidden behind the editor
+        link = self._files.failed.connect(self._tell)  # the main window may be hidden behind the editor
         is_written = self._files.write(write, f"Saved the lesson {shown_name(path)}.")
-        self._files.failed.disconnect(self._tell)
+        QObject.disconnect(link)
         if is_written:
             self._path, self._digest, self._saved = path.absolute(), digest_of(path), lesson
             self._tell(f"Saved {shown_name(path)}.")

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLabel, QSizePolicy
 from bvdesk.decomposition.term_names import TERM_MEANINGS
 from bvdesk.figures.palette import colour
 from bvdesk.figures.scene import Scene
-from bvdesk.figures.wording import term_text
+from bvdesk.figures.wording import adds_up, term_text
 from bvdesk.gui.common.theme import shows_dark
 
 LARGEST = 1.25  # times the window's type; a longer equation shrinks to stay on one line
@@ -44,7 +44,8 @@ class Equation(QLabel):
             for term in ("error", *row.parts)
         }
         error, *parts = texts.values()
-        self.setAccessibleName(f"{error}  =  {'  +  '.join(parts)}")
+        sign = "=" if adds_up([term_text(term, row.terms[term]) for term in texts]) else "≈"
+        self.setAccessibleName(f"{error}  {sign}  {'  +  '.join(parts)}")
         font = self.font()
         font.setBold(True)
         scale = min(
@@ -52,9 +53,8 @@ class Equation(QLabel):
         )
         error, *parts = (self._link(term, text) for term, text in texts.items())
         size = max(1, int(scale * font.pointSizeF()))
-        self.setText(
-            f'<span style="font-size: {size}pt">{error} &nbsp;=&nbsp; {" &nbsp;+&nbsp; ".join(parts)}</span>'
-        )
+        whole = f"{error} &nbsp;{sign}&nbsp; {' &nbsp;+&nbsp; '.join(parts)}"
+        self.setText(f'<span style="font-size: {size}pt">{whole}</span>')
         self.setFixedHeight(round(LARGEST * self.fontMetrics().height()) + 2)
 
     def _link(self, term: str, text: str) -> str:

@@ -221,6 +221,7 @@ class Results(QWidget):
                 is_visible = applies.get(name, True) or name == self.page
                 if self.tabs.isTabVisible(position) != is_visible:
                     self.tabs.setTabVisible(position, is_visible)
+                    self.tabs.setIconSize(self.tabs.iconSize())  # or Qt leaves a hole where a tab was
         self._follow_focus()
 
     @property

@@ -33,6 +33,9 @@ class Status(QStatusBar):
         self._fading.timeout.connect(self.message.clear)
 
     def tell(self, text: str) -> None:
+        # Cut in the middle, a readout would give one term another's number, so it loses whole values.
+        while "    " in text and self.fontMetrics().horizontalAdvance(text) > self.message.width():
+            text = text.rpartition("    ")[0]
         self.message.setText(
             self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, self.message.width())
         )

@@ -58,6 +58,8 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]  # pyqtgraph has no annotat
             for item in (axis, axis.label):
                 item.setCacheMode(_KEPT)
         self.setCentralItem(layout)
+        # Qt's bounds take no account of a cosmetic pen's width, so partial updates would leave ghosts.
+        self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
         self.setRenderHint(QPainter.RenderHint.Antialiasing)
 
     @property
