@@ -1,10 +1,9 @@
-"""A class's marks as a workbook. Every cell is a number or text, never a formula."""
+"""A class's marks as a workbook. Only the totals are formulas: what anyone typed stays text."""
 
 import io
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -20,6 +19,7 @@ from bvdesk.tables.wording import counted
 
 _FILLS = {"right": "#d9efd9", "wrong": "#f8dcda", "check": "#fdf0c2"}
 _VERDICTS = ("right", "wrong", "check", "blank")
+_FIRST_MARK = 4  # its column in Marks
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,15 @@ class _Marked:
     verdict: str
 
 
-_Cell = str | float | _Marked | None
+@dataclass(frozen=True)
+class _Formula:
+    """With its value, for programs that do not calculate."""
+
+    text: str
+    value: int
+
+
+_Cell = str | float | _Marked | _Formula | None
 
 
 @dataclass(frozen=True)
@@ -84,11 +92,13 @@ def _workbook(collected: Collected) -> bytes:
     return content.getvalue()
 
 
-def _write(sheet: Any, line: int, column: int, value: str | float | None, style: object) -> None:
+def _write(sheet: Any, line: int, column: int, value: str | float | _Formula | None, style: object) -> None:
     if isinstance(value, str) and value:
         text = re.sub("[\ud800-\udfff]", "\N{REPLACEMENT CHARACTER}", value[:32_000])
         # XlsxWriter takes text between <r> and </r> for its own markup.
         sheet.write_string(line, column, text + " " * text.endswith("</r>"), style)
+    elif isinstance(value, _Formula):
+        sheet.write_formula(line, column, value.text, style, value.value)
     elif isinstance(value, int | float):
         sheet.write_number(line, column, value, style)
 
@@ -109,7 +119,7 @@ def _pages(collected: Collected) -> Iterator[_Page]:
             ("file", 30),
             ("saved", 17),
         ],
-        (_marks(script, marked) for script in scripts),
+        (_marks(script, marked, line) for line, script in enumerate(scripts, start=1)),
     )
     yield _Page(
         "Answers",
@@ -165,10 +175,16 @@ def _typed(script: Script, question_id: str) -> str:
     return script.hand_in.record.answer_to(question_id).strip()
 
 
-def _marks(script: Script, out_of: int) -> list[_Cell]:
+def _marks(script: Script, out_of: int, line: int) -> list[_Cell]:
+    from xlsxwriter.utility import xl_range
+
+    cells = xl_range(line, _FIRST_MARK, line, _FIRST_MARK + len(script.marks) - 1)
     shown: dict[str, str | int] = {"right": 1, "wrong": 0, "check": "check", "read": "read", "blank": ""}
     return [
-        *(script.student, script.count("right"), out_of, script.count("check")),
+        script.student,
+        _Formula(f"=SUM({cells})", script.count("right")),
+        out_of,
+        _Formula(f'=COUNTIF({cells},"check")', script.count("check")),
         *(_Marked(shown[mark.verdict], mark.verdict) for mark in script.marks.values()),
         " ".join(script.remarks),
         script.hand_in.file,
@@ -187,16 +203,28 @@ def _summary(question: Question, scripts: Sequence[Script]) -> list[_Cell]:
         key,
         len(answers),
         *counts,
-        _spread(question, answers),
+        _spread_of_numbers(question.id, scripts) if question.kind == "number" else _votes(question, answers),
     ]
 
 
-def _spread(question: Question, answers: Sequence[str]) -> str:
-    if question.kind == "choice":
-        counts = dict.fromkeys(question.choices, 0) | Counter(answers)
-        return "\n".join(f"{choice}: {count}" for choice, count in counts.items())
-    numbers = []
-    for text in answers if question.kind == "number" else ():
-        with suppress(InputError):  # Details lists it
-            numbers.append(typed_number(text))
-    return f"median {median(numbers):.4g}, from {min(numbers):.4g} to {max(numbers):.4g}" if numbers else ""
+def _votes(question: Question, answers: Sequence[str]) -> str:
+    counts = dict.fromkeys(question.choices, 0) | Counter(answers) if question.choices else {}
+    return "\n".join(f"{choice}: {count}" for choice, count in counts.items())
+
+
+def _spread_of_numbers(name: str, scripts: Sequence[Script]) -> str:
+    numbers, left_out = [], Counter[str]()
+    for script in (one for one in scripts if _typed(one, name)):
+        if (reading := script.marks[name].reading) is not None:
+            numbers.append(reading)
+        elif script.hand_in.record.answers[name].seen:
+            left_out["given with other settings"] += 1
+        else:
+            try:
+                numbers.append(typed_number(_typed(script, name)))
+            except InputError:
+                left_out["not clearly a number"] += 1
+    lines = (
+        [f"median {median(numbers):.4g}, from {min(numbers):.4g} to {max(numbers):.4g}"] if numbers else []
+    )
+    return "\n".join([*lines, *(f"left out: {count} {why}" for why, count in left_out.items())])

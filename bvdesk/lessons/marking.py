@@ -1,12 +1,12 @@
 """Marks one answer against its question's key."""
 
 from dataclasses import dataclass
-from math import floor, isclose, log10
+from math import floor, hypot, isclose, log10
 from typing import Literal
 
 from bvdesk.decomposition.intervals import Interval
 from bvdesk.errors import InputError, quoted
-from bvdesk.figures.wording import number
+from bvdesk.figures.wording import number, with_interval
 from bvdesk.lessons.questions import OwnResult, Question, spelling
 from bvdesk.lessons.record import Answer, ResultRow, Results
 from bvdesk.lessons.typed_numbers import readings
@@ -23,11 +23,14 @@ class Mark:
     verdict: Verdict
     expected: str = ""
     remark: str = ""
+    reading: float | None = None  # of a right number, the meaning that fits
 
 
 def mark(question: Question, answer: Answer | None, run: Results | None) -> Mark:
     """`run` is the student's own, with the step's settings."""
     text = answer.text.strip() if answer else ""
+    if question.predict and answer and not text:
+        return Mark("blank", remark="The prediction was passed over, and the results were shown.")
     if not question.is_marked:
         return Mark("read" if text else "blank", str(question.answer or ""))
     try:
@@ -38,8 +41,12 @@ def mark(question: Question, answer: Answer | None, run: Results | None) -> Mark
         return Mark("blank", expected)
     try:
         if _fits(question, text, run):
-            is_ambiguous = question.kind == "number" and len(readings(text)) > 1
-            return Mark("right", expected, "Its comma can be read in two ways, and one fits." * is_ambiguous)
+            if question.choices:
+                return Mark("right", expected)
+            remark = "Its comma can be read in two ways, and one fits." * (len(readings(text)) > 1)
+            return Mark("right", expected, remark, _fitting_readings(question, text, run)[0])
+        if near_tie := _near_tie(question, text, run):
+            return Mark("check", expected, near_tie)
     except InputError as error:
         return Mark("check", expected, str(error))
     if answer.seen and isinstance(question.answer, OwnResult):
@@ -65,19 +72,25 @@ def expected_text(question: Question, run: Results | None) -> str:
 
 
 def _fits(question: Question, text: str, run: Results | None) -> bool:
-    key = question.answer
     if question.choices:
         return text in _right_choices(question, run)
+    return bool(_fitting_readings(question, text, run))
+
+
+def _fitting_readings(question: Question, text: str, run: Results | None) -> list[float]:
+    key = question.answer
     typed, tolerance = readings(text), question.tolerance or 0.0
     if isinstance(key, OwnResult):
         term = _own_number(key, run)
-        return any(
-            term.low <= one <= term.high or _is_near(one, term.value, tolerance, digits=2) for one in typed
-        )
+        return [
+            one
+            for one in typed
+            if term.low <= one <= term.high or _is_near(one, term.value, tolerance, digits=2)
+        ]
     assert isinstance(key, int | float)
     # "What percentage…?" has the key 25, and is answered "25%".
     typed += [100 * one for one in typed if "%" in text and abs(key) > 1]
-    return any(_is_near(one, key, tolerance, digits=3) for one in typed)
+    return [one for one in typed if _is_near(one, key, tolerance, digits=3)]
 
 
 def _is_near(typed: float, value: float, tolerance: float, digits: int) -> bool:
@@ -126,11 +139,27 @@ def _right_choices(question: Question, run: Results | None) -> list[str]:
     key = question.answer
     if not isinstance(key, OwnResult):
         return [show_value(key).strip()]
-    rows, values = _rows(key, run), {}
+    values = {choice: term.value for choice, term in _terms_of_choices(question, key, run).items()}
+    best = (min if key.least else max)(values.values())
+    return [choice for choice, value in values.items() if value == best]
+
+
+def _near_tie(question: Question, choice: str, run: Results | None) -> str:
+    """Says so if the intervals do not tell this choice from the best. A record has no paired gaps."""
+    if not isinstance(question.answer, OwnResult) or choice not in question.choices:
+        return ""
+    terms, best = _terms_of_choices(question, question.answer, run), _right_choices(question, run)[0]
+    own, other = terms[choice], terms[best]
+    if abs(own.value - other.value) > hypot(own.half_width, other.half_width):
+        return ""
+    return f"It is close to the best: {with_interval(own)}, against {with_interval(other)} for {best}."
+
+
+def _terms_of_choices(question: Question, key: OwnResult, run: Results | None) -> dict[str, Interval]:
+    rows, terms = _rows(key, run), {}
     for choice in question.choices:
         named = [row for row in rows if row.learner == choice] or [
             row for row in rows if row.sweep_value and spelling(row.sweep_value) == spelling(choice)
         ]
-        values[choice] = _term(named, key.measured_term).value
-    best = (min if key.least else max)(values.values())
-    return [choice for choice, value in values.items() if value == best]
+        terms[choice] = _term(named, key.measured_term)
+    return terms

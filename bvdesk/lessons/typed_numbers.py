@@ -10,6 +10,9 @@ from bvdesk.tables.numerals import read_number
 _LEAD = re.compile(r"^[^=≈~]{0,30}[=≈~]\s*")  # "k = ", "≈ "
 _INTERVAL = re.compile(r"\s*(?:(?:±|\+/?-)[^%)]*|\[[^\]]*\])")
 _POWER = re.compile(r"\s*[×x*·]\s*10\^?\(?([-+]?\d+)\)?")
+# As bvdesk shows a large number: "2,200 ± 600" or "2,200 [1,900, 2,700]".
+_GROUPED = r"[-−]?(?:[1-9]\d{0,2}(?:,\d{3})*|0)"
+_AS_SHOWN = re.compile(rf"{_GROUPED}\s*(?:(?:±|\+/?-)\s*{_GROUPED}|\[{_GROUPED}, {_GROUPED}\])")
 _SPELLINGS = str.maketrans("−٫٪⁄", "-.%/", "()")
 
 
@@ -24,7 +27,10 @@ def typed_number(text: str) -> float:
 def readings(text: str) -> list[float]:
     """What it can mean: "1,250" is 1250 to some and 1.25 to others. A lone point is a decimal point."""
     bare = normalize("NFKC", text[:200].replace("½", " 1/2")).strip()
-    bare = _POWER.sub(r"e\1", _INTERVAL.sub("", _LEAD.sub("", bare)).translate(_SPELLINGS))
+    bare = _LEAD.sub("", bare)
+    if _AS_SHOWN.fullmatch(bare):
+        bare = bare.replace(",", "")
+    bare = _POWER.sub(r"e\1", _INTERVAL.sub("", bare).translate(_SPELLINGS))
     above, is_fraction, below = bare.partition("/")
     divisors = _plain(below) if is_fraction else [1.0]
     values = [value / divisor for value in _plain(above) for divisor in divisors if divisor]

@@ -14,6 +14,7 @@ from bvdesk.lessons.questions import OwnResult, Question
 from bvdesk.lessons.record import Results, changes_from, name_key, set_experiment
 from bvdesk.problems.table_store import TableStore
 from bvdesk.storage.hand_ins import HandIn, read_hand_ins
+from bvdesk.tables.wording import counted
 
 
 @dataclass(frozen=True)
@@ -55,16 +56,17 @@ def collect(
     for one in hand_ins:
         if not _is_version_of(one.lesson, key):
             refused[one.file] = f"It belongs to another lesson, {quoted(one.lesson.title)}."
-    latest = _latest([one for one in hand_ins if one.file not in refused], refused)
+    students = _by_student([one for one in hand_ins if one.file not in refused])
     by_origin = defaultdict(list)
-    for one in latest:
+    for one, *others in students:
         by_origin[one.record.origin].append(one)
+        refused |= {other.file: _why_repeated(other, one) for other in others}
     marker, scripts = _Marker(key), []
-    for number, one in enumerate(latest, start=1):
+    for number, (one, *others) in enumerate(students, start=1):
         checkpoint()
-        on_progress(f"Marking {number} of {len(latest)}…")
+        on_progress(f"Marking {number} of {len(students)}…")
         twins = [other.file for other in by_origin[one.record.origin][:4] if other is not one]
-        scripts.append(marker.script(one, twins))
+        scripts.append(_with_repeats(marker.script(one, twins), others, key))
     scripts.sort(key=lambda script: name_key(script.student))
     return Collected(key, scripts, dict(sorted(refused.items())))
 
@@ -81,28 +83,59 @@ def _is_version_of(lesson: Lesson, key: Lesson) -> bool:
     return 2 * sum(asked.get(one.id) == _wording(one) for one in lesson.questions) > len(asked)
 
 
-def _latest(hand_ins: Sequence[HandIn], refused: dict[str, str]) -> list[HandIn]:
-    """Each student's last saved work. The rest join `refused`."""
+def _by_student(hand_ins: Sequence[HandIn]) -> list[list[HandIn]]:
+    """Each student's files. First comes the one to mark: the latest of those with the most answers."""
     names = {one.record.origin: name_key(one.record.student) for one in hand_ins if one.record.student}
-    kept: dict[str, HandIn] = {}
+    files = defaultdict(list)
     # Of identical copies, the one with the shortest name is likely the original.
-    for one in sorted(hand_ins, key=lambda one: (one.saved_at, -len(one.file)), reverse=True):
+    for one in sorted(
+        hand_ins, key=lambda one: (one.record.answer_count, one.saved_at, -len(one.file)), reverse=True
+    ):
         record = one.record
-        later = kept.setdefault(name_key(record.student) or names.get(record.origin, record.origin), one)
-        if later is one:
-            continue
-        if (later.saved_at, later.record) == (one.saved_at, record):
-            refused[one.file] = f"Repeated: it is a copy of {later.file}."
-            continue
-        reason = f"Repeated: {later.file}, of the same student, was saved later and is marked."
-        if record.answer_count > later.record.answer_count:
-            reason += (
-                f" This one has more answers: {record.answer_count} against {later.record.answer_count}."
+        files[name_key(record.student) or names.get(record.origin, record.origin)].append(one)
+    return list(files.values())
+
+
+def _is_copy(one: HandIn, marked: HandIn) -> bool:
+    return (one.saved_at, one.record) == (marked.saved_at, marked.record)
+
+
+def _why_repeated(one: HandIn, marked: HandIn) -> str:
+    if _is_copy(one, marked):
+        return f"Repeated: it is a copy of {marked.file}."
+    own, most = one.record.answer_count, marked.record.answer_count
+    merit = f"has more answers, {most} against {own}," if most > own else "was saved later"
+    reason = f"Repeated: {marked.file}, of the same student, {merit} and is marked."
+    if one.record.origin != marked.record.origin:
+        reason += " They were begun apart. If two students share the name, collect this one on its own."
+    return reason
+
+
+def _with_repeats(script: Script, others: Sequence[HandIn], key: Lesson) -> Script:
+    """Names the student's other files, and leaves to check each prediction that differs in one of them."""
+    marked, marks, remarks = script.hand_in, dict(script.marks), list(script.remarks)
+    others = [one for one in others if not _is_copy(one, marked)]
+    for one in others:
+        when = "later" if one.saved_at > marked.saved_at else "earlier"
+        remarks.append(
+            f"Also handed in {one.file}, saved {when}, with {counted(one.record.answer_count, 'answer')}."
+        )
+    for name in (one.id for one in key.questions if one.predict and one.id in marked.record.answers):
+        guesses = [
+            f"{quoted(guess) if guess else 'passed over'} in {one.file}"
+            for one in others
+            if name in one.record.answers
+            and (guess := one.record.answer_to(name)) != marked.record.answer_to(name)
+        ]
+        if guesses:
+            found, doubt = (
+                marks[name],
+                f"The prediction {name} was made more than once: {', '.join(guesses)}.",
             )
-        if record.origin != later.record.origin:
-            reason += " They were begun apart. If two students share the name, collect this one on its own."
-        refused[one.file] = reason
-    return list(kept.values())
+            verdict = "check" if found.verdict in ("right", "wrong") else found.verdict
+            marks[name] = replace(found, verdict=verdict, remark=f"{found.remark} {doubt}".strip())
+            remarks.append(doubt)
+    return Script(marked, marks, remarks)
 
 
 class _Marker:
@@ -128,6 +161,11 @@ class _Marker:
                 is_other_version |= bool(changes) or _wording(asked) != _wording(question)
         remarks = ["It comes from another version of the lesson."] * is_other_version
         remarks += ["It has no answers."] * (not record.answer_count)
+        remarks += [
+            f"The prediction {one.id} was passed over."
+            for one in self._key.questions
+            if one.predict and one.id in record.answers and not record.answer_to(one.id).strip()
+        ]
         remarks += [f"It was begun as the same work as {', '.join(twins)}."] * bool(twins)
         return Script(hand_in, marks, [*remarks, *self._about_name(hand_in)])
 

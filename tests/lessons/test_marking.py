@@ -79,6 +79,18 @@ def test_a_fixed_key(text, key, expected):
     assert verdict(text, **key) == expected
 
 
+def test_a_large_number_reads_back_as_it_is_shown():
+    shown = ["2,200 ± 600", "2,200 +/- 1,100", "2,200 [1,900, 2,700]", "variance = 2,200 ± 600"]
+    assert [typed_number(text) for text in shown] == [2200] * 4
+    assert 2.2 in readings("2,200 ± 0,015")
+
+
+def test_a_choice_too_close_to_the_best_is_left_to_check():
+    run = run_with((10, 7, 13), (14.9, 10.9, 18.9), (15.1, 11.1, 19.1))  # 3 and 4 make 5
+    found = [verdict(text, run, choices=[1, 2, 3], answer={"least": "variance"}) for text in "123"]
+    assert found == ["right", "check", "wrong"]
+
+
 def test_an_own_result_is_right_within_its_interval_or_rounded():
     run, key = run_with((0.104, 0.09, 0.12), (0.0364, 0.0363, 0.0365)), {"term": "variance", "sweep_value": 1}
     found = [verdict(text, run, answer=key) for text in ("0.089", "0.09", "0.12", "0.121")]

@@ -11,6 +11,7 @@ import bvdesk
 from bvdesk.cli import main
 from bvdesk.errors import InputError
 from bvdesk.lessons.handout import giveaways, handout_of
+from bvdesk.lessons.record import Answer, Results
 from bvdesk.storage.lesson_files import read_lesson, write_lesson
 from bvdesk.storage.saved_work import load_work
 from tests.lessons.classes import LESSON, hand_in, own_variance
@@ -36,7 +37,13 @@ def collected(key, tmp_path):
     def collect():
         assert main(["collect", str(tmp_path), "--key", str(key), "--out", str(tmp_path / "m.xlsx")]) == 0
         book = openpyxl.load_workbook(tmp_path / "m.xlsx")
-        assert {cell.data_type for sheet in book for row in sheet for cell in row} <= {"s", "n"}
+        cells = [cell for sheet in book for row in sheet for cell in row]
+        assert [cell.value for cell in cells if cell.data_type not in "sn"] == [
+            formula
+            for row in range(2, book["Marks"].max_row + 1)
+            for formula in (f"=SUM(E{row}:H{row})", f'=COUNTIF(E{row}:H{row},"check")')
+        ]
+        book = openpyxl.load_workbook(tmp_path / "m.xlsx", data_only=True)
         pages = {sheet.title: list(sheet.values) for sheet in book}
         return {
             name: [dict(zip(head, row, strict=True)) for row in rows] for name, (head, *rows) in pages.items()
@@ -104,7 +111,7 @@ def test_a_class_as_it_really_hands_in(handout, collected, tmp_path):
         return f"{own_variance(handout, name).value:.4f}"
 
     older = handout.changed_at(("steps", 1, "questions", 0, "text"), "What is the deviation?")
-    hand_in(tmp_path / "ada.bvdesk", handout, "ADA  byron", best="1", noise="1", why="First try")
+    hand_in(tmp_path / "ada.bvdesk", handout, "ADA  byron", best="5", why="First try")
     hand_in(tmp_path / "late" / "x.dat", handout, "Ada Byron", best="5", spread=own("Ada Byron"))
     hand_in(tmp_path / "bo.bvdesk", handout, "=Bo", ran=False, spread=own("=Bo"), noise="9%", why="<r>&</r>")
     shutil.copy(tmp_path / "bo.bvdesk", tmp_path / "bo (1).bvdesk")
@@ -133,7 +140,7 @@ def test_a_class_as_it_really_hands_in(handout, collected, tmp_path):
     }
     assert "another version" in marks["Cy"]["remarks"] and 'the name "Cy"' in marks["Di"]["remarks"]
     reasons = {
-        "ada.bvdesk": "more answers: 3 against 2",
+        "ada.bvdesk": "saved later",
         "all.zip": "Unpack it",
         "bo (1).bvdesk": "a copy of bo.bvdesk",
         "empty.bvdesk": "damaged",
@@ -147,6 +154,28 @@ def test_a_class_as_it_really_hands_in(handout, collected, tmp_path):
     } == dict.fromkeys(reasons, True)
     assert book["Summary"][0]["how the class answered"] == "1: 0\n5: 1\n25: 1"
     assert book["Free text"][0]["answer"].strip() == "<r>&</r>"
+
+
+def test_a_retaken_or_passed_prediction_is_named_in_the_students_row(handout, collected, tmp_path):
+    hand_in(tmp_path / "first.bvdesk", handout, "Ada", best="25", noise="0.09")
+    hand_in(tmp_path / "again.bvdesk", handout, "Ada", best="5")
+    hand_in(tmp_path / "bo.bvdesk", handout, "=Bo", best="", noise="1")
+    bo, ada = collected()["Marks"]
+    assert (ada["file"], ada["best"], ada["score"], ada["to check"]) == ("first.bvdesk", "check", 1, 1)
+    assert "again.bvdesk, saved later" in ada["remarks"] and '"5" in again.bvdesk' in ada["remarks"]
+    assert bo["remarks"] == "The prediction best was passed over."
+
+
+def test_the_median_is_of_the_numbers_as_they_were_marked(key, handout, collected, tmp_path):
+    key.write_text(LESSON.replace("answer = 0.09", "answer = 2200"), encoding="utf-8")
+    elsewhere = Answer(text="9", seen=Results(rows=(), changes=("seed = 3",)))
+    for at, answer in enumerate(["2,200", "2,400 ± 600", elsewhere, "big"]):
+        hand_in(tmp_path / f"{at}.bvdesk", handout, f"S{at}", ran=False, noise=answer)
+    assert collected()["Summary"][2]["how the class answered"].splitlines() == [
+        "median 2300, from 2200 to 2400",
+        "left out: 1 given with other settings",
+        "left out: 1 not clearly a number",
+    ]
 
 
 def test_collecting_imports_nothing_that_a_students_file_names(handout, collected, tmp_path, monkeypatch):
