@@ -15,6 +15,7 @@ from bvdesk.storage.work import Worksheet
 from bvdesk.version import VERSION
 
 FIGURE_PIXELS = 640  # wide, which a printed page has room for
+_UNBROKEN = '<div style="break-inside: avoid">{}</div>'
 _MUTED = 'style="color: #5f6670"'
 
 
@@ -23,8 +24,11 @@ def worksheet_page(sheet: Worksheet) -> str:
     return page(title, worksheet_body(sheet, Typeface()))
 
 
-def worksheet_body(sheet: Worksheet, face: Typeface) -> list[str]:
-    """In the part of HTML that Qt also knows, so that it can be printed to PDF. It shows no key."""
+def worksheet_body(sheet: Worksheet, face: Typeface, unbroken: str = _UNBROKEN) -> list[str]:
+    """In the part of HTML that Qt also knows, so that it can be printed to PDF. It shows no key.
+
+    `unbroken` wraps each question with its answer.
+    """
     lesson, record = sheet.lesson, sheet.record
     facts = f"Made with bvdesk {VERSION} on {date.today().isoformat()}."
     if lesson.questions:
@@ -39,21 +43,28 @@ def worksheet_body(sheet: Worksheet, face: Typeface) -> list[str]:
     ]
     for at in range(len(lesson.steps)):
         checkpoint()
-        body += _step(sheet, at, face)
-    if lesson.tries and not all(step.open_prediction(record.answers) for step in lesson.steps):
+        body += _step(sheet, at, face, unbroken)
+    if lesson.tries and not all(
+        lesson.open_prediction(at, record.answers) for at in range(len(lesson.steps))
+    ):
         body += ["<h2>Things to try</h2>", *(rich_text(one, face) for one in lesson.tries)]
     return body
 
 
-def _step(sheet: Worksheet, at: int, face: Typeface) -> Iterator[str]:
+def _step(sheet: Worksheet, at: int, face: Typeface, unbroken: str) -> Iterator[str]:
     lesson, record, visit = sheet.lesson, sheet.record, sheet.visits.get(at)
     step = lesson.steps[at]
     yield f"<h2>{at + 1}. {escape(step.title or lesson.title)}</h2>"
     if guess := step.open_prediction(record.answers):  # the rest is covered in the window too
-        yield _question(guess, record, face)
+        yield unbroken.format(_question(guess, record, face))
         return
-    yield rich_text(step.text, face)
-    yield from (_question(question, record, face) for question in step.questions)
+    is_covered = lesson.open_prediction(at, record.answers) is not None
+    if is_covered:
+        yield f"<p {_MUTED}><i>Covered until the prediction above is made.</i></p>"
+    else:
+        yield rich_text(step.text, face)
+    shown = (one for one in step.questions if not is_covered or record.answer_to(one.id))
+    yield from (unbroken.format(_question(question, record, face)) for question in shown)
     if visit and visit.work.notes.strip():
         yield _typed("Notes", visit.work.notes)
     yield from (_figure(figure) for figure in record.figures if figure.step == at)

@@ -91,8 +91,7 @@ def launch(
 def _photograph(application: QApplication, window: Window, path: Path) -> None:
     refusals: list[InputError] = []
     window.runner.refused.connect(refusals.append)
-    while window.student.uncover():
-        pass
+    window.student.uncover_all()
     watch = QTimer(interval=100)
     watch.timeout.connect(lambda: application.exit() if window.is_at_rest else None)
     watch.start()

@@ -41,7 +41,7 @@ class Student(QObject):
     @property
     def open_prediction(self) -> Question | None:
         place = self.document.state.place
-        return place.step.open_prediction(self.document.record.answers) if place else None
+        return place.lesson.open_prediction(place.index, self.document.record.answers) if place else None
 
     @property
     def is_covered(self) -> bool:
@@ -62,17 +62,37 @@ class Student(QObject):
         taught = set_experiment(place.lesson, place.index, document.record.seed_name)
         return changes_from(taught, document.experiment)
 
+    @property
+    def has_other_settings(self) -> bool:
+        """More learning sets alone do not count: they estimate the same numbers."""
+        place, changes = self.document.state.place, self.changes
+        if place and self.document.experiment.learning_sets > place.step.experiment.learning_sets:
+            return len(changes) > 1
+        return bool(changes)
+
     def uncover(self) -> bool:
-        """Commits to `leaning`, or else passes over what the cover asks for. False if nothing was covered."""
+        """Commits to `leaning`, or else passes over what the cover asks for. False if nothing was covered.
+
+        A worksheet's prediction is marked and final, so with no guess it stays covered.
+        """
+        place = self.document.state.place
         if self.needs_name:
             self._nameless = self.document.record.origin
             self.changed.emit()
         elif question := self.open_prediction:
-            self.answer(question, self.leaning)
-            self.leaning = ""
+            if self.leaning or not (place and place.lesson.is_worksheet):
+                self.answer(question, self.leaning)
+                self.leaning = ""
         else:
             return False
         return True
+
+    def uncover_all(self) -> None:
+        """Passes over even a worksheet's predictions, for a picture of the step."""
+        if self.needs_name:
+            self.uncover()
+        while question := self.open_prediction:
+            self.answer(question, "")
 
     def answer(self, question: Question, text: str) -> None:
         record, runner, seen = self.document.record, self._runner, None

@@ -91,6 +91,11 @@ class Lesson(Settings):
         """Whether its answers are work to hand in, and not only a lecture's passing guesses."""
         return self.personal_seed or self.handout or any(not one.predict for one in self.questions)
 
+    def open_prediction(self, at: int, answered: Container[str]) -> Question | None:
+        """The one that covers step `at`. A worksheet's also covers later steps, which may give it away."""
+        steps = self.steps[0 if self.is_worksheet else at : at + 1]
+        return next(filter(None, (step.open_prediction(answered) for step in steps)), None)
+
     @field_validator("steps")
     @classmethod
     def _has_steps(cls, steps: tuple[Step, ...]) -> tuple[Step, ...]:

@@ -44,8 +44,8 @@ def load(window, **experiment):
 def open_lesson(window, name, step=0, covered=False):
     path = find(name)
     window.files.open_lesson(Place(path, read_lesson(path), step))
-    while not covered and window.student.uncover():
-        pass
+    if not covered:
+        window.student.uncover_all()
 
 
 def field(window, *path):

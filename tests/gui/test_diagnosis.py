@@ -6,6 +6,7 @@ from PySide6.QtCore import QUrl
 import bvdesk
 from bvdesk.diagnosis import folds, what_ifs
 from bvdesk.export.diagnosis_text import record
+from bvdesk.gui.files.lab_commands import _captured
 from tests.gui.driving import command, load, settle, wait_until
 
 TREE = {
@@ -32,6 +33,8 @@ def test_it_shows_what_python_gives_follows_its_settings_is_saved_and_its_advice
     assert record(diagnosis) == bvdesk.run(TREE).diagnose().to_dict()
     assert (window.plot_area.view, window.results.page) == ("learning_curve", "diagnosis")
     assert "Which model? Full tree." in page.toPlainText()
+    caption = _captured(window.plot_area.scene, "learning_curve", 0, ()).caption
+    assert caption == "Diagnosis: learning curves, and the error with all 150 rows."
 
     position = next(at for at, one in enumerate(diagnosis.advice) if "bagging" in one.sentence)
     page.anchorClicked.emit(QUrl(str(position)))

@@ -3,15 +3,19 @@
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import openpyxl
 import pytest
+from PySide6.QtGui import QTextDocument
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 import bvdesk
+from bvdesk.export.worksheet_report import worksheet_page
 from bvdesk.gui.common import file_dialogs
-from bvdesk.lessons.record import set_experiment
+from bvdesk.gui.lab.pdf_report import worksheet_pdf
+from bvdesk.lessons.record import Answer, set_experiment
 from bvdesk.storage.lesson_files import read_lesson
 from tests.gui.driving import (
     answer_next,
@@ -186,7 +190,7 @@ def test_a_whole_round(open_window, lecture, answer_files, tmp_path, monkeypatch
     command(lecturer, "Collect and mark…")
     assert wait_until(lambda: not lecturer.lab.job.busy)
     assert lecturer.notice.message.text() == "Marked 3 students into marks.xlsx. Not marked: 1 file."
-    book = openpyxl.load_workbook(marks)
+    book = openpyxl.load_workbook(marks, data_only=True)
     assert [row[:8] for row in book["Marks"].values] == [
         ("student", "score", "out of", "to check", "best", "spread", "why", "remarks"),
         ("Ada Byron", 2, 2, 0, 1, 1, "read", None),
@@ -220,6 +224,59 @@ def test_a_prediction_covers_all_that_shows_a_result_until_it_is_final(worksheet
     assert "Result: <strong>5</strong>" in window.covered.guess.text()
     command(window, "Reset this lesson")
     assert not window.student.uncover() and window.document.record.answer_to("best") == "25"
+
+
+def test_a_worksheets_prediction_is_passed_by_neither_the_clicker_nor_next(worksheet):
+    window = worksheet
+    command(window, "Presenter mode")
+    for _ in range(2):
+        window.presenter.turn(1)
+    assert window.document.state.place.index == 0 and not window.document.record.answers
+    window.presenter.set_on(False)
+    window.lesson_panel.next.click()
+    assert window.document.state.place.index == 1 and not window.plot_area.isVisible()
+    assert "What is the noise?" not in worksheet_page(window.student.worksheet())
+    guess(window, "5")
+    assert window.plot_area.isVisible() and window.document.record.answer_to("best") == "5"
+
+
+def test_the_result_says_whose_settings_it_has_and_more_sets_are_no_other_settings(worksheet):
+    guess(worksheet, "5")
+    command(worksheet, "More sets")
+    assert not worksheet.lesson_panel.strayed.isVisible() and "Result:" in worksheet.covered.guess.text()
+    worksheet.document.edit(("problem", "noise"), 1)
+    assert worksheet.lesson_panel.strayed.isVisible() and "own settings:" in worksheet.covered.guess.text()
+
+
+def test_the_pdf_keeps_each_question_on_its_answers_page(worksheet, monkeypatch):
+    sheet = worksheet.student.worksheet()
+    questions = [{"id": f"q{at}", "text": "Asked\n\n" + "at length\n\n" * (at % 5)} for at in range(40)]
+    lesson = sheet.lesson.changed_at(("steps", 0, "questions"), questions)
+    record = sheet.record.changed(answers={one["id"]: Answer(text="Replied") for one in questions})
+    pages = {"Asked": [], "Replied": []}
+
+    def note_pages(document, _writer):
+        block, height = document.begin(), document.pageSize().height()
+        while block.isValid():
+            for word in filter(block.text().endswith, pages):
+                pages[word].append(document.documentLayout().blockBoundingRect(block).center().y() // height)
+            block = block.next()
+
+    monkeypatch.setattr(QTextDocument, "print_", note_pages)
+    worksheet_pdf(replace(sheet, lesson=lesson, record=record))
+    assert pages["Asked"] == pages["Replied"] and len(pages["Asked"]) == 40 and 3 < pages["Asked"][-1] < 9
+
+
+def test_a_new_question_is_scrolled_into_sight(worksheet):
+    command(worksheet, "Edit this lesson…")
+    editor = worksheet.lab.writing.editor
+    editor.outline.setCurrentRow(1)
+    QApplication.processEvents()
+    press(editor.page, "Add a question")
+    QApplication.processEvents()
+    box = editor.page.questions[-1].text
+    assert box.visibleRegion().boundingRect().height() == box.height()
+    press(editor.page.questions[-1], "Remove")
 
 
 def test_each_step_comes_back_as_it_was_left_also_from_the_file(worksheet, open_window, tmp_path):

@@ -25,8 +25,11 @@ CAPTURE_DPI = 150
 
 
 def _captured(scene: Scene, view: str, step: int, changes: tuple[str, ...]) -> Capture:
-    sets = min(row.sets for row in scene.rows)
-    caption = f"{VIEWS[view].title}, from {sets:,} learning sets. {verdict(scene)}"
+    if view == "learning_curve" and (diagnosis := scene.estimate.diagnosis):  # it has fits of its own
+        caption = f"{VIEWS[view].title}: learning curves, and the error with all {diagnosis.rows:,} rows."
+    else:
+        sets = min(row.sets for row in scene.rows)
+        caption = f"{VIEWS[view].title}, from {sets:,} learning sets. {verdict(scene)}"
     caption += f" With other settings: {', '.join(changes)}." * bool(changes)
     return Capture(step=step, caption=caption, png=figure_file(scene, view, "png", CAPTURE_DPI))
 

@@ -13,7 +13,7 @@ from bvdesk.gui.lab.question_card import QuestionCard
 from bvdesk.gui.student import Student
 from bvdesk.lessons.marking import expected_text
 from bvdesk.lessons.questions import OwnResult, Question
-from bvdesk.lessons.record import MAX_NAME, Results
+from bvdesk.lessons.record import MAX_NAME
 
 _TYPE_SCALE = 1.25
 _LINE_LETTERS = 62
@@ -25,13 +25,15 @@ def literal(text: str) -> str:
     return re.sub(r"([\\`*_$#|+.-])", r"\\\1", " ".join(text.split()))
 
 
-def key_in_words(question: Question, run: Results | None) -> str:
+def key_in_words(question: Question, student: Student) -> str:
     """As Markdown. Empty while the run that it is read from goes on."""
+    run = student.own_run
     try:
         expected = expected_text(question, run)
     except InputError as error:
         return literal(str(error)) if run else ""
     title = "Result" if isinstance(question.answer, OwnResult) else "Answer"
+    title += " with the step's own settings" * student.has_other_settings
     return f"{title}: **{expected if question.choices else literal(expected)}**"
 
 
@@ -75,7 +77,13 @@ class CoveredArea(QWidget):
 
     def _refresh(self) -> None:
         student, is_covered = self._student, self._student.is_covered
-        asked = student.document.record.origin, student.needs_name, student.open_prediction
+        place = student.document.state.place
+        asked = (
+            student.document.record.origin,
+            place and place.index,
+            student.needs_name,
+            student.open_prediction,
+        )
         if asked != self._asked:
             self._asked, self.card, student.leaning = asked, None, ""
             clear(self._asking)
@@ -122,7 +130,11 @@ class CoveredArea(QWidget):
             skip = button("Just show me", self._student.uncover)
             skip.setFlat(True)
             buttons.insertWidget(1, skip)
-        for part in (label("Predict first", MUTED, bold=True), self.card, holder(buttons)):
+        title = "Predict first"
+        if place and question not in place.step.questions:
+            at = next(at for at, step in enumerate(place.lesson.steps) if question in step.questions)
+            title += f": step {at + 1} still waits for your guess"
+        for part in (label(title, MUTED, bold=True), self.card, holder(buttons)):
             self._asking.addWidget(part)
 
     def _allow_commit(self, text: str) -> None:
@@ -138,6 +150,6 @@ class CoveredArea(QWidget):
         for question in place.step.questions if place else ():
             if question.predict and (text := record.answer_to(question.id)):
                 guess = text if text in question.choices else literal(text[:200])
-                key = key_in_words(question, self._student.own_run) if question.is_marked else ""
+                key = key_in_words(question, self._student) if question.is_marked else ""
                 parts += [" ".join(question.text.split()), f"Your\N{NO-BREAK SPACE}guess: **{guess}**", key]
         return _GAP.join(filter(None, parts))

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QCoreApplication, QEvent, QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QDialog, QListWidget, QSplitter, QWidget
 
 from bvdesk.engine.experiment import Experiment
@@ -41,6 +41,12 @@ class LessonEditor(QDialog):
         self._form_area = scrolling(QWidget())
         self._lay_out()
         self.show_lesson(lesson)
+
+    def _scroll_to(self, form: QWidget) -> None:
+        form.show()
+        for _ in range(2):  # the page makes room for it, and then the area for the page
+            QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+        self._form_area.ensureWidgetVisible(form)
 
     def _lay_out(self) -> None:
         add = button("Add the window as a step", self._add_step, "The main window's experiment and view.")
@@ -104,6 +110,8 @@ class LessonEditor(QDialog):
         at, last = self._at, len(self.draft.steps) - 1
         self.page = LessonPage(self.draft) if at is None else StepPage(self.draft, at)
         self.page.edited.connect(self._refresh)
+        if isinstance(self.page, StepPage):
+            self.page.added.connect(self._scroll_to)
         self._form_area.setWidget(self.page)
         allowed = (True, True, at != 0, at != last, last > 0)
         for one, is_allowed in zip(self._for_steps, allowed, strict=True):

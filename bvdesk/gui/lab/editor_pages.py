@@ -80,6 +80,8 @@ class LessonPage(Page):
 class StepPage(Page):
     """A step's text, sliders and questions."""
 
+    added = Signal(QWidget)  # a new question's form
+
     def __init__(self, draft: Draft, at: int) -> None:
         super().__init__(draft.steps[at])
         self._draft, self._at, experiment = draft, at, self.data["experiment"]
@@ -113,6 +115,7 @@ class StepPage(Page):
         self._add_form(self._draft.add_question(self._at))
         self.questions[-1].text.setFocus()
         self.edited.emit()
+        self.added.emit(self.questions[-1])
 
     def _add_form(self, question: dict[str, Any]) -> None:
         form = QuestionForm(question, self.data["experiment"])

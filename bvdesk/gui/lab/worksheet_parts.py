@@ -104,7 +104,7 @@ class Answers(QWidget):
         elif found.verdict == "read":
             words = found.expected
         else:
-            key = key_in_words(question, run) * (found.verdict != "check")
+            key = key_in_words(question, self._student) * (found.verdict != "check")
             words = f"{_VERDICTS[found.verdict]} {literal(found.remark)} {key}"
         feedback.show_source(words.strip())
         feedback.show()

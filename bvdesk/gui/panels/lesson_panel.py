@@ -147,7 +147,9 @@ class LessonPanel(QWidget):
             (self.source, lesson.source),
         ):
             part.setVisible(is_open and is_reading and bool(content))
-        has_strayed = not self.document.follows_lesson or (bool(self.answers.cards) and bool(student.changes))
+        has_strayed = not self.document.follows_lesson or (
+            bool(self.answers.cards) and student.has_other_settings
+        )
         self.strayed.setText(
             "These are not the step's own settings"
             + ", which the questions are about" * bool(self.answers.cards)
