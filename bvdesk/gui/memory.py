@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, QTimer
 
 from bvdesk.gui.common.background import pool
 
-SLACK_BYTES = 30_000_000  # freed memory up to this much is kept, as the next run would only ask for it again
+UNTRIMMED_BYTES = 400_000_000  # a smaller window keeps what it has freed, which the next run will ask for
 
 
 class MemoryTrimmer(QTimer):
@@ -18,13 +18,9 @@ class MemoryTrimmer(QTimer):
         super().__init__(parent, interval=1000)
         self._trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
         self._process = psutil.Process()
-        self._least = self._process.memory_info().rss  # since the last trim
         self.timeout.connect(self._look)
         self.start()
 
     def _look(self) -> None:
-        held = self._process.memory_info().rss
-        self._least = min(self._least, held)
-        if held > self._least + SLACK_BYTES and (trim := self._trim) is not None:
-            self._least = held
+        if self._process.memory_info().rss > UNTRIMMED_BYTES and (trim := self._trim) is not None:
             pool().start(lambda: trim(0))

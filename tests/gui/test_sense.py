@@ -89,6 +89,9 @@ def test_a_pin_stays_behind_in_its_lesson(window):
 
 def test_the_plots_have_half_of_a_small_window(window):
     settle(window)
+    for _ in range(2):
+        command(window, "Tables")
+        settle(window)
     plots = window.plot_area.figure_view
     assert plots.width() * plots.height() >= 1366 * 768 / 2
 

@@ -139,6 +139,8 @@ class Results(QWidget):
             height = layout.totalMinimumSize().height() if height < 0 else height
             self.setMinimumHeight(height)
             self.setMaximumHeight(TALLEST if self.is_open else height)
+            if not self.is_open and event.type() == QEvent.Type.LayoutRequest:
+                self.folded.emit(True)  # the plots take what is left
         return is_handled
 
     def set_presenting(self, is_on: bool) -> None:
