@@ -202,6 +202,11 @@ class Runner(QObject):
         self._is_deferred = self.awaits_estimate = False
         self.state_changed.emit()
 
+    def close(self) -> None:
+        """Drops the cached results at once, since a stray frame may keep a closed window alive."""
+        self.abandon()
+        self._runs = _CachedRuns()
+
     def gatherer(self) -> Callable[[], AnyWork]:
         """A function, for any thread, that gives the document as it now is, with its results."""
         state, plan = self.document.state, self.plan if self.was_started else None

@@ -353,7 +353,7 @@ class Workspace(QMainWindow):
 
     def shut_down(self) -> None:
         self.stepping.leave()
-        self.runner.abandon()
+        self.runner.close()
         for job in self.findChildren(LatestJob):
             job.cancel()
         for timer in self.findChildren(QTimer):

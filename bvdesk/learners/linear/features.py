@@ -13,7 +13,7 @@ from bvdesk.errors import InputError
 from bvdesk.learners.explanations import Coefficients
 from bvdesk.learning_set import Array, LearningSet
 
-DESIGN_BYTES = 40_000_000  # the most that remembered designs hold together
+DESIGN_BYTES = 15_000_000  # the most that remembered designs hold together
 SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 Term = tuple[int, ...]  # the inputs that a monomial multiplies: (0, 0, 2) is x₁²x₃
 
