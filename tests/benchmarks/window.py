@@ -111,7 +111,7 @@ def time_lessons(window):
     for place in places:
         forget(window)
         first = until_on_screen(
-            window, lambda place=place: (window.files.open_lesson(place), window.student.uncover())
+            window, lambda place=place: (window.files.open_lesson(place), window.student.uncover_all())
         )
         times[f"{place.path.stem} {place.index + 1}"] = place, first, first + seconds(partial(settle, window))
     return times
@@ -134,6 +134,7 @@ def main():
 
         collector = prepare(QApplication([]))
         window = Window(open_file(find("tradeoff")))
+        window.files.may_leave = lambda: True  # nobody is here to answer
         window.show()
         gc.freeze()
         settle(window)
