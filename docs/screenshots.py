@@ -23,6 +23,7 @@ def photograph(widget, name):
 def main():
     collector = prepare(QApplication([]))
     window = Window(open_file(find("tradeoff")))
+    window.files.may_leave = lambda: True
     window.show()
     settle(window)
     photograph(window, "window")
@@ -33,7 +34,7 @@ def main():
     photograph(window, "classes")
 
     window.set_theme("light")
-    open_lesson(window, "tree-induction")
+    open_lesson(window, "tradeoff", 1)
     command(window, "Presenter mode")
     settle(window)
     photograph(window, "presenter")

@@ -69,7 +69,7 @@ class Presenter(QObject):
             )
         if self.is_on:
             self._window.side.setCurrentIndex(0 if self._window.document.state.place else 1)
-            self._window.plot_area.cursor_slider.setFocus()
+            self._window.plot_area.controls.cursor_slider.setFocus()
 
     def _watch(self, _old: QWidget | None, focused: QWidget | None) -> None:
         if self.is_on and focused is not None and focused.window() is self._window:

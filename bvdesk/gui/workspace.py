@@ -120,7 +120,7 @@ class Workspace(QMainWindow):
             lambda: QTimer.singleShot(0, runner, runner.go_on) if runner.is_current else None
         )
         plot_area.focus_changed.connect(self._on_focus)
-        plot_area.decomposition_chosen.connect(lambda name: document.edit(("decomposition",), name))
+        plot_area.controls.decomposition_chosen.connect(lambda name: document.edit(("decomposition",), name))
         plot_area.figure_view.hovered.connect(self.status.tell)
         self.settings.learners.selected.connect(lambda index: plot_area.refocus(learner=index))
         self.settings.problem.table_wanted.connect(lambda: self.files.choose_table(as_new=False))

@@ -35,7 +35,7 @@ def test_the_list_sorts_picks_and_exports(open_window, saved, answer_files, tmp_
     area = window.plot_area
     area.show_view("cases")
     settle(window)
-    choose(area.learner, "median")
+    choose(area.controls.learner, "median")
     settle(window)
     assert area.case_list.page.text(0, 1) == cases.nlargest(1, "error")["label"].item()
     column = [heading.key for heading in area.case_list.page.sheet.headings].index("variance")
@@ -58,7 +58,7 @@ def test_the_terms_go_along_the_frames_columns(open_window, saved):
     window.plot_area.show_view("pointwise")
     for name, ticks in (("day", ["2020", "2021", "2022", "2023", "2024"]), ("shop", ["u", "v"])):
         settle(window)
-        choose(window.plot_area.input, f"Along {name}")
+        choose(window.plot_area.controls.input, f"Along {name}")
         settle(window)
         axis = window.plot_area.figure_view.figure.panels[0].x
         assert (axis.label, [text for _, text in ticks_of(axis)]) == (name, ticks)

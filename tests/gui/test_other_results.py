@@ -15,7 +15,7 @@ def test_given_predictions_are_shown_split_anew_and_saved_with_notes(open_window
     settle(window)
     assert shown_terms(window) == terms_of(bvdesk.from_predictions(given, y))
     assert not window.commands.more.isEnabled() and not window.settings.isVisible()
-    choose(window.plot_area.decomposition, "James")
+    choose(window.plot_area.controls.decomposition, "James")
     window.results.notes.setPlainText("mine")
     settle(window)
     command(window, "Save")
@@ -43,7 +43,7 @@ def test_the_plots_show_one_value_of_a_second_parameter_and_name_it(window):
         **experiment("sine", "knn", sweep=sweep("k", 1, 4) | {"across": sweep("learning_size", 10, 30)}),
     )
     settle(window)
-    choose(window.plot_area.across, "Set size N = 10")
+    choose(window.plot_area.controls.across, "Set size N = 10")
     settle(window)
     assert window.plot_area.figure_view.figure.panels[1].title == "k-NN, set size N = 10"
     window.results.table.selectRow(2)

@@ -126,7 +126,7 @@ def test_the_cursor_is_shared_by_the_plot_the_slider_and_the_table(window):
     canvas = window.plot_area.figure_view.panels[1].canvas
     QTest.mouseClick(canvas.viewport(), Qt.MouseButton.LeftButton, pos=QPoint(canvas.width() - 2, 100))
     settle(window)
-    assert window.plot_area.cursor_slider.value() == window.results.table.currentIndex().row() == 49
+    assert window.plot_area.controls.cursor_slider.value() == window.results.table.currentIndex().row() == 49
     assert "bias²" in window.status.message.text()
     assert "bias² outweighs variance" in window.results.verdict.text()
     window.results.table.selectRow(0)

@@ -88,7 +88,7 @@ def test_switching_the_decomposition_needs_no_refit(window, rounds_played):
     settle(window)
     command(window, "Run after every edit")
     rounds_played.clear()
-    choose(window.plot_area.decomposition, "James")
+    choose(window.plot_area.controls.decomposition, "James")
     settle(window)
     assert window.plot_area.drawn_scene.estimate.decomposition.name == "james"
     assert not rounds_played

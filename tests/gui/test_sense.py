@@ -27,7 +27,7 @@ def test_every_sweep_and_every_end_of_a_control_makes_sense_in_every_lesson(qapp
 
 def test_a_parameter_that_stops_being_swept_keeps_the_value_at_the_cursor(window):
     settle(window)
-    window.plot_area.cursor_slider.setValue(10)
+    window.plot_area.controls.cursor_slider.setValue(10)
     choose(window.settings.sweep.along.parameter, "Width")
     settle(window)
     assert window.document.experiment.learners[0].ln_lambda == -2.4
@@ -69,7 +69,7 @@ def test_names_follow_their_settings(window):
 
 def test_the_equation_and_the_headline_are_those_of_the_cursor(window):
     settle(window)
-    window.plot_area.cursor_slider.setValue(44)
+    window.plot_area.controls.cursor_slider.setValue(44)
     settle(window)
     error, _, bias, _ = window.results.table.page.texts[44][2:6]
     assert window.results.equation.accessibleName().startswith(
@@ -115,7 +115,7 @@ def test_a_clicker_reveals_layers_whatever_has_the_focus(window):
     step = window.document.state.place.step
     assert window.plot_area.focus.layers == step.focus.layers
     settle(window)
-    controls = window.lesson_panel.fields[0].editor.line, window.plot_area.set_spinner
+    controls = window.lesson_panel.fields[0].editor.line, window.plot_area.controls.set_spinner
     for count, layer in enumerate(step.reveal):
         controls[count % 2].setFocus()
         QTest.keyClick(window.windowHandle(), Qt.Key.Key_PageDown)

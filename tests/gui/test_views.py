@@ -79,7 +79,7 @@ def test_every_view_is_a_tab_or_in_the_menu_and_clicks_pick_a_cell_a_member_and_
     click(window, 0, 0.5, -2)
     assert (area.scene.learner_index, area.figure_view.figure.panels[2].title) == (1, "The first 3 of 5")
     show(window, "folds")
-    area.part_spinner.stepUp()
+    area.controls.part_spinner.stepUp()
     settle(window)
     assert area.figure_view.figure.panels[1].title.startswith("Fold 2")
 

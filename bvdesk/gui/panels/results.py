@@ -113,7 +113,9 @@ class Results(QWidget):
         self.fold.setToolTip("Show or hide the tables (F3)")
         self.fold.setArrowType(Qt.ArrowType.RightArrow)
         self.fold.clicked.connect(lambda: self.set_open(not self.is_open))
-        self.pages = holder(across(self.fold, self.tabs, None, spacing=0))
+        line = across(self.fold, self.tabs, spacing=0)
+        line.setStretch(1, 1)  # a bar that is ever too narrow stays scrolled
+        self.pages = holder(line)
         layout = down(self.equation, self.verdict, self.warning, self.pages, self._stack, spacing=1)
         layout.setContentsMargins(4, 0, 4, 0)
         layout.setStretch(4, 1)

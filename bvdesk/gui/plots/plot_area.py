@@ -1,32 +1,31 @@
-"""The plots, with the tabs and controls that choose what they show."""
+"""The plots, and what they are to show."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtWidgets import QApplication, QSpinBox, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QApplication, QWidget
 
 from bvdesk.engine.estimate import Estimate, Row
 from bvdesk.export.figures import figure_of
 from bvdesk.figures.framing import Frame, frames_of
 from bvdesk.figures.layers import Layer
 from bvdesk.figures.marks import Figure, Handles, Line
-from bvdesk.figures.scene import Focus, Scene, swept_title, value_text
+from bvdesk.figures.scene import Focus, Scene
 from bvdesk.figures.views.catalogue import VIEWS, main_view, views_of
 from bvdesk.figures.views.compare import compared_rows
-from bvdesk.figures.views.sweep_map import cell_focus, mapped_terms
+from bvdesk.figures.views.sweep_map import cell_focus
 from bvdesk.gui.common.background import LatestJob
-from bvdesk.gui.common.widgets import Choice, Slider, across, down, holder, label, tooltip
+from bvdesk.gui.common.widgets import Slider, across, down
 from bvdesk.gui.plots.case_list import CaseList
 from bvdesk.gui.plots.figure_view import FigureView
 from bvdesk.gui.plots.hands import Hands
+from bvdesk.gui.plots.plot_controls import PlotControls
 from bvdesk.gui.plots.plot_tools import PlotTools
 from bvdesk.gui.plots.view_tabs import ViewTabs
 from bvdesk.learning_set import Array
 from bvdesk.problems.own_set import OwnSet
-
-_SCALES = (("Automatic scale", "auto"), ("Linear scale", "linear"), ("Log scale", "log"))
 
 
 @dataclass(frozen=True)
@@ -49,19 +48,10 @@ def _picture(scene: Scene, view: str, stroke: Array | None) -> _Picture:
     return _Picture(scene, figure)
 
 
-def _spinner(name: str, prefix: str, most: int) -> QSpinBox:
-    spinner = QSpinBox(prefix=prefix, minimum=1, maximum=most)
-    spinner.setKeyboardTracking(False)
-    spinner.setAccessibleName(name)
-    spinner.setToolTip(name)
-    return spinner
-
-
 class PlotArea(QWidget):
     """Builds the chosen view's figure in the background, and shows it."""
 
     focus_changed = Signal()
-    decomposition_chosen = Signal(str)
     drawn = Signal()
     points_placed = Signal(object)  # an OwnSet, or None
     curve_drawn = Signal(object)  # a stroke, (steps, 2)
@@ -79,7 +69,6 @@ class PlotArea(QWidget):
         self._scene: Scene | None = None
         self._held_by: Slider | None = None
         self._views: list[str] = []
-        self._part = "member"
         self._job = LatestJob(self)
         self._job.finished.connect(self._draw)
 
@@ -92,59 +81,15 @@ class PlotArea(QWidget):
         plots = across(self.case_list, self.figure_view, spacing=0)
         plots.setStretch(0, 3)
         plots.setStretch(1, 2)
-        self._make_controls()
+        self.controls = PlotControls()
+        self.controls.refocused.connect(lambda changes: self.refocus(**changes))
+        self.controls.part_picked.connect(self._on_pick)
         self._make_tools()
-        self._cursor_row = holder(across(self._cursor_title, self.cursor_slider, self._cursor_value))
-        controls = across(self._cursor_row, *self._choices, None, margin=4)
-        controls.setStretch(0, 100)
         top = across(self.tabs, self.tools, spacing=0)
         top.setStretch(0, 1)
-        layout = down(top, plots, controls, spacing=0)
+        layout = down(top, plots, self.controls, spacing=0)
         layout.setStretch(1, 1)
         self.setLayout(layout)
-        for control in (self._cursor_row, *self._choices):
-            control.hide()
-
-    def _make_controls(self) -> None:
-        self._cursor_title, self._cursor_value = label(wrap=False), label(bold=True, wrap=False)
-        self.cursor_slider = Slider("Sweep value")
-        self.cursor_slider.setPageStep(1)
-        self.cursor_slider.setMinimumWidth(70)
-        self.cursor_slider.setToolTip(
-            tooltip("The sweep value that the views show. Or drag across the trade-off.")
-        )
-        self.cursor_slider.valueChanged.connect(lambda position: self.refocus(sweep_index=position))
-        self.set_spinner = _spinner("The learning set shown", "Set ", 1)
-        self.set_spinner.valueChanged.connect(lambda number: self.refocus(set_number=number - 1))
-        self.depth_spinner = _spinner("Levels of the tree shown", "Depth ", 5)
-        self.depth_spinner.valueChanged.connect(lambda depth: self.refocus(depth=depth))
-        self.part_spinner = _spinner("The member or fold shown", "", 1)
-        self.part_spinner.valueChanged.connect(lambda number: self._on_pick(self._part, number - 1))
-        self.learner, self.input = Choice("Learner in focus", 16), Choice("Input", 8)
-        self.across = Choice("Value of the second swept parameter", 12)
-        self.measure, self.scale = Choice("Terms shown", 8), Choice("Scale", 10)
-        self.term = Choice("Term mapped", 10)
-        for choice, name in (
-            (self.term, "term"),
-            (self.learner, "learner"),
-            (self.input, "input"),
-            (self.measure, "measure"),
-            (self.scale, "scale"),
-            (self.across, "across_index"),
-        ):
-            choice.on_chosen(partial(self._choose, name))
-        self.decomposition = Choice("Decomposition", 10)
-        self.decomposition.setToolTip(tooltip("How the error rate is split. Switching needs no refit."))
-        self.decomposition.on_chosen(self.decomposition_chosen.emit)
-        self._choices: list[QWidget] = [
-            self.across,
-            self.learner,
-            self.set_spinner,
-            self.part_spinner,
-            self.input,
-            self.depth_spinner,
-        ]
-        self._choices += [self.term, self.measure, self.scale, self.decomposition]
 
     def _make_tools(self) -> None:
         self.hands, self.tools = hands, tools = Hands(self), PlotTools()
@@ -256,9 +201,6 @@ class PlotArea(QWidget):
         self._held_by = None
         self._redraw()
 
-    def _choose(self, name: str, value: object) -> None:
-        self.refocus(**{name: value})
-
     def _on_pick(self, what: str, stop: int) -> None:
         if what == "cell" and self.drawn_scene is not None:
             self.refocus(**cell_focus(self.drawn_scene, stop))
@@ -280,78 +222,8 @@ class PlotArea(QWidget):
         self.figure_view.show_figure(picture.figure)
         is_mid_drag = before and before.placed and picture.scene.placed and before.estimate is self.estimate
         if not is_mid_drag and (scene := self.scene) is not None:
-            self._show_cursor(scene)
-            self._show_choices(scene, picture.figure)
-            self._show_part(picture.figure)
+            self.controls.show_figure(scene, picture.figure, self.view)
             self.tools.show_figure(scene, picture.figure, self.hands.new_class)
         for panel in self.figure_view.panels:
             self.hands.watch(panel.canvas)
         self.drawn.emit()
-
-    def _show_cursor(self, scene: Scene) -> None:
-        sweep, position = scene.estimate.sweep, scene.position.along
-        self._cursor_row.setVisible(sweep is not None)
-        if sweep is not None and position is not None:
-            texts = [value_text(value, sweep)[:24] for value in sweep.values]
-            self._cursor_title.setText(swept_title(scene.estimate, sweep))
-            self._cursor_value.setText(texts[position])
-            self._cursor_value.setMinimumWidth(
-                self._cursor_value.fontMetrics().horizontalAdvance(max(texts, key=len)) + 8
-            )
-            with QSignalBlocker(self.cursor_slider):
-                self.cursor_slider.setMaximum(len(texts) - 1)
-            self.cursor_slider.place(position)
-        second = sweep.across if sweep else None
-        self.across.setVisible(second is not None)
-        if second is not None:
-            title = swept_title(scene.estimate, second)
-            entries = [
-                (f"{title} = {value_text(value, second)}", at) for at, value in enumerate(second.values)
-            ]
-            self.across.offer(entries, scene.position.across)
-
-    def _show_part(self, figure: Figure) -> None:
-        panel = next((panel for panel in figure.panels if panel.picks in ("member", "fold")), None)
-        self.part_spinner.setVisible(panel is not None)
-        if panel and panel.picks and panel.stops is not None:
-            self._part, chosen = panel.picks, getattr(self.focus, panel.picks)
-            with QSignalBlocker(self.part_spinner):
-                self.part_spinner.setPrefix(f"{panel.picks.capitalize()} ")
-                self.part_spinner.setMaximum(len(panel.stops))
-                self.part_spinner.setValue(len(panel.stops) if chosen is None else chosen + 1)
-
-    def _show_choices(self, scene: Scene, figure: Figure) -> None:
-        estimate, row, focus = scene.estimate, scene.row, scene.focus
-        source, wanted = row.cases, figure.controls
-        self.learner.offer([(one.learner, one.learner_index) for one in scene.rows], scene.learner_index)
-        inputs = source.input_names[: source.plotted_inputs.shape[1]] if "input" in wanted else ()
-        self.input.offer(
-            [(f"Along {name}", at) for at, name in enumerate(inputs)], min(focus.input, len(inputs) - 1)
-        )
-        measures = [("All terms", "terms")]
-        measures += [("No noise", "without_noise")] * ("noise" in row.parts)
-        measures += [("RMS error", "rms")] * (bool(estimate.loss.root_title))
-        self.measure.offer(
-            measures, focus.measure if any(focus.measure == own for _, own in measures) else "terms"
-        )
-        self.term.offer([(scene.title_of(term), key) for key, term in mapped_terms(row).items()], focus.term)
-        self.term.setVisible("term" in wanted)
-        self.scale.offer(_SCALES, focus.scale)
-        decompositions = estimate.loss.decompositions
-        self.decomposition.offer(
-            [(one.title, one.name) for one in decompositions], estimate.decomposition.name
-        )
-        with QSignalBlocker(self.set_spinner), QSignalBlocker(self.depth_spinner):
-            self.set_spinner.setMaximum(max(1, row.sets))
-            if self.set_spinner.value() != scene.set_number(row) + 1:
-                self.set_spinner.setValue(scene.set_number(row) + 1)
-            self.depth_spinner.setValue(focus.depth)
-        self.learner.setVisible(len(scene.rows) > 1)  # the equation follows it, even where the view does not
-        self.set_spinner.setVisible(
-            "set_number" in wanted and not ("points" in wanted and scene.own_set(row))
-        )
-        self.input.setVisible(len(inputs) > 1)
-        self.depth_spinner.setVisible("depth" in wanted)
-        self.measure.setVisible("measure" in wanted and len(measures) > 1)
-        self.scale.setVisible("scale" in wanted and self.view == "tradeoff")
-        self.decomposition.setVisible(len(decompositions) > 1)
