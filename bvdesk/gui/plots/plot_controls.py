@@ -10,7 +10,7 @@ from bvdesk.figures.scene import Scene, swept_title, value_text
 from bvdesk.figures.views.sweep_map import mapped_terms
 from bvdesk.gui.common.widgets import Choice, Slider, across, holder, label, tooltip
 
-_SCALES = (("Automatic scale", "auto"), ("Linear scale", "linear"), ("Log scale", "log"))
+_SCALES = (("Auto scale", "auto"), ("Linear scale", "linear"), ("Log scale", "log"))
 
 
 def _spinner(name: str, prefix: str, most: int) -> QSpinBox:
