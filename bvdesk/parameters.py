@@ -103,7 +103,8 @@ class Settings(BaseModel):
 
     def changed(self, **changes: object) -> Self:
         # Defaults need no check, and a sweep makes many copies.
-        return self.parse({name: value for name, value in self if name in self.model_fields_set} | changes)
+        given = self.model_fields_set
+        return self.parse({name: value for name, value in vars(self).items() if name in given} | changes)
 
     def changed_at(self, path: Sequence[str | int], value: object) -> Self:
         """A validated copy with one value replaced, however deep."""
@@ -116,7 +117,7 @@ class Settings(BaseModel):
 
     def to_data(self) -> dict[str, Any]:
         """Plain values that TOML and JSON can hold, and that `parse` reads back."""
-        return {name: _plain(value) for name, value in self if value is not None}
+        return {name: _plain(value) for name, value in vars(self).items() if value is not None}
 
     @field_validator("*", mode="wrap")
     @classmethod

@@ -162,6 +162,7 @@ def _open(options: argparse.Namespace) -> int:
     if reason := missing_requirement(headless_is_fine=options.screenshot is not None):
         return _fail(reason, 1)
     gc.disable()  # it only slows the imports; the window collects on its own thread
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "true")  # looking for them reads every package's files
     from bvdesk.gui.application import launch
 
     return launch(options.file, options.screenshot, options.allow_import, _table_changes(options))

@@ -151,7 +151,9 @@ class Row:
     @cached_property
     def measures(self) -> dict[str, float]:
         """Means over the first sets, and the stability of a tree's root."""
-        found = {}
+        found: dict[str, float] = {}
+        if not any(name.startswith("measure.") for name in self.snapshot.kept):
+            return found
         for name in ("tests", "iterations", "unconverged", "ln_lambda", "nonzero", "noise_level"):
             if (values := _known(self.measured(name))).size:
                 found[name] = float(values.mean())

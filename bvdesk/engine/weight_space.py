@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from bvdesk.decomposition.predictions import Scores, checked_loss
 from bvdesk.engine.kept_models import KeptModel, KeptSizes
 from bvdesk.learners.base import Learner, SharedBasis
 from bvdesk.learning_set import Array, LearningSet
-from bvdesk.problems.base import Source
+from bvdesk.problems.base import Source, frozen
 
 MOST_TERMS = 64
 MOST_CELLS = 500_000  # in the basis, whose factorisation Stop cannot interrupt
@@ -43,8 +43,7 @@ class WeightSpace:
             design = model.design(source.test_inputs)
             if not model.is_steady(design, shape.learning_size):
                 return None
-        q, r = np.linalg.qr(np.vstack([design, source.truth.T]).T)
-        return cls(model, source, np.ascontiguousarray(q.T), np.ascontiguousarray(r.T))
+        return cls(model, source, *_factors(np.vstack([design, source.truth.T]).tobytes(), len(design) + 1))
 
     @cached_property
     def _at_display(self) -> Array:
@@ -69,3 +68,10 @@ class WeightSpace:
             scores = Scores(own[None], loss, {"train_error": train_error}, None, failures)
             results.append((scores, KeptModel(next(curves, None), next(watched, None))))
         return results
+
+
+@lru_cache(maxsize=2)  # another noise, set size or λ leaves them as they were
+def _factors(functions: bytes, count: int) -> tuple[Array, Array]:
+    """An orthonormal basis for so many functions of the cases, and their coordinates in it."""
+    q, r = np.linalg.qr(np.frombuffer(functions).reshape(count, -1).T)
+    return frozen(np.ascontiguousarray(q.T)), frozen(np.ascontiguousarray(r.T))

@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     import pandas
 
 LINES_AT_ONCE = 10_000
-_TABLE_ORDER = Focus(sort_by="row", sort_up=True)
 
 
 def case_headings(estimate: Estimate, listing: CaseListing) -> list[Heading]:
@@ -78,7 +77,7 @@ def cases_frame(estimate: Estimate) -> "pandas.DataFrame":
     parts, labels = [], {}
     for row in estimate.rows:
         listing, cases = CaseListing(row), row.cases
-        order = listing.order(_TABLE_ORDER)
+        order = listing.order(Focus(sort_by="row", sort_up=True))
         columns: dict[str, Any] = {key: values[order] for key, values in listing.columns.items()}
         if cases not in labels:
             labels[cases] = _as_given(columns["label"], str(_understood(cases, "labels")))

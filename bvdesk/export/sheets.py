@@ -118,13 +118,14 @@ class Sheet:
 def results_sheet(estimate: Estimate, published: Sequence[Published] = ()) -> Sheet:
     rows = estimate.rows
     parts = {part for row in rows for part in row.parts}
+    known = set().union(*(row.terms for row in rows), *(row.measures for row in rows))
     terms = [
         term
         for term in TERM_TITLES
-        if any(term in row.terms for row in rows)
+        if term in known
         and (term != "bias2_plus_noise" or term in parts or any(term in entry.terms for entry in published))
     ]
-    measures = [name for name in _MEASURES if any(name in row.measures for row in rows)]
+    measures = [name for name in _MEASURES if name in known]
     headings = [*row_headings(estimate), *(_term_heading(estimate, term) for term in terms)]
     cells = [[*row_cells(estimate, row), *map(row.terms.get, terms)] for row in rows]
     if any(row.baseline for row in rows):

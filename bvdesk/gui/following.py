@@ -10,7 +10,7 @@ from bvdesk.engine.experiment import READY_PROBLEMS, Experiment
 from bvdesk.engine.sweep import Position, SweptParameter
 from bvdesk.errors import FieldPath, InputError
 from bvdesk.learners.base import Learner
-from bvdesk.parameters import SweepValue, show_value
+from bvdesk.parameters import Settings, SweepValue, show_value
 from bvdesk.problems.base import Problem
 from bvdesk.problems.table_store import TableStore
 
@@ -30,7 +30,8 @@ def followed(
 def value_at(experiment: Experiment, path: FieldPath) -> Any:
     value: Any = experiment
     for step in path:
-        value = value[step] if isinstance(step, int) else dict(value).get(step)
+        inside: Any = vars(value) if isinstance(value, Settings) else value
+        value = inside[step] if isinstance(step, int) else inside.get(step)
     return value
 
 

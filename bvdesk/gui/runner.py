@@ -64,6 +64,7 @@ class _CachedRuns:
                 stream = estimates(run, cores, PoolExecutor(cores), first_after=FIRST_ESTIMATE_SECONDS)
                 with closing(stream):
                     for estimate in stream:
+                        _ = [row.terms for row in estimate.rows]  # here, or three threads would wait for them
                         if not run.is_finished:
                             report(estimate)
                             request.may_go_on.wait(DRAWING_SECONDS)

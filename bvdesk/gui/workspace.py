@@ -116,8 +116,10 @@ class Workspace(QMainWindow):
             lambda settings: self.settings.learners.append(parse_learner(settings))
         )
         self._dimming.timeout.connect(lambda: self._dim(not runner.is_current))
+        self._dimming.timeout.connect(self._on_run_state)
+        # With no delay the run would go on before the painting, and take the GIL at each of its many calls.
         plot_area.drawn.connect(
-            lambda: QTimer.singleShot(0, runner, runner.go_on) if runner.is_current else None
+            lambda: QTimer.singleShot(1, runner, runner.go_on) if runner.is_current else None
         )
         plot_area.focus_changed.connect(self._on_focus)
         plot_area.controls.decomposition_chosen.connect(lambda name: document.edit(("decomposition",), name))
@@ -203,7 +205,8 @@ class Workspace(QMainWindow):
         self.state_changed.emit()
 
     def _on_run_state(self) -> None:
-        self.status.show_run(self.runner, self.diagnoser.is_running)
+        if not (self.runner.awaits_estimate and self._dimming.isActive()):  # or its words would flicker
+            self.status.show_run(self.runner, self.diagnoser.is_running)
         self.results.is_diagnosing = self.diagnoser.is_running
         self.table_watch.refresh()
         self.state_changed.emit()

@@ -22,7 +22,7 @@ from bvdesk.gui.document import Place
 from bvdesk.gui.window import Window
 from bvdesk.storage.opening import find, open_file
 from tests.benchmarks.timing import FRIEDMAN, heading, medians, row, seconds, shown
-from tests.gui.driving import field, load, pixel_of, settle, spin
+from tests.gui.driving import load, pixel_of, settle, spin, wait_until
 
 BARE = """
 import os, pyqtgraph
@@ -60,6 +60,24 @@ def until_on_screen(window, action):
     QApplication.processEvents()  # which paints what has changed
     window.plot_area.drawn.disconnect(check)
     return perf_counter() - start
+
+
+def time_slider(window, is_held):
+    """The lesson's slider for the noise. While the mouse holds it, so do the axes."""
+    slider = next(one for one in window.lesson_panel.fields if one.path == ("problem", "noise")).editor.slider
+    window.activateWindow()
+    slider.setFocus()
+    assert wait_until(slider.hasFocus, patience=5)
+    slider.setSliderDown(is_held)
+    forget(window)
+    times = []
+    for position in range(20, 60):
+        times.append(until_on_screen(window, partial(slider.setValue, position)))
+        settle(window)
+        spin(100)
+    slider.setSliderDown(False)
+    settle(window)
+    return times
 
 
 def time_drag(window):
@@ -138,16 +156,13 @@ def main():
         window.show()
         gc.freeze()
         settle(window)
-        slider, moves = field(window, "problem", "noise").editor.slider, []
-        for position in range(20, 60):
-            moves.append(until_on_screen(window, partial(slider.setValue, position)))
-            settle(window)
-            spin(100)
-        row(
-            "slider's move to new estimate on screen: median, slowest of 40",
-            f"{shown(median(moves))}, {shown(max(moves))}",
-            "33 ms",
-        )
+        for title, is_held in (("a slider's drag", True), ("a slider's step, which moves the axes,", False)):
+            moves = time_slider(window, is_held)
+            row(
+                f"{title} to a new estimate on screen: median, slowest of 40",
+                f"{shown(median(moves))}, {shown(max(moves))}",
+                "33 ms",
+            )
         moves = time_drag(window)
         row(
             "dragged point to new fit on screen: median, slowest of 40",

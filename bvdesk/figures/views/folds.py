@@ -23,7 +23,7 @@ from bvdesk.figures.palette import series
 from bvdesk.figures.scene import Needs, Scene, value_text
 from bvdesk.figures.views.fits import has_curves
 from bvdesk.figures.views.parts import backdrop, placed_rows, row_that, rows_panel, traced
-from bvdesk.figures.views.selection import candidates_axis
+from bvdesk.figures.views.selection import candidates_axis, has_selection
 from bvdesk.figures.wording import number
 from bvdesk.learning_set import Array
 
@@ -33,7 +33,7 @@ HELD_OUT = "train_error"
 
 
 def has_folds(estimate: Estimate) -> bool:
-    return any(map(is_validation, estimate.rows))
+    return has_selection(estimate) and any(map(is_validation, estimate.rows))
 
 
 def folds_needs(scene: Scene) -> Needs:

@@ -39,12 +39,10 @@ class Equation(QLabel):
     def show_scene(self, scene: Scene) -> None:
         self._scene, row = scene, scene.row
         self.kept = self.kept if self.kept in ("error", *row.parts) else None
-        texts = {
-            term: f"{scene.title_of(term)} {term_text(term, row.terms[term])}"
-            for term in ("error", *row.parts)
-        }
+        values = {term: term_text(term, row.terms[term]) for term in ("error", *row.parts)}
+        texts = {term: f"{scene.title_of(term)} {value}" for term, value in values.items()}
         error, *parts = texts.values()
-        sign = "=" if adds_up([term_text(term, row.terms[term]) for term in texts]) else "≈"
+        sign = "=" if adds_up(list(values.values())) else "≈"
         self.setAccessibleName(f"{error}  {sign}  {'  +  '.join(parts)}")
         font = self.font()
         font.setBold(True)

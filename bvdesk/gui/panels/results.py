@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from PySide6.QtCore import QEvent, QModelIndex, QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QEvent, QModelIndex, QSignalBlocker, Qt, QTimer, Signal
 from PySide6.QtWidgets import QPlainTextEdit, QSizePolicy, QStackedWidget, QTabBar, QWidget
 
 from bvdesk.decomposition.term_names import TERM_TITLES
@@ -139,11 +139,16 @@ class Results(QWidget):
         if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Resize) and (layout := self.layout()):
             height = layout.totalMinimumHeightForWidth(self.width())
             height = layout.totalMinimumSize().height() if height < 0 else height
-            self.setMinimumHeight(height)
-            self.setMaximumHeight(TALLEST if self.is_open else height)
-            if not self.is_open and event.type() == QEvent.Type.LayoutRequest:
-                self.folded.emit(True)  # the plots take what is left
+            limits = height, TALLEST if self.is_open else height
+            if limits != (self.minimumHeight(), self.maximumHeight()):
+                self.setMinimumHeight(limits[0])
+                self.setMaximumHeight(limits[1])
+                QTimer.singleShot(0, self, self._leave_the_rest_to_the_plots)  # once the splitter is at rest
         return is_handled
+
+    def _leave_the_rest_to_the_plots(self) -> None:
+        if not self.is_open:
+            self.folded.emit(True)
 
     def set_presenting(self, is_on: bool) -> None:
         self._is_presenting = is_on

@@ -37,7 +37,8 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]  # pyqtgraph has no annotat
         self._look: Look | None = None
         self._items: dict[type[Mark], list[Any]] = defaultdict(list)
         self._filled: dict[Any, Mark] = {}  # what each item shows
-        self._shown_axes: dict[str, object] = {}
+        self._shown_ticks: dict[str, object] = {}
+        self._shown_styles: dict[str, object] = {}
         # The ranges are the figure's own, and stray wheel turns must not lose a lecturer's place.
         self._box = pg.ViewBox(enableMenu=False, enableMouse=False, defaultPadding=0)
         self._box.disableAutoRange()
@@ -158,21 +159,14 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]  # pyqtgraph has no annotat
         ticks = [(float(axis.position(at)), text) for at, text in kept]
         if axis.is_repeated:
             axis, ticks = replace(axis, label=""), [(at, "") for at, _ in ticks]
-        if self._shown_axes.get(side) == (axis.label, ticks, look):
+        if self._shown_ticks.get(side) == (axis.label, ticks, look):
             return
-        self._shown_axes[side] = axis.label, ticks, look
+        self._shown_ticks[side] = axis.label, ticks, look
         item = self._axes[side]
         item.setTicks([ticks])
-        item.setStyle(
-            tickFont=look.font,
-            autoExpandTextSpace=False,
-            hideOverlappingLabels=False,
-            textFillLimits=[(0, 1.0)],
-        )
-        item.setPen(look.colour("muted", 1.0 if ticks else 0.0))
-        item.setTextPen(look.colour("muted"))
-        size = f"{look.font.pointSizeF()}pt"
-        item.setLabel(escape(axis.label), **{"color": look.colour("ink").name(), "font-size": size})
+        if self._shown_styles.get(side) != (axis.label, bool(ticks), look):
+            self._shown_styles[side] = axis.label, bool(ticks), look
+            _style_axis(item, axis.label, bool(ticks), look)
         title = metrics.height() + 2 if axis.label else 0
         if side == "left":
             item.setWidth(title + 12 + max((metrics.horizontalAdvance(text) for _, text in ticks), default=0))
@@ -232,3 +226,13 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]  # pyqtgraph has no annotat
 
     def leaveEvent(self, event: QEvent) -> None:
         self.hovered.emit("")
+
+
+def _style_axis(item: Any, title: str, has_line: bool, look: Look) -> None:
+    item.setStyle(
+        tickFont=look.font, autoExpandTextSpace=False, hideOverlappingLabels=False, textFillLimits=[(0, 1.0)]
+    )
+    item.setPen(look.colour("muted", float(has_line)))
+    item.setTextPen(look.colour("muted"))
+    size = f"{look.font.pointSizeF()}pt"
+    item.setLabel(escape(title), **{"color": look.colour("ink").name(), "font-size": size})

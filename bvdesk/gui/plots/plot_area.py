@@ -127,7 +127,7 @@ class PlotArea(QWidget):
     def show_estimate(self, estimate: Estimate) -> None:
         if self.estimate is None or estimate.plan is not self.estimate.plan:
             self._job.cancel()  # a slow refit for the old settings must not be waited for
-        self.estimate = estimate
+        self.estimate, self._views = estimate, views_of(estimate)
         if not self.hands.is_busy:
             self._placed = self._stroke = None
         self._redraw()
@@ -212,7 +212,6 @@ class PlotArea(QWidget):
     def _redraw(self) -> None:
         scene = self.scene
         if scene is not None:
-            self._views = views_of(scene.estimate)
             self.tabs.show_views(self._views, self.view)
             self.case_list.show_scene(scene if self.view == "cases" else None)
             self._job.submit_next(partial(_picture, self._held(scene), self.view, self._stroke))
