@@ -8,7 +8,6 @@ from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
 
-from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtCore import QBuffer, QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
@@ -18,6 +17,7 @@ from bvdesk.errors import InputError
 from bvdesk.files import write_bytes
 from bvdesk.gui.common.background import pool
 from bvdesk.gui.error_handler import ErrorHandler
+from bvdesk.gui.memory import MemoryKeeper
 from bvdesk.gui.welcome import welcome
 from bvdesk.gui.window import Window
 from bvdesk.learners.warming import warm_in_background
@@ -27,14 +27,14 @@ from bvdesk.storage.opening import find, is_table, open_file, with_table_changes
 SWITCH_SECONDS = 0.001  # how long a worker may keep the GIL from the GUI thread
 
 
-def prepare(application: QApplication) -> GarbageCollector:
-    """Keep the collector: it frees cycles on the GUI thread, where Qt objects may be destroyed."""
+def prepare(application: QApplication) -> MemoryKeeper:
+    """Hold on to the result: while it lives, nothing else collects cycles."""
     application.setApplicationName("bvdesk")
     application.setDesktopFileName("bvdesk")
     application.setStyle("Fusion")
     application.setWindowIcon(QIcon(str(files("bvdesk.resources") / "icons" / "bvdesk.png")))
     sys.setswitchinterval(SWITCH_SECONDS)
-    return GarbageCollector(interval=1.0)
+    return MemoryKeeper()
 
 
 def launch(

@@ -1,26 +1,42 @@
-"""Gives the system back the memory that finished runs have freed."""
+"""Frees what finished runs leave behind, and gives it back to the system."""
 
 import ctypes
-import sys
+import gc
+import platform
+from functools import partial
 
 import psutil
-from PySide6.QtCore import QObject, QTimer
+from pyqtgraph.util.garbage_collector import GarbageCollector
+from PySide6.QtWidgets import QApplication
 
 from bvdesk.gui.common.background import pool
 
-UNTRIMMED_BYTES = 400_000_000  # a smaller window keeps what it has freed, which the next run will ask for
+SMALL_BYTES = 400_000_000  # a smaller window keeps what it has freed, which the next run will ask for
+GROWTH_BYTES = 25_000_000  # between searches of every object for cycles
+_M_ARENA_MAX = -8  # from glibc's malloc.h
 
 
-class MemoryTrimmer(QTimer):
-    """glibc keeps what each thread frees, so without this a long day's window holds twice what it uses."""
+class MemoryKeeper(GarbageCollector):  # type: ignore[misc]
+    """Collects cycles on the GUI thread, where Qt objects may be destroyed.
 
-    def __init__(self, parent: QObject) -> None:
-        super().__init__(parent, interval=1000)
-        self._trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
+    Python goes by the number of objects, and so would leave a few old ones that hold big arrays for minutes.
+    """
+
+    def __init__(self) -> None:
+        super().__init__(interval=1.0)
+        self._glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+        if self._glibc:
+            self._glibc.mallopt(_M_ARENA_MAX, 1)  # or each thread's heap would keep up to 64 MB past trimming
         self._process = psutil.Process()
-        self.timeout.connect(self._look)
-        self.start()
+        self._least = 0  # bytes held since the last full collection
 
-    def _look(self) -> None:
-        if self._process.memory_info().rss > UNTRIMMED_BYTES and (trim := self._trim) is not None:
-            pool().start(lambda: trim(0))
+    def check(self) -> None:
+        held = self._process.memory_info().rss
+        self._least = min(self._least, held)
+        if held > max(SMALL_BYTES, self._least + GROWTH_BYTES) and not QApplication.mouseButtons():
+            gc.collect()  # a pause that a drag would feel
+            self._least = held
+        else:
+            super().check()
+        if held > SMALL_BYTES and self._glibc:
+            pool().start(partial(self._glibc.malloc_trim, 0))

@@ -4,7 +4,6 @@ from PySide6.QtGui import QCloseEvent
 
 from bvdesk.gui.commands import Commands
 from bvdesk.gui.files.file_commands import state_of
-from bvdesk.gui.memory import MemoryTrimmer
 from bvdesk.gui.presenter import Presenter
 from bvdesk.gui.workspace import Workspace
 from bvdesk.storage.opening import Opened
@@ -16,7 +15,6 @@ class Window(Workspace):
     def __init__(self, opened: Opened, allow_import: bool = False) -> None:
         state = state_of(opened)
         super().__init__(state)
-        MemoryTrimmer(self)
         self.presenter = Presenter(self)
         self.lesson_panel.turned.connect(self.presenter.turn)
         self.commands = Commands(self, self.presenter)
