@@ -156,11 +156,12 @@ def _input_values(
     columns: Sequence[Column], rows: Array
 ) -> tuple[Array, tuple[tuple[str, ...] | None, ...], list[str]]:
     x = np.empty((np.count_nonzero(rows), len(columns)))
+    kept = slice(None) if rows.all() else rows
     categories = []
     warnings = []
     for position, column in enumerate(columns):
         checkpoint()
-        values, labels = column.values[rows], None
+        values, labels = column.values[kept], None
         warnings += [*column.warnings, *warnings_of(column, values)]
         if column.type == "text":
             values, labels = in_order_of_appearance(values, column.labels)

@@ -23,6 +23,7 @@ _DIGITS = {  # plain, or in groups of three; before a point, also in India's gro
     ".": re.compile(r"(\d*|[1-9]\d{0,2}([, '])(\d{3}\2)*\d{3}|[1-9]\d?(,\d\d)+,\d{3})(\.\d*)?"),
     ",": re.compile(r"(\d*|[1-9]\d{0,2}([. '])(\d{3}\2)*\d{3})(,\d*)?"),
 }
+_BARE = {mark: re.compile(rf"-?[0-9]{{1,20}}(?:[{mark}][0-9]{{1,20}})?") for mark in ".,"}
 _NO_GROUPS = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
 _TYPOGRAPHY = str.maketrans("−–’", "--'")
 _LONGEST = 400
@@ -30,6 +31,8 @@ _LONGEST = 400
 
 def read_number(cell: str, decimal: str) -> tuple[float, str] | None:
     """The value and its unit, or None if the cell is not a number with this decimal mark."""
+    if _BARE[decimal].fullmatch(cell):  # as most are
+        return float(cell.replace(",", ".")), ""
     if not cell.isascii():
         cell = normalize("NFKC", cell).translate(_TYPOGRAPHY)
     cell = cell.strip().strip("'")  # quoted, or marked in a spreadsheet as "keep this as typed"

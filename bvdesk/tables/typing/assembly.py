@@ -112,7 +112,7 @@ def _decimal_marks(
 def _cells_with_marks(text: str, count: int) -> dict[int, str]:
     """Cells that hold a point or a comma, spread over the column, by where they start."""
     cells: dict[int, str] = {}
-    position = 0
+    position = 0 if "." in text or "," in text else len(text)  # far quicker than a search that fails
     while mark := _MARK.search(text, position):
         start = text.rfind(BETWEEN_CELLS, 0, mark.start()) + 1
         end = text.find(BETWEEN_CELLS, start) + 1 or len(text) + 1

@@ -18,6 +18,8 @@ _LEADING_ZERO = re.compile(rf"{BETWEEN_CELLS}0\d")
 
 def may_be_codes(text: str, values: Array) -> bool:
     """A quick look at a column whose cells all read as numbers. If false, `why_codes` finds nothing."""
+    if "," in text:
+        return False
     if "." in text:
         return _may_be_versions(text, values)
     if "E" in text:
@@ -30,7 +32,7 @@ def may_be_codes(text: str, values: Array) -> bool:
 
 
 def _may_be_versions(text: str, values: Array) -> bool:
-    first = text[:200].split(BETWEEN_CELLS)[:10]
+    first = text[:1000].split(BETWEEN_CELLS)[:-1]  # the last may be cut short
     if not all(_VERSION.fullmatch(cell.strip()) for cell in first if "." in cell):
         return False
     return ".10" in text and text.count(".") == np.count_nonzero(~np.isnan(values))
