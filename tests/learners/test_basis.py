@@ -1,4 +1,5 @@
 from fractions import Fraction
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from sklearn.preprocessing import PolynomialFeatures
 
 from bvdesk.errors import InputError
 from bvdesk.learners.base import fit_variants
+from bvdesk.learners.linear import logistic
 from bvdesk.learners.linear.basis import GaussianBasis, Linear, Polynomial
 from bvdesk.learning_set import LearningSet, Scaling, Shape
 
@@ -213,3 +215,15 @@ def test_many_classes_get_scikit_learns_probabilities():
     )
     ours = predicted(Linear(ln_lambda=-2), LearningSet(x, y, 12), x)
     np.testing.assert_allclose(ours, theirs.predict_proba(design), atol=1e-5)
+
+
+def test_leaving_out_negligible_probabilities_changes_no_prediction(monkeypatch):
+    rng = np.random.default_rng(0)
+    y = np.arange(240) % 60
+    x = 1.5 * rng.normal(size=(60, 6))[y] + rng.normal(size=(240, 6))
+    data, fresh = LearningSet(x, y, 60), rng.normal(size=(50, 6))
+    with patch.object(logistic, "_sparse_hessian", wraps=logistic._sparse_hessian) as sparse:
+        quick = predicted(Linear(), data, fresh)
+    assert sparse.called
+    monkeypatch.setattr(logistic, "SPARSE_SHARE", 0)
+    np.testing.assert_allclose(quick, predicted(Linear(), data, fresh), atol=1e-5)

@@ -18,6 +18,8 @@ TOKEN_PENALTY = 1e-5
 MAX_NEWTON_STEPS = 100
 MAX_INNER_STEPS = 200
 MANY_CLASSES = 8
+NEGLIGIBLE = 0.01  # of the least penalty: a lower probability hardly bends the loss
+SPARSE_SHARE = 0.1
 BLOCK_CELLS = 4_000_000
 LEAST_LOG = -100.0  # lower probabilities would become subnormal numbers, on which arithmetic is very slow
 
@@ -69,12 +71,13 @@ def _minimise(design: Array, indicators: Array, penalties: Array) -> Array:
     def evaluate(weights: Array) -> tuple[float, Array]:
         scores = weights @ design
         scores -= scores.max(axis=0)
-        odds = np.exp(np.maximum(scores, LEAST_LOG))
+        agreement = np.vdot(indicators, scores)
+        odds = np.exp(np.maximum(scores, LEAST_LOG, out=scores), out=scores)
         totals = odds.sum(axis=0)
-        misfit = np.log(totals).sum() - np.vdot(indicators, scores)
-        return 0.5 * np.vdot(weights * penalties, weights) + misfit, odds / totals
+        odds /= totals
+        return 0.5 * np.vdot(weights * penalties, weights) + (np.log(totals).sum() - agreement), odds
 
-    weights = np.zeros((len(indicators), len(design)))
+    weights, length = np.zeros((len(indicators), len(design))), 1.0
     loss, probabilities = evaluate(weights)
     for _ in range(MAX_NEWTON_STEPS):
         gradient = (probabilities - indicators) @ design.T + penalties * weights
@@ -82,7 +85,8 @@ def _minimise(design: Array, indicators: Array, penalties: Array) -> Array:
         promised = -np.vdot(gradient, step)
         if promised <= 1e-10 * (1 + loss):
             return weights + step
-        for length in 0.5 ** np.arange(40):
+        longest = min(1.0, 4 * length)  # where one step was cut short, the next will be too
+        for length in longest * 0.5 ** np.arange(40):
             new_loss, probabilities = evaluate(weights + length * step)
             if new_loss <= loss - 1e-4 * length * promised:
                 break
@@ -93,16 +97,17 @@ def _minimise(design: Array, indicators: Array, penalties: Array) -> Array:
 def _newton_step(design: Array, probabilities: Array, penalties: Array, gradient: Array) -> Array:
     """Roughly solves Hessian · step = −gradient, without forming the Hessian."""
     scaled = _preconditioner(design, probabilities * (1 - probabilities), penalties)
+    at_stake = probabilities > NEGLIGIBLE * penalties.min()
+    is_sparse = len(probabilities) >= MANY_CLASSES and at_stake.mean() < SPARSE_SHARE
+    is_sparse = is_sparse and np.count_nonzero(at_stake) * len(design) <= BLOCK_CELLS
+    bend = _sparse_hessian(design, probabilities, at_stake) if is_sparse else _hessian(design, probabilities)
     step, residual = np.zeros_like(gradient), -gradient
     direction = scaled(residual)
     size = np.vdot(residual, direction)
     enough = 1e-3 * size
     for _ in range(MAX_INNER_STEPS):
         checkpoint()
-        change = direction @ design
-        change -= np.einsum("cr,cr->r", probabilities, change)
-        change *= probabilities
-        curved = change @ design.T + penalties * direction
+        curved = bend(direction) + penalties * direction
         curvature = np.vdot(direction, curved)
         if size <= enough or curvature <= 0:
             break
@@ -112,6 +117,36 @@ def _newton_step(design: Array, probabilities: Array, penalties: Array, gradient
         size = np.vdot(residual, downhill)
         direction = downhill + size / previous * direction
     return step
+
+
+def _hessian(design: Array, probabilities: Array) -> Callable[[Array], Array]:
+    """Multiplies (classes, terms) weights by the Hessian of −Σ ln p(class)."""
+
+    def times(direction: Array) -> Array:
+        change = direction @ design
+        change -= np.einsum("cr,cr->r", probabilities, change)
+        change *= probabilities
+        return np.asarray(change @ design.T)
+
+    return times
+
+
+def _sparse_hessian(design: Array, probabilities: Array, at_stake: Array) -> Callable[[Array], Array]:
+    """As `_hessian`, from the few classes that are at stake on each row."""
+    from scipy.sparse import csr_array
+
+    (classes, rows), chances, terms = np.nonzero(at_stake), probabilities[at_stake], len(design)
+    places = (terms * classes[:, None] + np.arange(terms)).ravel()
+    layout = design.T[rows].ravel(), places, np.arange(0, len(places) + 1, terms)
+    to_scores = csr_array(layout, shape=(len(rows), len(probabilities) * terms))
+    to_weights = to_scores.T
+
+    def times(direction: Array) -> Array:
+        change = to_scores @ direction.ravel()
+        change -= np.bincount(rows, chances * change)[rows]
+        return np.asarray(to_weights @ (chances * change)).reshape(direction.shape)
+
+    return times
 
 
 def _preconditioner(design: Array, spreads: Array, penalties: Array) -> Callable[[Array], Array]:
