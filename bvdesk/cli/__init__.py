@@ -163,6 +163,10 @@ def _open(options: argparse.Namespace) -> int:
         return _fail(reason, 1)
     gc.disable()  # it only slows the imports; the window collects on its own thread
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "true")  # looking for them reads every package's files
+    # Once Qt is loaded, it reads the source of every module that is imported. So these come first.
+    import bvdesk.engine.driver
+    import bvdesk.export.outputs
+    import bvdesk.storage.opening  # noqa: F401
     from bvdesk.gui.application import launch
 
     return launch(options.file, options.screenshot, options.allow_import, _table_changes(options))
