@@ -124,6 +124,8 @@ class Workspace(QMainWindow):
         plot_area.focus_changed.connect(self._on_focus)
         plot_area.controls.decomposition_chosen.connect(lambda name: document.edit(("decomposition",), name))
         plot_area.figure_view.hovered.connect(self.status.tell)
+        self.settings.caught_up.connect(self._on_run_state)
+        self.settings.caught_up.connect(self._on_focus)
         self.settings.learners.selected.connect(lambda index: plot_area.refocus(learner=index))
         self.settings.problem.table_wanted.connect(lambda: self.files.choose_table(as_new=False))
         self.settings.problem.import_wanted.connect(self.files.revise_table)

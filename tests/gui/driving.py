@@ -48,8 +48,16 @@ def open_lesson(window, name, step=0, covered=False):
         window.student.uncover_all()
 
 
+def settings_of(window):
+    """Turns to the settings, which keep up with the document only while they are in sight."""
+    window.side.setCurrentWidget(window.settings_area)
+    QApplication.sendPostedEvents()
+    return window.settings
+
+
 def field(window, *path):
-    rows = [*window.settings.problem.rows, *window.settings.learners.rows, *window.settings.sweep.rows]
+    settings = settings_of(window)
+    rows = [*settings.problem.rows, *settings.learners.rows, *settings.sweep.rows]
     return next(row for row in rows if row.path == path)
 
 

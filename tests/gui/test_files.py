@@ -19,6 +19,7 @@ from tests.gui.driving import (
     command,
     load,
     press,
+    settings_of,
     settle,
     shown_terms,
     terms_of,
@@ -106,7 +107,7 @@ def test_files_that_cannot_be_opened_or_written_leave_the_work_as_it_was(window,
 def test_closing_asks_about_own_work_but_not_about_a_lessons_sliders(window, answer_files, tmp_path):
     window.document.edit(("learning_size",), 40)
     assert window.files.may_leave()
-    choose(window.settings.problem.kind, "Friedman 1")
+    choose(settings_of(window).problem.kind, "Friedman 1")
     answer_next("Cancel")
     assert not window.close()
     saved = answer_files(tmp_path / "mine.toml")

@@ -1,7 +1,7 @@
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractSpinBox, QComboBox, QSlider
+from PySide6.QtWidgets import QAbstractSpinBox, QComboBox, QLineEdit, QSlider
 
 from bvdesk.errors import InputError
 from bvdesk.gui.defaults import suited_kinds
@@ -13,6 +13,7 @@ from tests.gui.driving import (
     command,
     field,
     load,
+    settings_of,
     settle,
     shown_terms,
     type_into,
@@ -60,7 +61,7 @@ def test_a_wrong_value_is_explained_beside_its_field_and_changes_nothing(window)
 
 
 def test_a_fault_that_only_the_run_finds_is_shown_at_its_field_too(window):
-    choose(window.settings.problem.kind, "Formula")
+    choose(settings_of(window).problem.kind, "Formula")
     type_into(field(window, "problem", "function").editor, "log(x - 2)")
     settle(window)
     assert "undefined" in field(window, "problem", "function").fault.text()
@@ -71,7 +72,7 @@ def test_every_problem_can_be_chosen_and_runs_with_learners_that_suit_it(window)
     load(window, **FRIEDMAN, learners=[{"kind": "linear"}])
     for kind, cls in PROBLEMS.items():
         if kind != "table":
-            window.settings.problem.kind.activated.emit(list(PROBLEMS).index(kind))
+            settings_of(window).problem.kind.activated.emit(list(PROBLEMS).index(kind))
             settle(window)
             assert isinstance(window.plot_area.drawn_scene.row.source.problem, cls), (
                 window.refusal.message.text()
@@ -83,7 +84,7 @@ def test_every_learner_that_is_offered_runs_as_it_comes(window, problem):
     load(window, **FRIEDMAN | {"problem": {"kind": problem}}, learners=[{"kind": "linear"}])
     kinds = suited_kinds(window.document.shape)
     for kind in kinds:
-        window.settings.learners.add(kind)
+        settings_of(window).learners.add(kind)
     window.document.edit(("learners",), window.document.experiment.learners[1:])
     settle(window)
     assert not window.refusal.isVisible(), window.refusal.message.text()
@@ -98,7 +99,7 @@ def test_a_wrapper_wraps_the_learner_and_its_base_can_be_swept(window):
     load(window, **FRIEDMAN, learners=[{"kind": "knn", "k": 3}])
     choose(field(window, "learners", 0).findChild(QComboBox), "Bagging")
     field(window, "learners", 0, "base", "k").sweep.click()
-    type_into(window.settings.sweep.along.values, "1..4")
+    type_into(settings_of(window).sweep.along.values, "1..4")
     settle(window)
     assert [row.settings.base.k for row in window.runner.estimate.rows] == [1, 2, 3, 4]
     choose(field(window, "learners", 0, "base").findChild(QComboBox), "Linear")
@@ -161,7 +162,9 @@ def test_a_pinned_result_stays_on_the_plots(window):
 
 def test_every_control_has_a_name_and_the_window_fits_a_small_screen(window):
     settle(window)
-    controls = [one for kind in (QComboBox, QSlider, QAbstractSpinBox) for one in window.findChildren(kind)]
+    controls = [
+        one for kind in (QComboBox, QLineEdit, QSlider, QAbstractSpinBox) for one in window.findChildren(kind)
+    ]
     assert len(controls) > 15
     assert [one for one in controls if not one.accessibleName()] == []
     assert window.minimumSizeHint().width() <= 1366
@@ -195,7 +198,7 @@ def test_editing_a_sweep_value_from_1_to_1_point_0_is_an_edit(window):
     type_into(values, "1.0")
     settle(window)
     assert shown_terms(window)[0]["error"] < one_input
-    assert window.settings.sweep.along.values.line.text() == "1.0"
+    assert settings_of(window).sweep.along.values.line.text() == "1.0"
     type_into(values, "0.5..1 by 0.5")
     assert repr(list(window.document.experiment.sweep.values)) == "[0.5, 1.0]"
 
@@ -210,3 +213,12 @@ def test_the_panels_take_a_tables_task_from_the_engine(window):
     assert field(window, "loss").isVisible()
     kinds = field(window, "learners", 0).title.buddy()
     assert kinds.findText("Majority") >= 0 > kinds.findText("Mean")
+
+
+def test_settings_that_were_out_of_sight_show_the_document_and_the_run_when_turned_to(window):
+    window.document.edit(("learners",), [{"kind": "gaussian_basis"}, {"kind": "gaussian_basis", "count": 7}])
+    settle(window)
+    window.plot_area.refocus(learner=1)
+    assert not window.settings.isVisible()
+    assert settings_of(window).learners.list.currentRow() == 1
+    assert field(window, "learners", 1, "count").editor.findChild(QLineEdit).text() == "7"

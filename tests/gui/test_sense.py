@@ -10,7 +10,17 @@ from bvdesk.learners.base import Trait
 from bvdesk.lessons.lectures import LECTURES
 from bvdesk.lessons.search import matches
 from tests.gui import every_click
-from tests.gui.driving import choose, command, field, load, open_lesson, press, settle, wait_until
+from tests.gui.driving import (
+    choose,
+    command,
+    field,
+    load,
+    open_lesson,
+    press,
+    settings_of,
+    settle,
+    wait_until,
+)
 from tests.lessons.runs import LESSONS
 
 
@@ -28,7 +38,7 @@ def test_every_sweep_and_every_end_of_a_control_makes_sense_in_every_lesson(qapp
 def test_a_parameter_that_stops_being_swept_keeps_the_value_at_the_cursor(window):
     settle(window)
     window.plot_area.controls.cursor_slider.setValue(10)
-    choose(window.settings.sweep.along.parameter, "Width")
+    choose(settings_of(window).sweep.along.parameter, "Width")
     settle(window)
     assert window.document.experiment.learners[0].ln_lambda == -2.4
     assert max(row.terms["error"].value for row in window.runner.estimate.rows) < 1
@@ -155,7 +165,7 @@ def test_a_lesson_outlasts_another_learner_but_not_another_problem(window):
     window.document.edit(("learners",), [{"kind": "polynomial"}])
     assert window.document.state.place.path.stem == "tradeoff"
     assert not window.document.is_worth_saving
-    choose(window.settings.problem.kind, "Friedman 1")
+    choose(settings_of(window).problem.kind, "Friedman 1")
     assert window.document.state.place is None
 
 
@@ -163,7 +173,7 @@ def test_leaving_a_sweep_merges_no_learners_and_moves_no_problem_unasked(window)
     learners = [{"kind": "polynomial", "degree": 1}, {"kind": "polynomial", "degree": 3}]
     load(window, problem={"kind": "sine", "frequency": 9}, learners=learners, learning_sets=4)
     for name in ("Degree", "Problem: frequency", "nothing"):
-        choose(window.settings.sweep.along.parameter, name)
+        choose(settings_of(window).sweep.along.parameter, name)
         settle(window)
     assert window.document.experiment.learner_names() == ["Degree 1", "Degree 3"]
     assert window.document.experiment.problem.frequency == 9

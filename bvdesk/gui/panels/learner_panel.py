@@ -158,6 +158,7 @@ class LearnerPanel(QWidget):
     def append(self, learner: Learner) -> None:
         learners = self.document.experiment.learners
         self._list_row.attempt(lambda: self.document.edit(("learners",), (*learners, learner)))
+        self.refresh()  # a diagnosis adds learners while this panel is out of sight
         self.list.setCurrentRow(self.list.count() - 1)
 
     def _copy(self) -> None:

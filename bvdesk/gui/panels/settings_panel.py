@@ -1,5 +1,7 @@
 """The left-hand side: the problem, the learners and the sweep."""
 
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from bvdesk.engine.plan import Plan
@@ -91,12 +93,15 @@ def _title(name: str, declared: Parameter) -> str:
 
 
 class SettingsPanel(QWidget):
-    """The problem, learner and sweep panels, one above the other."""
+    """The problem, learner and sweep panels, one above the other. Out of sight, they do no work."""
+
+    caught_up = Signal()  # with the document; what the run has found is yet to be shown
 
     def __init__(self, document: Document) -> None:
         super().__init__()
         self.document = document
         self._shape = document.shape
+        self._is_behind = True
         self.problem, self.learners, self.sweep = (
             ProblemPanel(document),
             LearnerPanel(document),
@@ -105,6 +110,20 @@ class SettingsPanel(QWidget):
         self.setLayout(down(self.problem, self.learners, self.sweep, None, margin=8, spacing=12))
 
     def refresh(self) -> None:
+        self._is_behind = not self.isVisible()
+        if not self._is_behind:
+            self._show_document()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._catch_up()
+
+    def _catch_up(self) -> None:
+        if self._is_behind:
+            self._is_behind = False
+            self._show_document()
+            self.caught_up.emit()
+
+    def _show_document(self) -> None:
         self._shape = self.document.shape
         self.setEnabled(self.document.can_run)
         for panel in (self.problem, self.learners, self.sweep):
@@ -113,10 +132,12 @@ class SettingsPanel(QWidget):
     def show_plan(self, plan: Plan) -> None:
         if self.document.shape != self._shape:  # the table has only now been read
             self.refresh()
-        self.problem.show_plan(plan)
+        if not self._is_behind:
+            self.problem.show_plan(plan)
 
     def show_fault(self, error: InputError) -> str:
         """Returns the fault in the panel's words."""
+        self._catch_up()
         if error.field[:1] == ("learners",) and len(error.field) > 1:
             self.learners.list.setCurrentRow(int(error.field[1]))
         row = show_fault_in([*self.problem.rows, *self.learners.rows, *self.sweep.rows], error)
