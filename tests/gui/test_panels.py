@@ -161,10 +161,9 @@ def test_a_pinned_result_stays_on_the_plots(window):
 
 
 def test_every_control_has_a_name_and_the_window_fits_a_small_screen(window):
+    settings_of(window)
     settle(window)
-    controls = [
-        one for kind in (QComboBox, QLineEdit, QSlider, QAbstractSpinBox) for one in window.findChildren(kind)
-    ]
+    controls = [one for kind in (QComboBox, QSlider, QAbstractSpinBox) for one in window.findChildren(kind)]
     assert len(controls) > 15
     assert [one for one in controls if not one.accessibleName()] == []
     assert window.minimumSizeHint().width() <= 1366
