@@ -4,10 +4,8 @@ from dataclasses import replace
 from functools import partial
 
 from bvdesk.engine.estimate import Estimate, Row
-from bvdesk.engine.fitting import FIT_FAILURES, learner_seed
-from bvdesk.engine.plan import needs_process
-from bvdesk.engine.workers import processes
-from bvdesk.engine.workers.blas import single_threaded_blas
+from bvdesk.engine.fitting import learner_seed
+from bvdesk.engine.single_fit import FitFailed, fit_once
 from bvdesk.learners.base import Learner
 from bvdesk.learning_set import Array, LearningSet
 from bvdesk.problems.own_set import OwnSet
@@ -25,16 +23,11 @@ def own_fit(estimate: Estimate, row: Row, own: OwnSet) -> Array | str:
     seed = learner_seed(plan.experiment.seed, 0)
     fit = partial(_curve, learner, data, seed, source.display.points_for(data))
     try:
-        return processes.call(fit) if needs_process(learner, source) else fit()
-    except processes.Crashed as crash:
-        return str(crash)
+        return fit_once(learner, source, fit)
+    except FitFailed as failure:
+        return str(failure)
 
 
-def _curve(learner: Learner, data: LearningSet, seed: int, points: Array) -> Array | str:
-    try:
-        learner.load()
-        with single_threaded_blas():
-            curve: Array = learner.fit(data, seed).predict(points)[0]
-    except FIT_FAILURES as error:
-        return str(error)
+def _curve(learner: Learner, data: LearningSet, seed: int, points: Array) -> Array:
+    curve: Array = learner.fit(data, seed).predict(points)[0]
     return curve

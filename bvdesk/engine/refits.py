@@ -13,12 +13,11 @@ from bvdesk.cancellation import checkpoint
 from bvdesk.engine.driver import finish, usable_cores
 from bvdesk.engine.estimate import Estimate, Row
 from bvdesk.engine.experiment import Experiment
-from bvdesk.engine.fitting import FIT_FAILURES, learner_seed
-from bvdesk.engine.plan import Plan, make_plan, needs_process
+from bvdesk.engine.fitting import learner_seed
+from bvdesk.engine.plan import Plan, make_plan
 from bvdesk.engine.run import Run
+from bvdesk.engine.single_fit import FitFailed, fit_once
 from bvdesk.engine.sweep import Sweep
-from bvdesk.engine.workers import processes
-from bvdesk.engine.workers.blas import single_threaded_blas
 from bvdesk.errors import InputError
 from bvdesk.learners.base import Learner, Trait
 from bvdesk.learners.explanations import RefittedModel
@@ -91,21 +90,12 @@ def _remembered_errors(_key: Hashable, experiment: Experiment, plan: Plan) -> li
 @cached(LRUCache(MODEL_BYTES, _bytes_of), key=_first, lock=Lock())
 def _remembered(_key: Hashable, row: Row, number: int, seed: int, refit: Refit[object]) -> object:
     checkpoint()
-    work = partial(_on_set, refit, row.settings, row.source, number, seed)
+    learner, source = row.settings, row.source
+    work = partial(refit, learner, source, source.learning_set(number), learner_seed(seed, number))
     try:
-        return processes.call(work) if needs_process(row.settings, row.source) else work()
-    except processes.Crashed as crash:
-        raise InputError(f"The fit to learning set {number + 1} failed: {crash}.") from None
-
-
-def _on_set(refit: Refit[Found], learner: Learner, source: Source, number: int, seed: int) -> Found:
-    data = source.learning_set(number)
-    try:
-        learner.load()
-        with single_threaded_blas():
-            return refit(learner, source, data, learner_seed(seed, number))
-    except FIT_FAILURES as error:
-        raise InputError(f"The fit to learning set {number + 1} failed: {error}") from error
+        return fit_once(learner, source, work)
+    except FitFailed as failure:
+        raise InputError(f"The fit to learning set {number + 1} failed: {failure}") from None
 
 
 def _model(learner: Learner, source: Source, data: LearningSet, seed: int) -> RefittedModel:
