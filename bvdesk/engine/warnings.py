@@ -22,6 +22,11 @@ def warnings_of(estimate: Estimate) -> list[str]:
         sentences.append(estimate.decomposition.warning)
     experiment, shares_rows = estimate.experiment, any(cases.table_luck for cases in estimate.case_sets)
     sets = experiment.learning_sets if experiment else min(row.sets for row in estimate.rows)
+    if sets < estimate.decomposition.least_sets:
+        sentences.append(
+            f"With fewer than {estimate.decomposition.least_sets} learning sets, this decomposition "
+            "counts part of the variance as bias. Add sets, or choose Kohavi–Wolpert."
+        )
     sentences += estimate.loss.warnings(sets, shares_rows)
     sentences += _without_diversity(estimate)
     for rows in estimate.by_learner:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     import pandas
 
 LINES_AT_ONCE = 10_000
+BELOW_ZERO = " At one row its estimate can fall below 0, which means that it is too small to measure."
 
 
 def case_headings(estimate: Estimate, listing: CaseListing) -> list[Heading]:
@@ -31,7 +32,9 @@ def case_headings(estimate: Estimate, listing: CaseListing) -> list[Heading]:
         Heading("relative_weight", "weight", "How much the row counts, relative to the others."),
     ]
     split = estimate.decomposition
-    own += [Heading(term, split.term_title(term), split.term_meaning(term)) for term in listing.row.pointwise]
+    for term in listing.row.pointwise:
+        caveat = BELOW_ZERO * term.startswith("bias2")
+        own.append(Heading(term, split.term_title(term), split.term_meaning(term) + caveat))
     by_key = {heading.key: heading for heading in own}
     return [by_key[key] for key in listing.columns]
 

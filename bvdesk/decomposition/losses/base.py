@@ -38,6 +38,7 @@ class Decomposition:
     squares_bias: bool = False  # whether the bias is called bias²
     is_signed: bool = False  # whether the variance can be negative
     warning: str = ""  # goes with its results where the Bayes model is unknown
+    least_sets: int = 0  # below which part of the variance passes for bias
 
     def term_title(self, term: str) -> str:
         return TERM_TITLES[term] if self.squares_bias else TERM_TITLES[term].replace("²", "")

@@ -11,6 +11,7 @@ from bvdesk.decomposition.truth import Truth
 from bvdesk.learning_set import Array
 
 _SHARED = {"error": "1 − Σ p·q", "noise": "1 − p_b"}
+VOTERS = 20  # with fewer learning sets, the most voted class is itself largely luck
 _DRIFT = (
     "This decomposition rests on each row's most voted class, so on a table its bias and variance "
     "drift as sets are added. Kohavi and Wolpert's does not."
@@ -33,6 +34,7 @@ class ZeroOne(Loss):
             "Domingos",
             is_signed=True,
             warning=_DRIFT,
+            least_sets=VOTERS,
         ),
         Decomposition(
             _SHARED | {"noise_part": "½(1 − Σp²)", "bias2": "½Σ(p − q)²", "variance": "½(1 − Σq²)"},
@@ -46,12 +48,14 @@ class ZeroOne(Loss):
             "James",
             is_signed=True,
             warning=_DRIFT,
+            least_sets=VOTERS,
         ),
         Decomposition(
             _SHARED | {"bias2": "(p_b − p_m) q_m", "variance": "Σ_{k≠m} (p_b − p_k) q_k"},
             "breiman",
             "Breiman",
             warning=_DRIFT,
+            least_sets=VOTERS,
         ),
     )
     for_classes = True
