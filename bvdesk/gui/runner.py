@@ -139,8 +139,10 @@ class Runner(QObject):
 
     @property
     def was_started(self) -> bool:
-        """Whether the latest run is for the document as it now is."""
-        return self._is_for_document(self._request) and not self._is_deferred
+        """Whether the latest run is for the document as it now is, and in step mode only if that is on."""
+        request = self._request
+        is_for_mode = request is not None and request.sets == self.step_sets
+        return is_for_mode and self._is_for_document(request) and not self._is_deferred
 
     @property
     def only_reads_differently(self) -> bool:

@@ -285,12 +285,13 @@ class Workspace(QMainWindow):
 
     def run_or_stop(self) -> None:
         was_running = self.runner.is_running and self.runner.step_sets is None
-        self.stepping.leave()
         if was_running or self.diagnoser.is_running:
+            self.stepping.play(False)
             self.diagnoser.stop()
             if was_running:
                 self.runner.stop()
         else:
+            self.stepping.leave()
             self.refusal.hide()
             self.runner.start()
 
@@ -298,7 +299,7 @@ class Workspace(QMainWindow):
         self.stepping.leave()
         most = Experiment.parameters()["learning_sets"].high or 0
         self.document.edit(("learning_sets",), int(min(2 * self.document.experiment.learning_sets, most)))
-        if not self.runner.is_running:
+        if not (self.runner.is_running and self.runner.was_started):
             self.runner.start()
 
     def set_automatic(self, is_on: bool) -> None:

@@ -112,6 +112,7 @@ class Monkey:
                 spin(self.rng.choice((0, 0, 5, 20, 60)))
                 wait_until(lambda: QApplication.activeModalWidget() is None)
                 self._check_not_stale()
+                self._check_keys_go_to_something_in_sight(move)
                 after_each(count)
             self._close_window()
             self._answering.stop()
@@ -146,7 +147,10 @@ class Monkey:
             buttons = [one for one in dialog.findChildren(QAbstractButton) if one.isEnabled() and one.text()]
             # Later, so that this timer is free to answer any dialog that the button opens.
             pressed = self._answers.choice(buttons or [dialog])
-            QTimer.singleShot(0, pressed, pressed.click if buttons else dialog.reject)
+            press = pressed.click if buttons else dialog.reject
+            QTimer.singleShot(
+                0, pressed, lambda: QApplication.activeModalWidget() in (None, dialog) and press()
+            )
 
     def _any(self, *kinds):
         found = [one for kind in kinds for one in self.window.findChildren(kind)]
@@ -261,6 +265,13 @@ class Monkey:
         is_marked = window.is_dimmed or window._dimming.isActive()
         assert window.runner.estimate is None or window.runner.is_current or is_marked
 
+    def _check_keys_go_to_something_in_sight(self, move):
+        focus = QApplication.focusWidget()
+        is_lost = focus and focus.window() is self.window and not focus.isVisible()
+        if focus is self.window.plot_area.controls.cursor_slider:  # a presenter's keys wait there for a sweep
+            return
+        assert not is_lost, f"after {move.__name__}, the hidden {focus.accessibleName()!r} has the keyboard"
+
     def verify(self):
         """What is on screen at rest has the digits of a fresh run of the document's experiment."""
         window, runner = self.window, self.window.runner
@@ -268,13 +279,15 @@ class Monkey:
             return
         assert window.plot_area.drawn_scene.estimate is runner.estimate is window.results.shown
         is_quick = sum(row.seconds for row in runner.estimate.rows) < 1
-        if runner.estimate.share_done == 1 and runner.step_sets is None and is_quick:
+        # A lesson may carry a table that has no file.
+        has_files = all(Path(path).exists() for path in window.document.experiment.problem.files.values())
+        if runner.estimate.share_done == 1 and runner.step_sets is None and is_quick and has_files:
             fresh = terms_of(bvdesk.run(window.document.experiment.to_data()))
             shown = [
                 {name: None if isnan(value) else value for name, value in row.items()}
                 for row in shown_terms(window)
             ]
-            assert shown == fresh
+            assert shown == fresh, f"{window.document.experiment.to_data()}\n{shown}\n{fresh}"
             self.done["results compared"] += 1
 
 

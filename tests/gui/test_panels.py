@@ -221,3 +221,11 @@ def test_settings_that_were_out_of_sight_show_the_document_and_the_run_when_turn
     assert not window.settings.isVisible()
     assert settings_of(window).learners.list.currentRow() == 1
     assert field(window, "learners", 1, "count").editor.findChild(QLineEdit).text() == "7"
+
+
+def test_a_panel_that_is_out_of_sight_never_takes_the_keyboard(window):
+    settle(window)
+    if focus := window.focusWidget():
+        focus.clearFocus()
+    window.settings.learners.add("polynomial")
+    assert not window.settings.isAncestorOf(window.focusWidget() or window)

@@ -167,3 +167,12 @@ def test_the_window_survives_a_crashing_estimator(window):
     settle(window)
     assert [row.failed for row in window.runner.estimate.rows] == [0, 2]
     assert "crashed" in window.results.warnings.toPlainText()
+
+
+def test_a_diagnosis_out_of_step_mode_runs_all_the_sets(window):
+    load(window, problem={"kind": "sine"}, learners=[{"kind": "polynomial"}], learning_sets=12)
+    window.stepping.step()
+    settle(window)
+    window.diagnose()
+    settle(window)
+    assert window.status.state.text() == "12 learning sets"

@@ -80,7 +80,7 @@ class LearnerPanel(QWidget):
         )
         if structure != self._built_for:
             self._built_for = structure
-            had_focus = self.isAncestorOf(self.window().focusWidget() or self) and not self.list.hasFocus()
+            had_focus = (focus := self.focusWidget()) and focus.hasFocus() and focus is not self.list
             clear(self._fields)
             self.rows = [self._list_row]
             for widget in self._widgets(("learners", self.index)):
