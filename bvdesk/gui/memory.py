@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import linecache
 import platform
 from functools import partial
 
@@ -34,6 +35,7 @@ class MemoryKeeper(GarbageCollector):  # type: ignore[misc]
         held = self._process.memory_info().rss
         self._least = min(self._least, held)
         if held > max(SMALL_BYTES, self._least + GROWTH_BYTES) and not QApplication.mouseButtons():
+            linecache.clearcache()  # Qt has read into it the source of every module imported: up to 50 MB
             gc.collect()  # a pause that a drag would feel
             self._least = held
         else:

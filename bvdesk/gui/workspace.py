@@ -118,9 +118,9 @@ class Workspace(QMainWindow):
         self._dimming.timeout.connect(lambda: self._dim(not runner.is_current))
         self._dimming.timeout.connect(self._on_run_state)
         # With no delay the run would go on before the painting, and take the GIL at each of its many calls.
-        plot_area.drawn.connect(
-            lambda: QTimer.singleShot(1, runner, runner.go_on) if runner.is_current else None
-        )
+        painted = QTimer(self, singleShot=True, interval=1)
+        painted.timeout.connect(runner.go_on)
+        plot_area.drawn.connect(lambda: painted.start() if runner.is_current else None)
         plot_area.focus_changed.connect(self._on_focus)
         plot_area.controls.decomposition_chosen.connect(lambda name: document.edit(("decomposition",), name))
         plot_area.figure_view.hovered.connect(self.status.tell)

@@ -6,6 +6,7 @@ import sys
 import tempfile
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 from math import isnan
 from pathlib import Path
 from statistics import median
@@ -26,6 +27,7 @@ from PySide6.QtWidgets import (
     QTabBar,
     QTableView,
 )
+from shiboken6 import isValid
 
 import bvdesk
 from bvdesk.figures.views.catalogue import views_of
@@ -113,6 +115,7 @@ class Monkey:
                 wait_until(lambda: QApplication.activeModalWidget() is None)
                 self._check_not_stale()
                 self._check_keys_go_to_something_in_sight(move)
+                self._count_view()
                 after_each(count)
             self._close_window()
             self._answering.stop()
@@ -148,9 +151,11 @@ class Monkey:
             # Later, so that this timer is free to answer any dialog that the button opens.
             pressed = self._answers.choice(buttons or [dialog])
             press = pressed.click if buttons else dialog.reject
-            QTimer.singleShot(
-                0, pressed, lambda: QApplication.activeModalWidget() in (None, dialog) and press()
-            )
+            QTimer.singleShot(0, partial(self._press_unless_blocked, dialog, pressed, press))
+
+    def _press_unless_blocked(self, dialog, button, press):
+        if isValid(button) and QApplication.activeModalWidget() in (None, dialog):
+            press()
 
     def _any(self, *kinds):
         found = [one for kind in kinds for one in self.window.findChildren(kind)]
@@ -226,9 +231,14 @@ class Monkey:
 
     def show_view(self):
         if estimate := self.window.plot_area.estimate:
-            view = self.rng.choice(views_of(estimate))
+            views = views_of(estimate)
+            view = self.rng.choice([self.rng.choice(views), min(views, key=self.views.__getitem__)])
             self.window.plot_area.show_view(view)
-            self.views[view] += 1
+
+    def _count_view(self):
+        area = self.window.plot_area
+        if area.estimate and area.wanted_view in views_of(area.estimate):
+            self.views[area.wanted_view] += 1
 
     def use_clicker(self):
         QTest.keyClick(self.window.windowHandle(), self.rng.choice(KEYS))

@@ -77,6 +77,8 @@ class Results(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
+        self._settling = QTimer(self, singleShot=True, interval=0)
+        self._settling.timeout.connect(self._leave_the_rest_to_the_plots)
         self.shown: Estimate | None = None
         self._scene: Scene | None = None
         self._outgoing: Estimate | None = None
@@ -143,7 +145,7 @@ class Results(QWidget):
             if limits != (self.minimumHeight(), self.maximumHeight()):
                 self.setMinimumHeight(limits[0])
                 self.setMaximumHeight(limits[1])
-                QTimer.singleShot(0, self, self._leave_the_rest_to_the_plots)  # once the splitter is at rest
+                self._settling.start()  # the splitter must be at rest first
         return is_handled
 
     def _leave_the_rest_to_the_plots(self) -> None:
