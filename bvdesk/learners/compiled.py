@@ -18,6 +18,7 @@ from numba.core.compiler import CompileResult
 from numba.core.serialize import dumps
 from numba.extending import register_jitable
 
+from bvdesk.learners.compiling import being_compiled
 from bvdesk.learning_set import Array
 from bvdesk.version import VERSION
 
@@ -60,9 +61,13 @@ class _KernelCache(NullCache):
         code = _checked_code(cache_folder() / self._name(signature, machine))
         if code is None and set(BASELINE_FEATURES.split(",")) <= set(features.split(",")):
             code = _checked_code(SHIPPED / self._name(signature, (system, BASELINE_CPU, BASELINE_FEATURES)))
-        return cast(CompileResult, CompileResult._rebuild(context, *pickle.loads(code))) if code else None
+        if code is None:
+            being_compiled.add(self._origin[0])
+            return None
+        return cast(CompileResult, CompileResult._rebuild(context, *pickle.loads(code)))
 
     def save_overload(self, signature: Any, result: Any) -> None:
+        being_compiled.discard(self._origin[0])
         code = dumps(result._replace(type_annotation="")._reduce())  # that names the builder's folders
         path = cache_folder() / self._name(signature, result.codegen.magic_tuple())
         with suppress(OSError):  # the kernel is then compiled at each start

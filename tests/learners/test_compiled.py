@@ -10,7 +10,7 @@ import platformdirs
 import pytest
 from numba.core.codegen import JITCPUCodegen
 
-from bvdesk.learners import compiled
+from bvdesk.learners import compiled, compiling
 
 KERNELS = """
 from installed.compiled import kernel
@@ -144,3 +144,11 @@ def test_a_read_only_install_keeps_kernels_in_the_home_if_it_can(
     monkeypatch.setattr(os, "access", lambda *_, **__: True)  # as on Windows
     assert [install.start(), install.start()] == [(1, "compiled"), (1, second_start)]
     assert all(path.is_relative_to(install.home) for path in install.cached_files())
+
+
+def test_a_kernel_is_listed_only_while_it_is_compiled(install, monkeypatch):
+    listed = []
+    names = type("Names", (set,), {"add": lambda own, name: (listed.append(name), set.add(own, name))})()
+    monkeypatch.setattr(compiling, "being_compiled", names)
+    assert [install.start()[1] for _ in range(2)] == ["compiled", "loaded"]
+    assert (listed, names) == (["answer"], set())

@@ -7,9 +7,11 @@ from bvdesk.engine.estimate import Estimate
 from bvdesk.figures.wording import duration
 from bvdesk.gui.common.widgets import label
 from bvdesk.gui.runner import Runner
-from bvdesk.learners.base import Trait
+from bvdesk.learners.compiling import being_compiled
 
 MESSAGE_MILLISECONDS = 6000
+COMPILING = "Compiling, on first use only…"
+LOOK_MILLISECONDS = 300  # compiling sends no word when it starts or ends
 
 
 class Status(QStatusBar):
@@ -31,6 +33,9 @@ class Status(QStatusBar):
         self.addWidget(label(wrap=False))
         self._fading = QTimer(self, singleShot=True, interval=MESSAGE_MILLISECONDS)
         self._fading.timeout.connect(self.message.clear)
+        self._run_text = ""
+        self._looking = QTimer(self, interval=LOOK_MILLISECONDS)
+        self._looking.timeout.connect(self._show_state)
 
     def tell(self, text: str) -> None:
         # Cut in the middle, a readout would give one term another's number, so it loses whole values.
@@ -51,25 +56,22 @@ class Status(QStatusBar):
             text, share = _preparation(runner), 0.0
         else:
             text, share = "Not run with these settings.", 0.0
-        self.state.setText(text)
+        self._run_text = text
         self.progress.setValue(round(1000 * share))
+        if runner.is_running:
+            self._looking.start()
+        else:
+            self._looking.stop()
+        self._show_state()
+
+    def _show_state(self) -> None:
+        self.state.setText(COMPILING if being_compiled and self._looking.isActive() else self._run_text)
 
 
 def _preparation(runner: Runner) -> str:
     if runner.plan is None:
         return "Reading the table…" if runner.document.experiment.problem.table_path else "Starting…"
-    return _slow_start(runner) or "Fitting the first learning sets…"
-
-
-def _slow_start(runner: Runner) -> str:
-    learners = runner.document.experiment.learners
-    estimate = runner.estimate if runner.is_current else None
-    waiting = [
-        one for at, one in enumerate(learners) if estimate is None or not estimate.by_learner[at][0].sets
-    ]
-    if any(learner.has(Trait.COMPILED) for learner in waiting):
-        return "Loading kernels. The first time after installation, they are compiled…"
-    return "Starting worker processes…" if any(learner.has(Trait.ISOLATED) for learner in waiting) else ""
+    return "Fitting the first learning sets…"
 
 
 def _progress(runner: Runner, estimate: Estimate) -> tuple[str, float]:
@@ -86,6 +88,6 @@ def _progress(runner: Runner, estimate: Estimate) -> tuple[str, float]:
     if not runner.is_running:
         return f"Stopped at {text}", estimate.share_done
     left = estimate.seconds_left
-    return _slow_start(runner) or text + (
+    return text + (
         f", {duration(round(left))} left".replace(".0", "") if left and left >= 1 else ""
     ), estimate.share_done
