@@ -11,11 +11,21 @@ from bvdesk.files import own_folder
 from bvdesk.gui.common import file_dialogs
 from bvdesk.gui.common.preferences import preferences
 from bvdesk.gui.common.theme import THEMES
-from bvdesk.gui.common.widgets import ask, tool_button, tooltip
+from bvdesk.gui.common.widgets import ask, finish_typing, tool_button, tooltip
 from bvdesk.gui.dialogs.help_dialog import PAGES, HelpDialog
 from bvdesk.gui.presenter import Presenter
 from bvdesk.gui.workspace import Workspace
 from bvdesk.version import VERSION
+
+
+def _after_typing(run: Callable[..., object]) -> Callable[..., object]:
+    """A command that works on the settings must see a value that is typed but not yet entered."""
+
+    def finish_and_run(*arguments: object) -> None:
+        finish_typing()
+        run(*arguments)
+
+    return finish_and_run
 
 
 class Commands:
@@ -83,7 +93,7 @@ class Commands:
         menu.addSeparator()
         self._add(menu, "&Save", files.save, "Ctrl+S")
         self._add(menu, "Save &as…", files.save_as, "Ctrl+Shift+S")
-        self._add(menu, "Save as &lesson…", window.lab.writing.start)
+        self._add(menu, "Save as &lesson…", _after_typing(window.lab.writing.start))
         self.export = menu.addMenu("&Export")
         self._add(self.export, "&Table…", exports.table, "Ctrl+T")
         self._add(self.export, "&Figure…", exports.figure, "Ctrl+G")
@@ -112,7 +122,7 @@ class Commands:
 
     def _edit_menu(self, menu: QMenu) -> None:
         window = self._window
-        self.undo = self._add(menu, "&Undo", window.document.undo, "Ctrl+Z")
+        self.undo = self._add(menu, "&Undo", _after_typing(window.document.undo), "Ctrl+Z")
         self.redo = self._add(menu, "&Redo", window.document.redo, "Ctrl+Shift+Z Ctrl+Y")
         menu.addSeparator()
         self._add(menu, "&Paste a table", window.files.paste_table, "Ctrl+V")
@@ -123,12 +133,23 @@ class Commands:
             menu, "&Run or stop", window.run_or_stop, "F5 Ctrl+R", "Stopping keeps what is done", "Run"
         )
         self.more = self._add(
-            menu, "&More sets", window.more_sets, "Ctrl+M", "Go on to twice as many learning sets"
+            menu,
+            "&More sets",
+            _after_typing(window.more_sets),
+            "Ctrl+M",
+            "Go on to twice as many learning sets",
         )
         self.step = self._add(
-            menu, "&Next learning set", window.stepping.step, "F7", "Add one learning set at a time", "Step"
+            menu,
+            "&Next learning set",
+            _after_typing(window.stepping.step),
+            "F7",
+            "Add one learning set at a time",
+            "Step",
         )
-        self.play = self._switch(menu, "&Play", window.stepping.play, "F8", "Add learning sets slowly")
+        self.play = self._switch(
+            menu, "&Play", _after_typing(window.stepping.play), "F8", "Add learning sets slowly"
+        )
         window.stepping.playing_changed.connect(self.play.setChecked)
         self.automatic = self._switch(menu, "Run after every &edit", window.set_automatic)
         self.automatic.setChecked(window.is_automatic)
@@ -136,7 +157,7 @@ class Commands:
         self.diagnose = self._add(
             menu,
             "&Diagnose",
-            window.diagnose,
+            _after_typing(window.diagnose),
             "F9",
             "How good each learner would be with all the rows, and what would help",
         )

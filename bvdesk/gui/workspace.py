@@ -15,7 +15,7 @@ from bvdesk.files import shown_name
 from bvdesk.gui.common import theme
 from bvdesk.gui.common.background import LatestJob, pool
 from bvdesk.gui.common.preferences import preferences
-from bvdesk.gui.common.widgets import MUTED, Notice, ask, down, holder, label, scrolling
+from bvdesk.gui.common.widgets import MUTED, Notice, ask, down, finish_typing, holder, label, scrolling
 from bvdesk.gui.diagnoser import Diagnoser
 from bvdesk.gui.dialogs.lesson_browser import LessonBrowser
 from bvdesk.gui.dialogs.lesson_library import LessonLibrary
@@ -33,7 +33,7 @@ from bvdesk.gui.panels.results import Results
 from bvdesk.gui.panels.settings_panel import SettingsPanel
 from bvdesk.gui.panels.side_panel import SidePanel
 from bvdesk.gui.panels.status import Status
-from bvdesk.gui.plots.plot_area import PlotArea
+from bvdesk.gui.plots.plot_area import DIM_MILLISECONDS, PlotArea
 from bvdesk.gui.runner import Runner
 from bvdesk.gui.stepping import Stepping
 from bvdesk.gui.student import Student
@@ -42,7 +42,6 @@ from bvdesk.learning_set import Array
 from bvdesk.problems.generated.drawn import Drawn
 from bvdesk.storage.opening import allow_imports_from
 
-DIM_MILLISECONDS = 150  # a picture that is replaced sooner would only flicker
 CLOSING_MILLISECONDS = 1500
 NO_SETTINGS = "These predictions were made elsewhere. They can be viewed and exported, but not changed."
 
@@ -218,11 +217,11 @@ class Workspace(QMainWindow):
 
     def _on_estimate(self) -> None:
         assert self.runner.estimate is not None
+        self.plot_area.show_estimate(self.runner.estimate)
+        self._on_focus()
         self._dim(False)
         if not self.runner.is_current:  # a drag has moved on; its next estimate is due at once
             self._dimming.start()
-        self.plot_area.show_estimate(self.runner.estimate)
-        self._on_focus()
 
     def _on_focus(self) -> None:
         scene = self.plot_area.scene
@@ -243,8 +242,8 @@ class Workspace(QMainWindow):
     def _dim(self, is_dimmed: bool) -> None:
         self.is_dimmed = is_dimmed
         self.plot_area.hands.may_edit = self.document.can_run and not is_dimmed
-        self.plot_area.figure_view.set_dimmed(is_dimmed)
-        self.results.set_dimmed(is_dimmed)
+        self.plot_area.set_outdated(is_dimmed)
+        self.results.set_outdated(is_dimmed)
         self.state_changed.emit()
 
     def _on_refusal(self, error: InputError) -> None:
@@ -292,6 +291,7 @@ class Workspace(QMainWindow):
                 self.runner.stop()
         else:
             self.stepping.leave()
+            finish_typing()
             self.refusal.hide()
             self.runner.start()
 

@@ -288,6 +288,7 @@ class Monkey:
         if not wait_until(lambda: window.is_at_rest, patience=0.5) or not runner.is_current:
             return
         assert window.plot_area.drawn_scene.estimate is runner.estimate is window.results.shown
+        assert window.results.equation.isEnabled() and not window.plot_area.figure_view.is_dimmed
         is_quick = sum(row.seconds for row in runner.estimate.rows) < 1
         # A lesson may carry a table that has no file.
         has_files = all(Path(path).exists() for path in window.document.experiment.problem.files.values())

@@ -6,12 +6,14 @@ from html import escape
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QFont, QPalette, QWheelEvent
 from PySide6.QtWidgets import (
+    QApplication,
     QBoxLayout,
     QComboBox,
     QFrame,
     QHBoxLayout,
     QLabel,
     QLayout,
+    QLineEdit,
     QMenu,
     QMessageBox,
     QPushButton,
@@ -204,3 +206,10 @@ class Notice(QFrame):
 
     def tell_once(self, text: str) -> None:
         self.tell(text, ("Dismiss", self.hide))
+
+
+def finish_typing() -> None:
+    """A command leaves the focus where it is, so a field would not yet have handed over its text."""
+    line = QApplication.focusWidget()
+    if isinstance(line, QLineEdit) and line.isModified():
+        line.editingFinished.emit()

@@ -8,14 +8,14 @@ from typing import TypeVar
 
 from PySide6.QtCore import QEventLoop, QObject, Signal, SignalInstance
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QApplication, QLineEdit, QWidget
+from PySide6.QtWidgets import QWidget
 
 from bvdesk.engine.given import TITLE as GIVEN_TITLE
 from bvdesk.errors import InputError
 from bvdesk.files import digest_of, own_folder, shown_name, write_bytes
 from bvdesk.gui.common import file_dialogs
 from bvdesk.gui.common.background import LatestJob
-from bvdesk.gui.common.widgets import ask
+from bvdesk.gui.common.widgets import ask, finish_typing
 from bvdesk.gui.defaults import new_experiment
 from bvdesk.gui.document import Document, Place, Saved, State
 from bvdesk.gui.runner import Runner
@@ -256,13 +256,6 @@ class FileCommands(QObject):
         job.deleteLater()
         self.told.emit("")
         return next(iter(values), None)
-
-
-def finish_typing() -> None:
-    """A shortcut leaves the focus where it is, so a field would not yet have handed over its text."""
-    line = QApplication.focusWidget()
-    if isinstance(line, QLineEdit) and line.isModified():
-        line.editingFinished.emit()
 
 
 def _wait_for(*signals: SignalInstance) -> None:

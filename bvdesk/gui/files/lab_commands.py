@@ -13,8 +13,8 @@ from bvdesk.figures.wording import verdict
 from bvdesk.files import shown_name, write_bytes
 from bvdesk.gui.common import file_dialogs
 from bvdesk.gui.common.background import LatestJob
-from bvdesk.gui.common.widgets import Notice
-from bvdesk.gui.files.file_commands import FileCommands, finish_typing
+from bvdesk.gui.common.widgets import Notice, finish_typing
+from bvdesk.gui.files.file_commands import FileCommands
 from bvdesk.gui.files.lesson_writing import LessonWriting
 from bvdesk.gui.plots.plot_area import PlotArea
 from bvdesk.lessons.record import MAX_FIGURES, Capture

@@ -5,8 +5,10 @@ from collections.abc import Callable
 from math import exp, log
 from typing import Any
 
-from PySide6.QtCore import QEvent, QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
+from shiboken6 import isValid
 
 from bvdesk.errors import InputError
 from bvdesk.gui.common.widgets import Choice, Slider, across
@@ -97,6 +99,16 @@ class TextEditor(Editor):
         self.line.setAccessibleName(declared.title)
         self.line.setPlaceholderText(declared.absent)
         self.line.editingFinished.connect(self._commit)
+        (self.line.focusProxy() or self.line).installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Once a value is entered, Undo and Redo are the window's. The box's own change only its text."""
+        return (
+            isinstance(event, QKeyEvent)
+            and event.type() == QEvent.Type.ShortcutOverride
+            and not self.line.isModified()
+            and any(map(event.matches, (QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo)))
+        )
 
     def _make_line(self) -> QLineEdit:
         line = QLineEdit()
@@ -105,8 +117,8 @@ class TextEditor(Editor):
         return line
 
     def _commit(self) -> None:
-        if self.line.isModified():
-            self.line.setModified(False)
+        if isValid(self.line) and self.line.isModified():  # a box that is deleted loses the focus, too
+            self.line.setText(self.line.text())  # now unmodified, with no typing to undo
             try:
                 value = self._read(self.line.text().strip())
             except InputError as error:

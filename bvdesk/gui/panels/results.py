@@ -83,7 +83,7 @@ class Results(QWidget):
         self._scene: Scene | None = None
         self._outgoing: Estimate | None = None
         self._published: Sequence[Published] = ()
-        self._is_following = self._is_presenting = False
+        self._is_following = self._is_presenting = self._is_outdated = False
         self._job = LatestJob(self)
         self._job.finished.connect(self._show)
         self.equation, self.verdict = Equation(), label()
@@ -183,9 +183,20 @@ class Results(QWidget):
         else:
             self._follow_focus()
 
-    def set_dimmed(self, is_dimmed: bool) -> None:
-        for widget in (self.equation, self.verdict, self.warning, self.warnings, self.diagnosis, self.table):
-            widget.setEnabled(not is_dimmed)
+    def set_outdated(self, is_outdated: bool) -> None:
+        """Outdated numbers are dimmed, and stay so until those that replace them are written out."""
+        self._is_outdated = is_outdated
+        is_behind = self._scene and self.shown and self.shown.plan is not self._scene.estimate.plan
+        if is_outdated or not is_behind:
+            for part in (
+                self.equation,
+                self.verdict,
+                self.warning,
+                self.warnings,
+                self.diagnosis,
+                self.table,
+            ):
+                part.setEnabled(not is_outdated)
 
     def _on_tab(self) -> None:
         self._stack.setCurrentWidget(
@@ -234,6 +245,7 @@ class Results(QWidget):
                     self.tabs.setTabVisible(position, is_visible)
                     self.tabs.setIconSize(self.tabs.iconSize())  # or Qt leaves a hole where a tab was
         self._follow_focus()
+        self.set_outdated(self._is_outdated)
 
     @property
     def _lists_rows(self) -> bool:

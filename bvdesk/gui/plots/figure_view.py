@@ -61,9 +61,12 @@ class FigureView(QWidget):
         canvas.picked.connect(self.picked)
         canvas.hovered.connect(self.hovered)
 
+    @property
+    def is_dimmed(self) -> bool:
+        return not self._veil.isHidden()
+
     def set_dimmed(self, is_dimmed: bool) -> None:
         self._veil.setVisible(is_dimmed)
-        self._veil.raise_()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._veil.setGeometry(self.rect())

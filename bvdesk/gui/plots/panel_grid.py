@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from PySide6.QtCore import QMargins, QRect, Qt, Signal
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtGui import QPalette, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from bvdesk.figures.arrangement import LABELS_SHARE, EndLabel, end_labels, left_for_legend, without_repeats
@@ -62,6 +62,9 @@ class PanelGrid(QWidget):
         self._is_placing = False
         self._outline: object = None
         self.setMinimumSize(240, 140)
+        # Opaque, or a repaint that comes while its updates are off would blank the labels and legends.
+        self.setAutoFillBackground(True)
+        self.setBackgroundRole(QPalette.ColorRole.Base)
 
     def show_figure(self, figure: Figure, look: Look) -> None:
         while len(self.views) < len(figure.panels):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QApplication, QWidget
 
 from bvdesk.engine.estimate import Estimate, Row
@@ -27,14 +27,17 @@ from bvdesk.gui.plots.view_tabs import ViewTabs
 from bvdesk.learning_set import Array
 from bvdesk.problems.own_set import OwnSet
 
+DIM_MILLISECONDS = 150  # a picture that is replaced sooner would only flicker
+
 
 @dataclass(frozen=True)
 class _Picture:
     scene: Scene
     figure: Figure
+    subject: object  # what it is a picture of; more learning sets do not change that
 
 
-def _picture(scene: Scene, view: str, stroke: Array | None) -> _Picture:
+def _picture(scene: Scene, view: str, stroke: Array | None, subject: object) -> _Picture:
     figure = figure_of(scene, view)
     if stroke is not None:
         line = Line(stroke[:, 0], stroke[:, 1], 4.5, "dotted", colour="bayes")
@@ -45,7 +48,7 @@ def _picture(scene: Scene, view: str, stroke: Array | None) -> _Picture:
         figure = replace(figure, panels=list(panels))
     if view == "cases":  # the `CaseList` stands in for the first panel
         figure = replace(figure, panels=figure.panels[1:])
-    return _Picture(scene, figure)
+    return _Picture(scene, figure, subject)
 
 
 class PlotArea(QWidget):
@@ -71,10 +74,15 @@ class PlotArea(QWidget):
         self._views: list[str] = []
         self._job = LatestJob(self)
         self._job.finished.connect(self._draw)
+        self._is_outdated = False
+        self._wanted_subject: object = None
+        self._drawn_subject: object = None
+        self._lagging = QTimer(self, singleShot=True, interval=DIM_MILLISECONDS)
 
         self.tabs = ViewTabs()
         self.tabs.chosen.connect(self.show_view)
         self.figure_view = FigureView()
+        self._lagging.timeout.connect(lambda: self.figure_view.set_dimmed(True))
         self.figure_view.picked.connect(self._on_pick)
         self.case_list = CaseList()
         self.case_list.refocused.connect(lambda changes: self.refocus(**changes))
@@ -131,6 +139,18 @@ class PlotArea(QWidget):
         if not self.hands.is_busy:
             self._placed = self._stroke = None
         self._redraw()
+
+    def set_outdated(self, is_outdated: bool) -> None:
+        """An outdated figure is dimmed, and stays so until the one that replaces it is drawn."""
+        self._is_outdated = is_outdated
+        self._mark_if_stale()
+
+    def _mark_if_stale(self) -> None:
+        if self._is_outdated or self._drawn_subject == self._wanted_subject:
+            self._lagging.stop()
+            self.figure_view.set_dimmed(self._is_outdated)
+        elif not self._lagging.isActive():
+            self._lagging.start()
 
     def prepare(self, view: str, focus: Focus) -> None:
         """For the next estimate."""
@@ -214,11 +234,17 @@ class PlotArea(QWidget):
         if scene is not None:
             self.tabs.show_views(self._views, self.view)
             self.case_list.show_scene(scene if self.view == "cases" else None)
-            self._job.submit_next(partial(_picture, self._held(scene), self.view, self._stroke))
+            subject = id(scene.estimate.plan or scene.estimate), self.view, scene.focus, scene.position
+            self._job.submit_next(partial(_picture, self._held(scene), self.view, self._stroke, subject))
+            self._wanted_subject = subject
+            self._mark_if_stale()
 
     def _draw(self, picture: _Picture) -> None:
         before, self.drawn_scene = self.drawn_scene, picture.scene
         self.figure_view.show_figure(picture.figure)
+        self._drawn_subject = picture.subject
+        self._lagging.stop()  # pictures that follow a drag closely are not dimmed
+        self._mark_if_stale()
         is_mid_drag = before and before.placed and picture.scene.placed and before.estimate is self.estimate
         if not is_mid_drag and (scene := self.scene) is not None:
             self.controls.show_figure(scene, picture.figure, self.view)
