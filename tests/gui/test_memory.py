@@ -1,7 +1,8 @@
 import gc
 import weakref
+from types import SimpleNamespace
 
-import numpy as np
+import psutil
 import pytest
 
 from bvdesk.gui import memory
@@ -13,10 +14,16 @@ class Knot:
 
 
 @pytest.fixture
-def keeper(qapp):
+def check_at(qapp, monkeypatch):
+    """Checks at a stated size: the real one need not grow, as it holds what earlier tests have freed."""
     keeper = memory.MemoryKeeper()
     keeper.timer.stop()
-    return keeper
+
+    def check(held):
+        monkeypatch.setattr(psutil.Process, "memory_info", lambda _: SimpleNamespace(rss=held))
+        keeper.check()
+
+    return check
 
 
 def old_cycle():
@@ -25,20 +32,26 @@ def old_cycle():
     return weakref.ref(knot)
 
 
-def test_old_cycles_are_freed_once_a_big_window_has_grown(keeper, monkeypatch):
-    monkeypatch.setattr(memory, "SMALL_BYTES", 0)
-    keeper.check()
+def test_old_cycles_are_freed_once_a_big_window_has_grown(check_at):
+    big = 2 * memory.SMALL_BYTES
+    check_at(big)
     cycle = old_cycle()
-    keeper.check()
+    check_at(big + memory.GROWTH_BYTES)
     assert cycle() is not None
-    growth = np.ones(8 * memory.GROWTH_BYTES, np.uint8)
-    keeper.check()
-    del growth
+    check_at(big + memory.GROWTH_BYTES + 1)
     assert cycle() is None
 
 
-def test_a_small_window_is_spared_the_pause(keeper, monkeypatch):
-    monkeypatch.setattr(memory, "SMALL_BYTES", 10**12)
+def test_growth_counts_from_the_least_that_was_held(check_at):
+    check_at(3 * memory.SMALL_BYTES)
     cycle = old_cycle()
-    keeper.check()
+    check_at(memory.SMALL_BYTES)
+    assert cycle() is not None
+    check_at(2 * memory.SMALL_BYTES)
+    assert cycle() is None
+
+
+def test_a_small_window_is_spared_the_pause(check_at):
+    cycle = old_cycle()
+    check_at(memory.SMALL_BYTES)
     assert cycle() is not None
