@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
+from bvdesk.cli.own_process import tune_process
 from bvdesk.cli.terminal import spell_out_missing_letters, tell
 from bvdesk.errors import InputError
 from bvdesk.files import shown_name
@@ -129,6 +130,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
     if not words or words[0] not in (*COMMANDS, "-h", "--help", "--version"):
         words.insert(0, "open")
+    if arguments is None:
+        tune_process()
     spell_out_missing_letters()
     try:
         options = _parser().parse_args(words)

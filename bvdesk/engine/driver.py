@@ -3,17 +3,14 @@
 from collections.abc import Generator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from functools import cache
 from time import perf_counter
-
-import numpy as np
-import psutil
 
 from bvdesk.cancellation import checkpoint
 from bvdesk.engine.estimate import Estimate
 from bvdesk.engine.run import FIRST_BATCH, Run
 from bvdesk.engine.task_queue import TaskQueue
 from bvdesk.engine.workers.blas import single_threaded_blas
+from bvdesk.engine.workers.machine import usable_cores
 from bvdesk.errors import InputError, quoted
 
 MAX_WORKERS = 1024
@@ -21,11 +18,6 @@ REMOTE_WORKERS = 32  # assumed of an executor whose size is not given
 POLL_SECONDS = 0.02
 PATIENCE_SECONDS = 0.25  # how long the first estimate waits for every learner to have one
 ESTIMATING_SHARE = 0.06  # of the time, at most, goes into partial estimates
-
-
-def usable_cores() -> int:
-    process = psutil.Process()
-    return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else psutil.cpu_count() or 1
 
 
 def worker_count(workers: int | None, executor: Executor | None = None) -> int:
@@ -40,22 +32,11 @@ def worker_count(workers: int | None, executor: Executor | None = None) -> int:
     return int(workers)
 
 
-@cache
-def _keep_freed_memory() -> None:
-    """Frees one large block, after which glibc keeps freed memory up to that size for reuse.
-
-    numpy has no setting for this. Without it each run faults its arrays' pages in anew, which a test
-    counts. Where faults are dear, as on some virtual machines, short sweeps then take a third longer.
-    """
-    np.empty(30_000_000, np.uint8)  # glibc ignores blocks above 32 MiB
-
-
 def drive(run: Run, workers: int, executor: Executor | None = None, remote: bool = False) -> Generator[None]:
     """Yields after each result, and at least every 20 ms. Closing it abandons the tasks in flight.
 
     A `remote` executor gets the bare tasks; local threads can be cancelled, and isolate risky learners.
     """
-    _keep_freed_memory()
     with ExitStack() as stack:
         stack.enter_context(single_threaded_blas())
         if executor is None:

@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import psutil
-
 from bvdesk.decomposition.layout import Layout
 from bvdesk.decomposition.losses.base import Loss
 from bvdesk.decomposition.losses.catalogue import chosen_loss
@@ -19,6 +17,7 @@ from bvdesk.engine.kept_models import KeptSizes
 from bvdesk.engine.sweep import Position
 from bvdesk.engine.weight_space import WeightSpace
 from bvdesk.engine.workers.blas import single_threaded_blas
+from bvdesk.engine.workers.machine import usable_memory
 from bvdesk.engine.workers.scikit_settings import scikit_settings
 from bvdesk.errors import InputError, as_sentence
 from bvdesk.learners.base import Learner, Trait, shares_work
@@ -351,7 +350,7 @@ def _check_suits(planned: LearnerPlan, index: int) -> None:
 
 def memory_limit() -> float:
     """The most bytes that one piece of work may take."""
-    return float(MEMORY_SHARE * psutil.virtual_memory().total)
+    return MEMORY_SHARE * usable_memory()
 
 
 def check_memory(needed: float, cure: str) -> None:

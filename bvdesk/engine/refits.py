@@ -10,7 +10,7 @@ import numpy as np
 from cachetools import LRUCache, cached
 
 from bvdesk.cancellation import checkpoint
-from bvdesk.engine.driver import finish, usable_cores
+from bvdesk.engine.driver import finish
 from bvdesk.engine.estimate import Estimate, Row
 from bvdesk.engine.experiment import Experiment
 from bvdesk.engine.fitting import learner_seed
@@ -18,6 +18,7 @@ from bvdesk.engine.plan import Plan, make_plan
 from bvdesk.engine.run import Run
 from bvdesk.engine.single_fit import FitFailed, fit_once
 from bvdesk.engine.sweep import Sweep
+from bvdesk.engine.workers.machine import usable_cores
 from bvdesk.errors import InputError
 from bvdesk.learners.base import Learner, Trait
 from bvdesk.learners.explanations import RefittedModel

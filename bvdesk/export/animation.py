@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from bvdesk.cancellation import checkpoint
-from bvdesk.engine.driver import finish, usable_cores
+from bvdesk.engine.driver import finish
 from bvdesk.engine.estimate import Estimate
 from bvdesk.engine.run import Run
 from bvdesk.engine.totals import ResultCache
 from bvdesk.engine.warnings import warnings_of
+from bvdesk.engine.workers.machine import usable_cores
 from bvdesk.errors import InputError
 from bvdesk.export.figures import figure_of
 from bvdesk.export.page import USUAL_PAGE, Page

@@ -7,8 +7,8 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 
 from bvdesk.engine.diagnosed import Diagnosis, diagnosis_key
-from bvdesk.engine.driver import usable_cores
 from bvdesk.engine.estimate import Estimate
+from bvdesk.engine.workers.machine import usable_cores
 from bvdesk.gui.common.background import LatestJob, PoolExecutor
 from bvdesk.gui.runner import Runner
 

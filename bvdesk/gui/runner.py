@@ -10,13 +10,14 @@ from cachetools import LRUCache
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from bvdesk.engine.diagnosed import Diagnosis, diagnosis_key
-from bvdesk.engine.driver import estimates, usable_cores
+from bvdesk.engine.driver import estimates
 from bvdesk.engine.estimate import Estimate
 from bvdesk.engine.experiment import Experiment
 from bvdesk.engine.given import GivenWork
 from bvdesk.engine.plan import Plan, make_plan
 from bvdesk.engine.run import Run
 from bvdesk.engine.totals import LearnerTotals, ResultCache
+from bvdesk.engine.workers.machine import usable_cores
 from bvdesk.errors import InputError
 from bvdesk.gui.common.background import LatestJob, PoolExecutor
 from bvdesk.gui.document import Document

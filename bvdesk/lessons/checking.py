@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from bvdesk.engine.driver import finish, usable_cores
+from bvdesk.engine.driver import finish
 from bvdesk.engine.estimate import Estimate
 from bvdesk.engine.experiment import Experiment
 from bvdesk.engine.plan import make_plan
 from bvdesk.engine.run import Run
+from bvdesk.engine.workers.machine import usable_cores
 from bvdesk.errors import InputError
 from bvdesk.lessons.lesson import Lesson, Step
 from bvdesk.lessons.marking import expected_text

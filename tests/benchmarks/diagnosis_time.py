@@ -7,9 +7,9 @@ from time import perf_counter
 from bvdesk.diagnosis.diagnosing import diagnoses
 from bvdesk.diagnosis.subject import Subject
 from bvdesk.diagnosis.what_ifs import standard_learners
-from bvdesk.engine.driver import usable_cores
 from bvdesk.engine.plan import make_plan
 from bvdesk.engine.run import Run
+from bvdesk.engine.workers.machine import usable_cores
 from bvdesk.storage.opening import open_file
 
 

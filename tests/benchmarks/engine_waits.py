@@ -5,9 +5,10 @@ from functools import partial
 from itertools import count
 
 import bvdesk
-from bvdesk.engine.driver import estimates, usable_cores
+from bvdesk.engine.driver import estimates
 from bvdesk.engine.plan import make_plan
 from bvdesk.engine.run import Run
+from bvdesk.engine.workers.machine import usable_cores
 from bvdesk.problems.table_store import TableStore
 from tests.benchmarks.timing import heading, medians, row, shown
 from tests.lessons.runs import LESSONS

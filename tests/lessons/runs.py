@@ -4,9 +4,10 @@ from functools import cache
 
 import numpy as np
 
-from bvdesk.engine.driver import finish, usable_cores
+from bvdesk.engine.driver import finish
 from bvdesk.engine.plan import make_plan
 from bvdesk.engine.run import Run
+from bvdesk.engine.workers.machine import usable_cores
 from bvdesk.figures.scene import Scene
 from bvdesk.problems.table_store import TableStore
 from bvdesk.storage.experiment_file import read_toml

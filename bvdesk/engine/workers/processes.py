@@ -22,7 +22,8 @@ GRACE_SECONDS = 0.3  # a new process costs more than this, so a short task may e
 IDLE_SECONDS = 600
 # Without it, Python looks for modules in the current folder first, where the user's data may lie.
 _SAFE_PATH = "PYTHONSAFEPATH"
-_ENVIRONMENT = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", _SAFE_PATH), "1")
+_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+_ENVIRONMENT = dict.fromkeys((*_THREAD_LIMITS, _SAFE_PATH), "1")
 
 _idle: list["_Worker"] = []
 _starting = Lock()
