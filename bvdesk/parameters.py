@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from math import inf, isinf, isnan
 from types import NoneType, UnionType
 from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar, Union, get_args, get_origin
 
@@ -12,6 +13,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationIn
 from bvdesk.errors import InputError, quoted, suggestion
 
 ABSENT = "none"  # how files spell a value that is left out
+# JSON and Python have no literal for infinity, so it is written as a word too.
+_SPELT_VALUES = {ABSENT: None, "inf": inf, "-inf": -inf}
 SweepValue = int | float | bool | str | None
 ValueType = Literal["integer", "number", "flag", "text", "choice", "list", "mapping", "settings"]
 
@@ -190,11 +193,23 @@ def sweep_values(values: object) -> tuple[SweepValue, ...]:
         raise InputError(f"must be a list of 1 to {limit} values, not {quoted(values)}.")
     plain = [value.item() if isinstance(value, np.generic) else value for value in values]
     for value in plain:
-        if not isinstance(value, SweepValue) or (isinstance(value, float) and not np.isfinite(value)):
+        if not isinstance(value, SweepValue) or (isinstance(value, float) and isnan(value)):
             raise InputError(f"must hold numbers or words, not {quoted(value)}.")
-    return ExactValues(
-        None if isinstance(value, str) and value.casefold() == ABSENT else value for value in plain
-    )
+    return ExactValues(map(unspelt, plain))
+
+
+def is_infinite(value: object) -> bool:
+    return isinstance(value, float) and isinf(value)
+
+
+def spelt(value: SweepValue) -> SweepValue:
+    """The value as JSON can hold it: infinity is "inf" or "-inf"."""
+    return str(value) if is_infinite(value) else value
+
+
+def unspelt(value: SweepValue) -> SweepValue:
+    """The value that "none", "inf" or "-inf" stands for. Any other stays as it is."""
+    return _SPELT_VALUES.get(value.casefold(), value) if isinstance(value, str) else value
 
 
 def show_value(value: object, exactly: bool = False) -> str:
@@ -224,7 +239,7 @@ def _replaced(holder: Any, path: Sequence[str | int], value: object) -> object:
 
 def _plain(value: object) -> object:
     if isinstance(value, int | float | str):  # first, since a long sweep has thousands
-        return value
+        return spelt(value)
     if isinstance(value, Settings):
         return value.to_data()
     if isinstance(value, Mapping):

@@ -80,7 +80,7 @@ def test_sweep_values_come_from_arrays_and_ranges_too():
     assert sweep_values([np.float64(0.5), "none", "fan"]) == (0.5, None, "fan")
 
 
-@pytest.mark.parametrize("values", [[], "123", [[1]], [float("inf")], range(10**12), np.array(3)], ids=str)
+@pytest.mark.parametrize("values", [[], "123", [[1]], [float("nan")], range(10**12), np.array(3)], ids=str)
 def test_other_sweep_values_are_refused(values):
     with pytest.raises(InputError):
         sweep_values(values)

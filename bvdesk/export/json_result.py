@@ -14,7 +14,7 @@ from bvdesk.engine.estimate import Estimate, Row
 from bvdesk.engine.sweep import Position
 from bvdesk.engine.warnings import warnings_of
 from bvdesk.learning_set import Array
-from bvdesk.parameters import SweepValue
+from bvdesk.parameters import SweepValue, spelt
 
 FORMAT = 1
 
@@ -69,7 +69,7 @@ def _table(estimate: Estimate) -> dict[str, Any] | None:
 
 
 def _swept_values(estimate: Estimate, position: Position) -> dict[str, SweepValue]:
-    return {"sweep_value": None} | {axis.key: axis.value_at(position) for axis in estimate.axes}
+    return {"sweep_value": None} | {axis.key: spelt(axis.value_at(position)) for axis in estimate.axes}
 
 
 def _row(estimate: Estimate, row: Row) -> dict[str, Any]:
@@ -88,7 +88,7 @@ def _row(estimate: Estimate, row: Row) -> dict[str, Any]:
         fields |= _terms({"baseline": row.baseline})
     if row.selection:
         shares = zip(row.selection.values, row.pick_shares().tolist(), strict=True)
-        fields["picks"] = [{"value": value, "share": _known(share)} for value, share in shares]
+        fields["picks"] = [{"value": spelt(value), "share": _known(share)} for value, share in shares]
     return fields
 
 

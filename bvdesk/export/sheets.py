@@ -16,7 +16,7 @@ from bvdesk.figures.scene import swept_title
 from bvdesk.figures.wording import UNKNOWN, duration, number, term_text, with_interval
 from bvdesk.learning_set import Array
 from bvdesk.lessons.lesson import Published
-from bvdesk.parameters import show_value
+from bvdesk.parameters import show_value, spelt
 from bvdesk.tables.wording import counted
 
 Cell = str | int | float | Interval | None
@@ -280,7 +280,7 @@ def row_cells(estimate: Estimate, row: Row, position: Position | None = None) ->
     for axis in estimate.axes:
         value = axis.value_at(position or row.position)
         is_word = axis.index_in(position or row.position) is not None and isinstance(value, bool | None)
-        cells.append(show_value(value) if is_word else value)
+        cells.append(show_value(value) if is_word else spelt(value))
     return cells
 
 

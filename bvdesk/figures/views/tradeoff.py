@@ -25,6 +25,7 @@ from bvdesk.figures.scene import Scene, swept_title, value_text
 from bvdesk.figures.views.sampling import sampling_law
 from bvdesk.figures.wording import number
 from bvdesk.learning_set import Array
+from bvdesk.parameters import is_infinite
 
 ROOM = 8  # a linear axis reaches at least so many times the least error before values leave it
 LOG_SCALE_RATIO = 60  # errors further apart than this get a logarithmic axis, unless a few alone are
@@ -85,7 +86,11 @@ def abscissae(scene: Scene) -> tuple[Array, Axis]:
     assert sweep is not None
     values, title = sweep.values, swept_title(scene.estimate, sweep)
     is_numeric = all(isinstance(value, int | float) and not isinstance(value, bool) for value in values)
-    if is_numeric and len(set(values)) >= len({value_text(value, sweep) for value in values}):
+    if (
+        is_numeric
+        and not any(map(is_infinite, values))
+        and len(set(values)) >= len({value_text(value, sweep) for value in values})
+    ):
         x = np.array(values, float)
         steps = np.diff(sorted(set(x)))
         is_stretched = len(steps) > 1 and steps[-1] > 4 * steps[0]

@@ -18,7 +18,7 @@ from bvdesk.gui.forms.editors import TextEditor
 from bvdesk.gui.forms.form import Field, Row
 from bvdesk.gui.forms.typed_values import read_value, read_values, written_list
 from bvdesk.learners.scikit.estimators import ScikitLearn
-from bvdesk.parameters import Parameter
+from bvdesk.parameters import Parameter, spelt
 
 
 def estimator_rows(document: Document, path: FieldPath) -> list[Row]:
@@ -149,7 +149,8 @@ class _AnyValueEditor(TextEditor):
     def _written(self, value: Any) -> str:
         if isinstance(value, dict):
             pairs = (
-                f"{json.dumps(key, ensure_ascii=False)} = {json.dumps(item)}" for key, item in value.items()
+                f"{json.dumps(key, ensure_ascii=False)} = {json.dumps(spelt(item))}"
+                for key, item in value.items()
             )
             return f"{{{', '.join(pairs)}}}"
         return (

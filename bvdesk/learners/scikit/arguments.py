@@ -1,14 +1,14 @@
 """An estimator's arguments: as a file holds them, as scikit-learn takes them, and as a sweep sees them."""
 
 from collections.abc import Mapping
-from math import isfinite
+from math import inf, isnan
 from typing import Any
 
 import numpy as np
 
 from bvdesk.errors import InputError, quoted, suggestion
 from bvdesk.learning_set import ClassLabels
-from bvdesk.parameters import ABSENT, Parameter
+from bvdesk.parameters import Parameter, unspelt
 from bvdesk.tables.settings import folded
 
 
@@ -16,8 +16,8 @@ def plain_argument(value: object, name: str, depth: int = 0) -> Any:
     if isinstance(value, np.generic):
         value = value.item()
     if isinstance(value, str):
-        return None if value.casefold() == ABSENT else value
-    if value is None or isinstance(value, int) or (isinstance(value, float) and isfinite(value)):
+        return unspelt(value)
+    if value is None or isinstance(value, int) or (isinstance(value, float) and not isnan(value)):
         return value
     if depth < 5 and isinstance(value, list | tuple):
         return tuple(plain_argument(item, name, depth + 1) for item in value)
@@ -52,6 +52,8 @@ def declared_argument(key: str, value: object) -> Parameter:
     elif isinstance(value, int):
         around = {max(1, round(value * factor)) for factor in (0.2, 0.5, 1, 2, 5)}
         hints = {"type": "integer", "sweep": tuple(sorted(around))}
+    elif value == inf:
+        hints |= {"log": True, "sweep": (0.1, 1.0, 10.0, 100.0, inf)}
     elif isinstance(value, float) and value > 0:
         hints |= {"log": True, "sweep": tuple(float(f"{value * 10.0**power:.6g}") for power in range(-2, 3))}
     elif isinstance(value, str):

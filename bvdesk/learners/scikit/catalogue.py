@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from functools import cache
 from importlib import import_module
 from itertools import takewhile
-from math import isfinite
+from math import isnan
 from typing import Any
 
 from bvdesk.errors import InputError, quoted
@@ -108,4 +108,4 @@ def _is_ready(estimator: type) -> bool:
 def _is_plain(value: object) -> bool:
     if isinstance(value, tuple | list):
         return all(_is_plain(item) for item in value)
-    return isfinite(value) if isinstance(value, float) else value is None or isinstance(value, int | str)
+    return not isnan(value) if isinstance(value, float) else value is None or isinstance(value, int | str)

@@ -6,7 +6,7 @@ from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Literal, Self, cast
 
-from pydantic import PrivateAttr
+from pydantic import ConfigDict, PrivateAttr
 
 from bvdesk.learners.base import Fit, Learner, SeparateFits, Trait
 from bvdesk.learners.scikit.arguments import declared_argument
@@ -38,6 +38,7 @@ def _made_with(make: Callable[[], Any], params: Mapping[str, SweepValue]) -> Any
 class PythonEstimator(Learner):
     """The estimator of `bvdesk.decompose`. Saved work keeps only its description."""
 
+    model_config = ConfigDict(allow_inf_nan=True)  # a sweep may assign C = inf
     title = "Python estimator"
     summary = "An estimator that was handed to bvdesk.decompose."
     kind: Literal["python"] = "python"
