@@ -1,7 +1,7 @@
 """Turns the arguments of `bvdesk.decompose` into a plan, refusing any that could give a wrong number."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from time import perf_counter
@@ -32,6 +32,7 @@ from bvdesk.learners.scikit.checks import (
     estimator_type,
     takes_kernel,
 )
+from bvdesk.learners.scikit.fit import estimator_fit
 from bvdesk.learners.scikit.python_estimator import EstimatorMaker
 from bvdesk.learning_set import Array, numbered_inputs
 from bvdesk.problems.arrays import Arrays
@@ -130,11 +131,10 @@ def _traits_by_trial(plan: Plan, estimators: Sequence[GivenEstimator], in_parall
     for planned, given in zip(plan.learners, estimators, strict=True):
         traits.append(Trait.USERS_CODE)
         may_lack_probabilities = plan.loss.needs_probabilities and not hasattr(given.example, "predict_proba")
-        if in_parallel or may_lack_probabilities:
-            taken, predicted = _trial(planned.groups[0])
+        if in_parallel or may_lack_probabilities or not hasattr(given.example, "predict"):
+            taken, only_picks = _trial(planned.groups[0], given)
             seconds += taken * sum(len(group.variants) for group in planned.groups)
-            # A network's `predict` gives probabilities, and only a fit shows that.
-            if may_lack_probabilities and predicted is not None and np.isin(predicted, (0, 1)).all():
+            if may_lack_probabilities and only_picks:
                 traits[-1] |= Trait.NO_PROBABILITIES
     is_slow = in_parallel and seconds * plan.experiment.learning_sets > WORTH_PROCESSES_SECONDS
     # All or none, since those left on threads would share the global random generators.
@@ -254,16 +254,21 @@ def _has_classes(estimator: Any, values: Array, loss: object) -> tuple[bool, boo
     return looks_like_classes(values.astype(float)), True
 
 
-def _trial(group: VariantGroup) -> tuple[float, Array | None]:
-    """How long one fit takes, and what it predicts."""
+def _trial(group: VariantGroup, given: GivenEstimator) -> tuple[float, bool]:
+    """How long one fit takes, and whether it only picks a class. Refuses a fit that has no `predict`.
+
+    Only a fit shows these: a stack gains its methods by fitting, and a network's `predict` gives shares.
+    """
     learner, draw = group.variants[0], group.source.round(0).draws[0]
     learner.load()
-    start = perf_counter()
-    try:
-        predicted = learner.fit(draw.data, 0).decide(draw.test_x)
-    except InputError:  # the run counts and reports it
-        predicted = None
-    return perf_counter() - start, predicted
+    start, fitted, only_picks = perf_counter(), None, False
+    with suppress(InputError):  # the run counts and reports it
+        fit = learner.fit(draw.data, 0)
+        fitted = estimator_fit(fit)
+        only_picks = bool(np.isin(fit.decide(draw.test_x), (0, 1)).all())
+    if fitted and not hasattr(fitted.estimator, "predict"):
+        raise InputError(f"{learner.describe()} has no predict, even when it is fitted.", given.field)
+    return perf_counter() - start, only_picks and not (fitted and fitted.has_probabilities)
 
 
 def _can_travel(*objects: object) -> bool:

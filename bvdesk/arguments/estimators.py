@@ -89,7 +89,9 @@ def _field(name: str | None) -> FieldPath:
 
 
 def _is_estimator(value: Any) -> bool:
-    return not isinstance(value, type) and all(hasattr(value, method) for method in ("fit", "predict"))
+    """Its class is asked too, since a stack or a search may hide `predict` until it is fitted."""
+    predicts = hasattr(value, "predict") or hasattr(type(value), "predict")
+    return not isinstance(value, type) and hasattr(value, "fit") and predicts
 
 
 def _given(name: str | None, estimator: Any) -> GivenEstimator:

@@ -78,7 +78,7 @@ class Ensemble(Fit):
             self._measures[inner] = {
                 name: list(accumulate((measures.get(name, 0.0) for measures in each), combine))
                 for name, combine in _COMBINED.items()
-                if name in each[0]
+                if any(name in measures for measures in each)
             }
         return {name: running[size - 1] for name, running in self._measures[inner].items()}
 

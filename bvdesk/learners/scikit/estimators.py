@@ -6,6 +6,7 @@ from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Literal, Self
 
+import numpy as np
 from pydantic import field_validator
 
 from bvdesk.errors import InputError, quoted, suggestion
@@ -148,13 +149,31 @@ class ScikitLearn(Learner):
 
     def has(self, trait: Trait) -> bool:
         if trait is Trait.NO_PROBABILITIES:
-            return not hasattr(self._built_if_valid(), "predict_proba")
+            return not _gives_probabilities(self)
         if trait is Trait.EXPLAINS:
             return self.estimator.startswith("sklearn.linear_model.")
         return super().has(trait)
 
     def foreign_import(self) -> str | None:
         return None if self.estimator.startswith("sklearn.") else self.estimator
+
+
+def _gives_probabilities(learner: ScikitLearn) -> bool:
+    """A user's stack or search may hide `predict_proba` until it is fitted, so a tiny fit is tried."""
+    from bvdesk.learners.scikit.fit import Recipe, estimator_fit
+
+    built = learner._built_if_valid()
+    if hasattr(built, "predict_proba"):
+        return True
+    if not learner.foreign_import() or not hasattr(type(built), "predict_proba"):
+        return False
+    classes = np.arange(60) % 2
+    data = LearningSet(np.random.default_rng(0).normal(classes[:, None], size=(60, 5)), classes, 2)
+    try:
+        fitted = estimator_fit(Recipe(learner._built, (0, 1)).fit(data, 0))
+    except InputError:
+        return False
+    return fitted is not None and fitted.has_probabilities
 
 
 class SupportVectors(Learner):

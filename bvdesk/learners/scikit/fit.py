@@ -13,8 +13,9 @@ from threadpoolctl import ThreadpoolController
 
 from bvdesk.errors import InputError, foreign_code, quoted
 from bvdesk.importing import one_importer
-from bvdesk.learners.base import Fit
+from bvdesk.learners.base import Fit, SeparateFits
 from bvdesk.learners.no_input import Constants
+from bvdesk.learners.scikit.convergence import ran_out_of_iterations
 from bvdesk.learners.scikit.copies import global_generators_seeded, parameters_of, seed_estimator
 from bvdesk.learning_set import Array, LearningSet
 
@@ -120,8 +121,12 @@ class EstimatorFit(Fit):
             raise self._fault(f"gave an array of shape {answer.shape} for {len(x)} cases")
         return answer.reshape(len(x), -1)
 
+    @property
+    def has_probabilities(self) -> bool:
+        return hasattr(self.estimator, "predict_proba")
+
     def predict(self, x: Array) -> Array:
-        if len(x) and self.classes and hasattr(self.estimator, "predict_proba"):
+        if len(x) and self.classes and self.has_probabilities:
             return self._probabilities(self._answer("predict_proba", x))[None]
         return self.decide(x)
 
@@ -174,11 +179,12 @@ class EstimatorFit(Fit):
         return InputError(f"{type(self.estimator).__name__} {what}.")
 
     def measures(self, variant: int) -> dict[str, float]:
-        final = self.estimator
-        while hasattr(final, "steps") or hasattr(final, "regressor_"):
-            final = final.steps[-1][1] if hasattr(final, "steps") else final.regressor_
-        done, limit = getattr(final, "n_iter_", None), getattr(final, "max_iter", None)
-        # For boosting, `max_iter` is the size that was asked for.
-        if done is None or not isinstance(limit, int) or limit <= 0 or hasattr(final, "staged_predict"):
-            return {}
-        return {"unconverged": float(np.max(done) >= limit)}
+        ran_out = ran_out_of_iterations(self.estimator)
+        return {} if ran_out is None else {"unconverged": float(ran_out)}
+
+
+def estimator_fit(fit: Fit) -> EstimatorFit | None:
+    """The estimator in the fit of one variant. None if it has none, as for a learning set with one class."""
+    if isinstance(fit, SeparateFits):
+        (fit,) = fit.fits
+    return fit if isinstance(fit, EstimatorFit) else None
