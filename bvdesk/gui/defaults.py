@@ -15,6 +15,8 @@ from bvdesk.problems.catalogue import parse_problem
 from bvdesk.problems.table_store import TableStore
 
 MODEST_SIZE = 1000
+# With none, as in a file, some networks on a small learning set err by millions.
+STARTING_WEIGHT_DECAY = 0.03
 _REQUIRED = {"formula": {"function": "sin(2*pi*x) + x"}, "sample": {"name": "diabetes"}}
 
 
@@ -32,6 +34,8 @@ def new_learner(kind: str, shape: Shape, replaced: Learner | None = None) -> Lea
     if kind == "sklearn":
         family = "Classifier" if shape.classes else "Regressor"
         return parse_learner({"kind": kind, "estimator": f"sklearn.tree.DecisionTree{family}"})
+    if kind == "mlp":
+        return parse_learner({"kind": kind, "weight_decay": STARTING_WEIGHT_DECAY})
     if "base" not in fields:
         return parse_learner({"kind": kind})
     usual = {"select": "knn", "average": "mlp"}.get(kind, "tree") if shape.inputs else _first_suited(shape)

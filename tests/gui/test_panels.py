@@ -1,5 +1,6 @@
 import pytest
 from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractSpinBox, QComboBox, QLineEdit, QSlider
 
@@ -16,6 +17,7 @@ from tests.gui.driving import (
     settings_of,
     settle,
     shown_terms,
+    terms_of,
     type_into,
     wait_until,
 )
@@ -120,6 +122,42 @@ def test_a_scikit_learn_estimator_is_found_by_name_and_its_parameters_are_swept(
     rows = window.runner.estimate.rows
     assert rows[0].settings.estimator == "sklearn.linear_model.Ridge"
     assert rows[0].terms["train_error"].value < rows[-1].terms["train_error"].value
+
+
+def test_an_infinite_parameter_can_be_typed_and_copied_as_a_script(window):
+    learner = {
+        "kind": "sklearn",
+        "estimator": "sklearn.linear_model.LogisticRegression",
+        "params": {"C": 1.0},
+    }
+    load(window, **FRIEDMAN | {"problem": {"kind": "gaussians"}}, learners=[learner])
+    type_into(field(window, "learners", 0, "params", "C").editor, "inf")
+    settle(window)
+    assert window.runner.estimate.rows[-1].settings.params == {"C": float("inf")}
+    command(window, "Copy as Python")
+    exec(QGuiApplication.clipboard().text(), made := {})
+    assert terms_of(made["result"]) == shown_terms(window)
+
+
+@pytest.mark.parametrize("way", ["add", "change of kind", "average", "member"])
+def test_a_network_that_the_window_starts_has_a_weight_decay_and_one_from_a_file_has_none(window, way):
+    first = {"kind": "bagging", "base": {"kind": "linear"}} if way == "member" else {"kind": "linear"}
+    load(window, problem={"kind": "sine"}, learners=[first, {"kind": "mlp"}], learning_sets=2)
+    if way in ("add", "average"):
+        settings_of(window).learners.add("mlp" if way == "add" else "average")
+    else:
+        path = ("learners", 0, "base") if way == "member" else ("learners", 0)
+        choose(field(window, *path).findChild(QComboBox), "Neural network")
+    learners = window.document.experiment.learners
+    assert list(learners[-1 if way in ("add", "average") else 0].parts())[-1].weight_decay == 0.03
+    assert learners[1].weight_decay == 0
+
+
+def test_a_network_added_to_the_sine_errs_little_more_than_the_noise(window):
+    load(window, problem={"kind": "sine"}, learners=[{"kind": "linear"}], learning_sets=20)
+    settings_of(window).learners.add("mlp")
+    settle(window)
+    assert window.runner.estimate.rows[-1].terms["error"].value < 0.15
 
 
 def test_the_cursor_is_shared_by_the_plot_the_slider_and_the_table(window):
