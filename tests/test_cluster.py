@@ -3,23 +3,55 @@
 import json
 import socket
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event, Timer
 
-from distributed import LocalCluster
+from distributed import LocalCluster, SchedulerPlugin
 
 import bvdesk
 from bvdesk.cli import cluster, main
 
 RUN = ["run", "tradeoff", "--learning-sets", "6", "--json", "--scheduler"]
+ONE_WORKER = {"n_workers": 1, "threads_per_worker": 2, "processes": False, "dashboard_address": None}
 
 
 def test_a_cluster_does_the_fits_and_gives_the_same_digits(capsys):
-    settings = {"n_workers": 1, "threads_per_worker": 2, "processes": False, "dashboard_address": None}
-    with LocalCluster(host="127.0.0.1", protocol="tcp://", **settings) as local:
+    with LocalCluster(host="127.0.0.1", protocol="tcp://", **ONE_WORKER) as local:
         assert main([*RUN, local.scheduler_address]) == 0
         assert local.workers[0].state.executed_count > 0
     found = json.loads(capsys.readouterr().out)["rows"]
     expected = bvdesk.run("tradeoff", learning_sets=6).to_dict()["rows"]
     assert [row["terms"] for row in found] == [row["terms"] for row in expected]
+
+
+class EndsTheWorkers(SchedulerPlugin):
+    """As the first fits arrive."""
+
+    def update_graph(self, scheduler, **_):
+        for address in scheduler.workers:
+            scheduler.loop.add_callback(scheduler.remove_worker, address, stimulus_id="test")
+
+
+def test_a_cluster_whose_workers_are_all_dead_is_given_up(capsys, monkeypatch):
+    monkeypatch.setattr(cluster, "WATCHING_SECONDS", 0.02, raising=False)
+    monkeypatch.setattr(cluster, "WORKERLESS_SECONDS", 0.1, raising=False)
+    with LocalCluster(host="127.0.0.1", protocol="tcp://", **ONE_WORKER) as local:
+        local.scheduler.add_plugin(EndsTheWorkers())
+        rescue = Timer(20, local.sync, [local.scheduler.close])  # from waiting for ever
+        rescue.start()
+        status = main([*RUN, local.scheduler_address, "--learning-sets", "500"])
+        rescue.cancel()
+    said = capsys.readouterr().err
+    assert status == 2 and "has no worker left" in said and "failed: every worker is gone" in said
+
+
+def test_a_silent_executor_is_remarked_on(caplog, monkeypatch):
+    monkeypatch.setattr("bvdesk.engine.workers.silence.SILENT_SECONDS", 0.05)
+    remarked = Event()
+    monkeypatch.setattr(caplog.handler, "emit", lambda record: "workers" in record.msg and remarked.set())
+    with ThreadPoolExecutor(1, initializer=remarked.wait, initargs=[20]) as stuck:
+        bvdesk.run("tradeoff", learning_sets=2, executor=stuck)
+    assert remarked.is_set()
 
 
 def test_a_scheduler_that_does_not_answer_is_named(capsys, monkeypatch):

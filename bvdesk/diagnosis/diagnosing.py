@@ -24,6 +24,7 @@ from bvdesk.engine.plan import LONGEST_STEP_SECONDS, PROCESS_BYTES, check_memory
 from bvdesk.engine.workers import processes
 from bvdesk.engine.workers.blas import single_threaded_blas
 from bvdesk.engine.workers.scikit_settings import scikit_settings
+from bvdesk.engine.workers.silence import SilenceWatch
 from bvdesk.learners.base import Learner, Trait
 from bvdesk.learning_set import Shape
 
@@ -113,7 +114,7 @@ class _Diagnosing:
         jobs = ((trial, number) for number in range(len(folds)) for trial in trials)
         start, end = (0.0, *STAGE_ENDS)[stage : stage + 2]
         in_flight: deque[tuple[_Trial, int, Future[FoldResult]]] = deque()
-        most = self._most_in_flight(trials)
+        most, silence = self._most_in_flight(trials), SilenceWatch()
         try:
             while True:
                 in_flight += (
@@ -124,6 +125,8 @@ class _Diagnosing:
                 trial, number, future = in_flight.popleft()
                 while not wait([future], timeout=0.05).done:
                     checkpoint()
+                    if self._remote:
+                        silence.note(future)
                 checkpoint()
                 with np.errstate(all="ignore"):
                     trial.measured.add(folds[number], future.result())

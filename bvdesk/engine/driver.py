@@ -11,6 +11,7 @@ from bvdesk.engine.run import FIRST_BATCH, Run
 from bvdesk.engine.task_queue import TaskQueue
 from bvdesk.engine.workers.blas import single_threaded_blas
 from bvdesk.engine.workers.machine import usable_cores
+from bvdesk.engine.workers.silence import SilenceWatch
 from bvdesk.errors import InputError, quoted
 
 MAX_WORKERS = 1024
@@ -43,9 +44,12 @@ def drive(run: Run, workers: int, executor: Executor | None = None, remote: bool
             threads = executor = ThreadPoolExecutor(workers, thread_name_prefix="bvdesk")
             stack.callback(lambda: threads.shutdown(wait=False, cancel_futures=True))
         queue = stack.enter_context(closing(TaskQueue(run, workers, executor, remote)))
+        silence = SilenceWatch()
         while not run.is_finished:
             checkpoint()
             queue.step(POLL_SECONDS)
+            if remote:
+                silence.note(run.share_done)
             yield
 
 
