@@ -17,6 +17,7 @@ from bvdesk.errors import InputError
 from bvdesk.files import write_bytes
 from bvdesk.gui.common.background import pool
 from bvdesk.gui.error_handler import ErrorHandler
+from bvdesk.gui.finder import FileOpeningApplication
 from bvdesk.gui.memory import MemoryKeeper
 from bvdesk.gui.welcome import welcome
 from bvdesk.gui.window import Window
@@ -60,8 +61,7 @@ def launch(
             raise
         opened, fault = open_file(example), str(error)
 
-    application = QApplication.instance() or QApplication(["bvdesk"])
-    assert isinstance(application, QApplication)
+    application = FileOpeningApplication()
     collector = prepare(application)
     window = Window(opened, allow_import)
     window.show()
@@ -70,6 +70,7 @@ def launch(
         _photograph(application, window, screenshot)
     else:
         handler = ErrorHandler(window)
+        application.open_file = window.files.open
         if fault:
             window.notice.tell_once(fault)
         elif name is None:

@@ -1,5 +1,6 @@
 """The menus and the toolbar."""
 
+import sys
 from collections.abc import Callable
 from functools import partial
 
@@ -16,6 +17,19 @@ from bvdesk.gui.dialogs.help_dialog import PAGES, HelpDialog
 from bvdesk.gui.presenter import Presenter
 from bvdesk.gui.workspace import Workspace
 from bvdesk.version import VERSION
+
+# On macOS, Qt's Ctrl is the Command key and its Meta is Control. The system keeps these keys for itself.
+_MAC_KEYS = {
+    "Ctrl+Tab": "Meta+Tab",
+    "Ctrl+Shift+Tab": "Meta+Shift+Tab",
+    "Ctrl+M": "Meta+M",
+    "F11": "Ctrl+Meta+F",
+}
+
+
+def _shortcuts(keys: str) -> list[QKeySequence]:
+    replaced = _MAC_KEYS if sys.platform == "darwin" else {}
+    return [QKeySequence(replaced.get(key, key)) for key in keys.split()]
 
 
 def _after_typing(run: Callable[..., object]) -> Callable[..., object]:
@@ -71,9 +85,10 @@ class Commands:
 
     def _action(self, menu: QMenu, title: str, keys: str, help: str, short: str) -> QAction:
         action = menu.addAction(title)
-        action.setShortcuts([QKeySequence(key) for key in keys.split()])
+        action.setShortcuts(_shortcuts(keys))
         if help:
-            action.setToolTip(tooltip(f"{help} ({keys.split()[0]})"))
+            shown = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+            action.setToolTip(tooltip(f"{help} ({shown})"))
         if short:
             action.setIconText(short)
         self._window.addAction(action)  # so that its keys work while the menu bar is hidden
@@ -218,7 +233,10 @@ class Commands:
             self._add(menu, f"&{page}", partial(self._show_help, page), "F1" * (page == PAGES[0]))
         about = (
             f"bvdesk {VERSION} shows how a learner's error splits into noise, bias and variance.\n\n"
-            "It uses Qt through PySide6, under the LGPL. It makes no use of the network.\n\n"
+            "It makes no use of the network.\n\n"
+            "It uses Qt and PySide6, copyright The Qt Company Ltd. and other contributors, under the GNU "
+            "Lesser General Public License, version 3. An installed bvdesk has that licence, the GNU General "
+            "Public License and the way to their source code in its folder licences.\n\n"
             f"Preferences and the log are in {own_folder()}"
         )
         self._add(menu, "&About", partial(ask, self._window, "About bvdesk", about, ("Close",)))
