@@ -56,8 +56,14 @@ def _registry_names_bvdesk(hive: str) -> bool:
     return any(trace in text for trace in (r"Uninstall\\bvdesk", r"Classes\\.bvdesk", r"bvdesk\\bin"))
 
 
+def _uninstaller(application: Path) -> list[str | Path]:
+    """As the manual has it: only a copy that is told its folder waits, and gives its own exit status."""
+    copy = place(application / "uninstall.exe", DRIVE / "uninstall.exe")
+    return [*WINE, copy, "/S", *f"_?={_windows_path(application)}".split()]
+
+
 def _uninstall(name: str, application: Path, kept: list[Path]) -> None:
-    run(*WINE, application / "uninstall.exe", "/S")
+    run(*_uninstaller(application))
     _restart()
     left = {path for path in application.rglob("*") if path.is_file()}
     expect(left == set(kept), f"{name}: uninstalling leaves only the user's files")
@@ -88,6 +94,8 @@ def _check_one_user(reference: Reference) -> None:
     with window([*WINE, "start", _windows_path(shortcut)], f"{name}-menu"):
         refusal = subprocess.run([*WINE, SETUP, "/S", "/CurrentUser"], capture_output=True)
         expect(refusal.returncode == 2, f"{name}: refuses to upgrade while it runs")
+        refusal = subprocess.run(_uninstaller(application), capture_output=True)
+        expect(refusal.returncode == 2, f"{name}: refuses to uninstall while it runs")
     product.check_tree_lesson(name, bvdesk, reference)
     product.check_diagnosis(name, bvdesk, reference)
     reference.teaching.check(name, bvdesk, DOCUMENTS)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from importlib.metadata import Distribution, distributions
 from pathlib import Path
+from string import Template
 from typing import NamedTuple
 
 from common import PACKAGING, place
@@ -26,9 +27,18 @@ class Component(NamedTuple):
     texts: dict[Path, Path]  # where each file is, by its name in the component's folder
 
 
+# NumPy's and SciPy's wheels name its licence, but lack the text.
+QUADMATH = Component(
+    "libquadmath", "(inside NumPy and SciPy)", {Path("LGPL-2.1.txt"): COMMON_TEXTS / "LGPL-2.1"}
+)
+
+
 def gather(folder: Path, conda: Path, packages: Path) -> None:
-    lines = [(PACKAGING / "licences.txt").read_text(encoding="utf-8")]
-    for name, version, texts in [*_conda_components(conda), *_wheel_components(packages)]:
+    components = [*_conda_components(conda), *_wheel_components(packages), QUADMATH]
+    (qt,) = (one.version for one in components if one.name == "PySide6_Essentials")
+    notice = Template((PACKAGING / "licences.txt").read_text(encoding="utf-8"))
+    lines = [notice.substitute(qt=qt, qt_series=".".join(qt.split(".")[:2]))]
+    for name, version, texts in components:
         if not texts:
             raise SystemExit(f"{name} comes with no licence text. Give it one in packaging/licences.py.")
         for target, source in texts.items():

@@ -137,8 +137,10 @@ def test_what_is_not_our_venv_is_never_deleted(start, tmp_path, kind):
     assert kept.read_text() == "mine"
 
 
-@pytest.mark.parametrize(("name", "version"), [("chardet", "7.1.0")])
-def test_a_release_that_lacks_what_the_code_calls_is_not_allowed(name, version):
+@pytest.mark.parametrize(
+    ("name", "version"), [("chardet", "7.1.0"), ("threadpoolctl", "3.6.0"), ("numba", "0.69.0")]
+)
+def test_a_release_that_the_code_cannot_rely_on_is_not_allowed(name, version):
     project = tomllib.loads((REPOSITORY / "pyproject.toml").read_text("utf-8"))["project"]
     allowed = {each.name: each.specifier for each in map(Requirement, project["dependencies"])}
     assert version not in allowed[name]
@@ -155,3 +157,36 @@ def test_the_debian_package_has_a_copyright_file_that_points_to_the_licences(mon
     notice = tmp_path / "unpacked" / "usr" / "share" / "doc" / "bvdesk" / "copyright"
     assert "/opt/bvdesk/licences" in notice.read_text("utf-8")
     assert notice.stat().st_mode & 0o777 == 0o644
+
+
+@pytest.mark.skipif(
+    not Path("/usr/share/common-licenses").exists(), reason="the installers are built on Debian"
+)
+def test_the_lgpl_parts_come_with_their_licences_and_the_source_of_their_own_release(monkeypatch, tmp_path):
+    monkeypatch.syspath_prepend(REPOSITORY / "packaging")
+    (wheel := tmp_path / "pyside6_essentials-6.9.3.dist-info").mkdir()
+    (wheel / "METADATA").write_text("Name: PySide6_Essentials\nVersion: 6.9.3\n")
+    importlib.import_module("licences").gather(tmp_path / "licences", tmp_path, tmp_path)
+    notice = (tmp_path / "licences" / "README.txt").read_text("utf-8")
+    for words in (
+        "/6.9/6.9.3/single/qt-everywhere-src-6.9.3",
+        "pyside-setup-everywhere-src-6.9.3",
+        "three years",
+    ):
+        assert words in notice
+    assert {text.stem for text in tmp_path.glob("licences/*/*.txt")} == {"LGPL-2.1", "LGPL-3", "GPL-3"}
+
+
+@pytest.mark.skipif(not shutil.which("makensis"), reason="NSIS is not installed")
+def test_a_silent_setup_waits_at_no_dialog(tmp_path):
+    (tmp_path / "removals.nsh").touch()
+    given = [
+        f"-DAPPLICATION={tmp_path}",
+        f"-DREMOVALS={tmp_path}/removals.nsh",
+        "-DVERSION=1.0.0",
+        "-DSETUP=s",
+    ]
+    script = REPOSITORY / "packaging" / "windows" / "setup.nsi"
+    lines = subprocess.check_output(["makensis", "-PPO", *given, script], text=True).splitlines()
+    dialogs = [line for line in lines if line.strip().startswith("MessageBox")]
+    assert dialogs and all("/SD" in line for line in dialogs)

@@ -19,7 +19,6 @@ VIAddVersionKey "LegalCopyright" ""
 !define MULTIUSER_EXECUTIONLEVEL Highest
 !define MULTIUSER_MUI
 !define MULTIUSER_NOUNINSTALL
-!define MULTIUSER_INSTALLMODE_COMMANDLINE
 !define MULTIUSER_INSTALLMODE_DEFAULT_REGISTRY_KEY "${UNINSTALL_KEY}"
 !define MULTIUSER_INSTALLMODE_DEFAULT_REGISTRY_VALUENAME "InstallLocation"
 !define MULTIUSER_INSTALLMODE_FUNCTION ProposeFolder
@@ -27,18 +26,24 @@ VIAddVersionKey "LegalCopyright" ""
 !include MUI2.nsh
 !include FileFunc.nsh
 
+Var GivenFolder ; by /D=
+Var CommandAdvice
+
 !define MUI_ICON "${APPLICATION}/runtime/bvdesk.ico"
 !define MUI_UNICON "${MUI_ICON}"
+!define MUI_PAGE_HEADER_TEXT "Third-party software"
+!define MUI_PAGE_HEADER_SUBTEXT "bvdesk uses Qt and other libraries, under their own licences."
+!define MUI_LICENSEPAGE_TEXT_BOTTOM "This notice and the licences are installed in the folder licences."
+!define MUI_LICENSEPAGE_BUTTON "$(^NextBtn)"
+!insertmacro MUI_PAGE_LICENSE "${APPLICATION}/licences/README.txt"
 !insertmacro MULTIUSER_PAGE_INSTALLMODE
 !insertmacro MUI_PAGE_DIRECTORY
 !insertmacro MUI_PAGE_INSTFILES
-!define MUI_FINISHPAGE_TEXT "bvdesk is now in the Start menu. In a new terminal, its command is bvdesk."
+!define MUI_FINISHPAGE_TEXT "bvdesk is now in the Start menu. $CommandAdvice"
 !insertmacro MUI_PAGE_FINISH
 !insertmacro MUI_UNPAGE_CONFIRM
 !insertmacro MUI_UNPAGE_INSTFILES
 !insertmacro MUI_LANGUAGE English
-
-Var GivenFolder ; by /D=
 
 !macro Fail MESSAGE
   MessageBox MB_ICONSTOP "${MESSAGE}" /SD IDOK
@@ -64,9 +69,38 @@ Var GivenFolder ; by /D=
   SendMessage ${HWND_BROADCAST} ${WM_SETTINGCHANGE} 0 "STR:Environment" /TIMEOUT=2000
 !macroend
 
+; MultiUser can read these options itself, but its refusal is a dialog even when the setup is silent.
 Function .onInit
   StrCpy $GivenFolder $INSTDIR
   !insertmacro MULTIUSER_INIT
+  ${GetParameters} $1
+  ClearErrors
+  ${GetOptions} $1 "/CurrentUser" $0
+  ${IfNot} ${Errors}
+    Call MultiUser.InstallMode.CurrentUser
+  ${EndIf}
+  ClearErrors
+  ${GetOptions} $1 "/AllUsers" $0
+  ${IfNot} ${Errors}
+    Call MultiUser.InstallMode.AllUsers ; which does nothing without the rights
+    ${If} $MultiUser.InstallMode != AllUsers
+      !insertmacro Fail "Installing bvdesk for all users needs administrator rights."
+    ${EndIf}
+  ${EndIf}
+FunctionEnd
+
+; Outside Program Files, any user may be able to put programs into the folder, for everyone else to run.
+Function AddToSearchPathIfSafe
+  GetFullPathName $1 $INSTDIR
+  StrLen $0 "$PROGRAMFILES64\"
+  StrCpy $1 "$1\" $0
+  ${If} $MultiUser.InstallMode == AllUsers
+  ${AndIf} $1 != "$PROGRAMFILES64\"
+    StrCpy $CommandAdvice "It is outside Program Files, so its command was not put on everyone's PATH."
+  ${Else}
+    !insertmacro EditSearchPath add
+    StrCpy $CommandAdvice "In a new terminal, its command is bvdesk."
+  ${EndIf}
 FunctionEnd
 
 Function ProposeFolder
@@ -110,7 +144,7 @@ Section
   File /r "${APPLICATION}/*"
 
   CreateShortcut /NoWorkingDir "$SMPROGRAMS\bvdesk.lnk" "$INSTDIR\bvdesk.exe"
-  !insertmacro EditSearchPath add
+  Call AddToSearchPathIfSafe
 
   WriteRegStr SHCTX "Software\Classes\.bvdesk" "" "${FILE_TYPE}"
   WriteRegStr SHCTX "Software\Classes\${FILE_TYPE}" "" "bvdesk saved work"
