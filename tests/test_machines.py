@@ -2,12 +2,14 @@
 
 import gc
 import os
+import platform
 import signal
 import subprocess
 import sys
 import time
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from threading import Event
 from types import SimpleNamespace
@@ -19,7 +21,7 @@ import tomli_w
 import bvdesk
 from bvdesk.cancellation import Cancelled, cancelled_by
 from bvdesk.cli import main
-from bvdesk.engine.driver import drive, finish
+from bvdesk.engine.driver import drive, finish, worker_count
 from bvdesk.engine.run import Run
 from bvdesk.engine.totals import ResultCache
 from bvdesk.engine.workers import processes
@@ -152,6 +154,75 @@ with single_threaded_blas():
 assert threads() == before
 """
     assert python("-c", script, OPENBLAS_NUM_THREADS="2").stderr == b""
+
+
+FAULTS_AFTER = """
+import resource, sys
+{}
+import numpy
+faults = []
+for _ in range(8):
+    len([numpy.ones(200_000) for _ in range(12)])
+    faults.append(resource.getrusage(resource.RUSAGE_SELF).ru_minflt)
+print((faults[-1] - faults[2]) // 5)
+"""
+AS_PROGRAM = "from bvdesk.cli import main; sys.argv[1:] = ['no-such-command', '--no']; main()"
+AS_LIBRARY = f"import bvdesk; bvdesk.run({experiment('sine', 'linear', learning_sets=2)}, workers=1)"
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="other allocators have other habits")
+@pytest.mark.parametrize("use", [AS_PROGRAM, AS_LIBRARY], ids=["program", "library"])
+def test_freed_arrays_are_kept_for_reuse_only_in_our_own_program(monkeypatch, use):
+    monkeypatch.delenv("MALLOC_TRIM_THRESHOLD_", raising=False)  # Dask sets it
+    faults = int(python("-c", FAULTS_AFTER.format(use)).stdout)
+    assert (faults < 1000) == (use == AS_PROGRAM)  # else about 4,000
+
+
+def test_apples_blas_is_told_to_use_one_thread_before_it_is_loaded():
+    name = "VECLIB_MAXIMUM_THREADS"
+    script = f"import os, sys; {AS_PROGRAM}; print('numpy' in sys.modules, os.getenv({name!r}))"
+    assert python("-c", script).stdout.split() == [b"False", b"1"]
+    assert processes.call(partial(os.getenv, name)) == "1"
+
+
+CONTAINERS = {
+    "version 2": ("0::/", {"cpu.max": "50000 100000", "memory.max": "100000000"}),
+    "a job's step": (
+        "0::/job/step",
+        {"job/cpu.max": "100000 100000", "job/memory.max": "100000000", "job/step/memory.max": "max"},
+    ),
+    "version 1": (
+        "4:memory:/docker/1\n3:cpu,cpuacct:/docker/1\n0::/",
+        {
+            "cpu/cpu.cfs_quota_us": "100000",
+            "cpu/cpu.cfs_period_us": "100000",
+            "memory/memory.limit_in_bytes": "100000000",
+        },
+    ),
+    "no limit": ("0::/", {"cpu.max": "max 100000", "memory.max": "max"}),
+}
+
+
+@pytest.mark.parametrize("container", CONTAINERS)
+def test_a_containers_limits_decide_the_workers_and_what_is_too_large(monkeypatch, container):
+    memberships, limits = CONTAINERS[container]
+    files = {Path("/sys/fs/cgroup", name): f"{text}\n" for name, text in limits.items()}
+    files[Path("/proc/self/cgroup")], read = f"{memberships}\n", Path.read_text
+
+    def read_in_container(path, *arguments, **options):
+        if path not in files and path.is_relative_to("/sys/fs/cgroup"):
+            raise FileNotFoundError(path)
+        return files.get(path) or read(path, *arguments, **options)
+
+    monkeypatch.setattr(Path, "read_text", read_in_container)
+    monkeypatch.setattr(psutil.Process, "cpu_affinity", lambda _: range(8), raising=False)
+    large = experiment("friedman1", "tree", learning_size=200_000)
+    if container == "no limit":
+        assert worker_count(None) == 8 and plan_of(large)
+    else:
+        assert worker_count(None) == 1
+        with pytest.raises(bvdesk.InputError, match="GB of memory"):
+            plan_of(large)
 
 
 @posix_only

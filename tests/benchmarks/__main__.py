@@ -5,6 +5,7 @@ import os
 import platform
 from importlib import import_module
 
+from bvdesk.cli.own_process import tune_process
 from tests.benchmarks.timing import seconds
 
 SECTIONS = (
@@ -26,6 +27,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser("python -m tests.benchmarks", description=__doc__)
     parser.add_argument("sections", nargs="*", help=f"some of {', '.join(SECTIONS)}; by default all")
     sections = parser.parse_args().sections or SECTIONS
+    tune_process()
     system = f"{platform.system()} {platform.machine()}"
     print(f"{os.cpu_count()} cores, {system}, Python {platform.python_version()}")
     for section in sections:

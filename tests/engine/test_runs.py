@@ -1,8 +1,6 @@
 """How tasks are handed out, folded and remembered."""
 
 import gc
-import os
-import platform
 import random
 import subprocess
 import sys
@@ -244,20 +242,3 @@ def test_a_selections_candidates_have_the_errors_of_a_sweep_over_them():
     swept = estimate_of("sine", "knn", sweep=sweep("k", 1, 5))
     found = candidate_errors(estimate, estimate.rows[0])
     assert np.array_equal(found, [values(row)["error"] for row in swept.rows])
-
-
-@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="other allocators have other habits")
-def test_after_a_run_freed_arrays_are_reused_without_page_faults():
-    script = """
-import resource, numpy, bvdesk
-bvdesk.run({"problem": {"kind": "sine"}, "learners": [{"kind": "linear"}], "learning_sets": 2}, workers=1)
-faults = []
-for _ in range(8):
-    len([numpy.ones(200_000) for _ in range(12)])
-    faults.append(resource.getrusage(resource.RUSAGE_SELF).ru_minflt)
-print((faults[-1] - faults[2]) // 5)
-"""
-    plain = {
-        name: value for name, value in os.environ.items() if not name.startswith("MALLOC_")
-    }  # Dask sets one
-    assert int(subprocess.check_output([sys.executable, "-c", script], env=plain)) < 1000  # else about 4,000
