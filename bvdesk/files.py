@@ -1,13 +1,14 @@
 """Reading and writing users' files, with failures put in plain words."""
 
 import codecs
+import errno
 import hashlib
 import os
 import re
 import shutil
 import sys
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from math import inf
 from pathlib import Path
@@ -22,6 +23,11 @@ from bvdesk.errors import InputError
 GUESSED_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
 DEAD_DRAFT_SECONDS = 3600
 _OPEN_FILES = Path("/proc/self/fd")
+# How shares say that they have no fsync. Any other error means that the data may not have arrived.
+_CANNOT_SYNC = (
+    *(errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP),
+    *(errno.ENOTTY, errno.EPERM, errno.EACCES),
+)
 
 
 def open_to_read(path: Path) -> BinaryIO:
@@ -68,20 +74,31 @@ def own_folder(name: str = "") -> Path:
 
 
 @contextmanager
-def atomic_write(path: Path) -> Iterator[BinaryIO]:
-    """Yields a file that replaces `path` only once it is whole and on the disk."""
+def atomic_write(path: Path, before_replacing: Callable[[], object] = lambda: None) -> Iterator[BinaryIO]:
+    """Yields a file that replaces `path` only once it is whole and on the disk.
+
+    `before_replacing` is called at the last moment. If it raises, `path` stays as it is.
+    """
     with _draft_for(path) as (file, draft, path):
         yield file
-        file.flush()
-        os.fsync(file.fileno())
+        _sync(file)
         if not draft.exists():
             _give_name(file, draft)
         file.close()
-        if path.is_file():
-            with suppress(PermissionError):  # FAT, and some shares, have no modes
-                shutil.copymode(path, draft)
+        with suppress(OSError):  # the file is new, or lies on FAT or a share that has no modes
+            shutil.copymode(path, draft)
+        before_replacing()
         draft.replace(path)
         _clear_dead_drafts(path.parent)
+
+
+def _sync(file: BinaryIO) -> None:
+    file.flush()
+    try:
+        os.fsync(file.fileno())
+    except OSError as error:
+        if error.errno not in _CANNOT_SYNC:
+            raise
 
 
 def check_writable(path: Path) -> None:
@@ -116,7 +133,7 @@ def _nameless_file(folder: Path) -> BinaryIO | None:
     """Where Linux and the disk allow it: not even a kill leaves such a file behind."""
     if sys.platform == "linux" and _OPEN_FILES.is_dir():
         with suppress(OSError):
-            return os.fdopen(os.open(folder, os.O_TMPFILE | os.O_WRONLY, 0o666), "wb")
+            return os.fdopen(os.open(folder, os.O_TMPFILE | os.O_RDWR, 0o666), "w+b")
     return None
 
 
@@ -124,13 +141,21 @@ def _give_name(file: BinaryIO, name: Path) -> None:
     folder = os.open(_OPEN_FILES, os.O_RDONLY)
     try:
         os.link(str(file.fileno()), name, src_dir_fd=folder)
+    except OSError:  # the disk has no hard links, or a security policy forbids them
+        file.seek(0)
+        with name.open("xb") as copy:
+            shutil.copyfileobj(file, copy)
+            _sync(copy)
     finally:
         os.close(folder)
 
 
 def _clear_dead_drafts(folder: Path) -> None:
     """Those that a kill or a power cut left. A live one is being written to."""
-    for draft in folder.glob(f".{'[0-9a-f]' * 32}.part"):
+    drafts: list[Path] = []
+    with suppress(OSError):  # a folder for handing in may not be listed
+        drafts = list(folder.glob(f".{'[0-9a-f]' * 32}.part"))
+    for draft in drafts:
         with suppress(OSError):
             if draft.stat().st_mtime < time() - DEAD_DRAFT_SECONDS:
                 draft.unlink()

@@ -15,7 +15,7 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import ExtraTreeRegressor
 
 import bvdesk
-from bvdesk.export.report import python_script
+from bvdesk.export.script import python_script
 from tests.engine.running import INPUTS, digits, experiment, sweep
 
 RNG = np.random.default_rng(0)

@@ -86,3 +86,28 @@ def test_a_pipe_or_a_file_over_the_limit_is_not_read(tmp_path):
     for name, message in (("pipe", "not a file"), ("large", "larger than the limit")):
         with pytest.raises(InputError, match=message):
             read_bytes(tmp_path / name, limit=10)
+
+
+def failing_with(code):
+    def fail(*_, **__):
+        raise OSError(code, os.strerror(code))
+
+    return fail
+
+
+@pytest.mark.parametrize("call", ["chmod", "fsync", "link"])
+@pytest.mark.parametrize("code", ["ENOTSUP", "ENOSYS", "EINVAL", "EPERM", "EACCES"])
+def test_a_share_that_lacks_a_call_is_saved_to_all_the_same(tmp_path, monkeypatch, call, code):
+    (tmp_path / "work").write_bytes(b"old")
+    monkeypatch.setattr(os, call, failing_with(getattr(errno, code)))
+    write_bytes(tmp_path / "work", b"new")
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"new"]
+
+
+@pytest.mark.parametrize("code", ["EIO", "EDQUOT", "ESTALE"])
+def test_a_share_that_may_have_lost_the_data_leaves_the_old_file_whole(tmp_path, monkeypatch, code):
+    (tmp_path / "work").write_bytes(b"old")
+    monkeypatch.setattr(os, "fsync", failing_with(getattr(errno, code)))
+    with pytest.raises(InputError, match="Cannot write"):
+        write_bytes(tmp_path / "work", b"new")
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]

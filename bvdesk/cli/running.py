@@ -1,10 +1,7 @@
 """`bvdesk run`: runs with no display, saves as it goes, and writes the outputs."""
 
 import argparse
-import os
-import shlex
 import signal
-import subprocess
 import sys
 import threading
 from collections.abc import Iterator, Mapping
@@ -15,19 +12,19 @@ from time import monotonic
 
 from bvdesk.cancellation import Cancelled, cancelled_by
 from bvdesk.cli.cluster import executor_for
+from bvdesk.cli.delivering import Outputs, kept_on_failure, saved_with_advice
 from bvdesk.cli.terminal import as_printed, tell
 from bvdesk.engine.driver import drive, worker_count
-from bvdesk.engine.estimate import Estimate
 from bvdesk.engine.given import GivenWork
 from bvdesk.errors import InputError, suggestion
 from bvdesk.export.json_result import json_pieces
-from bvdesk.export.outputs import check_output, ending_of, write_output
+from bvdesk.export.outputs import ALL_ENDINGS, check_output, ending_of, write_output
 from bvdesk.export.sheets import results_sheet
 from bvdesk.export.table_formats import as_plain_text
 from bvdesk.export.worksheet_report import worksheet_page
 from bvdesk.figures.scene import Scene
 from bvdesk.figures.views.catalogue import VIEWS
-from bvdesk.files import check_writable, write_bytes
+from bvdesk.files import write_bytes
 from bvdesk.storage.checkpoints import Checkpoints
 from bvdesk.storage.opening import prepared_run
 from bvdesk.storage.saved_work import ENDING
@@ -41,44 +38,49 @@ def run(options: argparse.Namespace, table_changes: Mapping[str, object]) -> int
     # Before the run, so that a slip of the keyboard does not cost it.
     if options.view not in (None, *VIEWS):
         raise InputError(f'unknown view "{options.view}". {suggestion(options.view, VIEWS)}', ("--view",))
-    for path in options.out:
-        ending_of(path)
-        check_writable(path)
+    outputs = Outputs(options.out, ALL_ENDINGS)
     worker_count(options.workers)
     prepared = prepared_run(
         options.file, options.learning_sets, options.allow_import, options.reread_table, table_changes
     )
     if isinstance(prepared, GivenWork):
-        _deliver(prepared, options, threading.Event())
+        _deliver(prepared, outputs, options)
         return 0
     started, opened = prepared
     problem = started.plan.experiment.problem
-    if problem.files and started.plan.tables.change_of(*problem.files.values()):
+    if change := problem.files and started.plan.tables.change_of(*problem.files.values()):
         tell(
-            f"{problem.describe_files()} has changed. The saved copy is used; --reread-table takes the new "
-            "one."
+            f"{change.describe(problem.describe_files())} The saved copy is used; --reread-table takes the "
+            "new one."
         )
     for path in options.out:
         check_output(path, started.plan.experiment)
 
-    saved_work = [path for path in options.out if ending_of(path) == ENDING]
-    checkpoints = Checkpoints(started, opened, next(iter(saved_work), None))
+    checkpoints = Checkpoints(started, opened, outputs.saved_work)
     if earlier := checkpoints.resume():
         tell(f"Going on from {checkpoints.run.progress()}, which are in {earlier}.")
+
+    def keep() -> str:
+        is_worth_keeping = outputs.saved_work or checkpoints.has_taken_long or checkpoints.run.is_finished
+        return saved_with_advice(checkpoints, options) if is_worth_keeping else ""
+
     with _stopped_by_signals() as stop:
         try:
             with executor_for(options.scheduler) as executor, cancelled_by(stop):
                 _drive(checkpoints, worker_count(options.workers, executor), executor)
-            _deliver(checkpoints.work(), options, stop)
         except Cancelled:
-            advice = _keep(checkpoints, options, bool(saved_work))
-            tell(f"Stopped at {checkpoints.run.progress()}.{advice}")
-            return 1
+            return _stopped(checkpoints, keep())
         except InputError as error:
-            raise InputError(f"{error}{_keep(checkpoints, options, False)}") from None
+            raise InputError(f"{error} {keep()}".rstrip()) from None
+        with kept_on_failure(keep):
+            try:
+                with cancelled_by(stop):
+                    _deliver(checkpoints.work(), outputs, options)
+            except Cancelled:
+                return _stopped(checkpoints, keep())
     source = Path(options.file)
     is_users_work = source.suffix.lower() == ENDING and not checkpoints.is_spare(source)
-    if is_users_work and checkpoints.has_gone_further and not saved_work:
+    if is_users_work and checkpoints.has_gone_further and not outputs.saved_work:
         tell(
             f"{options.file} is unchanged. To keep the further sets in it, run this again with --out "
             f"{options.file}."
@@ -88,6 +90,11 @@ def run(options: argparse.Namespace, table_changes: Mapping[str, object]) -> int
     else:
         checkpoints.discard()
     return 0
+
+
+def _stopped(checkpoints: Checkpoints, advice: str) -> int:
+    tell(f"Stopped at {checkpoints.run.progress()}. {advice}".rstrip())
+    return 1
 
 
 @contextmanager
@@ -134,53 +141,19 @@ def _drive(checkpoints: Checkpoints, workers: int, executor: Executor | None) ->
                 print(f"\r{'':40}\r", end="", file=sys.stderr, flush=True)
 
 
-def _deliver(work: AnyWork, options: argparse.Namespace, stop: threading.Event) -> None:
-    """Saved work comes first and cannot be stopped. One output that fails does not cost the others."""
-    estimate, faults = work.estimate(), []
-    for path in sorted(options.out, key=lambda path: ending_of(path) != ENDING):
-        try:
-            with cancelled_by(threading.Event() if ending_of(path) == ENDING else stop):
-                remark = _write(path, work, Scene(estimate), options)
-        except InputError as error:
-            faults.append(error)
+def _deliver(work: AnyWork, outputs: Outputs, options: argparse.Namespace) -> None:
+    scene, sheet = Scene(work.estimate()), whole_worksheet(work)
+
+    def write(path: Path) -> None:
+        if sheet and sheet.lesson.is_worksheet and ending_of(path) == ".html":
+            write_bytes(path, worksheet_page(sheet).encode())
         else:
-            if remark:
-                tell(remark)
-    with cancelled_by(stop):
-        _print(estimate, options)
-    if faults:
-        raise InputError(" ".join(dict.fromkeys(map(str, faults))))
+            write_output(path, work, scene, options.view, options.pointwise)
 
+    def printed() -> Iterator[str]:
+        if options.json:
+            yield from json_pieces(scene.estimate, options.pointwise)
+        else:
+            yield as_plain_text(results_sheet(scene.estimate), as_printed).rstrip()
 
-def _write(path: Path, work: AnyWork, scene: Scene, options: argparse.Namespace) -> str | None:
-    sheet = whole_worksheet(work)
-    if sheet and sheet.lesson.is_worksheet and ending_of(path) == ".html":
-        write_bytes(path, worksheet_page(sheet).encode())
-        return None
-    return write_output(path, work, scene, options.view, options.pointwise)
-
-
-def _print(estimate: Estimate, options: argparse.Namespace) -> None:
-    if not options.json:
-        print(as_plain_text(results_sheet(estimate), as_printed).rstrip())
-    elif sys.stdout is not None:
-        sys.stdout.writelines(json_pieces(estimate, options.pointwise))
-        print()
-
-
-def _keep(checkpoints: Checkpoints, options: argparse.Namespace, is_wanted: bool) -> str:
-    """Saves what is done, and says how to go on."""
-    try:
-        path = checkpoints.save() if is_wanted or checkpoints.has_taken_long else None
-    except InputError as error:
-        return f" What is done could not be saved. {error}"
-    if path is None:
-        return ""
-    words = ["bvdesk", "run", str(path), *(word for out in options.out for word in ("--out", str(out)))]
-    words += ["--view", options.view] * bool(options.view)
-    words += ["--scheduler", options.scheduler] * bool(options.scheduler)
-    words += [
-        f"--{name.replace('_', '-')}" for name in ("json", "pointwise", "allow_import") if vars(options)[name]
-    ]
-    command = subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
-    return f" What is done is saved. To go on, run:\n  {command}"
+    outputs.deliver(work, write, printed())

@@ -10,7 +10,7 @@ from bvdesk.export.outputs import FIGURE_ENDINGS, STILL_ENDINGS, check_output, e
 from bvdesk.export.report import figure_html, page
 from bvdesk.figures.views.learning_curve import diagnosis_figure
 from bvdesk.files import write_bytes, write_text
-from bvdesk.storage.replacing import save_keeping_more
+from bvdesk.storage.replacing import Destination
 from bvdesk.storage.saved_work import ENDING
 from bvdesk.storage.work import Work
 
@@ -31,7 +31,7 @@ def write_diagnosis(path: Path, work: Work) -> str | None:
     assert diagnosis is not None
     check_output(path, work.experiment)
     if ending == ENDING:
-        return save_keeping_more(path, work)
+        return Destination(path).save_keeping_more(work)
     if ending == ".html":
         title = work.experiment.title or f"Diagnosis of {work.experiment.problem.describe()}"
         write_text(path, [page(title, [f"<h1>{escape(title)}</h1>", body_html(diagnosis)])])

@@ -19,7 +19,7 @@ from bvdesk.figures.scene import Scene
 from bvdesk.figures.views.catalogue import main_view, views_of
 from bvdesk.files import atomic_write, write_bytes, write_text
 from bvdesk.lessons.lesson import Published
-from bvdesk.storage.replacing import save_keeping_more
+from bvdesk.storage.replacing import Destination
 from bvdesk.storage.saved_work import ENDING
 from bvdesk.storage.work import AnyWork
 
@@ -51,7 +51,7 @@ def write_output(
     """Returns what the user should be told, if anything."""
     ending = ending_of(path)
     if ending == ENDING:
-        return save_keeping_more(path, work)
+        return Destination(path).save_keeping_more(work)
     if ending == ".html":
         write_report(path, scene, work.notes)
     elif ending in FIGURE_ENDINGS:

@@ -1,10 +1,9 @@
-"""A report for handing in, as one HTML file; and a script that reproduces its numbers."""
+"""A report for handing in, as one HTML file."""
 
 from base64 import b64encode
 from collections.abc import Sequence
 from datetime import date
 from html import escape
-from pprint import pformat
 from typing import Any
 
 import tomli_w
@@ -12,7 +11,6 @@ import tomli_w
 from bvdesk.cancellation import checkpoint
 from bvdesk.engine.estimate import Estimate
 from bvdesk.engine.experiment import Experiment
-from bvdesk.errors import InputError
 from bvdesk.export.diagnosis_text import details_html, summary_html
 from bvdesk.export.figures import figure_of
 from bvdesk.export.sheets import differences_sheet, results_sheet
@@ -109,26 +107,14 @@ def figure_html(figure: Figure, title: str) -> str:
     return f"<figure>{image}<figcaption>{title}</figcaption></figure>"
 
 
-def python_script(estimate: Estimate) -> str:
-    experiment = estimate.experiment
-    if experiment is None or not experiment.problem.can_run:
-        raise InputError("This result was made in a Python session, so no script can bring it back.")
-    data = pformat(_as_run(estimate, experiment), sort_dicts=False, width=100, compact=True)
-    consent = ", allow_import=True" if experiment.foreign_imports() else ""
-    return (
-        f"# Made with bvdesk {VERSION}\nimport bvdesk\n\nexperiment = {data}\n\n"
-        f"result = bvdesk.run(experiment{consent})\nprint(result)\n"
-    )
-
-
 def _settings(estimate: Estimate, experiment: Experiment) -> str:
     """A report is handed in, so it names the table's file but not its folder."""
-    data = _as_run(estimate, experiment)
+    data = as_run(estimate, experiment)
     data["problem"] |= {key: shown_name(path) for key, path in experiment.problem.files.items()}
     return tomli_w.dumps(data)
 
 
-def _as_run(estimate: Estimate, experiment: Experiment) -> dict[str, Any]:
+def as_run(estimate: Estimate, experiment: Experiment) -> dict[str, Any]:
     """The experiment, with the number of sets that a stopped run reached."""
     reached = max(2, *(row.sets for row in estimate.rows))
     return experiment.to_data() | ({} if experiment.precision else {"learning_sets": reached})

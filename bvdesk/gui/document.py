@@ -14,6 +14,7 @@ from bvdesk.errors import InputError
 from bvdesk.gui.defaults import with_problem
 from bvdesk.gui.following import followed
 from bvdesk.learning_set import Shape
+from bvdesk.lessons.hand_built import is_hand_built
 from bvdesk.lessons.lesson import Lesson, Published, Step
 from bvdesk.lessons.record import Record
 from bvdesk.problems.base import Problem
@@ -62,6 +63,7 @@ class Saved:
     writing: Writing = field(default_factory=dict)
     results: Efforts = field(default_factory=dict)
     digest: str | None = None  # of the file, to tell whether someone else has written to it
+    steps: Mapping[int, Experiment] = field(default_factory=dict)  # the settings of a lesson's steps
 
 
 class Document(QObject):
@@ -118,6 +120,23 @@ class Document(QObject):
         return self.writing != self.saved.writing
 
     @property
+    def hand_built(self) -> dict[int, Experiment]:
+        """By step: the settings that were built inside the lesson, and not only played with."""
+        if (place := self.state.place) is None:
+            return {}
+        steps = {at: visit.work.experiment for at, visit in self.visits.items()}
+        return {
+            at: own
+            for at, own in (steps | {place.index: self.experiment}).items()
+            if is_hand_built(own, place.lesson, at, self.record.seed_name)
+        }
+
+    @property
+    def unsaved_steps(self) -> list[int]:
+        """Those whose hand-built settings no file holds."""
+        return sorted(at for at, own in self.hand_built.items() if own != self.saved.steps.get(at))
+
+    @property
     def unsaved_results(self) -> Effort:
         others = (one.work for one in self.visits.values() if self.state.place and one is not self.visit)
         return beyond(merged([*map(efforts_of, others), self.results]), self.saved.results)
@@ -131,14 +150,18 @@ class Document(QObject):
         return unsaved.seconds > (steps * LESSON_SECONDS if self.state.place else NOTICEABLE_SECONDS)
 
     @property
+    def is_edited(self) -> bool:
+        return (self.experiment, self.state.tables) != (self.saved.experiment, self.saved.tables)
+
+    @property
     def is_unsaved(self) -> bool:
-        is_edited = (self.experiment, self.state.tables) != (self.saved.experiment, self.saved.tables)
-        return is_edited or self.has_unsaved_writing or self.has_unsaved_results
+        return self.is_edited or self.is_worth_saving
 
     @property
     def is_worth_saving(self) -> bool:
         """Moving a lesson's sliders is not work that anybody wants to be asked about."""
-        return self.has_unsaved_writing or self.has_unsaved_results if self.state.place else self.is_unsaved
+        has_settings = bool(self.unsaved_steps) if self.state.place else self.is_edited
+        return has_settings or self.has_unsaved_writing or self.has_unsaved_results
 
     @property
     def can_undo(self) -> bool:
@@ -221,7 +244,9 @@ class Document(QObject):
         self._announce()
 
     def _has_work_in(self, place: Place) -> bool:
-        return place.lesson.is_worksheet or any(where != place.index for where in self.writing)
+        return place.lesson.is_worksheet or any(
+            where != place.index for where in (*self.writing, *self.hand_built)
+        )
 
     def set_problem(self, problem: Problem, tables: TableStore | None = None) -> None:
         self.set_experiment(with_problem(self.experiment, problem, self.state.tables), tables=tables)

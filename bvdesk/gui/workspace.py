@@ -69,7 +69,7 @@ class Workspace(QMainWindow):
         self.files = FileCommands(self, self.document, self.runner, self.student)
         self.lab = LabCommands(self.files, self.plot_area, self.notice)
         self.exports = ExportCommands(self.files, self.plot_area, self.document.published)
-        self.recovery = Recovery(self.files, self.offer)
+        self.recovery = Recovery(self.files, self.lab.writing, self.offer)
         self.table_watch = TableWatch(self.document, self.table_notice)
         self.stepping = Stepping(self.runner, self.plot_area)
         self._connect()

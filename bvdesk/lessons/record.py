@@ -140,11 +140,15 @@ def set_experiment(lesson: Lesson, step: int, seed_name: str = "") -> Experiment
 
 def changes_from(taught: Experiment, own: Experiment) -> tuple[str, ...]:
     """The settings of `own` that differ, such as "problem.noise = 0.5". A table's folder does not count."""
+    return tuple(f"{key} = {show_value(value)[:60]}" for key, value in changed_settings(taught, own).items())
+
+
+def changed_settings(taught: Experiment, own: Experiment) -> dict[str, Any]:
+    """The same settings, by names such as "learners.1.k". The value is None where `own` has none."""
     if taught == own:
-        return ()
+        return {}
     before, after = _settings(taught), _settings(own)
-    differing = [key for key in {**after, **before} if before.get(key) != after.get(key)]
-    return tuple(f"{key} = {show_value(after.get(key))[:60]}" for key in differing)
+    return {key: after.get(key) for key in {**after, **before} if before.get(key) != after.get(key)}
 
 
 def _settings(experiment: Experiment) -> dict[str, object]:

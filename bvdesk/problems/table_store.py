@@ -21,6 +21,19 @@ Value = TypeVar("Value")
 Version = tuple[int, ...]  # of a table's file and its test table's: when each was written, and its size
 
 
+@dataclass(frozen=True)
+class Change:
+    """A table's files no longer give the table that is in use."""
+
+    version: Version
+    is_certain: bool  # that the bytes differ: the first release's saved work has no digest of them
+
+    def describe(self, files: str) -> str:
+        if self.is_certain:
+            return f"{files} has changed since it was read."
+        return f"{files}, as this release reads it, differs from the copy that an earlier release saved."
+
+
 @dataclass
 class _Original:
     """The first table that was taken from a file, and how the file compared with it when last looked at."""
@@ -76,10 +89,12 @@ class TableStore:
                 original.has_changed = version is not None and _differs(Path(path), original)
                 original.version = version
 
-    def change_of(self, path: str, test: str | None = None) -> Version | None:
-        """The version of the files, if the last look found them changed."""
+    def change_of(self, path: str, test: str | None = None) -> Change | None:
+        """What the last look found, if anything."""
         original = self._originals.get((path, test))
-        return original.version if original and original.has_changed else None
+        if original and original.version and original.has_changed:
+            return Change(original.version, is_certain=original.table.file_digest is not None)
+        return None
 
     def dataset(self, table: Table, choices: TableChoices) -> Dataset:
         key = (table, *choices.using_key())
@@ -94,10 +109,9 @@ class TableStore:
 
     def _from_file(self, path: str, choices: TableChoices, version: Version | None) -> Table:
         self.look_for_changes()
-        if any(self.change_of(path, test) for test in (None, choices.test)):
+        if change := self.change_of(path) or self.change_of(path, choices.test):
             raise InputError(
-                f"{shown_name(path)} has changed since it was read. To read it in another way, first take "
-                "the new table.",
+                f"{change.describe(shown_name(path))} To read it in another way, first take the new table.",
                 ("problem", "path"),
             )
         key = (path, choices.reading_key(), version)

@@ -63,11 +63,8 @@ class TableFile(Problem, TableChoices):
         table = tables.table(self.path, self)
         source = TableSource(self, tables.dataset(table, self), self.protocol, sizes)
         source.table = table
-        if tables.change_of(self.path, self.test):
-            changed = (
-                f"{self.describe_files()} has changed since it was read. These results are for the table as "
-                "it was."
-            )
+        if change := tables.change_of(self.path, self.test):
+            changed = f"{change.describe(self.describe_files())} These results are for the table as it was."
             source.warnings = (Finding.of(changed), *source.warnings)
         return source
 

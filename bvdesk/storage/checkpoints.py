@@ -10,7 +10,7 @@ from bvdesk.engine.run import Run
 from bvdesk.engine.totals import ResultCache
 from bvdesk.errors import InputError
 from bvdesk.files import own_folder
-from bvdesk.storage.replacing import Contents
+from bvdesk.storage.replacing import Contents, Destination, beyond, efforts_of
 from bvdesk.storage.saved_work import ENDING, load_work, save_work
 from bvdesk.storage.work import Work
 from bvdesk.version import VERSION
@@ -26,13 +26,15 @@ def seconds_to_next(running: float, writing: float) -> float:
 
 
 class Checkpoints:
-    """Saves a run now and then: to `wanted`, unless there is none or it holds more work already."""
+    """Saves a run now and then: to `wanted` or, if that would lose anything, to a spare file of our own."""
 
-    def __init__(self, run: Run, earlier: Work, wanted: Path | None) -> None:
+    def __init__(self, run: Run, earlier: Work, wanted: Destination | None) -> None:
         self.run, self._earlier, self._wanted = run, earlier, wanted
-        self._contents = Contents.of(wanted) if wanted else None
         keys = repr([VERSION, *(planned.key for planned in run.plan.learners)])
-        self._spare = own_folder("unfinished") / f"{sha256(keys.encode()).hexdigest()[:16]}{ENDING}"
+        self._stem = sha256(keys.encode()).hexdigest()[:16]
+        # Runs of one experiment take over from each other, but a shorter one must not replace a longer.
+        goal = f"{run.sets}{'-diagnosed' * bool(earlier.diagnosis)}"
+        self._spare = own_folder("unfinished") / f"{self._stem}-{goal}{ENDING}"
         self._start = monotonic()
         self._due = self._start + SHORTEST_SECONDS
         self._first_rounds = self._saved_rounds = self._rounds
@@ -52,17 +54,24 @@ class Checkpoints:
     def is_spare(self, path: Path) -> bool:
         return path.parent == self._spare.parent
 
+    def _spares(self) -> list[Path]:
+        """Those that any run of this experiment has left."""
+        with suppress(OSError):
+            return sorted(self._spare.parent.glob(f"{self._stem}*{ENDING}"))
+        return []
+
     def resume(self) -> Path | None:
         """Takes over what a broken-off run of the same experiment had done. Returns its file, if any."""
         plan, found = self.run.plan, None
         if plan.experiment.foreign_imports():  # their code may have been edited since
             return None
-        for path in filter(None, (self._wanted, self._spare)):
+        wanted = [self._wanted.path] if self._wanted else []
+        for path in (*wanted, *self._spares()):
             with suppress(InputError):  # absent, or not saved work
                 work = load_work(path)
                 if not isinstance(work, Work) or work.version != VERSION:
                     continue
-                if path == self._spare or not work.is_finished:
+                if self.is_spare(path) or not work.is_finished:
                     cache = ResultCache()
                     cache.keep([*self.run.totals, *work.totals])
                     before, self.run = self._rounds, Run(plan, cache)
@@ -85,21 +94,23 @@ class Checkpoints:
 
     def save(self) -> Path | None:
         """Returns the file, or None if nothing is done yet."""
-        if not self._rounds:
+        if not (self._rounds or self._earlier.diagnosis):
             return None
         work, self._saved_rounds = self.work(), self._rounds
-        if self._wanted and self._contents and not self._contents.lost_by(work):
-            with suppress(InputError):  # its disk is full or gone, so the spare must do
-                save_work(self._wanted, work)
-                return self._wanted
+        if self._wanted:
+            with suppress(InputError):  # it holds other work, or its disk is full or gone
+                self._wanted.save_or_refuse(work)
+                return self._wanted.path
         with suppress(OSError):  # the writing will say so
             self._spare.parent.mkdir(parents=True, exist_ok=True)
         save_work(self._spare, work, keeps_full_path=True)
         return self._spare
 
     def discard(self) -> None:
-        """Once the results are safe. Spares that nobody came back for go too."""
+        """Once the results are safe, removes the spares that hold no more, and all the very old ones."""
+        efforts = efforts_of(self.work())
+        spent = [path for path in self._spares() if not beyond(Contents.of(path).efforts, efforts).sets]
         with suppress(OSError):
             for path in self._spare.parent.glob(f"*{ENDING}"):
-                if path == self._spare or path.stat().st_mtime < time() - KEPT_DAYS * 86_400:
+                if path in spent or path.stat().st_mtime < time() - KEPT_DAYS * 86_400:
                     path.unlink()

@@ -1,7 +1,8 @@
 """Keeps saved work from being replaced by less."""
 
 import shutil
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -12,7 +13,7 @@ from bvdesk.engine.given import GivenWork
 from bvdesk.errors import InputError
 from bvdesk.figures.wording import duration
 from bvdesk.files import atomic_write, open_to_read, shown_name
-from bvdesk.storage.saved_work import NewerFormat, load_work, save_work
+from bvdesk.storage.saved_work import NewerFormat, load_work, opened_archive, save_work
 from bvdesk.storage.work import AnyWork, whole_worksheet
 
 NOTICEABLE_SECONDS = 1.0  # of fitting
@@ -119,14 +120,60 @@ class Contents:
         return "notes" if counts_notes and self.notes.strip() not in work.notes else None
 
 
-def save_keeping_more(path: Path, work: AnyWork) -> str | None:
-    """For where nobody can be asked: a file that holds more is first copied. Returns a sentence if it was."""
-    loss, sentence = Contents.of(path).lost_by(work), None
-    if loss:
-        names = (f"{path.stem} (earlier{f' {number}' * (number > 1)}){path.suffix}" for number in count(1))
-        copy = next(other for other in map(path.with_name, names) if not other.exists())
-        with open_to_read(path) as source, atomic_write(copy) as target:
-            shutil.copyfileobj(source, target)
-        sentence = f"{shown_name(path)} held {loss}, so it is kept as {shown_name(copy)}."
-    save_work(path, work)
-    return sentence
+class Destination:
+    """A file that work will be saved to, where nobody can be asked. Others may write to it meanwhile."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._checksums, self._contents = _checksums(path), Contents.of(path)
+
+    def loss(self, work: AnyWork) -> str | None:
+        """What writing this work over the file would now lose, to follow "holds"."""
+        checksums = _checksums(self.path)
+        if checksums is None:
+            return None
+        if checksums != self._checksums:
+            return "work that another window or program saved meanwhile"
+        return self._contents.lost_by(work)
+
+    def save_or_refuse(self, work: AnyWork) -> None:
+        """Raises an `InputError`, and leaves the file alone, if anything would be lost."""
+
+        def refuse_loss() -> None:
+            if loss := self.loss(work):
+                raise InputError(f"{shown_name(self.path)} holds {loss}.")
+
+        refuse_loss()  # spares the writing
+        self._save(work, refuse_loss)
+
+    def save_keeping_more(self, work: AnyWork) -> str | None:
+        """If anything would be lost, the file is first copied. Returns a sentence if it was."""
+        sentence = None
+
+        def copy_aside() -> None:
+            nonlocal sentence
+            if loss := self.loss(work):
+                copy = _copied_as_earlier(self.path)
+                sentence = f"{shown_name(self.path)} held {loss}, so it is kept as {shown_name(copy)}."
+
+        self._save(work, copy_aside)
+        return sentence
+
+    def _save(self, work: AnyWork, before_replacing: Callable[[], None]) -> None:
+        save_work(self.path, work, before_replacing=before_replacing)
+        self._checksums, self._contents = _checksums(self.path), Contents({})
+
+
+def _checksums(path: Path) -> list[int] | None:
+    """Of an archive's members; None if it is absent or no archive. A share's file times cannot be trusted."""
+    with suppress(InputError), opened_archive(path) as archive:
+        return [member.CRC for member in archive.infolist()]
+    return None
+
+
+def _copied_as_earlier(path: Path) -> Path:
+    names = (f"{path.stem} (earlier{f' {number}' * (number > 1)}){path.suffix}" for number in count(1))
+    copy = next(other for other in map(path.with_name, names) if not other.exists())
+    with open_to_read(path) as source, atomic_write(copy) as target:
+        shutil.copyfileobj(source, target)
+    return copy

@@ -3,7 +3,7 @@
 import json
 import zipfile
 import zlib
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -20,11 +20,12 @@ from bvdesk.engine.diagnosed import Diagnosis
 from bvdesk.engine.experiment import Experiment
 from bvdesk.engine.given import GivenWork, ObservedCases
 from bvdesk.engine.group_totals import GroupTotals
-from bvdesk.engine.plan import make_plan, memory_limit
+from bvdesk.engine.plan import VariantGroup, make_plan, memory_limit
 from bvdesk.engine.totals import LearnerTotals
 from bvdesk.errors import InputError
 from bvdesk.files import atomic_write, open_to_read
 from bvdesk.learners.scikit.python_estimator import PythonEstimator
+from bvdesk.learners.selection.select import as_selection
 from bvdesk.learning_set import Array
 from bvdesk.problems.arrays import Arrays
 from bvdesk.problems.table_store import TableStore
@@ -41,6 +42,7 @@ FORMAT = 3  # adds worksheets
 ENDING = ".bvdesk"
 DESCRIPTION = "work.json"
 MAX_DESCRIPTION_BYTES = 200_000_000  # a table's text labels are in it
+_DIRECTORY_ENTRY = b"PK\x01\x02"
 # What the readers of zip, JSON and arrays raise on damaged bytes.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, OSError, RuntimeError, ValueError)
 
@@ -87,10 +89,15 @@ class _Description(_Stored):
     lanes: list[_StoredLearner]  # format 1's word for the learners' totals
 
 
-def save_work(path: Path, work: AnyWork, keeps_full_path: bool = False) -> None:
-    """`keeps_full_path` is for copies that never leave this machine."""
+def save_work(
+    path: Path,
+    work: AnyWork,
+    keeps_full_path: bool = False,
+    before_replacing: Callable[[], object] = lambda: None,
+) -> None:
+    """`keeps_full_path` is for copies that never leave this machine. See `atomic_write` for the last."""
     sheet = whole_worksheet(work)
-    with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
+    with atomic_write(path, before_replacing) as file, zipfile.ZipFile(file, "w") as archive:
         folder = None if keeps_full_path else path.parent
         _write(archive, "", work, folder)
         if sheet:
@@ -170,6 +177,7 @@ def opened_archive(path: Path) -> Iterator[zipfile.ZipFile]:
                 raise InputError("It needs more memory than this machine can spare.")
             if any(one.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for one in members):
                 raise ValueError("it is compressed in an unknown way")
+            _check_directory(archive)
             yield archive
         return
     except InputError as error:
@@ -179,6 +187,14 @@ def opened_archive(path: Path) -> Iterator[zipfile.ZipFile]:
     except _DAMAGE as error:
         reason = str(error).strip("\"'.")[:200]
     raise InputError(f"{path.name} is damaged, or is not saved work: {reason}.")
+
+
+def _check_directory(archive: zipfile.ZipFile) -> None:
+    """A zip's directory has no checksum, and a member that it misnames or hides would just seem absent."""
+    for member in archive.infolist():
+        archive.open(member).close()  # compares the entry with the member's own header
+        if _DIRECTORY_ENTRY in member.extra + member.comment:  # a wrong length has swallowed the next entry
+            raise ValueError("its list of contents is broken")
 
 
 def description_of(archive: zipfile.ZipFile, root: str = "") -> _Description:
@@ -194,6 +210,8 @@ def description_of(archive: zipfile.ZipFile, root: str = "") -> _Description:
 
 def _read(archive: zipfile.ZipFile, root: str, folder: Path, allowed_imports: Collection[str]) -> AnyWork:
     description = description_of(archive, root)
+    if description.format == 3 and WORKSHEET not in archive.namelist():
+        raise ValueError("its worksheet is missing")
     table = (
         Table.from_stored(description.table, _arrays(archive, f"{root}table/")) if description.table else None
     )
@@ -227,7 +245,7 @@ def _read(archive: zipfile.ZipFile, root: str, folder: Path, allowed_imports: Co
             if kept.sets != totals.sets:
                 raise ValueError("its counts of learning sets disagree")
             group = totals.planned.groups[place]
-            _restore(own, kept, _arrays(archive, f"{root}sums/{number}/{place}/"), group.source.shape.inputs)
+            _restore(own, kept, _arrays(archive, f"{root}sums/{number}/{place}/"), group)
             own.warnings += outdated_warnings(description.version, group)
     return Work(
         experiment, tables, plan, learners, description.notes, description.version, description.diagnosis
@@ -244,7 +262,7 @@ def _given_work(
     _check_promise(archive, [cases.layout(loss)] * len(given.learners))
     for number, (name, stored) in enumerate(zip(given.learners, description.lanes, strict=True)):
         totals[name], (kept,) = cases.totals(loss), stored.parts
-        _restore(totals[name], kept, _arrays(archive, f"sums/{number}/0/"), inputs=0)
+        _restore(totals[name], kept, _arrays(archive, f"sums/{number}/0/"), None)
     return GivenWork(cases, loss, given.decomposition, totals, description.notes)
 
 
@@ -254,18 +272,24 @@ def _check_promise(archive: zipfile.ZipFile, layouts: Sequence[Layout]) -> None:
         raise ValueError("its results are smaller than its experiment's")
 
 
-def _restore(totals: GroupTotals, kept: _StoredGroup, arrays: Mapping[str, Array], inputs: int) -> None:
+def _restore(
+    totals: GroupTotals, kept: _StoredGroup, arrays: Mapping[str, Array], group: VariantGroup | None
+) -> None:
+    """Given predictions have no `group`."""
+    totals.restore(arrays, **dict(kept))  # checks each array's shape
+    if ("measure.root_input" in arrays) != ("measure.root_threshold" in arrays):
+        raise ValueError("a tree's root has only one of its input and its threshold")
+    selections = map(as_selection, group.variants) if group else [None]
     # Other numbers are only shown, but these are counted with or used as positions.
     highest = {
         "rounds": kept.sets,
         "failed": kept.sets,
-        "measure.root_input": inputs - 1,
-        "measure.chosen": 1000,
+        "measure.root_input": group.source.shape.inputs - 1 if group else -1,
+        "measure.chosen": np.array([len(one.values) - 1 if one else np.inf for one in selections]),
     }
     for name, most in highest.items():
         if name in arrays and ((arrays[name] < 0) | (arrays[name] > most)).any():
             raise ValueError(f"the array {name} is out of range")
-    totals.restore(arrays, **dict(kept))
 
 
 def _experiment(data: Mapping[str, Any]) -> Experiment:

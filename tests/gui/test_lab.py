@@ -369,15 +369,3 @@ def test_the_editor_keeps_what_it_does_not_edit_and_names_a_fault(worksheet, tmp
     assert read_lesson(path).steps[0].published == before.steps[0].published
     assert (read_lesson(path).steps[0].title, read_lesson(path).steps[1]) == ("Renamed", before.steps[1])
     assert "# SECRET" in path.read_text("utf-8")
-
-
-def test_an_unsaved_lesson_is_offered_after_a_crash(open_window, lecture):
-    first, second = open_window(lecture), open_window(lecture)
-    command(first, "Save as lesson…")
-    first.lab.writing.editor.page.title.setText("An hour's work")
-    first.lab.writing.keep_copy()
-    assert wait_until(first.lab.writing.copy.exists)
-    first.lab.writing.copy.with_suffix(".lock").unlink()  # as after its process has died
-    command(second, "Save as lesson…")
-    press(second.lab.writing.editor.notice, "Restore")
-    assert wait_until(lambda: second.lab.writing.editor.page.title.text() == "An hour's work")

@@ -203,3 +203,23 @@ def test_stabilised_trees_of_the_first_release_go_on_with_a_warning():
     warnings = bvdesk.run(SAMPLES / "stabilised.bvdesk", learning_sets=6).to_dict()["warnings"]
     (warning,) = (one for one in warnings if "1.0.0" in one)
     assert "mean-of-best" in warning and "separate peaks" in warning
+
+
+def warnings_beside(folder, sample, table, content):
+    (folder / table).write_bytes(content)
+    return " ".join(bvdesk.run(shutil.copy(SAMPLES / sample, folder), workers=1).to_dict()["warnings"])
+
+
+def test_the_first_releases_work_does_not_blame_the_file_for_being_read_otherwise(tmp_path):
+    content = (SAMPLES / "rooms.csv").read_bytes()
+    told = warnings_beside(tmp_path, "rooms.bvdesk", "rooms.csv", content)
+    assert "changed" not in told
+    # That release kept no digest, so an edit cannot be told from another reading.
+    assert "rooms.csv, as this release reads it, differs" in told
+
+
+def test_work_with_a_digest_speaks_of_its_file_only_if_the_bytes_differ(tmp_path):
+    content = (SAMPLES / "dated.csv").read_text().encode()  # with the line ends that it was saved with
+    assert "dated.csv" not in warnings_beside(tmp_path, "dated.bvdesk", "dated.csv", content)
+    shorter = b"\n".join(content.splitlines()[:-2])
+    assert "dated.csv has changed" in warnings_beside(tmp_path, "dated.bvdesk", "dated.csv", shorter)

@@ -8,7 +8,7 @@ from PySide6.QtGui import QGuiApplication, QImage
 
 from bvdesk.export.figures import figure_of
 from bvdesk.export.outputs import figure_file, write_cases, write_report, write_table
-from bvdesk.export.report import python_script
+from bvdesk.export.script import python_script
 from bvdesk.export.sheets import Sheet, results_sheet
 from bvdesk.export.table_formats import csv_lines, latex_lines, markdown_lines
 from bvdesk.figures.scene import Scene
@@ -90,5 +90,7 @@ class ExportCommands:
             QGuiApplication.clipboard().setImage(image)
 
     def copy_python(self) -> None:
-        QGuiApplication.clipboard().setText(python_script(self._scene.estimate))
-        self.files.told.emit("Copied a script that reproduces these numbers.")
+        saved = self.files.document.state.path
+        if script := self.files.perform(partial(python_script, self._scene.estimate, saved)):
+            QGuiApplication.clipboard().setText(script)
+            self.files.told.emit("Copied a script that reproduces these numbers.")

@@ -18,6 +18,7 @@ from bvdesk.gui.common.background import LatestJob
 from bvdesk.gui.common.widgets import ask, finish_typing
 from bvdesk.gui.defaults import new_experiment
 from bvdesk.gui.document import Document, Place, Saved, State
+from bvdesk.gui.files.losses import unsaved_parts
 from bvdesk.gui.runner import Runner
 from bvdesk.gui.student import Student
 from bvdesk.lessons.record import set_experiment
@@ -50,17 +51,24 @@ def state_of(opened: Opened) -> State:
     return state_for(opened.work, None if place or is_table(path) else path, place)
 
 
+def _saved_whole(state: State, work: AnyWork, digest: str | None) -> Saved:
+    sheet = whole_worksheet(work)
+    steps = {at: visit.work.experiment for at, visit in sheet.visits.items()} if sheet else {}
+    return Saved(state.experiment, state.tables, writing_of(work), efforts_of(work), digest, steps)
+
+
 def _write(path: Path, work: AnyWork, state: State, is_own_file: bool) -> Saved:
     if path.suffix.lower() == ENDING:
         save_work(path, work)
-        return Saved(state.experiment, state.tables, writing_of(work), efforts_of(work), digest_of(path))
+        return _saved_whole(state, work, digest_of(path))
     if not isinstance(work, Work):
         raise InputError(f"Given predictions have no experiment. Save them as {ENDING}.")
     if is_own_file:
         rewrite_experiment(path, work.experiment)
     else:
         write_toml(path, experiment_data(work.plan.experiment if work.plan else work.experiment, path.parent))
-    return Saved(work.experiment, work.tables, digest=digest_of(path))
+    steps = {state.place.index: work.experiment} if state.place else {}
+    return Saved(work.experiment, work.tables, digest=digest_of(path), steps=steps)
 
 
 def _objection(path: Path, work: AnyWork, known: Saved | None) -> str | None:
@@ -80,6 +88,7 @@ class FileCommands(QObject):
     def __init__(self, window: QWidget, document: Document, runner: Runner, student: Student) -> None:
         super().__init__(window)
         self.window, self.document, self.runner, self.student = window, document, runner, student
+        self._given_up: object = None  # the work that the user last agreed to leave
         self.reading = LatestJob(self)
         self.reading.finished.connect(self._on_read)
         self.reading.refused.connect(lambda error: self.failed.emit(str(error)))
@@ -97,14 +106,16 @@ class FileCommands(QObject):
             self.reading.submit(partial(open_file, path, frozenset(self.runner.allowed_imports)))
 
     def _on_read(self, opened: Opened) -> None:
+        if not self.may_still_leave():
+            self.told.emit("")
+            return
         file_dialogs.note_recent(opened.path)
         self.told.emit(f"Opened {opened.path.name}.")
         self.adopt(state_of(opened), opened.work, opened.digest)
 
     def adopt(self, state: State, work: AnyWork, digest: str | None = None, is_saved: bool = True) -> None:
-        saved = Saved(state.experiment, state.tables, writing_of(work), efforts_of(work), digest)
-        sheet = whole_worksheet(work)
-        self.document.open(state, work.notes, saved if is_saved else Saved(), sheet)
+        saved, sheet = _saved_whole(state, work, digest) if is_saved else Saved(), whole_worksheet(work)
+        self.document.open(state, work.notes, saved, sheet)
         if isinstance(work, Work) and work.plan is not None:
             self.runner.show_saved(work)
             if (
@@ -117,10 +128,17 @@ class FileCommands(QObject):
         finish_typing()
         here = self.document.state.place
         if place and here and place.lesson == here.lesson:
-            self.student.turn_to(Place(here.path, here.lesson, place.index))
+            if place.index != here.index or self._may_reset(here.index):
+                self.student.turn_to(Place(here.path, here.lesson, place.index))
         elif place and self.may_leave():
             self.reading.cancel()
             self.document.open(State(set_experiment(place.lesson, place.index), TableStore(), None, place))
+
+    def _may_reset(self, step: int) -> bool:
+        if step not in self.document.unsaved_steps:
+            return True
+        question = "Start this step again? The settings that you built in it would be lost."
+        return ask(self.window, "Unsaved work", question, ("Start again", "Cancel")) != "Cancel"
 
     def start_new(self) -> None:
         if self.may_leave():
@@ -177,26 +195,35 @@ class FileCommands(QObject):
 
     def may_leave(self) -> bool:
         finish_typing()
+        is_agreed = not self.document.is_worth_saving or self._ask_to_save()
+        self._given_up = self._handiwork() if is_agreed else None
+        return is_agreed
+
+    def may_still_leave(self) -> bool:
+        """For when a file has been read: the window stayed in use meanwhile, so it may hold new work."""
+        finish_typing()
+        return self._handiwork() == self._given_up or self.may_leave()
+
+    def _handiwork(self) -> object:
+        return self.document.experiment, self.document.writing, self.document.hand_built
+
+    def _ask_to_save(self) -> bool:
         document = self.document
-        if not document.is_worth_saving:
-            return True
-        question = "Save your changes first?"
-        if document.has_unsaved_results:
-            question = f"Save your work first? It has unsaved results: {document.unsaved_results}."
-        if document.has_unsaved_writing and document.state.place:
-            question = "Save your work in this lesson first?"
+        parts = "".join(f"\n  • {part}" for part in unsaved_parts(document))
+        question = f"Save your work first? Otherwise you lose:\n{parts}"
         answer = ask(self.window, "Unsaved work", question, ("Save", "Discard", "Cancel"))
         if answer != "Save":
             return answer == "Discard"
-        # The user may still choose an experiment file, and then is asked about the notes again.
+        # The user may still choose an experiment file, and then is asked about what that left out.
         return self.save(with_results=document.has_unsaved_results) and (
-            not document.has_unsaved_writing or self.may_leave()
+            not (document.has_unsaved_writing or document.unsaved_steps) or self._ask_to_save()
         )
 
     def save(self, with_results: bool = False) -> bool:
-        path = self.document.state.path
-        # An experiment file has no room for notes, answers or results.
-        endings = (ENDING,) if self.document.writing or with_results else (ENDING, ".toml")
+        document, path, place = self.document, self.document.state.path, self.document.state.place
+        # An experiment file has no room for notes, answers, results or a lesson's other steps.
+        has_other_steps = place and document.hand_built.keys() - {place.index}
+        endings = (ENDING,) if document.writing or with_results or has_other_steps else (ENDING, ".toml")
         return self.save_to(path) if path and path.suffix.lower() in endings else self.save_as()
 
     def save_as(self) -> bool:
@@ -236,8 +263,9 @@ class FileCommands(QObject):
             return False
         document.mark_saved(path.absolute(), saved)
         file_dialogs.note_recent(path)
-        left_out = path.suffix.lower() != ENDING and document.has_unsaved_results
-        self.told.emit(f"Saved {shown_name(path)}." + " An experiment file holds no results." * left_out)
+        left_out = [] if path.suffix.lower() == ENDING else unsaved_parts(document)
+        remark = f" An experiment file does not hold {', or '.join(left_out)}." if left_out else ""
+        self.told.emit(f"Saved {shown_name(path)}.{remark}")
         return True
 
     def write(self, action: Callable[[], object], done: str) -> bool:

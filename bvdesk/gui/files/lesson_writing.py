@@ -1,8 +1,6 @@
 """Opens the lesson editor, and saves, checks and safeguards what is written in it."""
 
-import uuid
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,13 +10,14 @@ from PySide6.QtWidgets import QWidget
 
 from bvdesk.engine.experiment import Experiment
 from bvdesk.figures.scene import Focus
-from bvdesk.files import digest_of, own_folder, shown_name
+from bvdesk.files import digest_of, shown_name
 from bvdesk.gui.common import file_dialogs
 from bvdesk.gui.common.background import LatestJob
 from bvdesk.gui.common.widgets import ask
 from bvdesk.gui.document import Place
+from bvdesk.gui.files.draft_copies import DraftCopy
 from bvdesk.gui.files.file_commands import FileCommands
-from bvdesk.gui.files.safety_copies import lock_for, remove
+from bvdesk.gui.lab.draft import Draft
 from bvdesk.lessons.checking import faults_of
 from bvdesk.lessons.handout import giveaways
 from bvdesk.lessons.lesson import Lesson
@@ -29,6 +28,7 @@ if TYPE_CHECKING:
 
 COPY_MILLISECONDS = 1500  # after an edit
 _DRAFT = Path("<draft>")  # stands for the file of a lesson that has none yet
+_MEND = "Mend the fault that is named below first."
 
 
 def _bring_forward(window: QWidget) -> None:
@@ -56,14 +56,12 @@ class LessonWriting(QObject):
         self._path: Path | None = None
         self._digest: str | None = None
         self._saved: Lesson | None = None
-        self.copy = own_folder("unsaved-lessons") / f"{uuid.uuid4().hex}.toml"
-        self._lock = lock_for(self.copy)
+        self._copy = DraftCopy()
         self._timer = QTimer(self, singleShot=True, interval=COPY_MILLISECONDS)
         self._timer.timeout.connect(self.keep_copy)
-        self.checking, self.copying, self._reading = LatestJob(self), LatestJob(self), LatestJob(self)
+        self.checking, self.copying = LatestJob(self), LatestJob(self)
         self.checking.finished.connect(self._tell)
-        self._reading.finished.connect(self._show_restored)
-        for job in (self.checking, self.copying, self._reading):
+        for job in (self.checking, self.copying):
             job.refused.connect(lambda error: self._tell(str(error)))
 
     def start(self) -> None:
@@ -74,7 +72,8 @@ class LessonWriting(QObject):
         place = self._files.document.state.place
         if place and self._files.document.follows_lesson:
             step |= {"text": place.step.text, "controls": place.step.controls}
-        self._open(Lesson.parse({"title": title, "steps": [step]}), None)
+        lesson = Lesson.parse({"title": title, "steps": [step]})
+        self._open(Draft(lesson), lesson, None)
 
     def edit(self) -> None:
         place = self._files.document.state.place
@@ -85,7 +84,13 @@ class LessonWriting(QObject):
             # The file may be newer than what the window shows.
             lesson = self._files.perform(partial(read_lesson, place.path)) if is_own else place.lesson
             if lesson:
-                self._open(lesson, place.path if is_own else None)
+                self._open(Draft(lesson), lesson, place.path if is_own else None)
+
+    def restore(self, draft: Draft) -> bool:
+        """Opens a dead window's draft. Returns whether it is now safe in a copy of this window's."""
+        return self._open(draft, None, None) and self._files.write(
+            partial(self._copy.keep, draft.to_json()), "Restored the lesson."
+        )
 
     def _on_screen(self) -> tuple[Experiment, str, Focus]:
         document, place = self._files.document, self._files.document.state.place
@@ -97,13 +102,15 @@ class LessonWriting(QObject):
             experiment = self.editor.draft.steps[-1]["experiment"]
         return experiment.model_copy(update=changes), *self._look()
 
-    def _open(self, lesson: Lesson, path: Path | None) -> None:
+    def _open(self, draft: Draft, saved: Lesson | None, path: Path | None) -> bool:
+        """`saved` is the lesson that closing the editor would not lose."""
         from bvdesk.gui.lab.editor import LessonEditor
 
         if self.editor and not self.editor.close():
-            return
-        self._path, self._digest, self._saved = path, digest_of(path) if path else None, lesson
-        self.editor = LessonEditor(lesson, self._on_screen, self._may_close)
+            return False
+        self._path, self._digest, self._saved = path, digest_of(path) if path else None, saved
+        self._copy = DraftCopy()
+        self.editor = LessonEditor(draft, self._on_screen, self._may_close)
         self.destroyed.connect(self.editor.deleteLater)
         self.editor.edited.connect(self._schedule_copy)
         self.editor.step_wanted.connect(self._show_step)
@@ -111,7 +118,7 @@ class LessonWriting(QObject):
         self.editor.finished.connect(self._on_closed)
         self._files.window.installEventFilter(self)
         self.editor.show()
-        self._offer_copy()
+        return True
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """The main window closes only after the editor."""
@@ -123,7 +130,7 @@ class LessonWriting(QObject):
     def _on_asked(self, what: str) -> None:
         lesson = self.editor.lesson() if self.editor else None
         if lesson is None:
-            self._tell("Mend the fault that is named below first.")
+            self._tell(_MEND)
         elif what == "check":
             self._tell("Checking…")
             self.checking.submit(partial(_review, lesson))
@@ -144,6 +151,7 @@ class LessonWriting(QObject):
 
     def _save(self, path: Path | None) -> bool:
         if self.editor is None or (lesson := self.editor.lesson()) is None:
+            self._tell(_MEND)
             return False
         if path and digest_of(path) not in (None, self._digest):
             question = f"{shown_name(path)} has been changed by another program since you opened or saved it."
@@ -166,8 +174,11 @@ class LessonWriting(QObject):
             self.saved.emit(self._path)
         return is_written
 
+    def _is_saved(self, editor: "LessonEditor") -> bool:
+        return self._saved is not None and editor.lesson() == self._saved
+
     def _may_close(self) -> bool:
-        if self.editor is None or self.editor.lesson() == self._saved:
+        if self.editor is None or self._is_saved(self.editor):
             return True
         answer = ask(self.editor, "Unsaved lesson", "Save the lesson first?", ("Save", "Discard", "Cancel"))
         return self._save(self._path) if answer == "Save" else answer == "Discard"
@@ -179,49 +190,17 @@ class LessonWriting(QObject):
         self._files.window.removeEventFilter(self)
         self._timer.stop()
         self.checking.cancel()
-        self.copying.submit_next(partial(remove, self.copy))
+        self.copying.cancel()
+        self._copy.close()
 
     def _schedule_copy(self) -> None:
         if not self._timer.isActive():
             self._timer.start()
 
     def keep_copy(self) -> None:
-        """Of the draft as it last was without a fault."""
-        if self.editor is None or (lesson := self.editor.lesson()) is None:
+        if self.editor is None:
             return
-        if lesson == self._saved:
-            self.copying.submit_next(partial(remove, self.copy))
-            return
-        with suppress(OSError):  # the writing will say so
-            self.copy.parent.mkdir(parents=True, exist_ok=True)
-        if not self._lock.isLocked():
-            self._lock.tryLock(0)
-        self.copying.submit_next(partial(write_lesson, self.copy, lesson))
-
-    def _offer_copy(self) -> None:
-        """One that a dead window left."""
-        for path in self.copy.parent.glob("*.toml"):
-            if self.editor and path != self.copy and lock_for(path).tryLock(0):
-                notice = self.editor.notice
-                offers = ("Restore", partial(self._restore, path)), ("Discard", partial(self._discard, path))
-                notice.tell("bvdesk did not close properly. An unsaved lesson was kept.", *offers)
-                return
-
-    def _restore(self, path: Path) -> None:
-        if self._may_close():
-            self._reading.submit(lambda: (path, read_lesson(path)))
-
-    def _show_restored(self, read: tuple[Path, Lesson]) -> None:
-        if self.editor:
-            self._path = self._saved = None
-            self.editor.show_lesson(read[1])
-            self.editor.notice.hide()
-            self._lock.tryLock(0)
-            with suppress(OSError):  # it is then offered again
-                read[0].replace(self.copy)
-
-    def _discard(self, path: Path) -> None:
-        remove(path)
-        if self.editor:
-            self.editor.notice.hide()
-        self._offer_copy()
+        if self._is_saved(self.editor):
+            self.copying.submit_next(self._copy.clear)
+        else:
+            self.copying.submit_next(partial(self._copy.keep, self.editor.draft.to_json()))

@@ -11,8 +11,11 @@ from PySide6.QtCore import QLockFile, QObject, QTimer
 
 from bvdesk.gui.common.background import LatestJob
 from bvdesk.gui.common.widgets import Notice
+from bvdesk.gui.files.draft_copies import draft_copies, read_draft
 from bvdesk.gui.files.file_commands import FileCommands, state_for
+from bvdesk.gui.files.lesson_writing import LessonWriting
 from bvdesk.gui.files.safety_copies import EARLIER, SafetyCopies, lock_for, remove
+from bvdesk.gui.lab.draft import Draft
 from bvdesk.storage.checkpoints import seconds_to_next
 from bvdesk.storage.replacing import total
 from bvdesk.storage.saved_work import ENDING, load_work
@@ -28,12 +31,18 @@ def _keep(copies: SafetyCopies, gather: Callable[[], AnyWork]) -> float:
     return monotonic() - start
 
 
-class Recovery(QObject):
-    """Writes this window's safety copies, and offers those that a dead window left."""
+def _description(copy: Path) -> str:
+    if copy.suffix != ENDING:
+        return "An unsaved lesson"
+    return "A longer run, with earlier settings," if EARLIER in copy.stem else "Unsaved work"
 
-    def __init__(self, files: FileCommands, notice: Notice) -> None:
+
+class Recovery(QObject):
+    """Writes this window's safety copies, and offers those that a dead window or lesson editor left."""
+
+    def __init__(self, files: FileCommands, lessons: LessonWriting, notice: Notice) -> None:
         super().__init__(files)
-        self._files, self._notice = files, notice
+        self._files, self._lessons, self._notice = files, lessons, notice
         self._document, self._runner = files.document, files.runner
         self._copies = SafetyCopies()
         self.path = self._copies.latest
@@ -46,7 +55,7 @@ class Recovery(QObject):
         self.writing.refused.connect(
             lambda error: files.told.emit(f"No safety copy of unsaved work is kept. {error}")
         )
-        self.reading.finished.connect(self._adopt)
+        self.reading.finished.connect(self._on_read)
         self.reading.refused.connect(lambda error: notice.tell(str(error), ("Discard", self._discard)))
         self._document.unsaved_changed.connect(partial(self._schedule, DELAY_SECONDS))
         self._runner.ended.connect(partial(self._schedule, DELAY_SECONDS))
@@ -73,12 +82,13 @@ class Recovery(QObject):
         """The newest copy whose window is gone."""
         self._notice.hide()
         with suppress(OSError):
-            for path in sorted(self.path.parent.glob(f"*{ENDING}"), key=lambda one: -one.stat().st_mtime):
+            copies = [*self.path.parent.glob(f"*{ENDING}"), *draft_copies()]
+            for path in sorted(copies, key=lambda one: -one.stat().st_mtime):
                 lock = lock_for(path)
                 if not path.stem.startswith(self.path.stem) and lock.tryLock(0):
                     self._offered = path, lock
                     when = datetime.fromtimestamp(path.stat().st_mtime).strftime("%d %B, %H:%M")
-                    what = "A longer run, with earlier settings," if EARLIER in path.stem else "Unsaved work"
+                    what = _description(path)
                     offers = (
                         ("Restore", self.restore),
                         ("Discard", self._discard),
@@ -88,8 +98,19 @@ class Recovery(QObject):
                     return
 
     def restore(self) -> None:
-        if self._offered is not None and self._files.may_leave():
-            self.reading.submit(partial(load_work, self._offered[0]))
+        if self._offered is None:
+            return
+        if (path := self._offered[0]).suffix != ENDING:
+            self.reading.submit(partial(read_draft, path))
+        elif self._files.may_leave():
+            self.reading.submit(partial(load_work, path))
+
+    def _on_read(self, kept: AnyWork | Draft) -> None:
+        if isinstance(kept, Draft):
+            if self._lessons.restore(kept):
+                self._discard()
+        elif self._files.may_still_leave():
+            self._adopt(kept)
 
     def _adopt(self, work: AnyWork) -> None:
         self.writing.cancel()
@@ -100,6 +121,7 @@ class Recovery(QObject):
             self._notice.hide()
 
     def _discard(self) -> None:
+        self.reading.cancel()  # or the next offer would be taken for the one that is being read
         if self._offered is not None:
             remove(self._offered[0])
             self._offered[1].unlock()

@@ -16,9 +16,11 @@ EARLIER = "-earlier"
 
 
 def lock_for(path: Path) -> QLockFile:
-    """Held by the window that writes the copy. Qt sees when that window's process has died."""
+    """Held by the window that writes the copy, and free once that window has died, on whatever machine."""
     lock = QLockFile(str(path.with_suffix(".lock")))
-    lock.setStaleLockTime(0)
+    # Qt can look up only this machine's processes. It removes any other lock that is older than this,
+    # unless the system's own file lock is still held, as it is by a live window, even across a share.
+    lock.setStaleLockTime(1)
     return lock
 
 

@@ -37,12 +37,11 @@ class TableWatch(QObject):
             self._notice.hide()
         elif (tables, change) != self._told:
             self._told = tables, change
-            self.offer()
+            self._offer(change.describe(problem.describe_files()))
 
-    def offer(self) -> None:
+    def _offer(self, change: str) -> None:
         self._notice.tell(
-            f"{self._document.experiment.problem.describe_files()} has changed since it was read. "
-            "The results are for the table as it was.",
+            f"{change} The results are for the table as it was.",
             ("Use the new table", self._take_new),
             ("Keep the old one", self._notice.hide),
         )

@@ -1,14 +1,18 @@
 """A lesson while it is being written, when it need not be valid."""
 
+import json
 import re
 from itertools import count
 from typing import Any
+
+from pydantic import BaseModel, ConfigDict
 
 from bvdesk.engine.experiment import Experiment
 from bvdesk.errors import InputError
 from bvdesk.figures.scene import Focus
 from bvdesk.gui.forms.form import is_swept
 from bvdesk.lessons.lesson import Lesson, Step, find_control
+from bvdesk.parameters import Settings
 from bvdesk.storage.lesson_files import lesson_data
 
 StepData = dict[str, Any]
@@ -41,6 +45,17 @@ def unwrapped(text: str) -> str:
     return re.sub(r"(?<=\S)\n(?!\n| *([-*+]|\d+[.)]) ) *", " ", text)
 
 
+def _as_data(settings: Settings) -> dict[str, Any]:
+    return settings.to_data()
+
+
+class _StoredDraft(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+    head: dict[str, Any]
+    steps: list[StepData]
+
+
 class Draft:
     """The lesson's keys and each step's, as plain values. Keys that no form edits stay as they are."""
 
@@ -50,6 +65,25 @@ class Draft:
             dict(step) | {"questions": stored.get("questions", [])}
             for step, stored in zip(lesson.steps, lesson_data(lesson)["steps"], strict=True)
         ]
+
+    def to_json(self) -> str:
+        """With its faults, which a lesson's file could not hold."""
+        return json.dumps({"head": self.head, "steps": self.steps}, default=_as_data)
+
+    @classmethod
+    def from_json(cls, content: bytes) -> "Draft":
+        """Raises a `ValueError` if it is not what `to_json` gives."""
+        stored = _StoredDraft.model_validate(json.loads(content))
+        # What is typed may have a fault, so it is taken as it is.
+        typed = [
+            {key: step.pop(key) for key in ("title", "text", "questions") if key in step}
+            for step in stored.steps
+        ]
+        steps = [Step.parse(step) for step in stored.steps]
+        draft = cls(Lesson.parse({"title": "Untitled lesson", "steps": steps[:1]}))
+        draft.head |= stored.head
+        draft.steps = [dict(step) | {"questions": []} | own for step, own in zip(steps, typed, strict=True)]
+        return draft
 
     def lesson(self) -> Lesson:
         """Raises an `InputError` that says, in the editor's words, where the first fault is."""

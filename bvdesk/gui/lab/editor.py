@@ -25,11 +25,11 @@ class LessonEditor(QDialog):
     step_wanted = Signal(int)  # in the main window
     asked = Signal(str)  # "check", "handout", "save" or "save_as"
 
-    def __init__(self, lesson: Lesson, on_screen: OnScreen, may_close: Callable[[], bool]) -> None:
+    def __init__(self, draft: Draft, on_screen: OnScreen, may_close: Callable[[], bool]) -> None:
         super().__init__(None, Qt.WindowType.Window)  # with a parent, it would always lie over that
         self.resize(1120, 660)
         self._on_screen, self._may_close = on_screen, may_close
-        self.draft = Draft(lesson)
+        self.draft = draft
         self.page: Page
         self.outline = QListWidget()
         self.outline.setAccessibleName("The lesson and its steps")
@@ -40,7 +40,7 @@ class LessonEditor(QDialog):
         self.carries.setChecked(True)
         self._form_area = scrolling(QWidget())
         self._lay_out()
-        self.show_lesson(lesson)
+        self._list(0)
 
     def _scroll_to(self, form: QWidget) -> None:
         form.show()
@@ -86,10 +86,6 @@ class LessonEditor(QDialog):
     def _at(self) -> int | None:
         row = self.outline.currentRow()
         return row - 1 if row > 0 else None
-
-    def show_lesson(self, lesson: Lesson) -> None:
-        self.draft = Draft(lesson)
-        self._list(0)
 
     def lesson(self) -> Lesson | None:
         """None if it has a fault, which is then on screen."""
@@ -153,7 +149,7 @@ class LessonEditor(QDialog):
         if (at := self._at) is None:
             return
         step, question = self.draft.steps[at], f"Remove step {at + 1}, with its text and questions?"
-        is_empty = not (step["text"] or step["questions"])
+        is_empty = not (step["title"] or step["text"] or step["questions"])
         if is_empty or ask(self, "Remove the step?", question, ("Remove", "Cancel")) == "Remove":
             del self.draft.steps[at]
             self._list(min(at + 1, len(self.draft.steps)))

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 
 from bvdesk.errors import InputError
 from bvdesk.figures.views.catalogue import VIEWS
-from bvdesk.gui.common.widgets import MUTED, across, button, clear, down, label
+from bvdesk.gui.common.widgets import MUTED, across, ask, button, clear, down, label
 from bvdesk.gui.lab.cover import literal
 from bvdesk.gui.lab.draft import Draft, sliders_of, unwrapped
 from bvdesk.gui.lab.prose import Prose
@@ -125,6 +125,12 @@ class StepPage(Page):
         self._forms.addWidget(form)
 
     def _remove(self, form: QuestionForm) -> None:
+        question = "Remove this question, with its text and key?"
+        if (
+            form.data["text"]
+            and ask(self, "Remove the question?", question, ("Remove", "Cancel")) != "Remove"
+        ):
+            return
         self.questions.remove(form)
         form.hide()
         form.deleteLater()

@@ -1,0 +1,30 @@
+"""Tells settings that someone has built inside a lesson from those that they have only played with."""
+
+import re
+
+from bvdesk.engine.experiment import Experiment
+from bvdesk.lessons.lesson import Lesson, find_control
+from bvdesk.lessons.record import changed_settings, set_experiment
+
+MOST_ADJUSTMENTS = 3  # so many numbers and choices are soon set again
+_LEARNER_NAME = re.compile(r"learners\.\d+(\.base)*\.name")  # it follows the learner's settings
+
+
+def is_hand_built(own: Experiment, lesson: Lesson, step: int, seed_name: str) -> bool:
+    """Whether it has a learner, a sweep, points or a formula that the step lacks, or many other values.
+
+    The step's own sliders never count.
+    """
+    taught = set_experiment(lesson, step, seed_name)
+    if own.problem.own_set and own.problem.own_set != taught.problem.own_set:
+        return True
+    adjustments, at_hand = 0, (*lesson.steps[step].controls, "learning_sets", "decomposition")
+    for name, value in changed_settings(taught, own).items():
+        if name in at_hand or _LEARNER_NAME.fullmatch(name):
+            continue
+        control = find_control(own, name)
+        if control and control.declared.type in ("integer", "number", "flag", "choice"):
+            adjustments += 1
+        elif value is not None:  # taking something away builds nothing
+            return True
+    return adjustments > MOST_ADJUSTMENTS
