@@ -15,6 +15,7 @@ from bvdesk.export.sheets import Sheet
 from bvdesk.figures.palette import colour
 
 ROWS_MEASURED = 5001  # for the widths of columns: all the results, but only the start of pointwise data
+_SIGNED_NUMBER = re.compile(r"[-+](\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 
 
 class _Echo:
@@ -38,7 +39,8 @@ def csv_lines(sheet: Sheet, separator: str = ",") -> Iterator[str]:
 
 def _inert(cell: object) -> object:
     """A spreadsheet would run text that starts like a formula; an apostrophe marks it as text."""
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+    is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{cell}" if is_formula and not _SIGNED_NUMBER.fullmatch(str(cell)) else cell
 
 
 def _one_line(text: str) -> str:

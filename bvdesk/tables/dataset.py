@@ -15,6 +15,7 @@ from bvdesk.tables.design import PLAIN, Design, design_of
 from bvdesk.tables.duplicates import copies_among, copies_warning, fingerprints_of
 from bvdesk.tables.findings import Finding
 from bvdesk.tables.roles import (
+    FREE_TEXT,
     MAX_CATEGORIES,
     Roles,
     assign_roles,
@@ -28,6 +29,10 @@ from bvdesk.tables.targets import in_order_of_appearance, likely_task, numbered_
 from bvdesk.tables.wording import counted, listed
 
 RARE_CLASS_ROWS = 5
+_ABOUT_FREE_TEXT = (
+    "bvdesk does not learn from free text. In Python, pass bvdesk.decompose the texts and a pipeline that "
+    "does, such as make_pipeline(TfidfVectorizer(), LogisticRegression())."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,9 +81,7 @@ def choose(table: Table, choices: TableChoices) -> Dataset:
     y, classes = target_values(target, target.values[rows], choices.task)
     aside = listed([f"{quoted(table.columns[at].name)} ({why})" for at, why in roles.set_aside.items()], 20)
     if not roles.inputs:
-        cure = f"Set aside: {aside}. Name one in keep." if aside else "It needs a column beside the target."
-        field = ("keep",) if aside else ("ignore",) if choices.ignore else ()
-        raise InputError(f"The table has no input left. {cure}", field)
+        raise _no_input(table, choices, roles, aside)
 
     design = design_of(table, choices, rows, y, classes is not None)
     x, categories, about_inputs = _input_values(inputs, rows)
@@ -92,7 +95,11 @@ def choose(table: Table, choices: TableChoices) -> Dataset:
     if choices.task is None and classes and target.type == "number":
         warnings += numbered_class_findings(target.name, classes, 'set task to "regression"')
     if aside:
-        warnings.append(f"Set aside: {aside}. To use such a column, make it an input with keep.")
+        reasons = set(roles.set_aside.values())
+        cures = ["To use such a column, make it an input with keep."] * (reasons != {FREE_TEXT})
+        warnings.append(
+            " ".join([f"Set aside: {aside}.", *cures, *[_ABOUT_FREE_TEXT] * (FREE_TEXT in reasons)])
+        )
     warnings += [table.columns[at].warnings[0] for at in roles.design.values() if table.columns[at].warnings]
     warnings += [*about_inputs, *row_warnings(x, y, names, classes)]
     warnings += findings_of(evidence, fingerprints_of((*x.T, y), len(y)))
@@ -109,6 +116,18 @@ def choose(table: Table, choices: TableChoices) -> Dataset:
         table_rows=None if rows.all() else np.flatnonzero(rows),
         identifier=identifier_position(table, roles),
     )
+
+
+def _no_input(table: Table, choices: TableChoices, roles: Roles, aside: str) -> InputError:
+    start = "The table has no input left."
+    if not aside:
+        return InputError(
+            f"{start} It needs a column beside the target.", ("ignore",) if choices.ignore else ()
+        )
+    if FREE_TEXT in roles.set_aside.values():
+        return InputError(f"{start} Set aside: {aside}. {_ABOUT_FREE_TEXT}")
+    causes = [warning for at in roles.set_aside for warning in table.columns[at].warnings]
+    return InputError(" ".join([f"{start} Set aside: {aside}. Name one in keep.", *causes[:1]]), ("keep",))
 
 
 def _rows_used(table: Table, choices: TableChoices, roles: Roles) -> tuple[Array, list[str]]:

@@ -1,8 +1,10 @@
-"""Dates and times of day, as days since 1970."""
+"""Written dates and times, as days since 1970."""
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from math import isnan
 from unicodedata import normalize
 
 import numpy as np
@@ -11,12 +13,14 @@ import pandas as pd
 from bvdesk.cancellation import checkpoint
 from bvdesk.learning_set import Array
 from bvdesk.tables.months import ENGLISH_MONTHS, in_english
+from bvdesk.tables.periods import are_seasons, clock_days, is_clock, period_start
 
 _MONTH = rf"(?:{'|'.join(ENGLISH_MONTHS)})[a-z]*"
 _WORD = r"[^\W\d_]{3,12}"
 _WEEKDAY = r"[^\W\d_]{2,12}"
 _LOOKS_LIKE_DATE = re.compile(
-    rf"\d{{1,4}}[-/.]\d\d?[-/.]\d{{1,4}}(?!\d|\.\d)|\d{{4}}-\d\d$|\d\d?:\d\d|\d{{4}}年\d"
+    rf"\d{{1,4}}[-/.]\d\d?[-/.]\d{{1,4}}(?!\d|\.\d)|\d\d?:\d\d|\d{{4}}年\d"
+    rf"|\d{{4}}[-/]\d\d$|\d{{4}}[-/ ]{_MONTH}\b"
     rf"|(?:[a-z]+, )?(?:\d\d?(?:st|nd|rd|th)?[-/. ]+)?{_MONTH}[-/., ]+\d"
     rf"|(?:{_WEEKDAY}[.,]* )?[0-3]?\d[-/. ]+(?:de )?{_WORD}[-/. ]+(?:de )?(?:19|20)?\d\d\b",
     re.IGNORECASE,
@@ -33,7 +37,11 @@ _MOST_MONTH_WORDS = 100
 _ISO = re.compile(r"\d{4}-\d\d(-|$)")
 _NOISE = re.compile(r"^[A-Za-z]+day,|^(Mon|Tue|Wed|Thu|Fri|Sat|Sun),|(?<=\d)(st|nd|rd|th)\b|[-/.,年月日]")
 _TIMES = ("%H:%M", "%H:%M:%S", "%H:%M:%S %f", "%I:%M %p", "%I:%M:%S %p", "%H %M %S")
-_NAMED_MONTHS = ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y", "%b %Y", "%B %Y", "%b %y")
+_NAMED_MONTHS = [
+    pattern.replace("%b", month)
+    for pattern in ("%d %b %Y", "%b %d %Y", "%d %b %y", "%b %d %y", "%Y %b %d", "%b %Y", "%Y %b", "%b %y")
+    for month in ("%b", "%B")
+]
 _ORDERS = {"day_first": ("%d %m %Y", "%d %m %y"), "month_first": ("%m %d %Y", "%m %d %y")}
 _EPOCH = np.datetime64("1970-01-01")
 _DAY_OF_BARE_TIMES = -25567.0  # strptime puts a time without a date on 1 January 1900
@@ -46,11 +54,18 @@ class Dates:
     """A column of text, read as dates."""
 
     days: Array  # NaN where a cell is not a date
+    is_short: Array  # a mask over the cells whose year has two digits, and whose century is yet to be settled
+    are_times: bool = False  # whether the days are times of day or durations, with no date
     doubtful: int | None = None  # a cell whose day and month could be swapped, if no cell settles their order
+
+    @classmethod
+    def unread(cls, count: int, are_times: bool = False) -> "Dates":
+        return cls(np.full(count, np.nan), np.zeros(count, bool), are_times)
 
 
 def is_date(cell: str) -> bool:
-    return _LOOKS_LIKE_DATE.match(_tidied(cell)) is not None
+    cell = _tidied(cell)
+    return bool(_LOOKS_LIKE_DATE.match(cell)) or is_clock(cell) or not isnan(period_start(cell))
 
 
 def may_be_date(cell: str) -> bool:
@@ -65,31 +80,44 @@ def read_formatted_dates(cells: Sequence[str], pattern: str) -> Dates:
         checkpoint()
         batch = np.array([cell.strip() for cell in cells[start : start + _BATCH]], dtype=object)
         days[start : start + _BATCH] = _days(batch, pattern)
-    return Dates(days if re.search("%[YymbBdj]", pattern) else days - _DAY_OF_BARE_TIMES)
+    are_times = not re.search("%[YymbBdj]", pattern)
+    return Dates(days - _DAY_OF_BARE_TIMES * are_times, ~np.isnan(days) & ("%y" in pattern), are_times)
 
 
 def read_dates(cells: Sequence[str], order: str | None) -> Dates:
-    """All cells are read with one order of day and month: the one given, else the one that fits most."""
+    """All cells are read with one order of day and month: the one given, else the one that fits most.
+
+    A column holds either dates or bare times, whichever are more.
+    """
     cells = list(map(_tidied, cells))
-    days = np.full(len(cells), np.nan)
-    _fill(days, [cell if _ISO.match(cell) else "" for cell in cells], ["ISO8601"])
-    if not np.isnan(days).any():
-        return Dates(days)
+    if are_seasons(cells):
+        cells = [f"{cell[:4]}-01" for cell in cells]
+    dates = Dates.unread(len(cells))
+    _fill(dates, [cell if _ISO.match(cell) else "" for cell in cells], ["ISO8601"])
+    if not np.isnan(dates.days).any():
+        return dates
     words = _with_english_months([" ".join(_NOISE.sub(" ", cell).split()) for cell in cells])
-    _fill(days, words, list(_with_times(("%Y %m %d", *_NAMED_MONTHS))))
-    times = np.full(len(cells), np.nan)
-    _fill(times, words, _TIMES)
-    readings = []
-    for name in [order] if order else _ORDERS:
-        readings.append(days.copy())
-        _fill(readings[-1], words, list(_with_times(_ORDERS[name])))
-    readings.append(np.where(np.isnan(days), times - _DAY_OF_BARE_TIMES, days))
-    unread = [int(np.isnan(reading).sum()) for reading in readings]
+    _fill(dates, words, list(_with_times(("%Y %m %d", *_NAMED_MONTHS))))
+    for at in np.flatnonzero(np.isnan(dates.days)).tolist():
+        checkpoint()
+        dates.days[at] = period_start(cells[at])
+    readings = [deepcopy(dates) for _name in range(1 if order else 2)]
+    for reading, name in zip(readings, [order] if order else _ORDERS, strict=True):
+        _fill(reading, words, list(_with_times(_ORDERS[name])))
+    readings.append(_times(cells, words))
+    unread = [int(np.isnan(reading.days).sum()) for reading in readings]
     best = readings[int(np.argmin(unread))]
     if order is None and unread[0] == unread[1] == min(unread):
-        differ = np.flatnonzero(np.abs(readings[0] - readings[1]) > 0)
-        return Dates(best, int(differ[0]) if len(differ) else None)
-    return Dates(best)
+        differ = np.flatnonzero(np.abs(readings[0].days - readings[1].days) > 0)
+        return replace(best, doubtful=int(differ[0]) if len(differ) else None)
+    return best
+
+
+def _times(cells: Sequence[str], words: Sequence[str]) -> Dates:
+    times = Dates.unread(len(cells), are_times=True)
+    _fill(times, words, _TIMES)
+    clocks = clock_days(cells)
+    return replace(times, days=np.where(np.isnan(clocks), times.days - _DAY_OF_BARE_TIMES, clocks))
 
 
 def _tidied(cell: str) -> str:
@@ -117,9 +145,9 @@ def _with_times(patterns: Sequence[str]) -> Iterator[str]:
             yield from (f"{pattern} {time}" for time in _TIMES)
 
 
-def _fill(days: Array, cells: Sequence[str], patterns: Sequence[str]) -> None:
+def _fill(dates: Dates, cells: Sequence[str], patterns: Sequence[str]) -> None:
     """Reads the cells that have no value yet. A pattern that fits none of a sample of them is passed over."""
-    texts = np.array(cells, dtype=object)
+    days, texts = dates.days, np.array(cells, dtype=object)
     has_digits = np.array([cell[:1].isdigit() or cell[-1:].isdigit() or ":" in cell for cell in cells], bool)
     for pattern in patterns:
         left = np.flatnonzero(np.isnan(days) & has_digits)
@@ -128,6 +156,7 @@ def _fill(days: Array, cells: Sequence[str], patterns: Sequence[str]) -> None:
         for batch in np.array_split(left, len(left) // _BATCH + 1):
             checkpoint()
             days[batch] = _days(texts[batch], pattern)
+            dates.is_short[batch] = ~np.isnan(days[batch]) & ("%y" in pattern)
 
 
 def _days(cells: Array, pattern: str) -> Array:

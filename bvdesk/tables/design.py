@@ -65,10 +65,30 @@ def weight_warnings(weights: Array) -> Iterator[str]:
 
 
 def design_positions(table: Table, choices: TableChoices) -> dict[str, int]:
-    """The columns that "group", "time" and "weight" name."""
-    wanted = {"group": choices.group, "time": choices.time}
+    """The columns that "group", "time" and "weight" name. The file itself may name the group."""
+    wanted = {
+        "group": _declared_group(table, choices) if choices.group is None else choices.group,
+        "time": choices.time,
+    }
     wanted |= {} if is_balanced(table.names, choices) else {"weight": choices.weight}
     return {key: position_of(name, table.names, key) for key, name in wanted.items() if name is not None}
+
+
+def _declared_group(table: Table, choices: TableChoices) -> str | None:
+    """Unless the user has given that column another role."""
+    name = next((column.name for column in table.columns if column.role == "group"), None)
+    if name is None:
+        return None
+    roles = {
+        "ignore": choices.ignore,
+        "keep": choices.keep,
+        "target": [choices.target],
+        "time": [choices.time],
+    }
+    taken = {
+        position_of(one, table.names, key) for key, some in roles.items() for one in some if one is not None
+    }
+    return None if table.names.index(name) in taken else name
 
 
 def options_for(key: str, table: Table, has_classes: bool) -> list[str]:

@@ -2,9 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from copy import copy
 from functools import lru_cache
 from math import nan
+from typing import Self
 from unicodedata import normalize
 
 CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₽₩₺₪฿¢]|EUR|USD|GBP|CHF)"
@@ -76,10 +78,18 @@ class Markers:
     """What stands for a missing value in any column: a blank, a question mark, and the user's own."""
 
     def __init__(self, extra: Iterable[str | float]) -> None:
+        self._of_format: Collection[str] = ()
         texts = [str(marker).strip() for marker in extra]
+        self.has_own = bool(texts)
         self._words = {"", "?", *(text.casefold() for text in texts)}
         numbers = (read_number(text, ".") or read_number(text, ",") or (nan, "") for text in texts)
         self.numbers = [value for value, _unit in numbers if value == value]
 
     def __contains__(self, cell: str) -> bool:
-        return cell.strip().casefold() in self._words
+        return cell.strip().casefold() in self._words or cell.strip() in self._of_format
+
+    def with_words(self, of_format: Collection[str]) -> Self:
+        """Also with the words that the file's format defines, in which letter case counts."""
+        markers = copy(self)
+        markers._of_format = of_format
+        return markers

@@ -12,11 +12,11 @@ from bvdesk.tables.design import is_balanced
 from bvdesk.tables.joining import read_with_test
 from bvdesk.tables.roles import Roles, assign_roles
 from bvdesk.tables.settings import TableChoices, Task, position_of
+from bvdesk.tables.stored_values import Kind, spelled
 from bvdesk.tables.table import Column, Table
 from bvdesk.tables.wording import counted, listed
 
 Reader = Callable[[Path, TableChoices], Table]
-_MILLISECONDS_A_DAY = 86_400_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,10 +68,8 @@ def shown_cell(column: Column, row: int) -> str:
         return column.labels[int(value)][:200]
     if column.type == "number":
         return f"{value:.12g}"
-    moment = str(np.datetime64(round(value * _MILLISECONDS_A_DAY), "ms").astype("datetime64[s]"))
-    day, time = moment.split("T")
-    is_time = 0 < value < 1 or (value == 0 and np.nanmax(column.values[: row + 100]) < 1)
-    return time if is_time else day if value == int(value) else f"{day} {time}"
+    nearby = column.values[: row + 100]
+    return spelled(Kind.DATE if ((nearby < 0) | (nearby > 1)).any() else Kind.TIME, float(value))
 
 
 def _read(path: Path, choices: TableChoices, read: Reader) -> Table:

@@ -13,10 +13,11 @@ from bvdesk.tables.limits import MAX_BYTES
 from bvdesk.tables.settings import TableChoices
 from bvdesk.tables.table import Table
 
+STATISTICAL_ENDINGS = (".sav", ".zsav", ".dta")
 WORKBOOK_ENDINGS = (".xlsx", ".xlsm", ".xls", ".ods")
 TABLE_ENDINGS = (
     *(".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ".arff", ".libsvm", ".svm", *WORKBOOK_ENDINGS),
-    *(".parquet", ".pq", ".sav", ".zsav", ".dta", ".json", ".jsonl", ".ndjson", ".gz", ".bz2", ".xz", ".zip"),
+    *(".parquet", ".pq", *STATISTICAL_ENDINGS, ".json", ".jsonl", ".ndjson", ".gz", ".bz2", ".xz", ".zip"),
 )
 _ZIP = b"PK\x03\x04"
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"  # xls, and the other old formats of Office
@@ -63,18 +64,19 @@ def _refuse_by_start(path: Path) -> None:
 
 def _read_grid(path: Path, choices: TableChoices) -> tuple[Grid, Source]:
     from bvdesk.tables.formats.archives import unpacked
-    from bvdesk.tables.formats.text import decoded
+    from bvdesk.tables.formats.text import file_text
 
-    content, name = unpacked(read_bytes(path, MAX_BYTES), path.name, TABLE_ENDINGS)
+    notes: list[str] = []
+    content, name = unpacked(read_bytes(path, MAX_BYTES), path.name, TABLE_ENDINGS, notes)
     checkpoint()
     if binary := _binary_grid(content, name, choices):
-        return binary
+        return binary[0], replace(binary[1], warnings=notes + binary[1].warnings)
     refuse_by_ending(name)
-    text, encoding, warnings = decoded(content, choices.encoding)
+    text, encoding, warnings = file_text(content, choices.encoding)
     del content  # a large file is not held twice
     checkpoint()
     grid, understood = _text_grid(text, choices)
-    return grid, Source({"encoding": encoding, **understood}, warnings=warnings)
+    return grid, Source({"encoding": encoding, **understood}, warnings=notes + warnings)
 
 
 def _binary_grid(content: bytes, name: str, choices: TableChoices) -> tuple[Grid, Source] | None:
@@ -88,7 +90,7 @@ def _binary_grid(content: bytes, name: str, choices: TableChoices) -> tuple[Grid
         if signature.match(content):
             from bvdesk.tables.formats.isolated import isolated_grid
 
-            return isolated_grid(content, format_name), Source({})
+            return isolated_grid(content, format_name, choices.encoding), Source({})
     return None
 
 

@@ -1,6 +1,7 @@
 """Which columns are the target and the inputs, and why others make poor inputs."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,7 +15,7 @@ from bvdesk.tables.table import Column, Table
 
 MAX_CATEGORIES = 30  # a text input becomes at most this many indicators
 LEAST_COUNTED = 10
-ROW_COUNTER = "a row counter"
+ROW_COUNTER, FREE_TEXT = "a row counter", "free text"
 
 _IDENTIFIER_NAME = re.compile(
     r"(.* )?(id|identifier|uuid|guid)|id .*|index|idx|key|row|rownames?|obs|no|nr|#|unnamed \d+"
@@ -22,6 +23,7 @@ _IDENTIFIER_NAME = re.compile(
     r"(code )?(number|num|no|nr|code)"
 )
 _COMMENT_NAME = re.compile(r"comments?|notes|remarks?")
+_WORD = re.compile(r"[\u3040-\u9fff]{1,2}|\S+")  # Chinese and Japanese have no spaces
 _UNNAMED = re.compile(r"column \d+")
 
 
@@ -50,7 +52,7 @@ def target_position(table: Table, choices: TableChoices) -> int:
     if choices.target is None:
         free = [position for position in others if position not in design.values()] or others
         flagged = [position for position in free if table.columns[position].role == "target"]
-        target = (flagged or [at for at in free if table.columns[at].role != "ignored"] or free)[-1]
+        target = (flagged or [at for at in free if not table.columns[at].role] or free)[-1]
     else:
         target = position_of(choices.target, table.names, "target")
     for key, position in design.items():
@@ -104,19 +106,27 @@ def reason_to_set_aside(column: Column, values: Array, has_header: bool) -> str:
         return "" if ticks else "constant" if distinct else "empty"
     named_so = bool(_IDENTIFIER_NAME.fullmatch(name)) and distinct > min(MAX_CATEGORIES, 0.9 * len(present))
     if column.type == "text":
-        if _COMMENT_NAME.fullmatch(name):
-            return "free text"
         seldom_repeats = distinct > max(MAX_CATEGORIES, len(present) / 2) or distinct == len(present) >= 10
+        if _COMMENT_NAME.fullmatch(name) or (seldom_repeats and _is_prose(column.labels)):
+            return FREE_TEXT
         return "an identifier" if named_so or seldom_repeats else ""
     row_index = has_header and name == "column 1" and distinct == len(values)
     return "an identifier" if column.type == "number" and (named_so or row_index) and _whole(present) else ""
+
+
+def _is_prose(labels: Sequence[str]) -> bool:
+    """Whether they have several words each, most of them without the capital of a name."""
+    sample = labels[:: len(labels) // 200 + 1]
+    words = [word for label in sample for word in _WORD.findall(label)]
+    plain = sum(word[0].isalpha() and not word[0].isupper() for word in words)
+    return len(words) >= 3 * len(sample) and plain > len(words) / 2
 
 
 def identifier_position(table: Table, roles: Roles) -> int | None:
     """Of the unused column that best names the rows: a complete one first, then one that is called an id."""
     used, ranked = {roles.target, *roles.inputs, *roles.design.values()}, []
     for position, column in enumerate(table.columns):
-        if position in used or roles.set_aside.get(position) in ("constant", "empty", "free text"):
+        if position in used or roles.set_aside.get(position) in ("constant", "empty", FREE_TEXT):
             continue
         checkpoint()
         values = column.values[roles.rows]

@@ -103,8 +103,15 @@ class TableChoices(Settings):
         absent="first cell only",
         advanced=True,
     )
+    hidden: Literal["skip"] | None = parameter(
+        None,
+        "Hidden cells",
+        "skip: leaves out the rows and columns that a workbook hides or filters.",
+        absent="read",
+        advanced=True,
+    )
     encoding: Annotated[str | None, AfterValidator(_encoding)] = parameter(
-        None, "Encoding", 'How a text file stores its letters: "utf-8".', absent="automatic", advanced=True
+        None, "Encoding", 'How the file stores its letters: "utf-8".', absent="automatic", advanced=True
     )
     separator: Annotated[str | None, AfterValidator(_separator)] = parameter(
         None, "Separator", 'One character, "tab" or "space".', absent="automatic", advanced=True
@@ -137,8 +144,15 @@ class TableChoices(Settings):
 
     def reading_key(self) -> tuple[Hashable, ...]:
         """Choices with equal keys read a file into the same table."""
-        layout = (self.sheet, self.encoding, self.separator, self.header_row, self.merged, self.test)
-        return (*layout, self.decimal, self.date_order, self.missing, tuple(sorted(self.types.items())))
+        layout = (self.sheet, self.encoding, self.separator, self.header_row, self.merged, self.hidden)
+        return (
+            *layout,
+            self.test,
+            self.decimal,
+            self.date_order,
+            self.missing,
+            tuple(sorted(self.types.items())),
+        )
 
     def using_key(self) -> tuple[Hashable, ...]:
         """Choices with equal keys make the same dataset of a table."""

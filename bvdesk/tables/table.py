@@ -15,7 +15,7 @@ from bvdesk.learning_set import Array
 from bvdesk.tables.limits import check_size
 from bvdesk.tables.settings import ColumnType
 
-Role = Literal["", "target", "ignored"]
+Role = Literal["", "target", "ignored", "group"]
 
 
 @dataclass(frozen=True, eq=False)

@@ -55,7 +55,8 @@ def target_values(column: Column, values: Array, task: Task | None) -> tuple[Arr
     distinct = np.unique(values)
     if len(distinct) < 2:
         holds = "the same value in every row" if len(distinct) else "no values"
-        raise InputError(f"{name} has {holds}, so there is nothing to predict. Choose another.", ("target",))
+        refusal = f"{name} has {holds}, so there is nothing to predict. Choose another."
+        raise InputError(" ".join([refusal, *column.warnings[:1]]), ("target",))
     if column.type == "text" and task == "regression":
         example = quoted(column.labels[int(values[0])])
         raise InputError(

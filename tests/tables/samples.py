@@ -1,6 +1,7 @@
 """The clean sample table, and ways to read a table given as text."""
 
 import csv
+from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +25,10 @@ def dataset_of(path, **choices):
 
 def joined(rows, separator=","):
     return "".join(separator.join(map(str, row)) + "\n" for row in rows)
+
+
+def day(*parts):
+    return (date(*parts) - date(1970, 1, 1)).days
 
 
 def said(result):

@@ -6,6 +6,7 @@ import lzma
 import pickle
 import tarfile
 from io import BytesIO
+from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
@@ -120,3 +121,21 @@ def test_an_unread_format_is_known_without_an_ending(saved):
 @pytest.mark.parametrize("name", ["BMI", "ID3", "PAR1", "BZh9", "ARROW1", "Obj", "CDF", "[m]", "{a}"])
 def test_a_header_that_starts_like_a_signature_is_a_header(saved, name):
     assert table_of(saved(f"{name},y\n1,2\n3,4\n")).names == (name, "y")
+
+
+def test_a_zip_may_describe_its_table(saved):
+    assert table_of(INPUTS / "with_names.zip").rows == 30
+    prose = "Houses sold in 2020.\n\nprice: in euros, with tax\nsize: square metres\n"
+    for name, text in (("variables.txt", prose), ("data_dictionary.csv", "name,unit\nprice,euro\n")):
+        dataset = dataset_of(saved(zipped({name: text, "houses.txt": CLEAN}), "t.zip"), target="price")
+        assert_is_clean(dataset)
+        assert name in dataset.warnings[0]
+    with pytest.raises(InputError, match="several tables"):
+        table_of(saved(zipped({"a.csv": CLEAN, "b.txt": "1 2 3\n" * 9}), "t.zip"))
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.parquet", "t.xlsx", "t.zip", "t.toml", "t.bvdesk"])
+def test_a_git_lfs_pointer_is_named(saved, name):
+    pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'4d' * 32}\nsize 12345\n"
+    with pytest.raises(InputError, match=r"Git LFS pointer.*git lfs pull"):
+        (table_of if is_table(Path(name)) else open_file)(saved(pointer, name))

@@ -12,8 +12,8 @@ from arro3.io import write_parquet
 
 from bvdesk.errors import InputError
 from bvdesk.tables import limits
-from bvdesk.tables.formats.parquet import parquet_messages
-from tests.tables.samples import INPUTS, assert_is_clean, dataset_of, said, table_of
+from bvdesk.tables.formats.parquet import parquet_grid
+from tests.tables.samples import INPUTS, assert_is_clean, dataset_of, day, said, table_of
 
 NAN = float("nan")
 CLEAN = pd.read_csv(INPUTS / "clean.csv")
@@ -59,11 +59,11 @@ def test_parquet_keeps_its_types(tmp_path):
     }
     write_parquet(Table.from_pydict(columns), tmp_path / "t.parquet")
     table = table_of(tmp_path / "t.parquet")
-    code, count, ok, at, day = table.columns
+    code, count, ok, at, when = table.columns
     assert (code.labels, ok.labels) == (("02134", "10001"), ("True", "False"))
-    assert at.type == day.type == "date"
+    assert at.type == when.type == "date"
     np.testing.assert_array_equal(
-        [count.values, at.values, day.values], [[1, NAN, 3], [1, 0.25, 0], [NAN, 2, 31]]
+        [count.values, at.values, when.values], [[1, NAN, 3], [1, 0.25, 0], [NAN, 2, 31]]
     )
     assert '"photo"' in said(table)
 
@@ -72,7 +72,7 @@ def test_parquet_keeps_its_types(tmp_path):
 def test_parquet_is_held_to_the_limits(tmp_path, monkeypatch, limit, message):
     monkeypatch.setattr(limits, limit, 59)
     with pytest.raises(InputError, match=message):
-        next(parquet_messages(clean_as(tmp_path / "t.parquet").read_bytes(), "a Parquet file"))
+        parquet_grid(clean_as(tmp_path / "t.parquet").read_bytes())
 
 
 def test_a_small_parquet_file_of_too_many_rows_is_refused(tmp_path):
@@ -129,3 +129,68 @@ def test_a_crash_of_the_spss_library_is_a_refusal(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", [str(tmp_path), *sys.path])
     with pytest.raises(InputError, match=r"damaged.*crashed"):
         table_of(path)
+
+
+def parquet(path, metadata=None, **columns):
+    table = Table.from_pydict(columns)
+    write_parquet(table, path, key_value_metadata=metadata)
+    return path
+
+
+@pytest.mark.parametrize("name", ["t.parquet", "t.dta"])
+def test_a_marker_matches_a_column_of_32_bits(tmp_path, name):
+    values = np.array([*np.linspace(1, 3, 30), -99.9, -99.9], np.float32)
+    if name == "t.dta":
+        pd.DataFrame({"x": values, "y": np.sin(np.arange(32))}).to_stata(tmp_path / name, write_index=False)
+    else:
+        parquet(tmp_path / name, x=Array(values), y=Array(np.sin(np.arange(32))))
+    x = table_of(tmp_path / name, missing=[-99.9]).columns[0]
+    np.testing.assert_array_equal(x.values, [*values[:30], NAN, NAN])
+    assert "add -99.9 to missing" in said(dataset_of(tmp_path / name))
+
+
+def test_the_index_of_pandas_is_neither_target_nor_input_but_may_be_the_time():
+    dataset = dataset_of(INPUTS / "named_index.parquet")
+    assert (dataset.target_name, dataset.input_names) == ("price", ("a",))
+    assert dataset_of(INPUTS / "named_index.parquet", time="day").design.names == {"time": "day"}
+
+
+def test_parquet_keeps_categories_durations_and_fine_times(tmp_path):
+    codes = Array(np.array([30, 10, 30])).cast(DataType.dictionary(DataType.int32(), DataType.int64()))
+    hours = Array(np.array([26, -6, 0]) * 3_600_000).cast(DataType.duration("ms"))
+    ticks = Array(np.array([1, 2, 3])).cast(DataType.timestamp("us"))
+    code, lasted, at = table_of(parquet(tmp_path / "t.parquet", code=codes, lasted=hours, at=ticks)).columns
+    assert (code.labels, lasted.values.tolist()) == (("30", "10"), [26 / 24, -0.25, 0])
+    np.testing.assert_allclose(at.values * 86_400e6, [1, 2, 3])
+
+
+def test_spss_durations_grow_past_a_day():
+    when, lasted, _y = table_of(INPUTS / "long_durations.sav").columns
+    assert when.type == "date"
+    np.testing.assert_allclose(24 * lasted.values, 20 + 3 * np.arange(24))
+
+
+def test_every_spss_date_format_is_a_date(tmp_path):
+    dates = ["DATE11", "ADATE10", "EDATE10", "JDATE7", "SDATE10", "QYR8", "MOYR8", "WKYR10", "DATETIME20"]
+    seconds = (date(1970, 1, 11) - date(1582, 10, 14)).total_seconds()
+    frame = pd.DataFrame({name: [seconds, NAN] for name in dates} | {"TIME8": [97_200, NAN]})
+    pyreadstat.write_sav(frame, tmp_path / "t.sav", variable_format={name: name for name in frame})
+    *days, lasted = table_of(tmp_path / "t.sav").columns
+    assert {(one.type, one.values[0]) for one in days} == {("date", 10)}
+    assert lasted.values[0] == 27 / 24
+
+
+def test_every_stata_date_format_is_a_date(tmp_path):
+    moments = pd.to_datetime(["1957-01-01", "2021-01-01"])
+    units = ("tc", "td", "tw", "tm", "tq", "th")
+    frame = pd.DataFrame(dict.fromkeys(units, moments))
+    frame.to_stata(tmp_path / "t.dta", write_index=False, convert_dates={unit: unit for unit in units})
+    columns = table_of(tmp_path / "t.dta").columns
+    assert {(one.type, *one.values) for one in columns} == {("date", day(1957, 1, 1), day(2021, 1, 1))}
+
+
+def test_an_old_stata_file_takes_an_encoding():
+    assert table_of(INPUTS / "cp1251.dta", encoding="cp1251").columns[0].labels == ("Москва", "Казань")
+    assert "cp1251 (Cyrillic)" in said(table_of(INPUTS / "cp1251.dta"))
+    with pytest.raises(InputError, match=r"encoding: .*utf-8"):
+        table_of(INPUTS / "cp1251.dta", encoding="utf-8")

@@ -170,3 +170,13 @@ def test_importing_loads_no_reader():
     code = "import sys, bvdesk.tables.preview, bvdesk.tables.preparation; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert not {"pandas", "chardet", "python_calamine"} & set(loaded.split())
+
+
+def test_free_text_is_named_with_a_pipeline_that_learns_from_it():
+    with pytest.raises(InputError, match=r'"review" \(free text\).*make_pipeline\(TfidfVectorizer'):
+        dataset_of(INPUTS / "free_text.csv")
+
+
+def test_names_of_people_are_identifiers_and_no_free_text(saved):
+    rows = [["who", "x", "y"], *([f"Mr. Owen Harris Braund{at}", at % 5, at % 7] for at in range(40))]
+    assert '"who" (an identifier)' in said(dataset_of(saved(joined(rows))))

@@ -70,3 +70,34 @@ def test_qualtrics_has_two_rows_below_its_names(saved):
 
 def test_a_first_row_of_rare_answers_is_data(saved):
     assert table_of(saved("drink,visits\nLemonade,Never\n" + "Tea,Often\nCoffee,Rarely\n" * 9)).rows == 19
+
+
+def test_orange_has_its_own_words_for_a_gap(saved):
+    dataset = dataset_of(INPUTS / "orange_missing.tab")
+    assert (len(dataset), dataset.classes, set(dataset.categories[1])) == (16, ("yes", "no"), {"u", "v"})
+    table = table_of(saved("a\tb\tion\nc\tc\td\n\t\tclass\n1\t2\tNa\n~\t~\tK\n3\t.\tNA\n"))
+    assert (table.rows, table.columns[2].labels, table.warnings) == (3, ("Na", "K"), ())
+
+
+def test_orange_declares_by_prefixes_too(saved):
+    dataset = dataset_of(INPUTS / "orange_prefixes.tab")
+    assert (dataset.target_name, dataset.input_names) == ("cls", ("a", "code"))
+    assert dataset.categories == (None, ("0", "10", "20"))
+    assert table_of(saved("C#skill,S#,y\n1,2,3\n4,5,7\n")).names == ("C#skill", "S#", "y")
+
+
+@pytest.mark.parametrize("choices", [{}, {"header_row": 1}])
+def test_a_survey_names_its_columns_by_question_and_option(choices):
+    dataset = dataset_of(INPUTS / "survey_response_row.csv", target="Do you cycle?", **choices)
+    assert (len(dataset), dataset.classes) == (40, ("No", "Yes"))
+    days = [f"Which days do you ride? - {name}" for name in ("Mon", "Tue", "Wed", "Thu", "Fri")]
+    assert dataset.input_names == (*days, "Gender")
+
+
+def test_a_name_may_span_its_parts_below_a_title(saved):
+    table = table_of(saved("Marks\nname,Exam,,passed\n,oral,written,\nAnn,1,2,yes\nBob,3,5,no\nCy,4,4,no\n"))
+    assert (table.names, table.rows) == (("name", "Exam - oral", "Exam - written", "passed"), 3)
+
+
+def test_export_details_above_an_index_are_no_questions(saved):
+    assert table_of(saved("Made by,Ann,,\n,a,b,c\n0,1,2,3\n1,5,4,9\n2,3,3,1\n")).names[1:] == ("a", "b", "c")

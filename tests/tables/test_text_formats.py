@@ -1,20 +1,25 @@
 """Encodings, months in other languages, ARFF's declarations, LIBSVM and JSON."""
 
 import json
-from datetime import date
 
 import numpy as np
 import pytest
 
 from bvdesk.errors import InputError
 from bvdesk.tables import limits
-from tests.tables.samples import HEADER, INPUTS, ROWS, assert_is_clean, dataset_of, joined, said, table_of
+from tests.tables.samples import (
+    HEADER,
+    INPUTS,
+    ROWS,
+    assert_is_clean,
+    dataset_of,
+    day,
+    joined,
+    said,
+    table_of,
+)
 
 RECORDS = [dict(zip(HEADER, [*map(float, row[:3]), row[3]], strict=True)) for row in ROWS]
-
-
-def day(*parts):
-    return (date(*parts) - date(1970, 1, 1)).days
 
 
 def test_a_guessed_encoding_is_named_with_a_word_and_the_others():
@@ -142,3 +147,23 @@ def test_json_is_refused_at_the_limit_before_the_rest_is_decoded(saved, monkeypa
     monkeypatch.setattr(limits, "MAX_ROWS", 5)
     with pytest.raises(InputError, match="6 rows; the limit"):
         table_of(saved(json.dumps(RECORDS)[:-20]))
+
+
+def test_a_libsvm_query_is_the_group_unless_it_is_given_another_role(saved):
+    dataset = dataset_of(INPUTS / "queries.svm")
+    assert (dataset.design.names, dataset.input_names) == ({"group": "qid"}, ("feature 1", "feature 2"))
+    assert dataset.design.structure.groups.tolist() == [at // 6 for at in range(24)]
+    assert dataset_of(INPUTS / "queries.svm", ignore="qid").design.names == {}
+    assert dataset_of(INPUTS / "queries.svm", keep="qid").input_names[0] == "qid"
+    with pytest.raises(InputError, match="1 of the 2 lines have a qid"):
+        table_of(saved("1 qid:3 1:0.5\n0 1:2\n"))
+
+
+def test_what_arff_declares_numeric_is_numbers_with_a_point(saved):
+    text = "@relation r\n@attribute v real\n@attribute w real\n@data\n1.1,1E2\n1.10,3E2\n"
+    columns = table_of(saved(text), decimal=",").columns
+    assert [column.values.tolist() for column in columns] == [[1.1, 1.1], [100, 300]]
+
+
+def test_a_colour_code_does_not_make_a_text_file_binary(saved):
+    assert table_of(saved("y,x\n1,\x1b[31mred\x1b[0m\n2,red\n")).columns[1].labels == ("red",)

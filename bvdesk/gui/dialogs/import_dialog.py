@@ -27,7 +27,6 @@ from bvdesk.gui.dialogs.import_tables import ColumnsModel, RowsModel, role_of
 from bvdesk.tables.findings import Finding
 from bvdesk.tables.joining import read_with_test
 from bvdesk.tables.preview import Preview, Reader, preview_of
-from bvdesk.tables.reading import WORKBOOK_ENDINGS
 from bvdesk.tables.settings import TableChoices
 
 _PAUSE_MS = 150  # so that typing does not start a read at every key
@@ -57,7 +56,7 @@ class ImportDialog(QDialog):
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(self._read)
 
-        self.form = ImportForm(choices, path.suffix.lower() in WORKBOOK_ENDINGS)
+        self.form = ImportForm(choices, path.suffix.lower())
         self.form.edited.connect(self._edit)
         self._columns_model, self._rows_model = ColumnsModel(self), RowsModel(self)
         self.columns = _table_view(self._columns_model, "Columns")

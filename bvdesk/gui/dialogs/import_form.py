@@ -9,7 +9,7 @@ from bvdesk.files import shown_name
 from bvdesk.gui.common import file_dialogs
 from bvdesk.tables.design import options_for
 from bvdesk.tables.preview import Preview
-from bvdesk.tables.reading import TABLE_ENDINGS
+from bvdesk.tables.reading import STATISTICAL_ENDINGS, TABLE_ENDINGS, WORKBOOK_ENDINGS
 from bvdesk.tables.settings import DECIMAL_MARKS, SEPARATORS, TableChoices
 
 _ENCODINGS = {
@@ -54,7 +54,7 @@ class OptionBox(QComboBox):
     def offer(self, options: Mapping[str, object], chosen: object, outcome: object = None) -> None:
         titles = {value: title for title, value in options.items()}
         said = "" if outcome is None or chosen is not None else f" ({titles.get(outcome, outcome)})"
-        items = {None: f"{self._unset}{said}", **titles}
+        items = {None: f"Automatic{said}" if said else self._unset, **titles}
         items.setdefault(chosen, str(chosen))
         with QSignalBlocker(self):
             # Refilling would close a list that the user has open.
@@ -71,8 +71,9 @@ class ImportForm(QWidget):
 
     edited = Signal(str, object)  # a choice's name and its new value
 
-    def __init__(self, choices: TableChoices, is_workbook: bool) -> None:
+    def __init__(self, choices: TableChoices, ending: str) -> None:
         super().__init__()
+        self._always_shown = ["encoding"] * (ending in STATISTICAL_ENDINGS)
         self.boxes = {name: OptionBox() for name in ("sheet", "target", *_FIXED_OPTIONS)}
         self.boxes |= {name: OptionBox("None") for name in (*_DESIGN, "test")}
         for name, box in self.boxes.items():
@@ -122,6 +123,7 @@ class ImportForm(QWidget):
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(reading)
         layout.addWidget(predicting)
+        is_workbook = ending in WORKBOOK_ENDINGS
         self._show_only(["sheet", "header_row"] if is_workbook else ["encoding", "separator", "header_row"])
 
     def show_preview(self, preview: Preview) -> None:
@@ -137,6 +139,8 @@ class ImportForm(QWidget):
         }
         target = table.names[preview.roles.target] if preview.roles else None
         outcomes = {**table.understood, "target": target, "task": preview.task}
+        if preview.roles and "group" in preview.roles.design:
+            outcomes["group"] = table.names[preview.roles.design["group"]]
         for name, offered in options.items():
             self.boxes[name].offer(offered, getattr(preview.choices, name), outcomes.get(name))
         if preview.choices.header_row is None:
@@ -156,7 +160,7 @@ class ImportForm(QWidget):
     def _show_only(self, applicable: Iterable[str]) -> None:
         fields = {"header_row": self.header_row, **self.boxes}
         for name in ("sheet", "encoding", "separator", "header_row"):
-            self._reading.setRowVisible(fields[name], name in applicable)
+            self._reading.setRowVisible(fields[name], name in (*applicable, *self._always_shown))
 
     def _box_changed(self) -> None:
         box = self.sender()

@@ -84,7 +84,9 @@ def _numeric(evidence: Evidence) -> list[Column]:
 
 
 def _spelt(code: float) -> str:
-    return f"{code:.12g}"
+    """A number that was stored in 32 bits shows only the digits that those hold."""
+    is_single = abs(code) < 2**24 and not code.is_integer() and float(np.float32(code)) == code
+    return str(np.float32(code)) if is_single else f"{code:.12g}"
 
 
 def _is_far(code: float, rest: Array, uses: int) -> bool:

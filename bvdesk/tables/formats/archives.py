@@ -4,6 +4,7 @@ import bz2
 import gzip
 import lzma
 import re
+from collections import Counter
 from collections.abc import Callable, Collection
 from io import BufferedIOBase, BytesIO
 from pathlib import PurePosixPath
@@ -32,14 +33,20 @@ _DOCUMENT_PARTS = {
 }
 _WORKBOOK_PARTS = {"[Content_Types].xml", "xl/workbook.xml", "content.xml"}
 _CLUTTER = re.compile(r"(^|/)(__MACOSX/|\.[^./]|Thumbs\.db$)|/$")
-_DESCRIPTION = re.compile(r"read_?me|licen[cs]e", re.IGNORECASE)
+_README = re.compile(r"read[-_ ]?me|licen[cs]e", re.IGNORECASE)
+_DESCRIPTION = re.compile(
+    r"(?<![a-z])(names|desc(ription)?s?|(data)?dictionary|codebook|metadata)$", re.IGNORECASE
+)
+_SAMPLE_BYTES = 10_000
 _PIECE_BYTES = 1_000_000
 _ENCRYPTED = 1  # a bit of a zip member's flags
 
 
-def unpacked(content: bytes, name: str, table_endings: Collection[str]) -> tuple[bytes, str]:
+def unpacked(
+    content: bytes, name: str, table_endings: Collection[str], warnings: list[str]
+) -> tuple[bytes, str]:
     """The content and name of the file inside. Any other file, a workbook too, is given back as it is."""
-    inner = _inside(content, name, table_endings)
+    inner = _inside(content, name, table_endings, warnings)
     if inner is None:
         return content, name
     if _stream_of(inner[0]) or (inner[0].startswith(_ZIP) and _archive(*inner)):
@@ -47,14 +54,16 @@ def unpacked(content: bytes, name: str, table_endings: Collection[str]) -> tuple
     return inner
 
 
-def _inside(content: bytes, name: str, table_endings: Collection[str]) -> tuple[bytes, str] | None:
+def _inside(
+    content: bytes, name: str, table_endings: Collection[str], warnings: list[str]
+) -> tuple[bytes, str] | None:
     if stream := _stream_of(content):
         kind, opener = stream
         inner_name = re.sub(r"(?i)\.(gz|bz2|xz)$", "", name)
         with refused_if_damaged(kind), opener(BytesIO(content)) as file:
             return _read_within_limit(file, name), inner_name
     if content.startswith(_ZIP) and (archive := _archive(content, name)):
-        member = _only_table(archive, name, table_endings)
+        member = _only_table(archive, name, table_endings, warnings)
         if member.flag_bits & _ENCRYPTED:
             raise InputError(f"{name} is protected by a password. Unpack it, and open the table inside.")
         _check_bytes(member.file_size, name)
@@ -80,15 +89,19 @@ def _archive(content: bytes, name: str) -> ZipFile | None:
     return archive
 
 
-def _only_table(archive: ZipFile, name: str, table_endings: Collection[str]) -> ZipInfo:
+def _only_table(archive: ZipFile, name: str, table_endings: Collection[str], warnings: list[str]) -> ZipInfo:
     files = [member for member in archive.infolist() if not _CLUTTER.search(member.filename)]
     tables = [
         member
         for member in files
         if (path := PurePosixPath(member.filename)).suffix.lower() in table_endings
-        and not _DESCRIPTION.match(path.name)
+        and not _README.match(path.name)
     ]
-    candidates = tables or files
+    data = [member for member in tables if len(tables) > 1 and not _describes(archive, member)]
+    if len(data) == 1:
+        others = listed([quoted(member.filename) for member in tables if member is not data[0]])
+        warnings.append(f"{quoted(data[0].filename)} is read. The rest is taken to describe it: {others}.")
+    candidates = data or tables or files
     if not candidates:
         raise InputError(f"{name} is an empty archive.")
     if len(candidates) > 1:
@@ -96,6 +109,24 @@ def _only_table(archive: ZipFile, name: str, table_endings: Collection[str]) -> 
         held = "several tables" if tables else "several files, none named like a table"
         raise InputError(f"{name} holds {held}: {names}. Unpack it, and open the one that you want.")
     return candidates[0]
+
+
+def _describes(archive: ZipFile, member: ZipInfo) -> bool:
+    """Whether its name says so, or it is a txt file whose lines have no even number of cells."""
+    path = PurePosixPath(member.filename)
+    if _DESCRIPTION.search(path.stem):
+        return True
+    if path.suffix.lower() != ".txt" or member.flag_bits & _ENCRYPTED:
+        return False
+    with refused_if_damaged("a zip archive"), archive.open(member) as file:
+        lines = [line for line in file.read(_SAMPLE_BYTES).splitlines() if line.strip()]
+    if member.file_size > _SAMPLE_BYTES and len(lines) < 5:  # too wide to tell
+        return False
+    for cell_end in (rb",", rb";", rb"\t", rb"\|", rb"(?<=\d) +[-.\d]"):
+        counts = Counter(len(re.findall(cell_end, line)) for line in lines)
+        if any(count and uses > max(3, len(lines) / 2) for count, uses in counts.items()):
+            return False
+    return True
 
 
 def _read_within_limit(file: BufferedIOBase | IO[bytes], name: str) -> bytes:

@@ -16,6 +16,7 @@ _START = re.compile(r"(?:\s*+%.*+)*+\s*+@relation\b", re.IGNORECASE)
 _DATE = re.compile(r"date\s+(.+)", re.IGNORECASE)
 # Strictly, any % outside quotation marks starts a comment; but files do hold values such as 10%.
 _BEFORE_COMMENT = re.compile(rf"(?:{_QUOTED}|[^%]|(?<=\d)%(?=\s*+(?:[,}}%]|$)))*+")
+_ESCAPED = {"n": "\n", "r": "\r", "t": "\t"}
 _WEIGHT = re.compile(r",\s*\{[\d.]+\}$")
 
 
@@ -54,6 +55,8 @@ def _without_comment(line: str) -> str:
 def _declared(kind: str) -> Declared:
     if date := _DATE.fullmatch(kind):
         return Declared(date_format=python_date_format(_unquoted(date[1])))
+    if kind.lower().startswith(("numeric", "real", "integer")):
+        return Declared(type="number", decimal=".")
     return Declared(type="text" if kind.lower().startswith(("{", "string")) else None)
 
 
@@ -91,5 +94,5 @@ def _sparse_row(number: int, line: str, omitted: list[str]) -> list[str]:
 
 def _unquoted(value: str) -> str:
     if len(value) > 1 and value[0] == value[-1] and value[0] in "'\"":
-        return re.sub(r"\\(.)", r"\1", value[1:-1])
+        return re.sub(r"\\(.)", lambda escape: _ESCAPED.get(escape[1], escape[1]), value[1:-1])
     return value

@@ -1,17 +1,19 @@
-"""What every file format is first turned into: rows of text, then columns of text."""
+"""What every file format is first turned into: columns of written text, and of stored values."""
 
 import re
 from array import array
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import timedelta
-from itertools import chain
+from itertools import chain, compress
 
 import numpy as np
 
 from bvdesk.cancellation import checkpoint
+from bvdesk.errors import quoted
+from bvdesk.learning_set import Array
 from bvdesk.tables.limits import check_size
 from bvdesk.tables.settings import ColumnType
+from bvdesk.tables.stored_values import Stored
 from bvdesk.tables.table import Role
 
 Row = tuple[int, list[str]]  # the line, counted from 1, and its cells
@@ -39,13 +41,8 @@ def lines_of(text: str) -> Iterator[str]:
     return chain.from_iterable(split_in_batches(text, "\n"))
 
 
-def as_text(value: object, decimal: str = ".") -> str:
-    """Stored values go the way of a text file's, so that one set of rules serves both. No digit is lost."""
-    if isinstance(value, timedelta):
-        value = value / timedelta(days=1)
-    if isinstance(value, float):
-        return repr(value).removesuffix(".0").replace(".", decimal) if value == value else ""
-    return "" if value is None else str(value).replace(BETWEEN_CELLS, "")
+def as_text(value: object) -> str:
+    return "" if value is None or value != value else str(value).replace(BETWEEN_CELLS, "")
 
 
 @dataclass
@@ -73,10 +70,6 @@ class Cells:
         if len(self._waiting) >= self._batch_rows:
             self._pack()
 
-    def add_columns(self, columns: Sequence[Sequence[str]]) -> None:
-        """Adds rows that are given column by column, and numbers them in place of lines."""
-        self.add_joined(list(map(BETWEEN_CELLS.join, columns)), len(columns[0]), len(self.lines) + 1)
-
     def add_joined(self, columns: Sequence[str], rows: int, first_line: int) -> None:
         """Adds rows on consecutive lines. Each column's cells are joined by `BETWEEN_CELLS`."""
         self.lines.frombytes(np.arange(first_line, first_line + rows, dtype=np.int64).tobytes())
@@ -88,6 +81,13 @@ class Cells:
     def replace_column(self, position: int, cells: Sequence[str]) -> None:
         self._pack()
         self._pieces[position] = [BETWEEN_CELLS.join(cells)]
+
+    def keep(self, rows: Array) -> None:
+        """Drops the rows that this mask lacks."""
+        wanted = rows.tolist()
+        for at in range(self._width):
+            self.replace_column(at, list(compress(self.column(at).split(BETWEEN_CELLS), wanted)))
+        self.lines = array("q", compress(self.lines, wanted))
 
     def column(self, position: int) -> str:
         """The column's cells, joined by `BETWEEN_CELLS`."""
@@ -114,11 +114,12 @@ class Declared:
     decimal: str | None = None
     date_format: str | None = None  # in Python's notation
     value_labels: Mapping[str, str] = field(default_factory=dict)  # by the text of a cell
+    warning: str = ""
 
 
 @dataclass
 class Grid:
-    """The data rows of a file, as text."""
+    """The data rows of a file. A cell that stores a number, date or time has no text."""
 
     names: list[str]  # blank where the file gives none
     cells: Cells
@@ -126,12 +127,20 @@ class Grid:
     warnings: list[str]
     declared: dict[int, Declared] = field(default_factory=dict)
     left_out: set[int] = field(default_factory=set)
-    is_written: bool = True  # false for stored values, which have no lines and no row of totals
+    is_written: bool = True  # false for a format that has no lines and no row of totals
+    stored: dict[int, Stored] = field(default_factory=dict)
+    missing_words: Collection[str] = ()  # that the format defines
+
+    def has_text(self, at: int) -> bool:
+        return _FILLED.search(self.cells.column(at)) is not None
+
+    def shown_names(self, columns: Iterable[int]) -> list[str]:
+        return [quoted(self.names[at].strip() or f"column {at + 1}") for at in columns]
 
     def used_columns(self) -> list[int]:
         """Those with a name or a value, unless they are left out."""
         return [
             at
             for at, name in enumerate(self.names)
-            if at not in self.left_out and (name.strip() or _FILLED.search(self.cells.column(at)))
+            if at not in self.left_out and (name.strip() or at in self.stored or self.has_text(at))
         ]

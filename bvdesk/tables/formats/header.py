@@ -24,11 +24,16 @@ class Pattern:
     numeric: tuple[int, ...]  # columns that mostly hold numbers or dates
     markers: Markers
     usual_words: frozenset[tuple[int, str]] = frozenset()  # by column: words that recur among its numbers
+    dated: frozenset[int] = frozenset()  # those of the numeric columns that hold dates
 
     def count(self, cells: Sequence[str]) -> tuple[int, int]:
         """How many of the numeric columns hold a value in this row, and how many a word."""
         present = [(at, cells[at]) for at in self.numeric if at < len(cells) and self.is_present(cells[at])]
-        values = sum(is_value(cell) or (at, cell) in self.usual_words for at, cell in present)
+        # A date above a column of numbers is its name.
+        values = sum(
+            is_number(cell) or (at in self.dated and is_date(cell)) or (at, cell) in self.usual_words
+            for at, cell in present
+        )
         return values, len(present) - values
 
     def is_present(self, cell: str) -> bool:
@@ -71,7 +76,7 @@ def pattern_of(sample: Sequence[Row], markers: Markers) -> Pattern:
     rows = [cells for cells in rows if len(cells) == width]
     usual_filled = sorted(map(filled, rows))[len(rows) // 2]
     blank = Pattern(width, usual_filled, (), markers)
-    numeric = []
+    numeric, dated = [], set()
     usual_words = set()
     distinct_rows = set(map(tuple, rows))  # so that a repeated header counts once
     for at in range(width):
@@ -80,10 +85,12 @@ def pattern_of(sample: Sequence[Row], markers: Markers) -> Pattern:
             words = [cell for cell in present if not is_value(cell)]
             if len(words) < len(present) / 2:
                 numeric.append(at)
+                if sum(map(is_number, present)) < 0.9 * (len(present) - len(words)):
+                    dated.add(at)
                 uses = Counter(cells[at] for cells in distinct_rows)
                 common = {word for word, count in Counter(words).items() if count > max(4, len(rows) / 8)}
                 usual_words |= {(at, word) for word in words if uses[word] >= 3 or word in common}
-    return Pattern(width, usual_filled, tuple(numeric), markers, frozenset(usual_words))
+    return Pattern(width, usual_filled, tuple(numeric), markers, frozenset(usual_words), frozenset(dated))
 
 
 def find_header(sample: Sequence[Row], pattern: Pattern) -> Row | None:

@@ -8,8 +8,8 @@ from typing import Any
 from bvdesk.cancellation import checkpoint
 from bvdesk.errors import InputError, quoted
 from bvdesk.tables.formats.cells import Grid
-from bvdesk.tables.formats.stored import stored_grid
-from bvdesk.tables.limits import batch_rows, check_size
+from bvdesk.tables.formats.stored import column_of_cells, stored_grid
+from bvdesk.tables.limits import check_size
 
 Record = dict[str, Any]
 _START = re.compile(r'\s*+(\[\s*+[\[{\]]|\{\s*+("(?:[^"\\]|\\.)*+"\s*+:|\}))')
@@ -35,12 +35,11 @@ def json_grid(text: str) -> Grid:
             check_size(len(records) + 1, len(keys))
     except RecursionError:
         raise InputError("The JSON is nested too deeply for a table. Save it as CSV.") from None
-    step = batch_rows(len(keys))
-    batches = (
-        [[_encodable(record.get(key)) for record in records[start : start + step]] for key in keys]
-        for start in range(0, len(records), step)
-    )
-    grid = stored_grid([_encodable(key) for key in keys], batches, strings_are_text=False)
+    columns = []
+    for key in keys:
+        checkpoint()
+        columns.append(column_of_cells(_encodable(key), [_encodable(record.get(key)) for record in records]))
+    grid = stored_grid(columns, len(records))
     grid.warnings += warnings
     return grid
 

@@ -8,10 +8,10 @@ from itertools import chain
 from bvdesk.cancellation import checkpoint
 from bvdesk.errors import InputError, quoted
 from bvdesk.tables.formats.blocks import Block, rows_of
-from bvdesk.tables.formats.cells import BETWEEN_CELLS, Cells, Grid, Row
+from bvdesk.tables.formats.cells import BETWEEN_CELLS, Cells, Declared, Grid, Row
 from bvdesk.tables.formats.header import Pattern, filled, find_header, is_value, names_for, pattern_of, reach
-from bvdesk.tables.formats.orange import orange_header
-from bvdesk.tables.formats.second_header import describes_columns
+from bvdesk.tables.formats.orange import MISSING_WORDS, orange_header
+from bvdesk.tables.formats.second_header import describes_columns, header_with_options
 from bvdesk.tables.formats.summaries import SUMMARY_LABEL, summaries_at_end
 from bvdesk.tables.limits import check_size
 from bvdesk.tables.numerals import Markers
@@ -37,13 +37,22 @@ def grid_of(parts: Iterator[Row | Block], header_row: int | None, markers: Marke
         )
     if not sample:
         raise InputError("The file is empty.")
-    declared, header_length = (header_row != 0 and orange_header(sample)) or ({}, 1)
-    del sample[1:header_length]
-    pattern = pattern_of(sample, markers)
+    declared: dict[int, Declared] = {}
+    if header_row != 0 and (orange := orange_header(sample)):
+        names, declared, header_length = orange
+        sample[:header_length] = [(sample[0][0], names)]
+    missing_words = MISSING_WORDS if declared else ()
+    pattern = pattern_of(sample, markers.with_words(missing_words))
     check_size(1, pattern.width)
-    is_known = header_row or declared
-    header = sample[0] if is_known else find_header(sample, pattern) if header_row is None else None
-    warnings = []
+    header, warnings = sample[0] if header_row or declared else None, []
+    if header_row != 0 and not declared and (found := header_with_options(sample, pattern, bool(header_row))):
+        at, names = found
+        header = (sample[at][0], names)
+        warnings.append(f"Lines {header[0]} and {sample[at + 1][0]} together name the columns.")
+        sample[at : at + 2] = [header]
+    is_known = header is not None
+    if not is_known and header_row is None:
+        header = find_header(sample, pattern)
     if header is None:
         start = next((at for at, (_, cells) in enumerate(sample) if _starts_data(cells, pattern)), 0)
         above, data, names = sample[:start], sample[start:], [""] * pattern.width
@@ -81,7 +90,7 @@ def grid_of(parts: Iterator[Row | Block], header_row: int | None, markers: Marke
     sorter = _Sorter(names, pattern)
     cells = sorter.collect(chain(data, later))
     warnings += sorter.warnings(len(cells.lines))
-    return Grid(names, cells, header[0] if header else 0, warnings, declared)
+    return Grid(names, cells, header[0] if header else 0, warnings, declared, missing_words=missing_words)
 
 
 def _first_rows(parts: Iterator[Row | Block]) -> tuple[list[Row], Iterator[Row | Block]]:

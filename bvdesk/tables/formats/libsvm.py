@@ -3,10 +3,12 @@
 import re
 from io import BytesIO
 
+from bvdesk.cancellation import checkpoint
 from bvdesk.errors import InputError, quoted
 from bvdesk.tables.formats.cells import Declared, Grid
-from bvdesk.tables.formats.stored import stored_grid
-from bvdesk.tables.limits import batch_rows, check_size
+from bvdesk.tables.formats.stored import StoredColumn, column_of_cells, stored_grid, with_declared
+from bvdesk.tables.limits import check_size
+from bvdesk.tables.stored_values import Kind, Stored
 
 _LINE = re.compile(r"[-+\d.,eE]++(\s++qid:\d++)?(\s++(0|[1-9]\d*+):[-+\d.eE]*+)*+")
 _PAIR = re.compile(r"\d++:\S++")
@@ -30,7 +32,7 @@ def libsvm_grid(text: str) -> Grid:
 
     check_size(text.count("\n"), 1)
     try:
-        inputs, labels = load_svmlight_file(BytesIO(text.encode()), zero_based=True)
+        inputs, labels, queries = load_svmlight_file(BytesIO(text.encode()), zero_based=True, query_id=True)
     except (ValueError, OverflowError) as error:
         raise InputError(
             f"The file is in LIBSVM's format, but cannot be read ({quoted(error, 100)}). "
@@ -39,12 +41,18 @@ def libsvm_grid(text: str) -> Grid:
     first = 0 if (inputs.indices == 0).any() else 1
     rows, end = inputs.shape
     check_size(rows + 1, end - first + 1)
-    names = [*(f"feature {index}" for index in range(first, end)), "label"]
-    step = batch_rows(len(names))
-    batches = (
-        [*inputs[start : start + step].toarray().T[first:].tolist(), labels[start : start + step].tolist()]
-        for start in range(0, rows, step)
-    )
-    grid = stored_grid(names, batches)
-    grid.declared[len(names) - 1] = Declared(role="target", decimal=".")
-    return grid
+    if 0 < len(queries) < rows:
+        raise InputError(
+            f"Only {len(queries):,} of the {rows:,} lines have a qid. Give one to each, or to none."
+        )
+    columns = []
+    if len(queries):
+        role = "group" if queries.min() < queries.max() else ""
+        columns.append(with_declared(column_of_cells("qid", queries.tolist()), role=role))
+    by_column = inputs.tocsc()
+    for index in range(first, end):
+        checkpoint()
+        values = Stored.of_kind(Kind.NUMBER, by_column[:, [index]].toarray().ravel())
+        columns.append(StoredColumn(f"feature {index}", values))
+    columns.append(StoredColumn("label", Stored.of_kind(Kind.NUMBER, labels), None, Declared(role="target")))
+    return stored_grid(columns, rows)

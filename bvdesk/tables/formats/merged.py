@@ -3,27 +3,13 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from io import BytesIO
-from typing import NamedTuple
-from xml.parsers.expat import ParserCreate
-from zipfile import ZipFile
 
 from bvdesk.cancellation import checkpoint
-from bvdesk.errors import quoted
 from bvdesk.tables.findings import Finding
 from bvdesk.tables.formats.cells import BETWEEN_CELLS, Grid, Row
+from bvdesk.tables.formats.sheet_marks import Span
+from bvdesk.tables.formats.sheet_values import SheetValues
 from bvdesk.tables.wording import counted, listed
-
-_PIECE_BYTES = 200_000
-
-
-class Span(NamedTuple):
-    """One merged cell. Lines count from 1 and columns from 0; both ends are included."""
-
-    first_line: int
-    last_line: int
-    first_column: int
-    last_column: int
 
 
 class MergedCells:
@@ -45,7 +31,7 @@ class MergedCells:
                     self._values[span] = cells[span.first_column]
             yield line, cells
 
-    def settle(self, grid: Grid, fill: bool) -> None:
+    def settle(self, grid: Grid, values: SheetValues, fill: bool) -> None:
         """Fills the gaps in the grid's data rows, or else warns of them."""
         lines = grid.cells.lines
         gaps = {}
@@ -58,12 +44,14 @@ class MergedCells:
                 cells[start:end] = [self._values[span]] * (end - start)
             if fill:
                 grid.cells.replace_column(at, cells)
+                values.fill(at, spans)
             elif count := blanks - cells.count(""):
-                gaps[quoted(grid.names[at].strip() or f"column {at + 1}")] = count
+                gaps[at] = count
         if gaps:
+            names = listed(grid.shown_names(gaps))
             sentence = (
-                f"Merged cells leave {counted(sum(gaps.values()), 'cell')} of {listed(list(gaps))} empty, "
-                'and so missing. To give each the merged value, set merged to "fill".'
+                f"Merged cells leave {counted(sum(gaps.values()), 'cell')} of {names} "
+                'empty, and so missing. To give each the merged value, set merged to "fill".'
             )
             grid.warnings.append(Finding.of(sentence, "Fill merged cells", merged="fill"))
 
@@ -77,40 +65,3 @@ class MergedCells:
             for at in () if is_title else covered:
                 by_column[at].append(span)
         return by_column
-
-
-def ods_spans(content: bytes, sheet: str) -> list[Span]:
-    """calamine gives the merged cells of xlsx and xls files only."""
-    finder = _OdsSpans(sheet)
-    parser = ParserCreate()
-    parser.StartElementHandler = finder.on_tag
-    with ZipFile(BytesIO(content)) as archive, archive.open("content.xml") as xml:
-        while piece := xml.read(_PIECE_BYTES):
-            checkpoint()
-            parser.Parse(piece)
-    return finder.spans
-
-
-class _OdsSpans:
-    """Follows an ods file, which counts out its rows and cells, with repeats."""
-
-    def __init__(self, sheet: str) -> None:
-        self.spans: list[Span] = []
-        self._sheet = sheet
-        self._is_wanted = False
-        self._line = self._repeats = self._column = 0
-
-    def on_tag(self, tag: str, attributes: dict[str, str]) -> None:
-        def number(name: str) -> int:
-            return int(attributes.get(f"table:number-{name}", 1))
-
-        if tag == "table:table":
-            self._is_wanted, self._line, self._repeats = attributes.get("table:name") == self._sheet, 1, 0
-        elif tag == "table:table-row":
-            self._line, self._repeats, self._column = self._line + self._repeats, number("rows-repeated"), 0
-        elif self._is_wanted and tag in ("table:table-cell", "table:covered-table-cell"):
-            down, across = number("rows-spanned") - 1, number("columns-spanned") - 1
-            if (down or across) and "office:value-type" in attributes:
-                lines = range(self._line, self._line + self._repeats)
-                self.spans += [Span(line, line + down, self._column, self._column + across) for line in lines]
-            self._column += number("columns-repeated")

@@ -1,22 +1,42 @@
-"""Orange's header of three rows: the columns' names, their types and their roles."""
+"""Orange's headers: three rows of names, types and roles, or one row of names with prefixes such as cD#."""
 
 import re
 from collections.abc import Sequence
 
 from bvdesk.tables.formats.cells import Declared, Row
+from bvdesk.tables.settings import ColumnType
 from bvdesk.tables.table import Role
 
-_TEXT_TYPES = {"d", "discrete", "s", "string", "text"}
-_OTHER_TYPES = {"c", "continuous", "t", "time"}
+MISSING_WORDS = frozenset({"~", ".", "nan", "NA"})
+_TYPES: dict[str, ColumnType | None] = {
+    **dict.fromkeys(("d", "discrete", "s", "string", "text"), "text"),
+    **dict.fromkeys(("c", "continuous"), "number"),
+    **dict.fromkeys(("t", "time", ""), None),  # a time may be written as seconds
+}
 _ROLES: dict[str, Role] = {
     **dict.fromkeys(("i", "ignore", "m", "meta", "w", "weight"), "ignored"),
     **dict.fromkeys(("c", "class"), "target"),
 }
 _WORD = re.compile(r"(?:\\ |\S)+")  # a backslash keeps a space inside a word
+_PREFIXED = re.compile(r"\s*(?!#)([cimw]?)([CDST]?)([cimw]?)#(\w.*)")
 
 
-def orange_header(sample: Sequence[Row]) -> tuple[dict[int, Declared], int] | None:
-    """What the header declares, and how many of the sample's rows it takes. None for any other file."""
+def orange_header(sample: Sequence[Row]) -> tuple[list[str], dict[int, Declared], int] | None:
+    """The names, what is declared of them, and how many rows that takes. None for any other file."""
+    return _three_rows(sample) or _prefixed_names(sample[0][1])
+
+
+def _prefixed_names(cells: Sequence[str]) -> tuple[list[str], dict[int, Declared], int] | None:
+    names, declared = list(cells), {}
+    for at, cell in enumerate(cells):
+        if parts := _PREFIXED.fullmatch(cell):
+            before, kind, after, names[at] = parts.groups()
+            declared[at] = Declared(_TYPES[kind.lower()], _role([before, after]))
+    # One name alone, such as C#skill, may be just a name.
+    return (names, declared, 1) if len(declared) > 1 or any(one.role for one in declared.values()) else None
+
+
+def _three_rows(sample: Sequence[Row]) -> tuple[list[str], dict[int, Declared], int] | None:
     if len(sample) < 3:
         return None
     (line, names), (type_line, types), (next_line, flags) = sample[:3]
@@ -31,10 +51,10 @@ def orange_header(sample: Sequence[Row]) -> tuple[dict[int, Declared], int] | No
     if not _are_types(types, [cells for _line, cells in sample[length:]]):
         return None
     declared = {
-        at: Declared("text" if kind and kind not in _OTHER_TYPES else None, _role(flagged))
+        at: Declared(_TYPES.get(kind, "text"), _role(flagged))
         for at, (kind, flagged) in enumerate(zip(types, words, strict=True))
     }
-    return declared, length
+    return names, declared, length
 
 
 def _role(flags: Sequence[str]) -> Role:
@@ -46,9 +66,9 @@ def _are_types(types: Sequence[str], data: Sequence[Sequence[str]]) -> bool:
     given = {at: kind for at, kind in enumerate(types) if kind}
     recurring = 0
     for at, kind in given.items():
-        cells = {row[at].strip() for row in data if at < len(row)} - {"", "?", "~"}
+        cells = {row[at].strip() for row in data if at < len(row)} - {"", "?", *MISSING_WORDS}
         recurring += kind in cells
         values = {word.replace("\\ ", " ") for word in _WORD.findall(kind)}
-        if kind not in _TEXT_TYPES | _OTHER_TYPES and not (len(values) > 1 and cells and cells <= values):
+        if kind not in _TYPES and not (len(values) > 1 and cells and cells <= values):
             return False
     return recurring < len(given) / 2

@@ -1,15 +1,57 @@
-"""Recognises a row that describes the columns, below their names: units, or a survey's questions."""
+"""Recognises a second row of the header: units, or a survey's questions or options."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
 
 from bvdesk.tables.formats.cells import Row
-from bvdesk.tables.formats.header import Pattern
+from bvdesk.tables.formats.header import Pattern, filled
 
 _PROMPT = re.compile(r'.[?？:]$|^(Open-Ended )?Response$|^\{"ImportId"')
+_NO_OPTION = ("Response", "Open-Ended Response")
+_MOST_TITLES = 10
 _FEWEST_ROWS = 6  # to tell that answers repeat
 _COLUMNS_JUDGED = 60
+
+
+def header_with_options(
+    sample: Sequence[Row], pattern: Pattern, is_first: bool
+) -> tuple[int, list[str]] | None:
+    """If questions span the columns of their options: the header's place in the sample, and the names."""
+    for at in range(min(1 if is_first else _MOST_TITLES, len(sample) - 2)):
+        (line, questions), (next_line, options) = sample[at : at + 2]
+        if pattern.count(questions)[0]:
+            return None
+        blanks = [""] * pattern.width
+        pairs = [
+            (one.strip(), other.strip())
+            for one, other in zip(questions + blanks, options + blanks, strict=False)
+        ]
+        pairs = pairs[: pattern.width]
+        if next_line == line + 1 and filled(questions) > 1 and _are_options(pairs, sample[at + 2 :], pattern):
+            names, question = [], ""
+            for asked, option in pairs:
+                question = asked or (question if option else "")
+                names.append(" - ".join(filter(None, [question, "" if option in _NO_OPTION else option])))
+            return at, names
+    return None
+
+
+def _are_options(pairs: Sequence[tuple[str, str]], below: Sequence[Row], pattern: Pattern) -> bool:
+    def answers(at: int) -> list[str]:
+        return [row[at].strip() for _line, row in below if at < len(row)]
+
+    if any(not any(pair) and any(answers(at)) for at, pair in enumerate(pairs)):
+        return False
+    prompts = [at for at, (asked, option) in enumerate(pairs) if asked and option in _NO_OPTION]
+    if prompts:
+        return not pairs[0][1] and all(pairs[at][1] not in answers(at) for at in prompts)
+    # Otherwise some columns have only the upper name, and some only the lower.
+    upper = [at for at, (asked, option) in enumerate(pairs) if asked and not option]
+    lower = [at for at, (asked, option) in enumerate(pairs) if option and not asked]
+    is_spanning = bool(lower and upper) and all(at and pairs[at - 1][1] for at in lower)
+    is_title = upper == [0] and not any(asked for asked, _option in pairs[2:])
+    return is_spanning and not is_title and not pattern.count([option for _asked, option in pairs])[0]
 
 
 def describes_columns(cells: Sequence[str], below: Sequence[Row], pattern: Pattern) -> bool:

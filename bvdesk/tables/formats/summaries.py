@@ -75,7 +75,11 @@ def _agrees(
     """Whether the cell is the statistic of those above it, to the digits that it shows."""
     cells = [each for each in above if each not in markers]
     votes = decimal_votes([cell, *cells[:200]])
-    mark = "," if votes[","] > votes["."] else "."
+    marks = ",." if votes[","] > votes["."] else "."  # a workbook's own numbers show a point in any case
+    return any(_agrees_by(mark, cell, cells, statistic) for mark in marks)
+
+
+def _agrees_by(mark: str, cell: str, cells: Sequence[str], statistic: Callable[[Array], list[float]]) -> bool:
     values = np.array([_value(each, mark) for each in cells])
     values, shown = values[np.isfinite(values)], _value(cell, mark)
     if not len(values) or not isfinite(shown):

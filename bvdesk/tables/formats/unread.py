@@ -24,6 +24,12 @@ _UNPACK = "Unpack it and open the table inside, or pack that alone as zip or gz.
 
 _FORMATS = (
     _Format(
+        "a Git LFS pointer",
+        "It only stands for the real file. Get that with the site's download button, or run git lfs pull.",
+        "",
+        rb"(\xef\xbb\xbf)?version \S+/spec/v1\s+oid sha256:",
+    ),
+    _Format(
         "a Python pickle",
         f"Opening one can run code. {_FROM_PYTHON}",
         ".pkl .pickle .joblib .pt .pth",

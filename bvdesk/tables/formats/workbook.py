@@ -1,22 +1,27 @@
 """Spreadsheets: xlsx, xls and ods."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from io import BytesIO
 
+import numpy as np
 from python_calamine import CalamineSheet, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
 from bvdesk.cancellation import checkpoint
 from bvdesk.errors import InputError, quoted
-from bvdesk.tables.formats.cells import Grid, Row, Source, as_text
+from bvdesk.learning_set import Array
+from bvdesk.tables.findings import Finding
+from bvdesk.tables.formats.cells import Declared, Grid, Source
 from bvdesk.tables.formats.damage import refused_if_damaged
 from bvdesk.tables.formats.layout import grid_of
-from bvdesk.tables.formats.merged import MergedCells, Span, ods_spans
-from bvdesk.tables.formats.workbook_size import check_archive
+from bvdesk.tables.formats.merged import MergedCells
+from bvdesk.tables.formats.sheet_marks import SheetMarks, Span, marks_by_sheet
+from bvdesk.tables.formats.sheet_values import SheetValues
 from bvdesk.tables.limits import check_size
 from bvdesk.tables.numerals import Markers
 from bvdesk.tables.settings import TableChoices, position_of
-from bvdesk.tables.wording import listed
+from bvdesk.tables.wording import counted, lines_named, listed
 
 _ZIP = b"PK\x03\x04"
 _ROWS_OF_A_TABLE = 10  # a shorter sheet may be a cover page
@@ -24,8 +29,7 @@ _ROWS_OF_A_TABLE = 10  # a shorter sheet may be a cover page
 
 def workbook_grid(content: bytes, choices: TableChoices) -> tuple[Grid, Source]:
     with _explained():
-        if content.startswith(_ZIP):
-            check_archive(content)
+        marks = marks_by_sheet(content) if content.startswith(_ZIP) else {}
         workbook = CalamineWorkbook.from_filelike(BytesIO(content))
         sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         names = tuple(sheet.name for sheet in sheets)
@@ -39,10 +43,7 @@ def workbook_grid(content: bytes, choices: TableChoices) -> tuple[Grid, Source]:
         raise InputError(f"{quoted(sheet.name)} is empty. Choose another sheet.", ("sheet",))
     check_size(sheet.height, sheet.width)
     unread = f"The sheet {quoted(sheet.name)} is read; set sheet to read {listed(others)} instead."
-    rows = _rows(sheet, choices.decimal or ".", (choices.header_row or 1) - 1)
-    merged = MergedCells(_spans(content, sheet))
-    grid = grid_of(merged.watching(rows), choices.header_row, Markers(choices.missing))
-    merged.settle(grid, fill=choices.merged == "fill")
+    grid = _sheet_grid(sheet, marks.get(sheet.name, SheetMarks()), choices)
     return grid, Source({"sheet": sheet.name}, names, [unread] if others else [])
 
 
@@ -53,18 +54,6 @@ def _explained() -> Iterator[None]:
             yield
         except PasswordError:
             raise InputError("The workbook is protected by a password. Save a copy without one.") from None
-
-
-def _spans(content: bytes, sheet: CalamineSheet) -> Iterator[Span]:
-    with _explained():
-        ranges = sheet.merged_cell_ranges
-        if ranges is None:
-            spans = ods_spans(content, sheet.name)
-        else:
-            spans = [Span(top + 1, bottom + 1, left, right) for (top, left), (bottom, right) in ranges]
-    # calamine's rows start at the first column that holds anything.
-    margin = sheet.start[1] if sheet.start else 0
-    return (Span(top, bottom, left - margin, right - margin) for top, bottom, left, right in spans)
 
 
 def _likeliest_sheet(workbook: CalamineWorkbook, names: list[str]) -> tuple[CalamineSheet, list[str]]:
@@ -83,8 +72,75 @@ def _likeliest_sheet(workbook: CalamineWorkbook, names: list[str]) -> tuple[Cala
     return best, [quoted(name) for name in filled if name != best.name]
 
 
-def _rows(sheet: CalamineSheet, decimal: str, skipped: int) -> Iterator[Row]:
+def _sheet_grid(sheet: CalamineSheet, marks: SheetMarks, choices: TableChoices) -> Grid:
+    margin = sheet.start[1] if sheet.start else 0
+    values, merged = SheetValues(marks, margin, sheet.width), MergedCells(_spans(sheet, marks, margin))
+    # In nearly every row, such a formula is a running total or a counter.
+    subtotals = marks.subtotal_lines if len(marks.subtotal_lines) < 0.75 * (sheet.height - 1) else set()
+    first = choices.header_row or 1
+    rows = (row for row in values.rows(_cells(sheet)) if row[0] >= first and row[0] not in subtotals)
+    grid = grid_of(merged.watching(rows), choices.header_row, Markers(choices.missing))
+    if skipped := sorted(line for line in subtotals if line >= first):
+        grid.warnings.append(f"Skipped {lines_named(skipped)}, for holding a SUBTOTAL formula.")
+    merged.settle(grid, values, fill=choices.merged == "fill")
+    _settle_hidden(grid, marks, margin, skip=choices.hidden == "skip")
+    values.put_into(grid)
+    _report_uncalculated(grid, marks, margin)
+    return grid
+
+
+def _cells(sheet: CalamineSheet) -> Iterator[Sequence[object]]:
     with _explained():
-        for line, values in enumerate(sheet.iter_rows(), 1):
-            if line > skipped:
-                yield line, [as_text(value, decimal) for value in values]
+        yield from sheet.iter_rows()
+
+
+def _spans(sheet: CalamineSheet, marks: SheetMarks, margin: int) -> list[Span]:
+    with _explained():
+        ranges = sheet.merged_cell_ranges or ()
+    spans = [*marks.spans, *((top + 1, bottom + 1, left, right) for (top, left), (bottom, right) in ranges)]
+    return [Span(top, bottom, left - margin, right - margin) for top, bottom, left, right in spans]
+
+
+def _settle_hidden(grid: Grid, marks: SheetMarks, margin: int, skip: bool) -> None:
+    """Leaves out the hidden rows and columns of the data, or else warns of them."""
+    rows, used = _within(np.array(grid.cells.lines), marks.hidden_lines), np.array(grid.used_columns(), int)
+    columns = used[_within(used + margin, marks.hidden_columns)].tolist()
+    parts = [counted(int(rows.sum()), "hidden or filtered row")] if rows.any() else []
+    if columns:
+        parts.append(f"{counted(len(columns), 'hidden column')} ({listed(grid.shown_names(columns), 4)})")
+    if parts and skip:
+        if rows.all():
+            raise InputError("leaves no row: the sheet hides them all.", ("hidden",))
+        grid.cells.keep(~rows)
+        grid.left_out.update(columns)
+        grid.warnings.append(f"Left out: {listed(parts)}.")
+    elif parts:
+        sentence = (
+            f"The whole sheet is read, with its {listed(parts)}. "
+            'To read only what is visible, set hidden to "skip".'
+        )
+        grid.warnings.append(Finding.of(sentence, "Use only what is visible", hidden="skip"))
+
+
+def _within(places: Array, ranges: Sequence[range]) -> Array:
+    starts, stops = np.sort([one.start for one in ranges]), np.sort([one.stop for one in ranges])
+    return np.asarray(np.searchsorted(starts, places, "right") > np.searchsorted(stops, places, "right"))
+
+
+def _report_uncalculated(grid: Grid, marks: SheetMarks, margin: int) -> None:
+    lines = np.array(grid.cells.lines)
+    counts = {
+        at: count
+        for at in grid.used_columns()
+        if (count := int(np.isin(marks.uncalculated.get(at + margin, ()), lines).sum()))
+    }
+    if counts:
+        formulas, names = counted(sum(counts.values()), "formula"), listed(grid.shown_names(counts), 4)
+        sentence = (
+            f"Counted as missing: {formulas} in {names} that nothing has calculated. "
+            "Open the workbook in a spreadsheet program, recalculate it (in LibreOffice with Ctrl+Shift+F9) "
+            "and save it."
+        )
+        grid.warnings.append(Finding.of(sentence))
+        for at in counts:
+            grid.declared[at] = replace(grid.declared.get(at, Declared()), warning=sentence)

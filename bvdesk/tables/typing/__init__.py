@@ -1,1 +1,1 @@
-"""From a grid of text to typed columns."""
+"""From a grid to typed columns."""

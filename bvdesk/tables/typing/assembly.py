@@ -1,4 +1,4 @@
-"""From a grid of text to named, typed columns: the decisions that need more than one column."""
+"""From a grid to named, typed columns: the decisions that need more than one column."""
 
 import re
 from collections import Counter
@@ -10,8 +10,9 @@ import numpy as np
 from bvdesk.cancellation import checkpoint
 from bvdesk.errors import InputError, quoted
 from bvdesk.tables.formats.cells import BETWEEN_CELLS, Declared, Grid
-from bvdesk.tables.numerals import Markers, decimal_votes, is_number
+from bvdesk.tables.numerals import Markers, decimal_votes, is_number, read_number
 from bvdesk.tables.settings import TableChoices, position_of
+from bvdesk.tables.stored_values import Kind, Stored
 from bvdesk.tables.table import Column, Table
 from bvdesk.tables.typing.columns import Rules, read_column
 from bvdesk.tables.typing.labels import tidy
@@ -22,7 +23,7 @@ _VOTERS = 20_000  # cells that decide the decimal mark, shared among the columns
 
 
 def assemble(grid: Grid, choices: TableChoices, separator: str | int | None) -> Table:
-    """`separator` is None for a format that stores its numbers with a point."""
+    """`separator` is None for a format that has none."""
     lines = grid.cells.lines
     if not lines:
         raise InputError("The table has column names, but no rows below them.")
@@ -33,14 +34,18 @@ def assemble(grid: Grid, choices: TableChoices, separator: str | int | None) -> 
     declared = {at: grid.declared.get(at, Declared()) for at in used}
     chosen = {used[position_of(name, names, "types")]: kind for name, kind in choices.types.items()}
     types = {at: chosen.get(at, declared[at].type) for at in used}
-    maybe_numbers = [at for at in used if types[at] in (None, "number") and not declared[at].decimal]
+    maybe_numbers = [
+        at for at in used if types[at] in (None, "number") and not declared[at].decimal and grid.has_text(at)
+    ]
     marks, decimal, doubts = _decimal_marks(grid, maybe_numbers, choices.decimal, separator)
-    markers = Markers(choices.missing)
+    markers = Markers(choices.missing).with_words(grid.missing_words)
     columns = []
     for at, name in zip(used, names, strict=True):
         mark = declared[at].decimal or marks.get(at, decimal)
         rules = Rules(name, lines, markers, mark, choices.date_order, types[at], declared[at], _place(grid))
-        columns.append(replace(read_column(grid.cells.column(at), rules), role=declared[at].role))
+        column = read_column(grid.cells.column(at), grid.stored.get(at), rules)
+        about = (*filter(None, [declared[at].warning]), *column.warnings)
+        columns.append(replace(column, role=declared[at].role, warnings=about))
     warnings = [*grid.warnings, *renamed, *doubts]
     if grid.is_written and _ends_with_sums(columns):
         warnings.append(f"Skipped line {lines[-1]}: it holds the sums of the rows above.")
@@ -94,7 +99,10 @@ def _decimal_marks(
             marks[at] = "." if votes["."] >= votes[","] else ","
         elif votes["either"]:
             start, cell = next(item for item in cells.items() if is_number(item[1]))
-            doubtful.append((cell, grid.cells.lines[text.count(BETWEEN_CELLS, 0, start)]))
+            if at in grid.stored and (mark := _mark_by_size(cell, grid.stored[at])):
+                marks[at] = mark
+            else:
+                doubtful.append((cell, grid.cells.lines[text.count(BETWEEN_CELLS, 0, start)]))
     if marks:
         return marks, Counter(marks.values()).most_common(1)[0][0], []
     for cell, line in doubtful:
@@ -107,6 +115,16 @@ def _decimal_marks(
         if separator in ("\t", "|"):
             return {}, ".", [f'{doubt} Decimals are taken; if that is wrong, set decimal to ",".']
     return {}, ".", []
+
+
+def _mark_by_size(cell: str, stored: Stored) -> str:
+    """The mark that makes a cell such as 1,234 like the numbers stored beside it, if just one does."""
+    sizes = np.abs(stored.values[stored.kinds == Kind.NUMBER])
+    if not sizes.any():
+        return ""
+    low, high = sizes[sizes > 0].min() / 10, sizes.max() * 10
+    fitting = [mark for mark in ".," if (number := read_number(cell, mark)) and low <= abs(number[0]) <= high]
+    return fitting[0] if len(fitting) == 1 else ""
 
 
 def _cells_with_marks(text: str, count: int) -> dict[int, str]:

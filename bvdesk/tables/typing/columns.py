@@ -1,4 +1,4 @@
-"""Gives a column of text its type and its values."""
+"""Gives a column its type and its values."""
 
 import re
 from collections import Counter
@@ -6,18 +6,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from bvdesk.cancellation import checkpoint
 from bvdesk.errors import InputError, quoted
 from bvdesk.learning_set import Array
+from bvdesk.tables.centuries import with_centuries
 from bvdesk.tables.dates import may_be_date, read_dates, read_formatted_dates
 from bvdesk.tables.formats.cells import BETWEEN_CELLS, Declared, split_in_batches
 from bvdesk.tables.numerals import CURRENCY, Markers, means_no_value, read_number
 from bvdesk.tables.settings import ColumnType
+from bvdesk.tables.stored_values import Kind, Stored
 from bvdesk.tables.table import Column
 from bvdesk.tables.typing.bare_numbers import GAP_WORDS, bare_numbers
 from bvdesk.tables.typing.codes import may_be_codes, why_codes
+from bvdesk.tables.typing.distinct_cells import distinct_cells
 from bvdesk.tables.typing.labels import read_labels
 from bvdesk.tables.typing.value_labels import are_categories, labelled, labels_among_numbers
 from bvdesk.tables.wording import counted
@@ -41,14 +43,36 @@ class Rules:
     place: str  # what a message says before one of `lines`: "on line"
 
 
-def read_column(text: str, rules: Rules) -> Column:
+def read_column(text: str, stored: Stored | None, rules: Rules) -> Column:
+    """`text` joins the written cells. It is blank wherever `stored` has a value."""
+    if stored is not None:
+        return _wholly_stored(text, stored, rules) or _Distinct(text, stored, rules).column()
     is_plain = rules.type in (None, "number") and not (
         rules.declared.value_labels or rules.declared.date_format
     )
     values = _plain_numbers(text, rules) if is_plain else None
     if values is not None and (rules.type or not may_be_codes(text, values)):
-        return _number_column(values, rules, [])
-    return _Distinct(text, rules).column()
+        return _number_column(values, rules, [], rules.markers.numbers)
+    return _Distinct(text, None, rules).column()
+
+
+def _wholly_stored(text: str, stored: Stored, rules: Rules) -> Column | None:
+    """The quick way, for a column of nothing but stored numbers, or nothing but stored dates."""
+    if len(text) >= len(stored.values) or rules.declared.value_labels:
+        return None
+    kinds = set(np.flatnonzero(np.bincount(stored.kinds)).tolist()) - {Kind.TEXT}
+    if kinds <= {Kind.NUMBER} and rules.type in (None, "number"):
+        return _number_column(stored.values.copy(), rules, [], _missing_numbers(rules, stored))
+    if kinds == {Kind.DATE} and rules.type in (None, "date") and not rules.markers.has_own:
+        return Column(rules.name, "date", stored.values)
+    return None
+
+
+def _missing_numbers(rules: Rules, stored: Stored | None) -> list[float]:
+    """The numeric markers, as the column would store them."""
+    with np.errstate(over="ignore"):
+        rounded = np.array(rules.markers.numbers).astype(stored.precision if stored else float)
+    return [*rules.markers.numbers, *rounded.tolist()]
 
 
 def _plain_numbers(text: str, rules: Rules) -> Array | None:
@@ -70,24 +94,25 @@ def _plain_numbers(text: str, rules: Rules) -> Array | None:
     return np.concatenate(batches)
 
 
-def _number_column(values: Array, rules: Rules, warnings: list[str]) -> Column:
+def _number_column(values: Array, rules: Rules, warnings: list[str], missing: Sequence[float]) -> Column:
     infinite = np.flatnonzero(np.isinf(values))
     if len(infinite):
         warnings.append(
             f"{quoted(rules.name)} is infinite in {counted(len(infinite), 'row')}, first {rules.place} "
             f"{rules.lines[infinite[0]]}. Such a value counts as missing."
         )
-    values[np.isinf(values) | np.isin(values, rules.markers.numbers)] = np.nan
+    values[np.isinf(values) | np.isin(values, missing)] = np.nan
     return Column(rules.name, "number", values, warnings=tuple(warnings))
 
 
 class _Distinct:
     """Judges each distinct cell once. Its masks and values have one entry for each of those."""
 
-    def __init__(self, text: str, rules: Rules) -> None:
+    def __init__(self, text: str, stored: Stored | None, rules: Rules) -> None:
         self._rules = rules
         self._name = quoted(rules.name)
-        self._of_row, self._cells = pd.factorize(np.array(text.split(BETWEEN_CELLS), dtype=object))
+        self._of_row, self._cells, self._stored = distinct_cells(text, stored)
+        self._missing_numbers = _missing_numbers(rules, stored)
         self._counts = np.bincount(self._of_row)
         checkpoint()
         self._marked = np.array([cell in rules.markers for cell in self._cells])
@@ -109,7 +134,9 @@ class _Distinct:
             dates = self._dates()
             if dates is not None:
                 return dates
-        numbers_seen = any(read_number(cell, self._rules.decimal) for cell in sample)
+        numbers_seen = self._stored.kinds.any() or any(
+            read_number(cell, self._rules.decimal) for cell in sample
+        )
         if wanted is None and len(present) > _SAMPLE and not numbers_seen:
             return self._text([])
         values, warnings, units_differ = self._numbers()
@@ -122,7 +149,7 @@ class _Distinct:
         warnings += self._strays(values, "number")
         if wanted is None and value_labels:
             warnings += labels_among_numbers(self._rules.name, self._unmarked(), value_labels)
-        return _number_column(values[self._of_row], self._rules, warnings)
+        return _number_column(values[self._of_row], self._rules, warnings, self._missing_numbers)
 
     def _unmarked(self) -> list[str]:
         numbers = [str(number).removesuffix(".0") for number in self._rules.markers.numbers]
@@ -143,7 +170,7 @@ class _Distinct:
             np.flatnonzero(self._present).tolist(), self._counts[self._present], strict=True
         ):
             checkpoint()
-            if number := read_number(self._cells[at], self._rules.decimal):
+            if number := self._number(at):
                 values[at], units[at] = number
                 rows_by_unit[number[1]] += count
         ranked = [unit for unit, _rows in rows_by_unit.most_common()]
@@ -157,23 +184,44 @@ class _Distinct:
         warning = f"In {self._name}, {self._example(at)} is read as {values[at]:g}, and others like it."
         return values, [warning], differ
 
+    def _number(self, at: int) -> tuple[float, str] | None:
+        if not (kind := self._stored.kinds[at]):
+            return read_number(self._cells[at], self._rules.decimal)
+        is_number = kind == Kind.NUMBER or (kind == Kind.TIME and self._rules.type == "number")
+        return (self._stored.values[at], "") if is_number else None
+
     def _dates(self) -> Column | None:
-        positions = np.flatnonzero(self._present)
-        cells, pattern = self._cells[positions].tolist(), self._rules.declared.date_format
+        written = np.flatnonzero(self._present & (self._stored.kinds == Kind.TEXT))
+        cells, pattern = self._cells[written].tolist(), self._rules.declared.date_format
         dates = read_formatted_dates(cells, pattern) if pattern else None
         if dates is None or np.isnan(dates.days).all():
             dates = read_dates(cells, self._rules.date_order)
-        values = np.full(len(self._cells), np.nan)
-        values[positions] = dates.days
+        kinds, values = self._stored.kinds * self._present, self._stored.values.copy()
+        values[written] = dates.days
+        kinds[written] = np.where(
+            np.isnan(dates.days), Kind.TEXT, Kind.TIME if dates.are_times else Kind.DATE
+        )
+        kind = max(Kind.DATE, Kind.TIME, key=lambda one: self._counts[kinds == one].sum())
+        values[kinds != kind] = np.nan
         if not self._fits(values, "date"):
             return None
-        warnings = self._strays(values, "date")
+        warnings, days = self._strays(values, "date"), values[self._of_row]
         if dates.doubtful is not None:
             warnings.append(
-                f"In {self._name}, {self._example(positions[dates.doubtful])} could start with the day or "
+                f"In {self._name}, {self._example(written[dates.doubtful])} could start with the day or "
                 'the month. The day is taken; set date_order to "month_first" or "day_first" to settle it.'
             )
-        return Column(self._rules.name, "date", values[self._of_row], warnings=tuple(warnings))
+        if (is_short := np.isin(self._of_row, written[dates.is_short]) & ~np.isnan(days)).any():
+            days, guess = with_centuries(days, is_short)
+            if guess:
+                warnings.append(
+                    f"The two-digit years of {self._name} are taken to run from {guess[0]} to {guess[1]}. "
+                    "If that is wrong, save them with four digits."
+                )
+        if kind == Kind.TIME and not self._rules.type and ((values < 0) | (values > 1)).any():
+            warnings.append(f"{self._name} holds durations, which are used as a number of days.")
+            return Column(self._rules.name, "number", days, warnings=tuple(warnings))
+        return Column(self._rules.name, "date", days, warnings=tuple(warnings))
 
     def _fits(self, values: Array, kind: ColumnType, units_differ: bool = False) -> bool:
         """Whether the cells left unread are accidents, rather than categories."""
@@ -234,7 +282,7 @@ class _Distinct:
     def _text(self, warnings: list[str], numbers: Array | None = None) -> Column:
         kept = ~self._marked
         if numbers is not None:
-            kept &= ~np.isin(numbers, self._rules.markers.numbers)
+            kept &= ~np.isin(numbers, self._missing_numbers)
         values = np.full(len(self._cells), np.nan)
         cells, value_labels = self._cells[kept].tolist(), self._rules.declared.value_labels
         values[kept], labels, about_labels = read_labels(

@@ -1,0 +1,103 @@
+"""Written centuries, periods and durations."""
+
+from datetime import date, timedelta
+
+import numpy as np
+import pytest
+
+from tests.tables.samples import INPUTS, dataset_of, day, joined, said, table_of
+
+
+@pytest.fixture
+def column_of(saved):
+    def read(cells, **choices):
+        rows = [["y", "x"], *([at * at, cell] for at, cell in enumerate(cells))]
+        return table_of(saved(joined(rows, "\t")), **choices).columns[1]
+
+    return read
+
+
+def test_two_digit_years_are_one_unbroken_run():
+    expected = [day(year, month, 1) for year in range(1958, 1998) for month in range(1, 13)]
+    assert dataset_of(INPUTS / "two_digit_years.csv").x[:, 0].tolist() == expected
+
+
+@pytest.mark.parametrize("pattern", ["%d/%m/%y", "%m-%d-%y", "%d-%b-%y", "%B %d, %y", "%d.%m.%y %H:%M"])
+@pytest.mark.parametrize("first", [1931, 1955, 1990])
+def test_shuffled_two_digit_years_keep_their_distances(column_of, pattern, first):
+    offsets = np.random.default_rng(0).integers(0, 35 * 365, 50).tolist()
+    dates = [date(first, 1, 1) + timedelta(offset) for offset in offsets]
+    column = column_of([one.strftime(pattern) for one in dates])
+    assert (column.values.tolist(), column.warnings) == ([day(*one.timetuple()[:3]) for one in dates], ())
+
+
+@pytest.mark.parametrize("years", [range(1880, 2021), range(2020, 1879, -1)])
+def test_a_series_of_over_a_century_follows_its_rows(column_of, years):
+    column = column_of([f"Jan-{year % 100:02}" for year in years])
+    assert column.values.tolist() == [day(year, 1, 1) for year in years]
+
+
+def test_four_digit_years_settle_the_century_of_the_others(column_of):
+    assert column_of(["13/01/1912", "13/01/14"]).values.tolist() == [day(1912, 1, 13), day(1914, 1, 13)]
+
+
+def test_a_doubtful_century_is_named(column_of):
+    assert "from 1935 to 2005" in said(column_of([f"13/01/{year:02}" for year in (60, 35, 5, 82, 48, 94)]))
+
+
+def test_arff_dates_with_two_digits_are_one_run_too(saved):
+    text = '@relation r\n@attribute d date "yy-MM"\n@attribute y real\n@data\n68-01,1\n69-01,2\n'
+    assert table_of(saved(text)).columns[0].values.tolist() == [day(1968, 1, 1), day(1969, 1, 1)]
+
+
+def test_quarters_can_be_the_time():
+    times = dataset_of(INPUTS / "time_quarters.csv", time="quarter").design.structure.times
+    assert times.tolist() == [day(year, month, 1) for year in range(1990, 2010) for month in (1, 4, 7, 10)]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        *(["1990Q3", "1991Q1"], ["1990-q3", "1991-q1"], ["Q3 1990", "Q1 1991"], ["3Q1990", "1Q1991"]),
+        *(["1990 H2", "1991 H1"], ["1990M07", "1991M01"], ["1990m7", "1991m1"], ["1990/07", "1991/01"]),
+        *(["07/1990", "1/1991"], ["1990-7", "1991-1"], ["1990 Jul", "1991 JAN"], ["July-90", "January-91"]),
+    ],
+    ids=lambda cells: cells[0],
+)
+def test_a_period_is_its_first_day(column_of, cells):
+    assert column_of(cells).values.tolist() == [day(1990, 7, 1), day(1991, 1, 1)]
+
+
+def test_iso_weeks_follow_the_calendar(column_of):
+    mondays = [date(2019, 12, 2) + timedelta(weeks=at) for at in range(70)]
+    column = column_of([monday.strftime("%G-W%V") for monday in mondays])
+    assert column.values.tolist() == [day(*monday.timetuple()[:3]) for monday in mondays]
+
+
+def test_seasons_are_no_months(column_of):
+    years = range(1998, 2016)
+    column = column_of([f"{year}/{(year + 1) % 100:02}" for year in years])
+    assert column.values.tolist() == [day(year, 1, 1) for year in years]
+
+
+def test_periods_above_numbers_are_their_names(saved):
+    table = table_of(saved("town,2020 Q1,2020-04\nGent,1.5,2\nKöln,3,4\nLyon,5,7\n"))
+    assert (table.names, table.rows) == (("town", "2020 Q1", "2020-04"), 3)
+
+
+@pytest.mark.parametrize(
+    ("cells", "hours"),
+    [
+        (["18:00", "24:00", "6:00 AM"], [18, 24, 6]),
+        (["26:30:00", "-0:45:00", "120:00:00"], [26.5, -0.75, 120]),
+        (["45:00", "1:15:00", "7:30.0"], [0.75, 1.25, 0.125]),
+    ],
+)
+def test_written_durations_do_not_wrap(column_of, cells, hours):
+    np.testing.assert_allclose(24 * column_of(cells).values, hours)
+
+
+def test_a_bare_time_among_dates_is_no_date(column_of):
+    column = column_of(["2024-01-01", "00:00:00", "2024-01-03"])
+    np.testing.assert_array_equal(column.values, [day(2024, 1, 1), np.nan, day(2024, 1, 3)])
+    assert '"00:00:00" on line 3' in said(column)
