@@ -77,11 +77,12 @@ def days_of(moment: date) -> float:
 
 def spelled(kind: int, value: float) -> str:
     """A stored value as a category's label, or as a message shows it."""
+    if kind == Kind.NUMBER:
+        return repr(value + 0.0).removesuffix(".0")
     if kind == Kind.DATE:
         moment = str(np.datetime64(round(value * SECONDS_A_DAY * 1000), "ms"))
         return moment.replace("T", " ").removesuffix(".000").removesuffix(" 00:00:00")
-    if kind == Kind.TIME:
-        minutes, seconds = divmod(round(abs(value) * SECONDS_A_DAY, 3), 60)
-        clock = f"{'-' * (value < 0)}{minutes // 60:02.0f}:{minutes % 60:02.0f}:{seconds:06.3f}"
-        return clock.removesuffix(".000")
-    return repr(value + 0.0).removesuffix(".0")
+    minutes, seconds = divmod(round(abs(value) * SECONDS_A_DAY, 3), 60)
+    return f"{'-' * (value < 0)}{minutes // 60:02.0f}:{minutes % 60:02.0f}:{seconds:06.3f}".removesuffix(
+        ".000"
+    )

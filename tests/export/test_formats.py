@@ -213,3 +213,12 @@ def test_a_lessons_text_has_formulas_and_emphasis_but_no_markup_of_its_own():
     assert rich_text("**$5** or $6 <img src=x>") == "<p><strong>$5</strong> or $6 &lt;img src=x&gt;</p>\n"
     listed = " ".join(rich_text("- $x_1^{2} < sin y$").split())
     assert "<li><i>x</i><sub>1</sub><sup>2</sup> &lt; sin <i>y</i></li>" in listed
+
+
+def test_a_signed_class_is_a_number_in_a_csv_and_no_formula(tmp_path):
+    rows = "".join(f"{at % 7},{['-1', '+2.5', '-1+2'][at % 3]}\n" for at in range(30))
+    (tmp_path / "t.csv").write_text(f"x,y\n{rows}")
+    problem = {"kind": "table", "path": str(tmp_path / "t.csv"), "types": {"y": "text"}}
+    result = bvdesk.run({"problem": problem, "learners": [{"kind": "majority"}], "learning_sets": 4})
+    result.save(tmp_path / "cases.csv", view="cases")
+    assert set(pandas.read_csv(tmp_path / "cases.csv", dtype=str)["observed"]) == {"-1", "+2.5", "'-1+2"}

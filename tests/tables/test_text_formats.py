@@ -154,7 +154,7 @@ def test_a_libsvm_query_is_the_group_unless_it_is_given_another_role(saved):
     assert (dataset.design.names, dataset.input_names) == ({"group": "qid"}, ("feature 1", "feature 2"))
     assert dataset.design.structure.groups.tolist() == [at // 6 for at in range(24)]
     assert dataset_of(INPUTS / "queries.svm", ignore="qid").design.names == {}
-    assert dataset_of(INPUTS / "queries.svm", keep="qid").input_names[0] == "qid"
+    assert dataset_of(INPUTS / "queries.svm", keep="qid").input_names[-1] == "qid"
     with pytest.raises(InputError, match="1 of the 2 lines have a qid"):
         table_of(saved("1 qid:3 1:0.5\n0 1:2\n"))
 

@@ -45,14 +45,13 @@ def libsvm_grid(text: str) -> Grid:
         raise InputError(
             f"Only {len(queries):,} of the {rows:,} lines have a qid. Give one to each, or to none."
         )
-    columns = []
-    if len(queries):
-        role = "group" if queries.min() < queries.max() else ""
-        columns.append(with_declared(column_of_cells("qid", queries.tolist()), role=role))
-    by_column = inputs.tocsc()
+    columns, by_column = [], inputs.tocsc()
     for index in range(first, end):
         checkpoint()
         values = Stored.of_kind(Kind.NUMBER, by_column[:, [index]].toarray().ravel())
         columns.append(StoredColumn(f"feature {index}", values))
     columns.append(StoredColumn("label", Stored.of_kind(Kind.NUMBER, labels), None, Declared(role="target")))
+    if len(queries):
+        role = "group" if queries.min() < queries.max() else ""
+        columns.append(with_declared(column_of_cells("qid", queries.tolist()), role=role))
     return stored_grid(columns, rows)

@@ -131,7 +131,8 @@ class _XlsxScan:
         if ":" in tag:
             tag = tag.rpartition(":")[2]
         if tag == "c":
-            self._end_cell()
+            if self._texts:
+                self._end_cell()
             self._cell, address = attributes, attributes.get("r", "")
             letters = address.rstrip("0123456789")
             if letters:
