@@ -83,6 +83,9 @@ def test_orange_declares_by_prefixes_too(saved):
     dataset = dataset_of(INPUTS / "orange_prefixes.tab")
     assert (dataset.target_name, dataset.input_names) == ("cls", ("a", "code"))
     assert dataset.categories == (None, ("0", "10", "20"))
+    titled = saved("Trial of 2020\n\n" + (INPUTS / "orange_prefixes.tab").read_text())
+    assert dataset_of(titled).target_name == "cls"
+    assert table_of(saved("low,high\nC#4,D#5\nC4,E5\nC4,E5\n")).rows == 3
     assert table_of(saved("C#skill,S#,y\n1,2,3\n4,5,7\n")).names == ("C#skill", "S#", "y")
 
 
@@ -92,6 +95,15 @@ def test_a_survey_names_its_columns_by_question_and_option(choices):
     assert (len(dataset), dataset.classes) == (40, ("No", "Yes"))
     days = [f"Which days do you ride? - {name}" for name in ("Mon", "Tue", "Wed", "Thu", "Fri")]
     assert dataset.input_names == (*days, "Gender")
+
+
+def test_a_survey_needs_no_column_of_respondents(saved):
+    table = table_of(saved("Cycle?,Gender\nResponse,Response\n" + "Yes,Male\nNo,Female\n" * 2))
+    assert (table.names, table.rows) == (("Cycle?", "Gender"), 4)
+
+
+def test_a_row_of_dashes_for_units_is_no_case(saved):
+    assert dataset_of(saved("x,y\n,-\n1,a\n2,b\n4,a\n")).classes == ("a", "b")
 
 
 def test_a_name_may_span_its_parts_below_a_title(saved):

@@ -77,6 +77,11 @@ def test_the_stored_numbers_settle_a_text_cell_of_three_digits(xlsx, stored, mea
     assert last_column(xlsx([*stored, "1,234"])).values.tolist() == [*stored, meant]
 
 
+def test_a_wide_point_is_a_point_whatever_other_columns_use(saved):
+    records = [{"y": "2,5", "x": "０．２５"}, {"y": 1, "x": 2}]
+    assert last_column(saved(json.dumps(records))).values.tolist() == [0.25, 2]
+
+
 def test_stored_values_among_words_are_labels(xlsx):
     assert last_column(xlsx([1, 2.5, "more", "1"] * 4)).labels == ("1", "2.5", "more")
 

@@ -11,6 +11,7 @@ from bvdesk.tables.dates import is_date
 from bvdesk.tables.formats.cells import Row
 from bvdesk.tables.numerals import Markers, is_number, means_no_value
 
+MOST_TITLES = 10  # rows above a header that is known by its form
 _COMMENT_MARK = re.compile(r"\s*(#|%|//)+\s*")
 _COLUMNS_JUDGED = 60  # from each end of a wide table
 

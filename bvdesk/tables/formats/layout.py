@@ -37,14 +37,14 @@ def grid_of(parts: Iterator[Row | Block], header_row: int | None, markers: Marke
         )
     if not sample:
         raise InputError("The file is empty.")
+    header, warnings = sample[0] if header_row else None, []
     declared: dict[int, Declared] = {}
-    if header_row != 0 and (orange := orange_header(sample)):
-        names, declared, header_length = orange
-        sample[:header_length] = [(sample[0][0], names)]
+    if header_row != 0 and (orange := orange_header(sample, bool(header_row))):
+        header, declared = (sample[orange.rows.start][0], orange.names), orange.declared
+        sample[orange.rows] = [header]
     missing_words = MISSING_WORDS if declared else ()
     pattern = pattern_of(sample, markers.with_words(missing_words))
     check_size(1, pattern.width)
-    header, warnings = sample[0] if header_row or declared else None, []
     if header_row != 0 and not declared and (found := header_with_options(sample, pattern, bool(header_row))):
         at, names = found
         header = (sample[at][0], names)

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from bvdesk.tables.formats.cells import Declared, Row
+from bvdesk.tables.formats.header import MOST_TITLES, is_value
 from bvdesk.tables.settings import ColumnType
 from bvdesk.tables.table import Role
 
@@ -21,22 +23,34 @@ _WORD = re.compile(r"(?:\\ |\S)+")  # a backslash keeps a space inside a word
 _PREFIXED = re.compile(r"\s*(?!#)([cimw]?)([CDST]?)([cimw]?)#(\w.*)")
 
 
-def orange_header(sample: Sequence[Row]) -> tuple[list[str], dict[int, Declared], int] | None:
-    """The names, what is declared of them, and how many rows that takes. None for any other file."""
-    return _three_rows(sample) or _prefixed_names(sample[0][1])
+class OrangeHeader(NamedTuple):
+    """The names, and what is declared of them."""
+
+    rows: slice  # of the sample
+    names: list[str]
+    declared: dict[int, Declared]
 
 
-def _prefixed_names(cells: Sequence[str]) -> tuple[list[str], dict[int, Declared], int] | None:
+def orange_header(sample: Sequence[Row], is_first: bool) -> OrangeHeader | None:
+    """None for any other file."""
+    rows = enumerate(sample[: 1 if is_first else MOST_TITLES])
+    prefixed = (_prefixed_names(row, cells) for row, (_line, cells) in rows)
+    return _three_rows(sample) or next(filter(None, prefixed), None)
+
+
+def _prefixed_names(row: int, cells: Sequence[str]) -> OrangeHeader | None:
     names, declared = list(cells), {}
     for at, cell in enumerate(cells):
         if parts := _PREFIXED.fullmatch(cell):
             before, kind, after, names[at] = parts.groups()
             declared[at] = Declared(_TYPES[kind.lower()], _role([before, after]))
-    # One name alone, such as C#skill, may be just a name.
-    return (names, declared, 1) if len(declared) > 1 or any(one.role for one in declared.values()) else None
+    # One name alone, such as C#skill, may be just a name, and C#4 is a note of music.
+    is_orange = len(declared) > 1 or any(one.role for one in declared.values())
+    has_names = any(not names[at].isdecimal() for at in declared) and not any(map(is_value, cells))
+    return OrangeHeader(slice(row, row + 1), names, declared) if is_orange and has_names else None
 
 
-def _three_rows(sample: Sequence[Row]) -> tuple[list[str], dict[int, Declared], int] | None:
+def _three_rows(sample: Sequence[Row]) -> OrangeHeader | None:
     if len(sample) < 3:
         return None
     (line, names), (type_line, types), (next_line, flags) = sample[:3]
@@ -54,7 +68,7 @@ def _three_rows(sample: Sequence[Row]) -> tuple[list[str], dict[int, Declared], 
         at: Declared(_TYPES.get(kind, "text"), _role(flagged))
         for at, (kind, flagged) in enumerate(zip(types, words, strict=True))
     }
-    return names, declared, length
+    return OrangeHeader(slice(0, length), names, declared)
 
 
 def _role(flags: Sequence[str]) -> Role:

@@ -5,11 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 from bvdesk.tables.formats.cells import Row
-from bvdesk.tables.formats.header import Pattern, filled
+from bvdesk.tables.formats.header import MOST_TITLES, Pattern, filled
 
 _PROMPT = re.compile(r'.[?？:]$|^(Open-Ended )?Response$|^\{"ImportId"')
 _NO_OPTION = ("Response", "Open-Ended Response")
-_MOST_TITLES = 10
 _FEWEST_ROWS = 6  # to tell that answers repeat
 _COLUMNS_JUDGED = 60
 
@@ -18,7 +17,7 @@ def header_with_options(
     sample: Sequence[Row], pattern: Pattern, is_first: bool
 ) -> tuple[int, list[str]] | None:
     """If questions span the columns of their options: the header's place in the sample, and the names."""
-    for at in range(min(1 if is_first else _MOST_TITLES, len(sample) - 2)):
+    for at in range(min(1 if is_first else MOST_TITLES, len(sample) - 2)):
         (line, questions), (next_line, options) = sample[at : at + 2]
         if pattern.count(questions)[0]:
             return None
@@ -43,22 +42,25 @@ def _are_options(pairs: Sequence[tuple[str, str]], below: Sequence[Row], pattern
 
     if any(not any(pair) and any(answers(at)) for at, pair in enumerate(pairs)):
         return False
+    has_values = pattern.count([option for _asked, option in pairs])[0]
     prompts = [at for at, (asked, option) in enumerate(pairs) if asked and option in _NO_OPTION]
     if prompts:
-        return not pairs[0][1] and all(pairs[at][1] not in answers(at) for at in prompts)
+        is_new = all(pairs[at][1] not in answers(at) for at in prompts)
+        return is_new and not (pairs[0][1] and has_values)
     # Otherwise some columns have only the upper name, and some only the lower.
     upper = [at for at, (asked, option) in enumerate(pairs) if asked and not option]
     lower = [at for at, (asked, option) in enumerate(pairs) if option and not asked]
     is_spanning = bool(lower and upper) and all(at and pairs[at - 1][1] for at in lower)
     is_title = upper == [0] and not any(asked for asked, _option in pairs[2:])
-    return is_spanning and not is_title and not pattern.count([option for _asked, option in pairs])[0]
+    return is_spanning and not is_title and not has_values
 
 
 def describes_columns(cells: Sequence[str], below: Sequence[Row], pattern: Pattern) -> bool:
     values, words = pattern.count(cells)
     if values:
         return False
-    gives_units = words > 0 and len(pattern.numeric) > 1
+    has_no_units = not "".join(cells).strip("-–— ")
+    gives_units = has_no_units or (words > 0 and len(pattern.numeric) > 1)
     return gives_units or _asks_questions(cells, below, pattern)
 
 

@@ -18,7 +18,8 @@ from bvdesk.tables.typing.columns import Rules, read_column
 from bvdesk.tables.typing.labels import tidy
 from bvdesk.tables.wording import listed
 
-_MARK = re.compile("[.,]")
+_MARKS = ".,．，"
+_MARK = re.compile(f"[{_MARKS}]")
 _VOTERS = 20_000  # cells that decide the decimal mark, shared among the columns
 
 
@@ -130,7 +131,9 @@ def _mark_by_size(cell: str, stored: Stored) -> str:
 def _cells_with_marks(text: str, count: int) -> dict[int, str]:
     """Cells that hold a point or a comma, spread over the column, by where they start."""
     cells: dict[int, str] = {}
-    position = 0 if "." in text or "," in text else len(text)  # far quicker than a search that fails
+    position = (
+        0 if any(mark in text for mark in _MARKS) else len(text)
+    )  # far quicker than a search that fails
     while mark := _MARK.search(text, position):
         start = text.rfind(BETWEEN_CELLS, 0, mark.start()) + 1
         end = text.find(BETWEEN_CELLS, start) + 1 or len(text) + 1
