@@ -66,3 +66,10 @@ def test_without_dask_the_cure_is_named(capsys, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     assert main([*RUN, "unused"]) == 2
     assert 'pip install "dask[distributed]"' in capsys.readouterr().err
+
+
+def test_a_worker_with_this_release_number_but_other_code_is_refused(capsys, monkeypatch):
+    monkeypatch.setattr(cluster, "code_digest", lambda: "other", raising=False)
+    with LocalCluster(host="127.0.0.1", protocol="tcp://", **ONE_WORKER) as local:
+        assert main([*RUN, local.scheduler_address]) == 2
+    assert "has another build of bvdesk" in capsys.readouterr().err

@@ -11,7 +11,7 @@ from typing import Any
 
 from bvdesk.cli.terminal import tell
 from bvdesk.errors import InputError, quoted
-from bvdesk.version import VERSION
+from bvdesk.version import VERSION, code_digest
 
 CONNECTING_SECONDS = 10.0
 WATCHING_SECONDS = 1.0  # between counts of the workers
@@ -37,9 +37,8 @@ def executor_for(address: str | None) -> Iterator[Executor | None]:
         raise InputError(
             'needs Dask, which is not installed. Run: pip install "dask[distributed]"', _FLAG
         ) from None
-    logging.getLogger("distributed.client").setLevel(
-        logging.CRITICAL
-    )  # or a lost scheduler shows a traceback
+    # Or a lost scheduler shows a traceback.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
         client = Client(address, timeout=CONNECTING_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError, TypeError, RuntimeError) as error:
@@ -96,20 +95,22 @@ class _WorkerWatch:
 
 
 def _check_workers(client: Any) -> int:
-    """How many there are. Refuses one with another release, which could give other digits."""
+    """How many there are. Refuses one with other code, which could give other digits."""
 
-    def release() -> str | None:  # nested, so that it travels whole to a worker that lacks bvdesk
+    def release() -> tuple[str, str | None]:  # nested, so that it travels whole to a worker that lacks bvdesk
         try:
-            from bvdesk.version import VERSION as theirs
+            from bvdesk import version
         except ImportError:
-            return None
-        return theirs
+            return "no bvdesk", None
+        return f"bvdesk {version.VERSION}", getattr(version, "code_digest", lambda: None)()
 
     releases = client.run(release)
     if not releases:
         tell("The cluster has no worker yet. The run starts when one joins.")
-    for worker, found in releases.items():
-        if found != VERSION:
-            has = f"bvdesk {found}" if found else "no bvdesk"
-            raise InputError(f"the worker at {worker} has {has}. Install bvdesk {VERSION} there.", _FLAG)
+    for worker, (name, digest) in releases.items():
+        if digest != code_digest():
+            has = f"another build of {name}" if name == f"bvdesk {VERSION}" else name
+            raise InputError(
+                f"the worker at {worker} has {has}. Install this very copy of bvdesk {VERSION} there.", _FLAG
+            )
     return len(releases)

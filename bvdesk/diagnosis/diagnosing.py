@@ -23,6 +23,7 @@ from bvdesk.engine.fitting import learner_seed
 from bvdesk.engine.plan import LONGEST_STEP_SECONDS, PROCESS_BYTES, check_memory, memory_limit
 from bvdesk.engine.workers import processes
 from bvdesk.engine.workers.blas import single_threaded_blas
+from bvdesk.engine.workers.remote import submit_remotely
 from bvdesk.engine.workers.scikit_settings import scikit_settings
 from bvdesk.engine.workers.silence import SilenceWatch
 from bvdesk.learners.base import Learner, Trait
@@ -158,7 +159,7 @@ class _Diagnosing:
             learner, trial.drawer, trial.shape, sets, material.case_rows[fold.cases], seed, settings
         )
         if self._remote:
-            return self._executor.submit(task)
+            return submit_remotely(self._executor, task)
         step = learner.longest_step(replace(trial.shape, learning_size=material.rows), len(fold.cases))
         # A live estimator may not travel, and its own traits say whether it does.
         is_isolated = learner.has(Trait.ISOLATED) or (

@@ -8,6 +8,7 @@ from typing import Any
 from bvdesk.cancellation import cancelled_by, checkpoint
 from bvdesk.engine.run import Run, Ticket
 from bvdesk.engine.workers import processes
+from bvdesk.engine.workers.remote import submit_remotely
 
 TASKS_PER_WORKER = 1.5  # in flight: spare ones keep the workers busy, but too many unbalance a run's end
 
@@ -96,8 +97,10 @@ class TaskQueue:
                 self._submit(ticket)
 
     def _submit(self, ticket: Ticket) -> None:
-        submit = self._executor.submit
-        future = submit(ticket.task) if self._remote else submit(_perform, ticket, self._stop)
+        if self._remote:
+            future = submit_remotely(self._executor, ticket.task)
+        else:
+            future = self._executor.submit(_perform, ticket, self._stop)
         self._in_flight[future] = ticket
         future.add_done_callback(self._on_done)
 

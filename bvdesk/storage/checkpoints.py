@@ -13,7 +13,7 @@ from bvdesk.files import own_folder
 from bvdesk.storage.replacing import Contents, Destination, beyond, efforts_of
 from bvdesk.storage.saved_work import ENDING, load_work, save_work
 from bvdesk.storage.work import Work
-from bvdesk.version import VERSION
+from bvdesk.version import build_digest
 
 SHORTEST_SECONDS, LONGEST_SECONDS = 2.0, 60.0  # between checkpoints, unless writing one is slow
 WRITING_SHARE = 0.05  # of the time, at most
@@ -30,7 +30,7 @@ class Checkpoints:
 
     def __init__(self, run: Run, earlier: Work, wanted: Destination | None) -> None:
         self.run, self._earlier, self._wanted = run, earlier, wanted
-        keys = repr([VERSION, *(planned.key for planned in run.plan.learners)])
+        keys = repr([build_digest(), *(planned.key for planned in run.plan.learners)])
         self._stem = sha256(keys.encode()).hexdigest()[:16]
         # Runs of one experiment take over from each other, but a shorter one must not replace a longer.
         goal = f"{run.sets}{'-diagnosed' * bool(earlier.diagnosis)}"
@@ -69,7 +69,7 @@ class Checkpoints:
         for path in (*wanted, *self._spares()):
             with suppress(InputError):  # absent, or not saved work
                 work = load_work(path)
-                if not isinstance(work, Work) or work.version != VERSION:
+                if not isinstance(work, Work) or work.build != build_digest():
                     continue
                 if self.is_spare(path) or not work.is_finished:
                     cache = ResultCache()

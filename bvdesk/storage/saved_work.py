@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tokenize import TokenError
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError
@@ -34,8 +34,9 @@ from bvdesk.storage.experiment_file import located, shareable_data
 from bvdesk.storage.outdated_results import outdated_warnings, with_inputs_as_saved
 from bvdesk.storage.work import AnyWork, Work, whole_worksheet
 from bvdesk.storage.worksheet_file import WORKSHEET, StoredWorksheet, restored, write_worksheet
+from bvdesk.tables.formats.unread import START_BYTES, refuse_by_signature
 from bvdesk.tables.table import Table
-from bvdesk.version import VERSION
+from bvdesk.version import VERSION, build_digest
 
 _KEYS_OF_FORMAT_2 = ("group", "time", "weight", "test", "duplicates", "merged", "own_set", "points")
 FORMAT = 3  # adds worksheets
@@ -79,6 +80,7 @@ class _Description(_Stored):
 
     format: int = Field(ge=1)
     version: str
+    build: str | None = None
     experiment: dict[str, Any] = {}
     given: _StoredGiven | None = None
     notes: str
@@ -139,6 +141,7 @@ def _write(archive: zipfile.ZipFile, root: str, work: AnyWork, folder: Path | No
         for place, group in enumerate(groups):
             arrays |= {f"sums/{number}/{place}/{name}": array for name, array in group.arrays().items()}
     body = {
+        "build": build_digest(),
         "notes": work.notes,
         "table": table_description,
         "table_digest": table and table.file_digest,
@@ -171,7 +174,7 @@ def opened_archive(path: Path) -> Iterator[zipfile.ZipFile]:
     """Whatever goes wrong while it is read becomes an `InputError` that names the file."""
     file = open_to_read(path)
     try:
-        with file, zipfile.ZipFile(file) as archive:
+        with file, _as_archive(file, path.name) as archive:
             members = archive.infolist()
             if sum(member.file_size for member in members) > memory_limit():
                 raise InputError("It needs more memory than this machine can spare.")
@@ -187,6 +190,11 @@ def opened_archive(path: Path) -> Iterator[zipfile.ZipFile]:
     except _DAMAGE as error:
         reason = str(error).strip("\"'.")[:200]
     raise InputError(f"{path.name} is damaged, or is not saved work: {reason}.")
+
+
+def _as_archive(file: BinaryIO, name: str) -> zipfile.ZipFile:
+    refuse_by_signature(file.read(START_BYTES), name)
+    return zipfile.ZipFile(file)
 
 
 def _check_directory(archive: zipfile.ZipFile) -> None:
@@ -248,7 +256,7 @@ def _read(archive: zipfile.ZipFile, root: str, folder: Path, allowed_imports: Co
             _restore(own, kept, _arrays(archive, f"{root}sums/{number}/{place}/"), group)
             own.warnings += outdated_warnings(description.version, group)
     return Work(
-        experiment, tables, plan, learners, description.notes, description.version, description.diagnosis
+        experiment, tables, plan, learners, description.notes, description.build, description.diagnosis
     )
 
 

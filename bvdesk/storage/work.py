@@ -14,7 +14,6 @@ from bvdesk.figures.scene import Focus
 from bvdesk.lessons.lesson import Lesson
 from bvdesk.lessons.record import Record
 from bvdesk.problems.table_store import TableStore
-from bvdesk.version import VERSION
 
 Writing = Mapping[object, object]  # all that a person has typed or captured, which no run can bring back
 
@@ -28,7 +27,7 @@ class Work:
     plan: Plan | None = None  # absent, like the totals, if nothing was run yet
     totals: Sequence[LearnerTotals] = ()
     notes: str = ""
-    version: str = VERSION  # of the release that saved it
+    build: str | None = None  # the `build_digest` of whatever saved it
     diagnosis: Diagnosis | None = None
     worksheet: "Worksheet | None" = None  # if it is a step of a lesson
 
