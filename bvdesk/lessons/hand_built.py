@@ -11,16 +11,24 @@ _LEARNER_NAME = re.compile(r"learners\.\d+(\.base)*\.name")  # it follows the le
 
 
 def is_hand_built(own: Experiment, lesson: Lesson, step: int, seed_name: str) -> bool:
-    """Whether it has a learner, a sweep, points or a formula that the step lacks, or many other values.
+    """Whether it has a further learner, another sweep or formula, points, or many other values.
 
     The step's own sliders never count.
     """
     taught = set_experiment(lesson, step, seed_name)
     if own.problem.own_set and own.problem.own_set != taught.problem.own_set:
         return True
-    adjustments, at_hand = 0, (*lesson.steps[step].controls, "learning_sets", "decomposition")
+    swapped = {
+        f"learners.{number}.": new
+        for number, (old, new) in enumerate(zip(taught.learners, own.learners, strict=False), start=1)
+        if old.kind != new.kind
+    }
+    adjustments = sum(
+        1 + len(new.model_dump(exclude_defaults=True, exclude={"name"})) for new in swapped.values()
+    )
+    at_hand = (*lesson.steps[step].controls, "learning_sets", "decomposition")
     for name, value in changed_settings(taught, own).items():
-        if name in at_hand or _LEARNER_NAME.fullmatch(name):
+        if name in at_hand or _LEARNER_NAME.fullmatch(name) or name.startswith(tuple(swapped)):
             continue
         control = find_control(own, name)
         if control and control.declared.type in ("integer", "number", "flag", "choice"):

@@ -29,7 +29,7 @@ class Faulty:
         if self.fault == "chatter":
             print("fitting")
         else:
-            self.mean = {"nan": np.nan, "inf": np.inf, "huge": 1e200}[self.fault]
+            self.mean = {"nan": np.nan, "infinite": np.inf, "huge": 1e200}[self.fault]
         return self
 
     def predict(self, x):

@@ -51,7 +51,7 @@ def unlucky_sets(below, sets):
         ("raise", "RuntimeError: out of luck"),
         ("exit", "SystemExit"),
         ("nan", "not finite"),
-        ("inf", "not finite"),
+        ("infinite", "not finite"),
         ("huge", "too large"),
     ],
 )

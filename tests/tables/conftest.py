@@ -1,5 +1,7 @@
 import pytest
 
+from tests.tables.samples import joined, table_of
+
 
 @pytest.fixture
 def saved(tmp_path):
@@ -11,3 +13,14 @@ def saved(tmp_path):
         return path
 
     return save
+
+
+@pytest.fixture
+def column_of(saved):
+    """Reads these cells as a table's second column."""
+
+    def read(cells, **choices):
+        rows = [["y", "x"], *([at * at, cell] for at, cell in enumerate(cells))]
+        return table_of(saved(joined(rows, "\t")), **choices).columns[1]
+
+    return read

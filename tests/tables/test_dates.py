@@ -5,16 +5,7 @@ from datetime import date, timedelta
 import numpy as np
 import pytest
 
-from tests.tables.samples import INPUTS, dataset_of, day, joined, said, table_of
-
-
-@pytest.fixture
-def column_of(saved):
-    def read(cells, **choices):
-        rows = [["y", "x"], *([at * at, cell] for at, cell in enumerate(cells))]
-        return table_of(saved(joined(rows, "\t")), **choices).columns[1]
-
-    return read
+from tests.tables.samples import INPUTS, dataset_of, day, said, table_of
 
 
 def test_two_digit_years_are_one_unbroken_run():

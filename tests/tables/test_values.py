@@ -7,18 +7,9 @@ from hypothesis import strategies as st
 
 from bvdesk.errors import InputError
 from bvdesk.tables.numerals import read_number
-from tests.tables.samples import joined, said, table_of
+from tests.tables.samples import said, table_of
 
 NAN = float("nan")
-
-
-@pytest.fixture
-def column_of(saved):
-    def read(cells, **choices):
-        rows = [["y", "x"], *([at * at, cell] for at, cell in enumerate(cells))]
-        return table_of(saved(joined(rows, "\t")), **choices).columns[1]
-
-    return read
 
 
 @pytest.mark.parametrize(
