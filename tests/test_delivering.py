@@ -119,3 +119,14 @@ def test_a_short_run_leaves_the_longer_one_that_waits_to_be_continued(tmp_path, 
     assert main(["run", work, "--learning-sets=40"]) == 0
     assert main(["run", source, "--learning-sets=4"]) == 0
     assert [sets_in(path) for path in kept_files()] == [[40]]
+
+
+def test_a_quick_look_leaves_the_work_that_another_command_kept(tmp_path, in_mid_run, capsys):
+    (stick := tmp_path / "stick").mkdir()
+    source = written(tmp_path / "e.toml", LONG)
+    in_mid_run(lambda: shutil.rmtree(stick))
+    assert main(["run", source, f"--out={stick / 'terms.csv'}"]) == 2
+    kept = advised_words(capsys.readouterr().err)[1]
+    for sets in (40, 50):
+        assert main(["run", source, f"--learning-sets={sets}"]) == 0
+    assert sets_in(kept) == [40]

@@ -34,7 +34,7 @@ _TABLE_OPTIONS = {
     "encoding": ("NAME", "of a text, SPSS or Stata file, such as cp1251"),
     "separator": ("MARK", "one character, tab or space"),
     "decimal": ("point|comma", "the decimal mark"),
-    "date_order": ("day_first|month_first", "in dates such as 01/02/2024"),
+    "date_order": ("day_first|month_first|year_first", "in dates such as 01/02/03"),
     "header_row": ("LINE", "the line that names the columns; 0 for none"),
 }
 

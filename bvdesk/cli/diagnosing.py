@@ -46,9 +46,9 @@ def diagnose(options: argparse.Namespace, table_changes: Mapping[str, object]) -
         work = opened.continued(run.plan, run.totals)
         diagnosis = attended_diagnosis(work.estimate(), workers, executor, None)
     work = replace(work, diagnosis=diagnosis)
-    checkpoints = Checkpoints(run, work, outputs.saved_work)
+    checkpoints = Checkpoints(run, work, outputs.saved_work, options.out)
     with kept_on_failure(partial(saved_with_advice, checkpoints, options)):
         text = json.dumps(record(diagnosis), indent=1) if options.json else as_text(diagnosis, as_printed)
         outputs.deliver(work, partial(write_diagnosis, work=work), [text])
-    checkpoints.discard()
+    checkpoints.discard(Path(options.file))
     return 0 if diagnosis.share_done == 1 else 1

@@ -56,7 +56,7 @@ def run(options: argparse.Namespace, table_changes: Mapping[str, object]) -> int
     for path in options.out:
         check_output(path, started.plan.experiment)
 
-    checkpoints = Checkpoints(started, opened, outputs.saved_work)
+    checkpoints = Checkpoints(started, opened, outputs.saved_work, options.out)
     if earlier := checkpoints.resume():
         tell(f"Going on from {checkpoints.run.progress()}, which are in {earlier}.")
 
@@ -88,7 +88,7 @@ def run(options: argparse.Namespace, table_changes: Mapping[str, object]) -> int
         with suppress(InputError):  # then they are fitted again
             checkpoints.save()
     else:
-        checkpoints.discard()
+        checkpoints.discard(source)
     return 0
 
 

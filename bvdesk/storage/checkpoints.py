@@ -1,5 +1,6 @@
 """Saves a run of the command line as it goes, so that a stop or a kill costs little."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from hashlib import sha256
@@ -25,16 +26,19 @@ def seconds_to_next(running: float, writing: float) -> float:
     return max(SHORTEST_SECONDS, min(running / 10, LONGEST_SECONDS), writing / WRITING_SHARE)
 
 
+def _short_digest(value: object) -> str:
+    return sha256(repr(value).encode()).hexdigest()[:12]
+
+
 class Checkpoints:
     """Saves a run now and then: to `wanted` or, if that would lose anything, to a spare file of our own."""
 
-    def __init__(self, run: Run, earlier: Work, wanted: Destination | None) -> None:
+    def __init__(self, run: Run, earlier: Work, wanted: Destination | None, outputs: Sequence[Path]) -> None:
         self.run, self._earlier, self._wanted = run, earlier, wanted
-        keys = repr([build_digest(), *(planned.key for planned in run.plan.learners)])
-        self._stem = sha256(keys.encode()).hexdigest()[:16]
-        # Runs of one experiment take over from each other, but a shorter one must not replace a longer.
-        goal = f"{run.sets}{'-diagnosed' * bool(earlier.diagnosis)}"
-        self._spare = own_folder("unfinished") / f"{self._stem}-{goal}{ENDING}"
+        self._stem = _short_digest([build_digest(), *(planned.key for planned in run.plan.learners)])
+        # Runs of one experiment take over from each other, but each command keeps a spare of its own.
+        goal = [run.sets, bool(earlier.diagnosis), sorted(str(path.absolute()) for path in outputs)]
+        self._spare = own_folder("unfinished") / f"{self._stem}-{_short_digest(goal)}{ENDING}"
         self._start = monotonic()
         self._due = self._start + SHORTEST_SECONDS
         self._first_rounds = self._saved_rounds = self._rounds
@@ -106,10 +110,14 @@ class Checkpoints:
         save_work(self._spare, work, keeps_full_path=True)
         return self._spare
 
-    def discard(self) -> None:
-        """Once the results are safe, removes the spares that hold no more, and all the very old ones."""
+    def discard(self, source: Path) -> None:
+        """Once the results are delivered, removes this command's spare, and those that nobody came back for.
+
+        Another command's goes too if it holds no more, and is this one's `source` or is now in saved work.
+        """
         efforts = efforts_of(self.work())
-        spent = [path for path in self._spares() if not beyond(Contents.of(path).efforts, efforts).sets]
+        others = [one for one in self._spares() if self._wanted or one == source]
+        spent = [self._spare, *(one for one in others if not beyond(Contents.of(one).efforts, efforts).sets)]
         with suppress(OSError):
             for path in self._spare.parent.glob(f"*{ENDING}"):
                 if path in spent or path.stat().st_mtime < time() - KEPT_DAYS * 86_400:

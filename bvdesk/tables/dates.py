@@ -43,6 +43,18 @@ _NAMED_MONTHS = [
     for month in ("%b", "%B")
 ]
 _ORDERS = {"day_first": ("%d %m %Y", "%d %m %y"), "month_first": ("%m %d %Y", "%m %d %y")}
+_YEAR_FIRST = ("%y %m %d", "%y %b %d")
+_LEAP_YEAR = 2000  # stands in where dates have no year
+_FEWEST_IN_ORDER = 8  # fewer dates could be in order by chance
+_MANY_YEARS = 20  # so many two-digit years, none past 31, look like the days of a month
+_DAY_OR_MONTH = (
+    "could start with the day or the month. The day is taken; "
+    'set date_order to "month_first" or "day_first" to settle it.'
+)
+_YEAR_OR_DAY = (
+    "could end with the year or the day. The year is taken; "
+    'if that is wrong, set date_order to "year_first", or write the years with four digits.'
+)
 _EPOCH = np.datetime64("1970-01-01")
 _DAY_OF_BARE_TIMES = -25567.0  # strptime puts a time without a date on 1 January 1900
 _SAMPLE = 100
@@ -56,7 +68,7 @@ class Dates:
     days: Array  # NaN where a cell is not a date
     is_short: Array  # a mask over the cells whose year has two digits, and whose century is yet to be settled
     are_times: bool = False  # whether the days are times of day or durations, with no date
-    doubtful: int | None = None  # a cell whose day and month could be swapped, if no cell settles their order
+    doubt: tuple[int, str] | None = None  # a cell that has another reading, and the words that follow it
 
     @classmethod
     def unread(cls, count: int, are_times: bool = False) -> "Dates":
@@ -97,20 +109,54 @@ def read_dates(cells: Sequence[str], order: str | None) -> Dates:
     if not np.isnan(dates.days).any():
         return dates
     words = _with_english_months([" ".join(_NOISE.sub(" ", cell).split()) for cell in cells])
+    if order == "year_first":
+        _fill(dates, words, list(_with_times(_YEAR_FIRST)))
     _fill(dates, words, list(_with_times(("%Y %m %d", *_NAMED_MONTHS))))
     for at in np.flatnonzero(np.isnan(dates.days)).tolist():
         checkpoint()
         dates.days[at] = period_start(cells[at])
-    readings = [deepcopy(dates) for _name in range(1 if order else 2)]
-    for reading, name in zip(readings, [order] if order else _ORDERS, strict=True):
+    orders = [order] if order in _ORDERS else list(_ORDERS)
+    readings = [deepcopy(dates) for _name in orders]
+    for reading, name in zip(readings, orders, strict=True):
         _fill(reading, words, list(_with_times(_ORDERS[name])))
     readings.append(_times(cells, words))
-    unread = [int(np.isnan(reading.days).sum()) for reading in readings]
+    unread = [_unread(reading) for reading in readings]
     best = readings[int(np.argmin(unread))]
-    if order is None and unread[0] == unread[1] == min(unread):
+    if len(orders) > 1 and unread[0] == unread[1] == min(unread):
         differ = np.flatnonzero(np.abs(readings[0].days - readings[1].days) > 0)
-        return replace(best, doubtful=int(differ[0]) if len(differ) else None)
-    return best
+        best = replace(best, doubt=(int(differ[0]), _DAY_OR_MONTH) if len(differ) else None)
+    return best if order or not (best.is_short.any() or _unread(best)) else _or_day_last(best, words)
+
+
+def _unread(dates: Dates) -> int:
+    return int(np.isnan(dates.days).sum())
+
+
+def _or_day_last(usual: Dates, words: Sequence[str]) -> Dates:
+    """23-01-20 and Jan-20 may end with the day. They do if more cells then fit, or only then are in order."""
+    rival, yearless = Dates.unread(len(words)), Dates.unread(len(words))
+    _fill(rival, words, list(_with_times(_YEAR_FIRST)))
+    _fill(yearless, [f"{cell} {_LEAP_YEAR}" for cell in words], ["%b %d %Y"])
+    if _unread(yearless) < _unread(rival):
+        rival, read = yearless, ~np.isnan(yearless.days)
+        if _is_in_order(past_new_year := np.unwrap(rival.days[read], period=366)):
+            rival.days[read] = past_new_year
+    if _unread(rival) != _unread(usual):
+        return min(usual, rival, key=_unread)
+    days, rival_days = (one.days[~np.isnan(one.days)] for one in (usual, rival))
+    if len(days) < _FEWEST_IN_ORDER:
+        return usual
+    if _is_in_order(rival_days) and not _is_in_order(days):
+        return rival
+    is_stretched = len(np.unique(days // 365.25)) >= _MANY_YEARS and np.ptp(days) > 3 * np.ptp(rival_days)
+    if is_stretched and _is_in_order(rival_days) == _is_in_order(days):
+        return replace(usual, doubt=(int(np.argmax(usual.is_short)), _YEAR_OR_DAY))
+    return usual
+
+
+def _is_in_order(days: Array) -> bool:
+    steps = np.diff(days)
+    return bool((steps >= 0).all() or (steps <= 0).all())
 
 
 def _times(cells: Sequence[str], words: Sequence[str]) -> Dates:

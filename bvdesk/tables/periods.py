@@ -58,10 +58,11 @@ def clock_days(cells: Sequence[str]) -> Array:
     firsts = [int(first) for _sign, first, _second, third, _fraction in clocks.values() if not third]
     # A race's times drop the hours where there are none: 58:10 comes before 1:02:03.
     drops_hours = len(firsts) < len(clocks) and 24 < max(firsts, default=0) < 60
+    drops_hours |= any(fraction and not third for *_, third, fraction in clocks.values())  # 59:23.5
     days = np.full(len(cells), np.nan)
     for at, (sign, first, second, third, fraction) in clocks.items():
         seconds = 60 * int(first) + int(second)
-        if third or not (drops_hours or fraction):
+        if third or not drops_hours:
             seconds = 60 * seconds + int(third or 0)
         days[at] = float(f"{sign}{seconds}{fraction.replace(',', '.')}") / SECONDS_A_DAY
     return days

@@ -119,8 +119,8 @@ class TableChoices(Settings):
     decimal: Annotated[Literal[".", ","] | None, BeforeValidator(_decimal_mark)] = parameter(
         None, "Decimal mark", "The mark in 1.5 or 1,5.", absent="automatic", advanced=True
     )
-    date_order: Literal["day_first", "month_first"] | None = parameter(
-        None, "Date order", "Whether 01/02/2024 starts with the day.", absent="automatic", advanced=True
+    date_order: Literal["day_first", "month_first", "year_first"] | None = parameter(
+        None, "Date order", "What a date such as 01/02/03 starts with.", absent="automatic", advanced=True
     )
     header_row: int | None = parameter(
         None,

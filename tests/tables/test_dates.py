@@ -1,6 +1,7 @@
 """Written centuries, periods and durations."""
 
 from datetime import date, timedelta
+from random import Random
 
 import numpy as np
 import pytest
@@ -92,3 +93,42 @@ def test_a_bare_time_among_dates_is_no_date(column_of):
     column = column_of(["2024-01-01", "00:00:00", "2024-01-03"])
     np.testing.assert_array_equal(column.values, [day(2024, 1, 1), np.nan, day(2024, 1, 3)])
     assert '"00:00:00" on line 3' in said(column)
+
+
+def every(step, start, count):
+    return [date(*start) + timedelta(step * at) for at in range(count)]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "dates"),
+    [
+        ("%y-%m-%d", every(3, (2023, 1, 20), 60)),
+        ("%y/%m/%d", every(40, (1995, 1, 20), 30)),
+        ("%y-%b-%d", every(3, (2023, 1, 20), 60)),
+        ("%d-%m-%y", every(3, (2023, 1, 20), 60)),
+        ("%d-%b-%y", every(3, (2023, 1, 20), 60)),
+        ("%b-%d", every(3, (2000, 1, 20), 160)[:110]),
+        ("%b-%d", every(3, (2000, 11, 20), 30)),
+        ("%b-%y", [date(2001 + at // 12, at % 12 + 1, 1) for at in range(280)]),
+    ],
+)
+def test_the_order_of_the_rows_tells_a_two_digit_year_from_a_day(column_of, pattern, dates):
+    column = column_of([one.strftime(pattern) for one in dates])
+    assert column.values.tolist() == [day(one.year, one.month, one.day) for one in dates]
+    assert not column.warnings
+
+
+def test_shuffled_dates_that_may_start_with_the_year_say_so_and_can_be_settled(column_of):
+    dates = every(3, (2023, 1, 20), 60)
+    Random(0).shuffle(dates)
+    cells = [one.strftime("%y-%m-%d") for one in dates]
+    assert "year_first" in said(column_of(cells))
+    assert column_of(cells, date_order="year_first").values.tolist() == [
+        day(one.year, one.month, one.day) for one in dates
+    ]
+    assert not column_of([one.strftime("%d-%m-%y") for one in dates]).warnings
+
+
+def test_tenths_make_a_whole_column_minutes_and_seconds(column_of):
+    seconds = column_of(["59:16", "59:23.5", "12:01", "3:04.2"]).values * 86_400
+    assert seconds == pytest.approx([3556, 3563.5, 721, 184.2])

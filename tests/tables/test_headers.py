@@ -113,3 +113,10 @@ def test_a_name_may_span_its_parts_below_a_title(saved):
 
 def test_export_details_above_an_index_are_no_questions(saved):
     assert table_of(saved("Made by,Ann,,\n,a,b,c\n0,1,2,3\n1,5,4,9\n2,3,3,1\n")).names[1:] == ("a", "b", "c")
+
+
+@pytest.mark.parametrize("upper", ["t,t,r,r", "t,,r,"])
+def test_names_that_repeat_are_told_apart_by_the_row_above(saved, upper):
+    rows = "".join(f"{at},{at * at},{at % 5},{at % 7}\n" for at in range(20))
+    table = table_of(saved(f"{upper}\nmin,max,min,max\n{rows}"))
+    assert (list(table.names), table.rows) == (["t - min", "t - max", "r - min", "r - max"], 20)

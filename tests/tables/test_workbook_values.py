@@ -1,7 +1,7 @@
 """A workbook's stored values and its own marks."""
 
 import json
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 import numpy as np
 import openpyxl
@@ -194,3 +194,12 @@ def test_a_filled_merged_cell_gives_its_stored_number(tmp_path):
     book.active.merge_cells("C2:C3")
     book.save(tmp_path / "t.xlsx")
     assert last_column(tmp_path / "t.xlsx", merged="fill").values.tolist() == [1.125, 1.125, 2.5]
+
+
+@pytest.mark.parametrize(("unit", "minutes"), [("minutes", 12.5), ("hours", 750)])
+def test_a_typed_time_is_of_the_size_of_the_stored_ones(tmp_path, unit, minutes):
+    book = openpyxl.Workbook()
+    for row in [["y", "time"], [0, "12:30"], *([at * at, timedelta(**{unit: at})] for at in range(10, 20))]:
+        book.active.append(row)
+    book.save(tmp_path / "t.xlsx")
+    assert table_of(tmp_path / "t.xlsx").columns[1].values[0] * 1440 == pytest.approx(minutes)

@@ -34,7 +34,7 @@ _FIXED_OPTIONS: dict[str, Mapping[str, object]] = {
     "encoding": _ENCODINGS,
     "separator": SEPARATORS,
     "decimal": DECIMAL_MARKS,
-    "date_order": {"day first": "day_first", "month first": "month_first"},
+    "date_order": {"day first": "day_first", "month first": "month_first", "year first": "year_first"},
     "task": {"regression": "regression", "classification": "classification"},
 }
 _DESIGN = ("group", "time", "weight")

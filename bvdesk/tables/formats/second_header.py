@@ -28,12 +28,16 @@ def header_with_options(
         ]
         pairs = pairs[: pattern.width]
         if next_line == line + 1 and filled(questions) > 1 and _are_options(pairs, sample[at + 2 :], pattern):
-            names, question = [], ""
-            for asked, option in pairs:
-                question = asked or (question if option else "")
-                names.append(" - ".join(filter(None, [question, "" if option in _NO_OPTION else option])))
-            return at, names
+            return at, _joined(pairs)
     return None
+
+
+def _joined(pairs: Sequence[tuple[str, str]]) -> list[str]:
+    names, question = [], ""
+    for asked, option in pairs:
+        question = asked or (question if option else "")
+        names.append(" - ".join(filter(None, [question, "" if option in _NO_OPTION else option])))
+    return names
 
 
 def _are_options(pairs: Sequence[tuple[str, str]], below: Sequence[Row], pattern: Pattern) -> bool:
@@ -47,6 +51,10 @@ def _are_options(pairs: Sequence[tuple[str, str]], below: Sequence[Row], pattern
     if prompts:
         is_new = all(pairs[at][1] not in answers(at) for at in prompts)
         return is_new and not (pairs[0][1] and has_values)
+    askeds, options = zip(*pairs, strict=True)
+    if all(options) and len(set(options)) < len(pairs) and len(set(filter(None, askeds))) < len(pairs):
+        # As pandas writes them: the lower names repeat, and only the upper ones tell them apart.
+        return bool(pattern.numeric) and not has_values and len(set(_joined(pairs))) == len(pairs)
     # Otherwise some columns have only the upper name, and some only the lower.
     upper = [at for at, (asked, option) in enumerate(pairs) if asked and not option]
     lower = [at for at, (asked, option) in enumerate(pairs) if option and not asked]

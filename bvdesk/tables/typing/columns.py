@@ -105,6 +105,12 @@ def _number_column(values: Array, rules: Rules, warnings: list[str], missing: Se
     return Column(rules.name, "number", values, warnings=tuple(warnings))
 
 
+def _are_minutes(cells: Sequence[str], days: Array, stored: Array) -> Array:
+    """Which cells such as 12:30 are far larger than the stored times beside them, if they mean hours."""
+    is_short = np.array([cell.count(":") == 1 for cell in cells], bool)
+    return np.asarray(is_short & (days > 8 * stored.max() if stored.any() else False))
+
+
 class _Distinct:
     """Judges each distinct cell once. Its masks and values have one entry for each of those."""
 
@@ -198,6 +204,8 @@ class _Distinct:
             dates = read_dates(cells, self._rules.date_order)
         kinds, values = self._stored.kinds * self._present, self._stored.values.copy()
         values[written] = dates.days
+        if dates.are_times:
+            values[written] /= np.where(_are_minutes(cells, dates.days, values[kinds == Kind.TIME]), 60, 1)
         kinds[written] = np.where(
             np.isnan(dates.days), Kind.TEXT, Kind.TIME if dates.are_times else Kind.DATE
         )
@@ -206,11 +214,8 @@ class _Distinct:
         if not self._fits(values, "date"):
             return None
         warnings, days = self._strays(values, "date"), values[self._of_row]
-        if dates.doubtful is not None:
-            warnings.append(
-                f"In {self._name}, {self._example(written[dates.doubtful])} could start with the day or "
-                'the month. The day is taken; set date_order to "month_first" or "day_first" to settle it.'
-            )
+        if dates.doubt:
+            warnings.append(f"In {self._name}, {self._example(written[dates.doubt[0]])} {dates.doubt[1]}")
         if (is_short := np.isin(self._of_row, written[dates.is_short]) & ~np.isnan(days)).any():
             days, guess = with_centuries(days, is_short)
             if guess:
