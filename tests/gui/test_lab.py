@@ -308,7 +308,6 @@ def test_a_worksheet_outlives_another_problem_and_is_not_left_unasked(worksheet)
     guess(worksheet, "5")
     worksheet.document.edit(("learners", 0), {"kind": "linear"})
     assert worksheet.document.state.place and not worksheet.lesson_panel.fields
-    answer_next("Start again")
     press(worksheet.lesson_panel, "Reset")
     assert worksheet.student.changes == () and worksheet.lesson_panel.fields
     for _ in range(2):
