@@ -55,6 +55,11 @@ _YEAR_OR_DAY = (
     "could end with the year or the day. The year is taken; "
     'if that is wrong, set date_order to "year_first", or write the years with four digits.'
 )
+_DAY_LAST = (
+    "is taken to end with the day, since only then are the rows in order. "
+    'If it ends with the year, set date_order to "day_first" or "month_first".'
+)
+_SLIPS = 0.1  # of the cells may be mistyped, and fit another reading by accident
 _EPOCH = np.datetime64("1970-01-01")
 _DAY_OF_BARE_TIMES = -25567.0  # strptime puts a time without a date on 1 January 1900
 _SAMPLE = 100
@@ -119,12 +124,12 @@ def read_dates(cells: Sequence[str], order: str | None) -> Dates:
     readings = [deepcopy(dates) for _name in orders]
     for reading, name in zip(readings, orders, strict=True):
         _fill(reading, words, list(_with_times(_ORDERS[name])))
-    readings.append(_times(cells, words))
-    unread = [_unread(reading) for reading in readings]
-    best = readings[int(np.argmin(unread))]
-    if len(orders) > 1 and unread[0] == unread[1] == min(unread):
+    best = min(readings, key=_unread)
+    if len(readings) > 1 and _unread(readings[0]) == _unread(readings[1]):
         differ = np.flatnonzero(np.abs(readings[0].days - readings[1].days) > 0)
         best = replace(best, doubt=(int(differ[0]), _DAY_OR_MONTH) if len(differ) else None)
+    if _fits_better(times := _times(cells, words), best):
+        return times
     return best if order or not (best.is_short.any() or _unread(best)) else _or_day_last(best, words)
 
 
@@ -132,26 +137,38 @@ def _unread(dates: Dates) -> int:
     return int(np.isnan(dates.days).sum())
 
 
+def _fits_better(rival: Dates, usual: Dates) -> bool:
+    """By more cells than slips of the keyboard explain."""
+    return _unread(usual) - _unread(rival) > _SLIPS * (len(rival.days) - _unread(rival))
+
+
 def _or_day_last(usual: Dates, words: Sequence[str]) -> Dates:
-    """23-01-20 and Jan-20 may end with the day. They do if more cells then fit, or only then are in order."""
-    rival, yearless = Dates.unread(len(words)), Dates.unread(len(words))
-    _fill(rival, words, list(_with_times(_YEAR_FIRST)))
-    _fill(yearless, [f"{cell} {_LEAP_YEAR}" for cell in words], ["%b %d %Y"])
-    if _unread(yearless) < _unread(rival):
-        rival, read = yearless, ~np.isnan(yearless.days)
-        if _is_in_order(past_new_year := np.unwrap(rival.days[read], period=366)):
-            rival.days[read] = past_new_year
-    if _unread(rival) != _unread(usual):
-        return min(usual, rival, key=_unread)
-    days, rival_days = (one.days[~np.isnan(one.days)] for one in (usual, rival))
-    if len(days) < _FEWEST_IN_ORDER:
-        return usual
-    if _is_in_order(rival_days) and not _is_in_order(days):
+    """23-01-20 and Jan-20 may end with the day. Read as years, a month's days scatter over decades."""
+    rival = _day_last(words)
+    if _fits_better(rival, usual):
         return rival
-    is_stretched = len(np.unique(days // 365.25)) >= _MANY_YEARS and np.ptp(days) > 3 * np.ptp(rival_days)
-    if is_stretched and _is_in_order(rival_days) == _is_in_order(days):
-        return replace(usual, doubt=(int(np.argmax(usual.is_short)), _YEAR_OR_DAY))
-    return usual
+    both = ~np.isnan(usual.days + rival.days)
+    days, rival_days = usual.days[both], rival.days[both]
+    if len(days) < _FEWEST_IN_ORDER or _fits_better(usual, rival) or np.ptp(days) <= np.ptp(rival_days):
+        return usual
+    example, has_many_years = int(np.argmax(both)), len(np.unique(days // 365.25)) >= _MANY_YEARS
+    doubted = replace(usual, doubt=(example, _YEAR_OR_DAY))
+    if _is_in_order(rival_days) == _is_in_order(days):
+        return doubted if has_many_years and np.ptp(days) > 3 * np.ptp(rival_days) else usual
+    if _is_in_order(days):
+        return usual
+    return replace(rival, doubt=(example, _DAY_LAST)) if has_many_years else doubted
+
+
+def _day_last(words: Sequence[str]) -> Dates:
+    """With the year first, or with none."""
+    year_first, yearless = Dates.unread(len(words)), Dates.unread(len(words))
+    _fill(year_first, words, list(_with_times(_YEAR_FIRST)))
+    _fill(yearless, [f"{cell} {_LEAP_YEAR}" for cell in words], ["%b %d %Y"])
+    read = ~np.isnan(yearless.days)
+    if _is_in_order(past_new_year := np.unwrap(yearless.days[read], period=366)):
+        yearless.days[read] = past_new_year
+    return min(year_first, yearless, key=_unread)
 
 
 def _is_in_order(days: Array) -> bool:

@@ -115,7 +115,31 @@ def every(step, start, count):
 def test_the_order_of_the_rows_tells_a_two_digit_year_from_a_day(column_of, pattern, dates):
     column = column_of([one.strftime(pattern) for one in dates])
     assert column.values.tolist() == [day(one.year, one.month, one.day) for one in dates]
-    assert not column.warnings
+    is_inferred = pattern.endswith("%d") and dates[0].year >= 2000  # 95 is no day
+    assert ["taken to end with the day" in one for one in column.warnings] == [True] * is_inferred
+
+
+HALF_A_YEAR = every(3, (2023, 1, 20), 60)
+BY_MONTH = [date(2015 + year, month, 1) for month in range(1, 13) for year in range(8)]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "dates", "slips"),
+    [
+        ("%d/%m/%y", HALF_A_YEAR, ["31/02/23"]),
+        ("%d-%b-%y", HALF_A_YEAR, ["31-Apr-23"]),
+        ("%y-%m-%d", HALF_A_YEAR, ["23-02-31"]),
+        ("%d.%m.%y", [one for one in HALF_A_YEAR if one.day < 24], ["13.13.23"]),
+        ("%b-%y", [date(2001 + at // 12, at % 12 + 1, 1) for at in range(100)], ["Jan 5"]),
+        ("%d/%m/%y", sorted(HALF_A_YEAR, key=lambda one: (one.day, one.month)), []),
+        ("%d/%m/%y", BY_MONTH, []),
+        ("%b-%y", BY_MONTH, []),
+    ],
+)
+def test_a_slip_or_another_order_of_rows_does_not_turn_a_whole_column(column_of, pattern, dates, slips):
+    column = column_of([one.strftime(pattern) for one in dates] + slips)
+    assert column.values[: len(dates)].tolist() == [day(one.year, one.month, one.day) for one in dates]
+    assert ("not a date" in said(column)) == bool(slips)
 
 
 def test_shuffled_dates_that_may_start_with_the_year_say_so_and_can_be_settled(column_of):
