@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bvdesk.api_diagnosis import DiagnosisResult
-from bvdesk.engine.attended import attend, check_progress, interruption
 from bvdesk.engine.driver import estimates, finish, worker_count
 from bvdesk.engine.estimate import Estimate
 from bvdesk.engine.given import GivenWork
+from bvdesk.engine.progress import attend, check_progress, interruption
 from bvdesk.engine.run import Run
 from bvdesk.engine.warnings import warnings_of
 from bvdesk.export.cases import cases_frame
@@ -125,7 +125,7 @@ class Result:
         >>> result.diagnose().to_dict()["best"]
         ['Ridge']
         """
-        from bvdesk.diagnosis.attended import attended_diagnosis
+        from bvdesk.diagnosis.progress import attended_diagnosis
 
         check_progress(progress)
         diagnosis = attended_diagnosis(self._estimate, worker_count(workers, executor), executor, progress)

@@ -12,8 +12,8 @@ import pytest
 
 import bvdesk
 from bvdesk.cli import main
+from tests.cli.test_no_lost_work import replace_description, written
 from tests.engine.running import experiment
-from tests.test_no_lost_work import replace_description, written
 
 PACKAGE = Path(bvdesk.__file__).parent
 

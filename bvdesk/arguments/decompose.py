@@ -11,7 +11,7 @@ import numpy as np
 from scipy.sparse import issparse
 
 from bvdesk.arguments.estimators import GivenEstimator, as_learners, checked_sweep, given_estimators
-from bvdesk.arguments.labels import beside_table, index_of
+from bvdesk.arguments.labels import index_of, row_label_table
 from bvdesk.arguments.rows import ARGUMENTS, RowArguments, findings_on
 from bvdesk.arguments.targets import (
     as_classes,
@@ -99,8 +99,8 @@ def decompose_plan(
     if test_x is not None:
         index = index.append(index_of(len(test_values), *rows.test_pair()))
     inputs = () if is_kernel else (x,) if test_x is None else (x, test_x)
-    beside = beside_table(index, labels, *inputs)
-    tables = TableStore(replace(table, warnings=tuple(map(str, warnings)), beside=beside))
+    beside = row_label_table(index, labels, *inputs)
+    tables = TableStore(replace(table, warnings=tuple(map(str, warnings)), row_labels=beside))
     test_x = None if test_x is None else _indexable(test_x, shape, is_kernel)
     tables.user_data = UserData(_indexable(x, shape, is_kernel), row_params, is_kernel, test_x, shape[0])
 

@@ -24,8 +24,8 @@ def index_of(rows: int, *holders: Any) -> pandas.Index:
     return next((one.index for one in frames), pandas.RangeIndex(rows))
 
 
-def beside_table(index: pandas.Index, classes: Any, *inputs: Any) -> Table:
-    """The labels, then the first columns of X and of any test X below it. See `Table.beside`."""
+def row_label_table(index: pandas.Index, classes: Any, *inputs: Any) -> Table:
+    """The labels, then the first columns of X and of any test X below it. See `Table.row_labels`."""
     labels, kind = _label_column(index)
     understood: dict[str, str | int] = {"labels": kind}
     if len(classes):

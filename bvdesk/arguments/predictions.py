@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas
 
-from bvdesk.arguments.labels import beside_table, index_of
+from bvdesk.arguments.labels import index_of, row_label_table
 from bvdesk.arguments.targets import (
     as_classes,
     as_numbers,
@@ -64,8 +64,8 @@ def given_work(
         )
     for (learner, _), array in arrays.items():
         warnings += _doubts(learner, array)
-    beside = beside_table(index_of(len(values), y), labels)
-    cases = ObservedCases(Table(tuple(columns), tuple(dict.fromkeys(warnings)), beside=beside))
+    beside = row_label_table(index_of(len(values), y), labels)
+    cases = ObservedCases(Table(tuple(columns), tuple(dict.fromkeys(warnings)), row_labels=beside))
     layout = cases.layout(chosen)
     check_memory(len(arrays) * (2 * layout.bytes() + layout.summary_bytes()), "the number of test cases")
     totals = {}

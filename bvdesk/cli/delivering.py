@@ -16,7 +16,7 @@ from bvdesk.errors import InputError
 from bvdesk.export.outputs import ending_of
 from bvdesk.files import check_writable
 from bvdesk.storage.checkpoints import Checkpoints
-from bvdesk.storage.replacing import Destination
+from bvdesk.storage.overwrite_guard import Destination
 from bvdesk.storage.saved_work import ENDING
 from bvdesk.storage.work import AnyWork
 

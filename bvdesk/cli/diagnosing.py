@@ -10,7 +10,7 @@ from pathlib import Path
 from bvdesk.cli.cluster import executor_for
 from bvdesk.cli.delivering import Outputs, kept_on_failure, saved_with_advice
 from bvdesk.cli.terminal import as_printed
-from bvdesk.diagnosis.attended import attended_diagnosis
+from bvdesk.diagnosis.progress import attended_diagnosis
 from bvdesk.diagnosis.what_ifs import standard_learners
 from bvdesk.engine.driver import finish, worker_count
 from bvdesk.engine.plan import make_plan

@@ -16,12 +16,12 @@ from bvdesk.engine.plan import Plan
 from bvdesk.errors import InputError
 from bvdesk.figures.scene import Scene
 from bvdesk.figures.wording import number
+from bvdesk.findings import Finding
 from bvdesk.learners.base import Learner
 from bvdesk.learning_set import Array, Shape
 from bvdesk.problems.base import Source, observed_truth
 from bvdesk.problems.sampling import Sizes
 from bvdesk.problems.table_source import RowSource, TableSource
-from bvdesk.tables.findings import Finding
 from bvdesk.tables.wording import counted
 
 
@@ -176,7 +176,7 @@ def _as_table(source: Source, plan: Plan) -> TableSource | None:
     """The X of `decompose` counts if it is a table whose columns were all kept."""
     if isinstance(source, TableSource):
         return source
-    beside = source.table and source.table.beside
+    beside = source.table and source.table.row_labels
     columns = beside.columns[1:] if beside else ()
     if not isinstance(source, RowSource) or not columns or len(columns) != len(source.input_names):
         return None

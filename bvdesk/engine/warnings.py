@@ -5,7 +5,7 @@ from math import isfinite
 
 from bvdesk.engine.estimate import Estimate, Row, least_error
 from bvdesk.errors import quoted
-from bvdesk.tables.findings import Finding
+from bvdesk.findings import Finding
 from bvdesk.tables.wording import listed
 
 NEAR_BASELINE = 0.8

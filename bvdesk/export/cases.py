@@ -96,7 +96,7 @@ def cases_frame(estimate: Estimate) -> "pandas.DataFrame":
 
 
 def _understood(cases: Cases, key: str) -> str | int:
-    return cases.table.beside.understood.get(key, "") if cases.table and cases.table.beside else ""
+    return cases.table.row_labels.understood.get(key, "") if cases.table and cases.table.row_labels else ""
 
 
 def _as_given(labels: Array, kind: str) -> "pandas.Series":

@@ -10,7 +10,7 @@ from bvdesk.export.outputs import FIGURE_ENDINGS, STILL_ENDINGS, check_output, e
 from bvdesk.export.report import figure_html, page
 from bvdesk.figures.views.learning_curve import diagnosis_figure
 from bvdesk.files import write_bytes, write_text
-from bvdesk.storage.replacing import Destination
+from bvdesk.storage.overwrite_guard import Destination
 from bvdesk.storage.saved_work import ENDING
 from bvdesk.storage.work import Work
 

@@ -19,7 +19,7 @@ from bvdesk.figures.scene import Scene
 from bvdesk.figures.views.catalogue import main_view, views_of
 from bvdesk.files import atomic_write, write_bytes, write_text
 from bvdesk.lessons.lesson import Published
-from bvdesk.storage.replacing import Destination
+from bvdesk.storage.overwrite_guard import Destination
 from bvdesk.storage.saved_work import ENDING
 from bvdesk.storage.work import AnyWork
 

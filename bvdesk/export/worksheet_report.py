@@ -9,7 +9,7 @@ from bvdesk.cancellation import checkpoint
 from bvdesk.export.report import page
 from bvdesk.lessons.formulas import Typeface
 from bvdesk.lessons.questions import Question
-from bvdesk.lessons.record import Capture, Record, changes_from, name_key, set_experiment
+from bvdesk.lessons.record import Capture, Record, changes_from, name_key, taught_experiment
 from bvdesk.lessons.text import rich_text
 from bvdesk.storage.work import Worksheet
 from bvdesk.version import VERSION
@@ -69,7 +69,7 @@ def _step(sheet: Worksheet, at: int, face: Typeface, unbroken: str) -> Iterator[
         yield _typed("Notes", visit.work.notes)
     yield from (_figure(figure) for figure in record.figures if figure.step == at)
     if visit and (
-        changes := changes_from(set_experiment(lesson, at, record.seed_name), visit.work.experiment)
+        changes := changes_from(taught_experiment(lesson, at, record.seed_name), visit.work.experiment)
     ):
         yield f"<p {_MUTED}>The step was left with other settings: {escape(', '.join(changes))}.</p>"
 

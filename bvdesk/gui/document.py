@@ -21,7 +21,7 @@ from bvdesk.problems.base import Problem
 from bvdesk.problems.table_store import TableStore
 from bvdesk.problems.tables import TableFile
 from bvdesk.storage.opening import for_new_table
-from bvdesk.storage.replacing import NOTICEABLE_SECONDS, Effort, Efforts, beyond, efforts_of, merged
+from bvdesk.storage.overwrite_guard import NOTICEABLE_SECONDS, Effort, Efforts, beyond, efforts_of, merged
 from bvdesk.storage.work import Visit, Worksheet, Writing, writing_in
 
 UNDO_STEPS = 200

@@ -22,7 +22,7 @@ from bvdesk.errors import InputError
 from bvdesk.gui.common.background import LatestJob, PoolExecutor
 from bvdesk.gui.document import Document
 from bvdesk.problems.table_store import TableStore
-from bvdesk.storage.replacing import efforts_behind
+from bvdesk.storage.overwrite_guard import efforts_behind
 from bvdesk.storage.work import AnyWork, Work
 
 FIRST_ESTIMATE_SECONDS = 0.012  # long enough for a cheap learner's curves to be smooth

@@ -9,7 +9,15 @@ from bvdesk.figures.scene import Focus
 from bvdesk.gui.document import Document, Place, State
 from bvdesk.gui.runner import Runner
 from bvdesk.lessons.questions import OwnResult, Question
-from bvdesk.lessons.record import MAX_ANSWER, MAX_NAME, Answer, Capture, Results, changes_from, set_experiment
+from bvdesk.lessons.record import (
+    MAX_ANSWER,
+    MAX_NAME,
+    Answer,
+    Capture,
+    Results,
+    changes_from,
+    taught_experiment,
+)
 from bvdesk.problems.table_store import TableStore
 from bvdesk.storage.work import AnyWork, Visit, Work, Worksheet
 
@@ -59,7 +67,7 @@ class Student(QObject):
         document, place = self.document, self.document.state.place
         if place is None:
             return ()
-        taught = set_experiment(place.lesson, place.index, document.record.seed_name)
+        taught = taught_experiment(place.lesson, place.index, document.record.seed_name)
         return changes_from(taught, document.experiment)
 
     @property
@@ -116,7 +124,7 @@ class Student(QObject):
         self._leave_step()
         document.record = record.changed(student=name, seed_name=name, runs={})
         for at, visit in document.visits.items():
-            seed = set_experiment(place.lesson, at, name).seed
+            seed = taught_experiment(place.lesson, at, name).seed
             work = Work(visit.work.experiment.changed(seed=seed), visit.work.tables, notes=visit.work.notes)
             document.visits[at] = replace(visit, work=work)
         self._enter(place)
@@ -160,7 +168,7 @@ class Student(QObject):
         if visit := document.visits.get(place.index):
             work = visit.work
         else:
-            experiment = set_experiment(place.lesson, place.index, document.record.seed_name)
+            experiment = taught_experiment(place.lesson, place.index, document.record.seed_name)
             work = Work(experiment, TableStore() if state.tables.held else state.tables, notes=notes)
         document.turn(State(work.experiment, work.tables, state.path, place), work.notes)
         if work.plan is not None:

@@ -4,7 +4,7 @@ import re
 
 from bvdesk.engine.experiment import Experiment
 from bvdesk.lessons.lesson import Lesson, find_control
-from bvdesk.lessons.record import changed_settings, set_experiment
+from bvdesk.lessons.record import changed_settings, taught_experiment
 
 MOST_ADJUSTMENTS = 3  # so many numbers and choices are soon set again
 _LEARNER_NAME = re.compile(r"learners\.\d+(\.base)*\.name")  # it follows the learner's settings
@@ -15,7 +15,7 @@ def is_hand_built(own: Experiment, lesson: Lesson, step: int, seed_name: str) ->
 
     The step's own sliders never count.
     """
-    taught = set_experiment(lesson, step, seed_name)
+    taught = taught_experiment(lesson, step, seed_name)
     if own.problem.own_set and own.problem.own_set != taught.problem.own_set:
         return True
     swapped = {

@@ -129,7 +129,7 @@ def name_key(name: str) -> str:
     return " ".join("".join(letter for letter in folded if category(letter) != "Cf").split())
 
 
-def set_experiment(lesson: Lesson, step: int, seed_name: str = "") -> Experiment:
+def taught_experiment(lesson: Lesson, step: int, seed_name: str = "") -> Experiment:
     """A step's experiment as a student meets it: under the lesson's title and, if so, with their own seed."""
     experiment = lesson.steps[step].experiment
     changes: dict[str, object] = {"title": experiment.title or lesson.title}

@@ -76,7 +76,7 @@ class ArraySource(RowSource):
 
     @property
     def _plotted_columns(self) -> tuple[Column, ...]:
-        beside = self.table and self.table.beside
+        beside = self.table and self.table.row_labels
         return beside.columns[1:][: len(self.input_names)] if beside else ()
 
     @property

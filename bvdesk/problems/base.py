@@ -65,14 +65,14 @@ class Cases:
 
     def case_labels(self) -> Array:
         """(cases,) objects: the frame's index, or the file's identifier or line; or else the position."""
-        if self.table and self.table.beside:
-            return labels_in(self.table.beside.columns[0], self.case_rows)
+        if self.table and self.table.row_labels:
+            return labels_in(self.table.row_labels.columns[0], self.case_rows)
         return self.case_rows.astype(object)
 
     @property
     def label_name(self) -> str:
         """What `case_labels` holds, such as "line"."""
-        return self.table.beside.names[0] if self.table and self.table.beside else "row"
+        return self.table.row_labels.names[0] if self.table and self.table.row_labels else "row"
 
     @property
     def plotted_inputs(self) -> Array:

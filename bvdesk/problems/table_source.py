@@ -106,7 +106,7 @@ class RowSource(Source):
     def _label_column(self) -> Column | None:
         if self.table and self.dataset.identifier is not None:
             return self.table.columns[self.dataset.identifier]
-        return self.table.beside.columns[0] if self.table and self.table.beside else None
+        return self.table.row_labels.columns[0] if self.table and self.table.row_labels else None
 
     def largest_size(self, sets: int) -> int:
         return self.resampler.largest_size(sets)

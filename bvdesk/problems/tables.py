@@ -7,6 +7,7 @@ import numpy as np
 
 from bvdesk.errors import InputError
 from bvdesk.files import shown_name
+from bvdesk.findings import Finding
 from bvdesk.importing import one_importer
 from bvdesk.learning_set import Shape, numbered_inputs
 from bvdesk.parameters import parameter
@@ -18,7 +19,6 @@ from bvdesk.problems.sampling import Sizes, Stream
 from bvdesk.problems.table_source import TableSource
 from bvdesk.problems.table_store import TableStore
 from bvdesk.tables.dataset import Dataset, dataset_of_arrays, task_of
-from bvdesk.tables.findings import Finding
 from bvdesk.tables.settings import TableChoices
 from bvdesk.tables.table import Table
 

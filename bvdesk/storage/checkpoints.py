@@ -11,7 +11,7 @@ from bvdesk.engine.run import Run
 from bvdesk.engine.totals import ResultCache
 from bvdesk.errors import InputError
 from bvdesk.files import own_folder
-from bvdesk.storage.replacing import Contents, Destination, beyond, efforts_of
+from bvdesk.storage.overwrite_guard import Contents, Destination, beyond, efforts_of
 from bvdesk.storage.saved_work import ENDING, load_work, save_work
 from bvdesk.storage.work import Work
 from bvdesk.version import build_digest

@@ -11,7 +11,7 @@ from bvdesk.lessons.checking import estimate_of
 from bvdesk.lessons.lesson import Lesson
 from bvdesk.lessons.marking import Mark, mark
 from bvdesk.lessons.questions import OwnResult, Question
-from bvdesk.lessons.record import Results, changes_from, name_key, set_experiment
+from bvdesk.lessons.record import Results, changes_from, name_key, taught_experiment
 from bvdesk.problems.table_store import TableStore
 from bvdesk.storage.hand_ins import HandIn, read_hand_ins
 from bvdesk.tables.wording import counted
@@ -207,7 +207,7 @@ class _Marker:
         return replace(found, remark=" ".join(filter(None, (found.remark, *notes))))
 
     def _run(self, step: int, seed_name: str) -> Results | None:
-        experiment = set_experiment(self._key, step, seed_name)
+        experiment = taught_experiment(self._key, step, seed_name)
         if (step, experiment.seed) not in self._runs:
             try:
                 results = Results.of(estimate_of(experiment, self._tables))

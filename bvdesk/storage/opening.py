@@ -16,7 +16,7 @@ from bvdesk.engine.totals import ResultCache
 from bvdesk.errors import InputError, suggestion
 from bvdesk.files import digest_of
 from bvdesk.lessons.lesson import Lesson
-from bvdesk.lessons.record import set_experiment
+from bvdesk.lessons.record import taught_experiment
 from bvdesk.problems.sampling import Sizes
 from bvdesk.problems.table_store import TableStore
 from bvdesk.problems.tables import TableFile
@@ -63,7 +63,7 @@ def open_file(path: Path, allowed_imports: Collection[str] = ()) -> Opened:
     digest, data = digest_of(path, MAX_BYTES), read_toml(path)
     if is_lesson(data):
         lesson = lesson_from(data, path.parent)
-        return Opened(path, Work(set_experiment(lesson, 0), TableStore()), lesson)
+        return Opened(path, Work(taught_experiment(lesson, 0), TableStore()), lesson)
     return Opened(path, Work(located(Experiment.parse(data), path.parent), TableStore()), digest=digest)
 
 

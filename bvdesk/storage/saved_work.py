@@ -34,7 +34,7 @@ from bvdesk.storage.experiment_file import located, shareable_data
 from bvdesk.storage.outdated_results import outdated_warnings, with_inputs_as_saved
 from bvdesk.storage.work import AnyWork, Work, whole_worksheet
 from bvdesk.storage.worksheet_file import WORKSHEET, StoredWorksheet, restored, write_worksheet
-from bvdesk.tables.formats.unread import START_BYTES, refuse_by_signature
+from bvdesk.tables.formats.refused_formats import START_BYTES, refuse_by_signature
 from bvdesk.tables.table import Table
 from bvdesk.version import VERSION, build_digest
 
@@ -131,7 +131,7 @@ def _write(archive: zipfile.ZipFile, root: str, work: AnyWork, folder: Path | No
         learners = [(totals.rounds, totals.is_precise, totals.groups) for totals in work.totals]
     table_description, table_arrays = table.to_stored() if table else (None, {})
     arrays = {f"table/{name}": array for name, array in table_arrays.items()}
-    beside, beside_arrays = table.beside.to_stored() if table and table.beside else (None, {})
+    beside, beside_arrays = table.row_labels.to_stored() if table and table.row_labels else (None, {})
     arrays |= {f"beside/{name}": array for name, array in beside_arrays.items()}
     stored = []
     for number, (rounds, is_precise, groups) in enumerate(learners):
@@ -228,7 +228,7 @@ def _read(archive: zipfile.ZipFile, root: str, folder: Path, allowed_imports: Co
         beside = Table.from_stored(description.beside, _arrays(archive, f"{root}beside/"))
         if beside.rows != table.rows:
             raise ValueError("its labels do not match its rows")
-        table = replace(table, beside=beside)
+        table = replace(table, row_labels=beside)
     if description.given:
         return _given_work(archive, description, description.given, table)
     experiment = located(_experiment(description.experiment), folder)

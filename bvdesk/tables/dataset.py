@@ -8,12 +8,12 @@ import numpy as np
 
 from bvdesk.cancellation import checkpoint
 from bvdesk.errors import InputError, quoted
+from bvdesk.findings import Finding
 from bvdesk.learning_set import Array, ClassLabels
 from bvdesk.tables.checks.catalogue import findings_of
 from bvdesk.tables.checks.evidence import Evidence
 from bvdesk.tables.design import PLAIN, Design, design_of
 from bvdesk.tables.duplicates import copies_among, copies_warning, fingerprints_of
-from bvdesk.tables.findings import Finding
 from bvdesk.tables.roles import (
     FREE_TEXT,
     MAX_CATEGORIES,

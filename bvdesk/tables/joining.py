@@ -35,9 +35,9 @@ def read_with_test(path: Path, choices: TableChoices) -> Table:
         warnings=(*table.warnings, *(f"In {name}: {warning}" for warning in test.warnings)),
         understood=table.understood | {"test_rows": test.rows},
         file_digest=digest_with_test(path, choices),
-        beside=table.beside
-        and test.beside
-        and Table((_joined(table.beside.columns[0], test.beside.columns[0], name),)),
+        row_labels=table.row_labels
+        and test.row_labels
+        and Table((_joined(table.row_labels.columns[0], test.row_labels.columns[0], name),)),
     )
 
 

@@ -8,7 +8,7 @@ from bvdesk.cancellation import checkpoint
 from bvdesk.errors import InputError
 from bvdesk.files import digest_of, open_to_read, read_bytes
 from bvdesk.tables.formats.cells import Grid, Source
-from bvdesk.tables.formats.unread import START_BYTES, refuse_by_ending, refuse_by_signature
+from bvdesk.tables.formats.refused_formats import START_BYTES, refuse_by_ending, refuse_by_signature
 from bvdesk.tables.limits import MAX_BYTES
 from bvdesk.tables.settings import TableChoices
 from bvdesk.tables.table import Table

@@ -39,7 +39,8 @@ class Table:
     understood: dict[str, str | int] = field(default_factory=dict)  # the reading choices that apply, resolved
     sheets: tuple[str, ...] = ()
     file_digest: str | None = None  # of the bytes that it was read from
-    beside: "Table | None" = None  # what no learner reads: each row's label, then any inputs kept for plots
+    # No learner reads these: each row's label, then any inputs kept for plots.
+    row_labels: "Table | None" = None
 
     @cached_property
     def fingerprint(self) -> str:

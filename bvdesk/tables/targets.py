@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from bvdesk.errors import InputError, quoted
+from bvdesk.findings import Finding
 from bvdesk.learning_set import Array
-from bvdesk.tables.findings import Finding
 from bvdesk.tables.roles import MAX_CATEGORIES
 from bvdesk.tables.settings import Task
 from bvdesk.tables.table import Column

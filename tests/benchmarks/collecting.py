@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from bvdesk.export.outputs import figure_file
 from bvdesk.figures.scene import Scene
 from bvdesk.lessons.handout import handout_of
-from bvdesk.lessons.record import Answer, Capture, Record, Results, set_experiment
+from bvdesk.lessons.record import Answer, Capture, Record, Results, taught_experiment
 from bvdesk.storage.lesson_files import read_lesson
 from bvdesk.storage.opening import find
 from bvdesk.storage.saved_work import save_work
@@ -27,7 +27,7 @@ def hand_in_all(folder):
     lesson = handout_of(read_lesson(find(LESSON)))
     visits, runs, figures = {}, {}, []
     for at, step in enumerate(lesson.steps):
-        visits[at] = Visit(run_of(set_experiment(lesson, at, "Student 0")), step.view, step.focus)
+        visits[at] = Visit(run_of(taught_experiment(lesson, at, "Student 0")), step.view, step.focus)
         runs[at] = Results.of(estimate := visits[at].work.estimate())
         figures.append(Capture(step=at, caption="", png=figure_file(Scene(estimate), step.view, "png", 150)))
     for number in range(STUDENTS):

@@ -15,7 +15,7 @@ import bvdesk
 from bvdesk.export.worksheet_report import worksheet_page
 from bvdesk.gui.common import file_dialogs
 from bvdesk.gui.lab.pdf_report import worksheet_pdf
-from bvdesk.lessons.record import Answer, set_experiment
+from bvdesk.lessons.record import Answer, taught_experiment
 from bvdesk.storage.lesson_files import read_lesson
 from tests.gui.driving import (
     answer_next,
@@ -207,7 +207,7 @@ def test_a_whole_round(open_window, lecture, answer_files, tmp_path, monkeypatch
     settle(bo)
     bo.lesson_panel.next.click()
     settle(bo)
-    assert shown_terms(bo) == terms_of(bvdesk.run(set_experiment(read_lesson(key), 1, "BO").to_data()))
+    assert shown_terms(bo) == terms_of(bvdesk.run(taught_experiment(read_lesson(key), 1, "BO").to_data()))
 
 
 def test_a_prediction_covers_all_that_shows_a_result_until_it_is_final(worksheet):

@@ -6,7 +6,7 @@ from functools import cache
 from bvdesk.engine.driver import finish
 from bvdesk.engine.plan import make_plan
 from bvdesk.engine.run import Run
-from bvdesk.lessons.record import Answer, Record, Results, set_experiment
+from bvdesk.lessons.record import Answer, Record, Results, taught_experiment
 from bvdesk.problems.table_store import TableStore
 from bvdesk.storage.saved_work import save_work
 from bvdesk.storage.work import Visit, Work, Worksheet
@@ -74,12 +74,12 @@ def run_of(experiment):
 
 
 def own_variance(lesson, name):
-    return run_of(set_experiment(lesson, 0, name)).estimate().rows[0].terms["variance"]
+    return run_of(taught_experiment(lesson, 0, name)).estimate().rows[0].terms["variance"]
 
 
 def hand_in(path, lesson, name, ran=True, record=None, **answers):
     """`record` holds what should differ from a plain student's."""
-    experiments = [set_experiment(lesson, at, name) for at in range(len(lesson.steps))]
+    experiments = [taught_experiment(lesson, at, name) for at in range(len(lesson.steps))]
     works = [run_of(one) if ran else Work(one, TableStore()) for one in experiments]
     record = Record(
         student=name,

@@ -5,8 +5,8 @@ import pandas
 import pytest
 from sklearn import datasets
 
+from bvdesk.findings import Finding
 from bvdesk.tables.dataset import choose
-from bvdesk.tables.findings import Finding
 from bvdesk.tables.joining import read_with_test
 from bvdesk.tables.settings import TableChoices
 from tests.tables.samples import INPUTS, dataset_of, said

@@ -6,7 +6,7 @@ from odf.opendocument import OpenDocumentSpreadsheet
 from odf.table import CoveredTableCell, Table, TableCell, TableRow
 from odf.text import P
 
-from bvdesk.tables.findings import Finding
+from bvdesk.findings import Finding
 from tests.tables.samples import table_of
 
 ROWS = [

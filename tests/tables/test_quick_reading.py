@@ -37,7 +37,7 @@ def outcome(path, **choices):
         return str(error)
     description, arrays = table.to_stored()
     values = np.where(np.isnan(arrays["values"]), np.nan, arrays["values"])
-    return description, values.tobytes(), table.beside.columns[0].values.tolist()
+    return description, values.tobytes(), table.row_labels.columns[0].values.tolist()
 
 
 def assert_read_alike(path, length=200, **choices):

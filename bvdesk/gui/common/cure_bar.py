@@ -6,8 +6,8 @@ from textwrap import shorten
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from bvdesk.findings import Finding
 from bvdesk.gui.common.widgets import ALARM, across, button, label, tooltip
-from bvdesk.tables.findings import Finding
 
 LONGEST = 420  # characters
 

@@ -6,7 +6,7 @@ from html import escape
 from PySide6.QtCore import QUrl, Signal
 from PySide6.QtWidgets import QTextBrowser
 
-from bvdesk.tables.findings import Finding
+from bvdesk.findings import Finding
 
 
 class WarningsView(QTextBrowser):

@@ -19,12 +19,12 @@ from PySide6.QtWidgets import (
 )
 
 from bvdesk.errors import InputError
+from bvdesk.findings import Finding
 from bvdesk.gui.common.background import LatestJob
 from bvdesk.gui.common.cure_bar import CureBar
 from bvdesk.gui.common.warnings_view import WarningsView
 from bvdesk.gui.dialogs.import_form import ImportForm
 from bvdesk.gui.dialogs.import_tables import ColumnsModel, RowsModel, role_of
-from bvdesk.tables.findings import Finding
 from bvdesk.tables.joining import read_with_test
 from bvdesk.tables.preview import Preview, Reader, preview_of
 from bvdesk.tables.settings import TableChoices

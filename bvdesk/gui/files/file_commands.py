@@ -21,13 +21,13 @@ from bvdesk.gui.document import Document, Place, Saved, State
 from bvdesk.gui.files.losses import unsaved_parts
 from bvdesk.gui.runner import Runner
 from bvdesk.gui.student import Student
-from bvdesk.lessons.record import set_experiment
+from bvdesk.lessons.record import taught_experiment
 from bvdesk.problems.table_store import TableStore
 from bvdesk.problems.tables import TableFile
 from bvdesk.storage.experiment_file import experiment_data, rewrite_experiment, write_toml
 from bvdesk.storage.lesson_files import built_in_folder
 from bvdesk.storage.opening import Opened, first_look, is_table, open_file
-from bvdesk.storage.replacing import Contents, efforts_of
+from bvdesk.storage.overwrite_guard import Contents, efforts_of
 from bvdesk.storage.saved_work import ENDING, save_work
 from bvdesk.storage.work import AnyWork, Work, whole_worksheet, writing_of
 from bvdesk.tables.reading import TABLE_ENDINGS
@@ -132,7 +132,7 @@ class FileCommands(QObject):
                 self.student.turn_to(Place(here.path, here.lesson, place.index))
         elif place and self.may_leave():
             self.reading.cancel()
-            self.document.open(State(set_experiment(place.lesson, place.index), TableStore(), None, place))
+            self.document.open(State(taught_experiment(place.lesson, place.index), TableStore(), None, place))
 
     def _may_reset(self, step: int) -> bool:
         if step not in self.document.unsaved_steps:

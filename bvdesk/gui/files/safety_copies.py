@@ -8,7 +8,7 @@ from threading import Lock
 from PySide6.QtCore import QLockFile
 
 from bvdesk.files import own_folder
-from bvdesk.storage.replacing import Efforts, efforts_of, is_more_work
+from bvdesk.storage.overwrite_guard import Efforts, efforts_of, is_more_work
 from bvdesk.storage.saved_work import ENDING, save_work
 from bvdesk.storage.work import AnyWork
 

@@ -9,7 +9,7 @@ from bvdesk.learners.trees.growing import sort_rows
 from bvdesk.learners.trees.nodes import GrownTree
 from bvdesk.learners.trees.rule import Rule
 from bvdesk.learners.trees.sample import Sample, empty_sample, partition, summarise
-from bvdesk.learners.trees.steadying import Workspace, steady_threshold, workspace
+from bvdesk.learners.trees.stabilisation import Workspace, steady_threshold, workspace
 from bvdesk.learning_set import LearningSet
 
 

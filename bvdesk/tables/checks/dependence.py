@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from bvdesk.errors import quoted
+from bvdesk.findings import Finding
 from bvdesk.learning_set import Array
 from bvdesk.tables.checks.evidence import SAMPLE_ROWS, Evidence, sample_of
 from bvdesk.tables.checks.neighbours import MOST_INPUTS, QUERIES, Gain, gain, near_in_time, same
-from bvdesk.tables.findings import Finding
 from bvdesk.tables.roles import words_of
 from bvdesk.tables.table import Column
 

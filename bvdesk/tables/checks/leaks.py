@@ -6,9 +6,9 @@ import numpy as np
 
 from bvdesk.cancellation import checkpoint
 from bvdesk.errors import quoted
+from bvdesk.findings import Finding
 from bvdesk.learning_set import Array
 from bvdesk.tables.checks.evidence import Evidence
-from bvdesk.tables.findings import Finding
 from bvdesk.tables.table import Column
 from bvdesk.tables.wording import listed
 

@@ -14,7 +14,7 @@ from zipfile import ZipFile, ZipInfo
 from bvdesk.cancellation import checkpoint
 from bvdesk.errors import InputError, quoted
 from bvdesk.tables.formats.damage import refused_if_damaged
-from bvdesk.tables.formats.unread import refuse_by_ending, refuse_by_signature
+from bvdesk.tables.formats.refused_formats import refuse_by_ending, refuse_by_signature
 from bvdesk.tables.limits import MAX_BYTES
 from bvdesk.tables.wording import listed
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from bvdesk.cancellation import checkpoint
-from bvdesk.tables.findings import Finding
+from bvdesk.findings import Finding
 from bvdesk.tables.formats.cells import BETWEEN_CELLS, Grid, Row
 from bvdesk.tables.formats.sheet_marks import Span
 from bvdesk.tables.formats.sheet_values import SheetValues

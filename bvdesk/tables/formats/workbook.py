@@ -10,8 +10,8 @@ from python_calamine import CalamineSheet, CalamineWorkbook, PasswordError, Shee
 
 from bvdesk.cancellation import checkpoint
 from bvdesk.errors import InputError, quoted
+from bvdesk.findings import Finding
 from bvdesk.learning_set import Array
-from bvdesk.tables.findings import Finding
 from bvdesk.tables.formats.cells import Declared, Grid, Source
 from bvdesk.tables.formats.damage import refused_if_damaged
 from bvdesk.tables.formats.layout import grid_of

@@ -57,7 +57,7 @@ def assemble(grid: Grid, choices: TableChoices, separator: str | int | None) -> 
     if grid.header_row is not None:
         understood["header_row"] = grid.header_row
     places = Column("line", "number", np.array(lines[: len(columns[0].values)], float))
-    return Table(tuple(columns), tuple(warnings), understood, beside=Table((places,)))
+    return Table(tuple(columns), tuple(warnings), understood, row_labels=Table((places,)))
 
 
 def _place(grid: Grid) -> str:

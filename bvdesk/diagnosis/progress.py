@@ -5,9 +5,9 @@ from contextlib import closing
 
 from bvdesk.diagnosis.diagnosing import diagnoses
 from bvdesk.diagnosis.subject import Subject
-from bvdesk.engine.attended import progress_bar
 from bvdesk.engine.diagnosed import Diagnosis
 from bvdesk.engine.estimate import Estimate
+from bvdesk.engine.progress import progress_bar
 from bvdesk.errors import InputError
 
 

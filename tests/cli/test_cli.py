@@ -15,7 +15,7 @@ from bvdesk.problems.catalogue import PROBLEMS
 from tests.engine.estimators import faulty
 from tests.engine.running import INPUTS, experiment, sweep
 
-ROOT = Path(__file__).resolve().parents[1]
+ROOT = Path(__file__).resolve().parents[2]
 
 
 @pytest.fixture

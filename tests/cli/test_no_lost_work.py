@@ -20,7 +20,7 @@ from bvdesk.cli import main
 from tests.engine.running import INPUTS, digits, experiment
 from tests.test_files import without_privileges
 
-ROOT = Path(__file__).resolve().parents[1]
+ROOT = Path(__file__).resolve().parents[2]
 ENDLESS = experiment("sine", "polynomial", "mean", learning_sets=10**6)
 # Every step of the run ends in a checkpoint, so that about half of the kills land in a save.
 EAGER = """

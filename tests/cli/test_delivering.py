@@ -13,8 +13,8 @@ import bvdesk
 from bvdesk.cli import main
 from bvdesk.engine.run import Run
 from bvdesk.storage import checkpoints
+from tests.cli.test_no_lost_work import sets_in, written
 from tests.engine.running import INPUTS, experiment
-from tests.test_no_lost_work import sets_in, written
 
 TABLE = experiment({"kind": "table", "path": str(INPUTS / "years.csv")}, "mean", learning_sets=4)
 LONG = experiment("sine", "mean", learning_sets=40)

@@ -16,7 +16,7 @@ from bvdesk.cli import main
 from tests.chance import Figure, agree, figure, mean_of
 from tests.tables.samples import INPUTS
 
-SAMPLES = Path(__file__).parent / "storage" / "samples"
+SAMPLES = Path(__file__).parents[1] / "storage" / "samples"
 RNG = np.random.default_rng(0)
 FRAME = pandas.DataFrame(
     {

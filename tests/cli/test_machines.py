@@ -28,7 +28,7 @@ from bvdesk.engine.workers import processes
 from tests.engine.estimators import faulty
 from tests.engine.running import digits, experiment, plan_of, sweep
 
-ROOT = Path(__file__).resolve().parents[1]
+ROOT = Path(__file__).resolve().parents[2]
 posix_only = pytest.mark.skipif(os.name != "posix", reason="it needs POSIX signals or file names")
 
 

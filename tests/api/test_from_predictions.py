@@ -159,7 +159,7 @@ def test_the_result_is_drawn_exported_saved_and_read_by_the_command_line(given, 
 
 
 def test_the_saved_work_of_format_2_opens_whole():
-    saved = bvdesk.load(Path(__file__).parent / "storage" / "samples" / "predictions.bvdesk").to_frame()
+    saved = bvdesk.load(Path(__file__).parents[1] / "storage" / "samples" / "predictions.bvdesk").to_frame()
     assert saved["learner"].tolist() == ["near", "far"]
     # Both predict y − 1 and y + 1, and "far" adds 2 at a case that has half of the weight.
     assert saved[["error", "variance"]].to_numpy().ravel() == pytest.approx([1, 2, 3, 2])
