@@ -7,16 +7,25 @@ from bvdesk.version import VERSION as __version__
 # Nothing else is imported here: under `python -m`, the current folder is still searched first.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from bvdesk.api import Result, decompose, from_predictions, load, run, stream
+    from bvdesk.api.decomposing import decompose
+    from bvdesk.api.given import from_predictions
+    from bvdesk.api.result import Result
+    from bvdesk.api.running import load, run, stream
     from bvdesk.errors import InputError
 
 __all__ = ["InputError", "Result", "__version__", "decompose", "from_predictions", "load", "run", "stream"]
+_MODULES = {
+    "InputError": "errors",
+    "Result": "api.result",
+    "decompose": "api.decomposing",
+    "from_predictions": "api.given",
+}
 
 
 def __getattr__(name: str) -> object:
     # On first use, so that worker processes and `bvdesk --help` start quickly.
     if name in __all__:
-        return getattr(import_module("bvdesk.errors" if name == "InputError" else "bvdesk.api"), name)
+        return getattr(import_module(f"bvdesk.{_MODULES.get(name, 'api.running')}"), name)
     raise AttributeError(f"module 'bvdesk' has no attribute {name!r}")
 
 

@@ -1,20 +1,30 @@
-"""Warnings that come with a cure."""
+"""A doubt about a result, as a value that code can act on."""
 
-from collections.abc import Mapping
-from typing import Self
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
 
-class Finding(str):
-    """A warning's sentence, with the change to the table's choices that cures it.
+@dataclass(frozen=True)
+class Finding:
+    """A reason to doubt the numbers. Code reads its `code` and `cure`; only people read its `message`.
 
-    It goes wherever a warning goes, ahead of the others. The window also offers the cure, if it has a title.
+    A remark that casts no doubt, such as which lines of a file were skipped, is a plain sentence.
     """
 
-    cure_title: str
-    cure: Mapping[str, object]
+    code: str  # docs/reference.md lists them
+    message: str
+    columns: tuple[str, ...] = ()  # those that it is about
+    # The table's keys that take the other course. A list is added to what the key already holds.
+    cure: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    cure_title: str = ""  # of the window's button
 
-    @classmethod
-    def of(cls, sentence: str, cure_title: str = "", **cure: object) -> Self:
-        finding = cls(sentence)
-        finding.cure_title, finding.cure = cure_title, cure
-        return finding
+    def to_data(self) -> dict[str, Any]:
+        """Its entry in a JSON result."""
+        cure = {key: list(value) if isinstance(value, tuple) else value for key, value in self.cure.items()}
+        return {"code": self.code, "columns": list(self.columns), "message": self.message, "cure": cure}
+
+
+def sentences(findings: Iterable[Finding], remarks: Iterable[str] = ()) -> list[str]:
+    """What a list of warnings shows: the findings first, and nothing twice."""
+    return list(dict.fromkeys([*(finding.message for finding in findings), *remarks]))

@@ -7,7 +7,7 @@ from pathlib import Path
 VERSION = "2.0.0"  # the package, the installers and every saved file take it from here
 
 _PACKAGE = Path(__file__).parent
-_ONLY_SHOWING = ("cli", "export", "figures", "gui", "lessons", "resources")
+_ONLY_SHOWING = ("cli", "export", "figures", "gui", "lessons", "resources", "state")
 _NUMERICAL_LIBRARIES = ("numba", "numpy", "scikit-learn", "scipy")
 
 

@@ -3,12 +3,12 @@ import doctest
 from pathlib import Path
 
 import bvdesk
-from bvdesk import api
+from bvdesk.api import decomposing, given, result, running
 
 
 def test_the_public_functions_examples_run():
-    failed, tried = doctest.testmod(api)
-    assert (failed, tried > 20) == (0, True)
+    outcomes = [doctest.testmod(module) for module in (decomposing, given, result, running)]
+    assert all(one.attempted and not one.failed for one in outcomes)
 
 
 def test_every_class_that_another_module_can_use_says_what_it_is():

@@ -18,7 +18,7 @@ from bvdesk.files import check_writable
 from bvdesk.storage.checkpoints import Checkpoints
 from bvdesk.storage.overwrite_guard import Destination
 from bvdesk.storage.saved_work import ENDING
-from bvdesk.storage.work import AnyWork
+from bvdesk.storage.work import Work
 
 
 class Outputs:
@@ -35,7 +35,7 @@ class Outputs:
     def saved_work(self) -> Destination | None:
         return next(iter(self._destinations), None)
 
-    def deliver(self, work: AnyWork, write: Callable[[Path], object], printed: Iterable[str]) -> None:
+    def deliver(self, work: Work, write: Callable[[Path], object], printed: Iterable[str]) -> None:
         """`write` makes a file that is not saved work. One output that fails does not cost the others."""
         faults: list[str] = []
         remarks = []

@@ -15,7 +15,6 @@ from bvdesk.diagnosis.what_ifs import standard_learners
 from bvdesk.engine.driver import finish, worker_count
 from bvdesk.engine.plan import make_plan
 from bvdesk.engine.run import Run
-from bvdesk.errors import InputError
 from bvdesk.export.diagnosis_files import write_diagnosis
 from bvdesk.export.diagnosis_text import as_text, record
 from bvdesk.export.outputs import STILL_ENDINGS, check_output
@@ -25,10 +24,7 @@ from bvdesk.storage.opening import is_table, prepared_run
 
 def diagnose(options: argparse.Namespace, table_changes: Mapping[str, object]) -> int:
     outputs = Outputs(options.out, STILL_ENDINGS)
-    prepared = prepared_run(options.file, None, options.allow_import, False, table_changes)
-    if not isinstance(prepared, tuple):
-        raise InputError("These predictions were made elsewhere, so their learners cannot be fitted again.")
-    run, opened = prepared
+    run, opened = prepared_run(options.file, None, options.allow_import, False, table_changes)
     for path in options.out:
         check_output(path, run.plan.experiment)
     is_bare = is_table(Path(options.file))

@@ -2,7 +2,6 @@
 
 import argparse
 import signal
-import sys
 import threading
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Executor
@@ -15,7 +14,7 @@ from bvdesk.cli.cluster import executor_for
 from bvdesk.cli.delivering import Outputs, kept_on_failure, saved_with_advice
 from bvdesk.cli.terminal import as_printed, tell
 from bvdesk.engine.driver import drive, worker_count
-from bvdesk.engine.given import GivenWork
+from bvdesk.engine.progress import sets_bar
 from bvdesk.errors import InputError, suggestion
 from bvdesk.export.json_result import json_pieces
 from bvdesk.export.outputs import ALL_ENDINGS, check_output, ending_of, write_output
@@ -28,7 +27,7 @@ from bvdesk.files import write_bytes
 from bvdesk.storage.checkpoints import Checkpoints
 from bvdesk.storage.opening import prepared_run
 from bvdesk.storage.saved_work import ENDING
-from bvdesk.storage.work import AnyWork, whole_worksheet
+from bvdesk.storage.work import Work, whole_worksheet
 
 _STOPPING_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
 REPEAT_SECONDS = 0.1
@@ -40,13 +39,9 @@ def run(options: argparse.Namespace, table_changes: Mapping[str, object]) -> int
         raise InputError(f'unknown view "{options.view}". {suggestion(options.view, VIEWS)}', ("--view",))
     outputs = Outputs(options.out, ALL_ENDINGS)
     worker_count(options.workers)
-    prepared = prepared_run(
+    started, opened = prepared_run(
         options.file, options.learning_sets, options.allow_import, options.reread_table, table_changes
     )
-    if isinstance(prepared, GivenWork):
-        _deliver(prepared, outputs, options)
-        return 0
-    started, opened = prepared
     problem = started.plan.experiment.problem
     if change := problem.files and started.plan.tables.change_of(*problem.files.values()):
         tell(
@@ -121,27 +116,22 @@ def _stopped_by_signals() -> Iterator[threading.Event]:
 
 
 def _drive(checkpoints: Checkpoints, workers: int, executor: Executor | None) -> None:
-    shows_progress = sys.stderr is not None and sys.stderr.isatty()
-    shown, has_warned = "", False
-    try:
-        with closing(drive(checkpoints.run, workers, executor, remote=executor is not None)) as steps:
-            for _ in steps:
-                done = checkpoints.run.share_done
-                if shows_progress and shown != (shown := f"\r[{'#' * round(30 * done):30}] {done:4.0%}"):
-                    print(shown, end="", file=sys.stderr, flush=True)
-                try:
-                    checkpoints.save_if_due()
-                except InputError as error:
-                    if not has_warned:
-                        tell(f"The run goes on, but is not being saved. {error}")
-                    has_warned = True
-    finally:
-        if shown:
-            with suppress(OSError):  # the terminal may be gone, and the run must still be saved
-                print(f"\r{'':40}\r", end="", file=sys.stderr, flush=True)
+    has_warned = False
+    with (
+        sets_bar(checkpoints.run, None) as show,
+        closing(drive(checkpoints.run, workers, executor, remote=executor is not None)) as steps,
+    ):
+        for _ in steps:
+            show()
+            try:
+                checkpoints.save_if_due()
+            except InputError as error:
+                if not has_warned:
+                    tell(f"The run goes on, but is not being saved. {error}")
+                has_warned = True
 
 
-def _deliver(work: AnyWork, outputs: Outputs, options: argparse.Namespace) -> None:
+def _deliver(work: Work, outputs: Outputs, options: argparse.Namespace) -> None:
     scene, sheet = Scene(work.estimate()), whole_worksheet(work)
 
     def write(path: Path) -> None:

@@ -142,6 +142,7 @@ class Conclusions:
             advice=self._advice() if is_done else [],
             regions=self._regions() if is_done else [],
             worst_rows=self._worst_rows() if is_done else [],
+            findings=subject.findings,
             warnings=[*subject.warnings, *self._warnings(baseline)],
             share_done=share_done,
             fits=sum(one.fits for one in everyone),

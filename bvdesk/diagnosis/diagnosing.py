@@ -19,12 +19,11 @@ from bvdesk.diagnosis.replicates import Bootstrap
 from bvdesk.diagnosis.subject import Subject
 from bvdesk.diagnosis.what_ifs import WhatIf, probes, what_ifs
 from bvdesk.engine.diagnosed import Diagnosis
-from bvdesk.engine.fitting import learner_seed
+from bvdesk.engine.fit import learner_seed, scikit_settings
 from bvdesk.engine.plan import LONGEST_STEP_SECONDS, PROCESS_BYTES, check_memory, memory_limit
 from bvdesk.engine.workers import processes
 from bvdesk.engine.workers.blas import single_threaded_blas
 from bvdesk.engine.workers.remote import submit_remotely
-from bvdesk.engine.workers.scikit_settings import scikit_settings
 from bvdesk.engine.workers.silence import SilenceWatch
 from bvdesk.learners.base import Learner, Trait
 from bvdesk.learning_set import Shape

@@ -12,9 +12,7 @@ from bvdesk.cancellation import checkpoint
 from bvdesk.decomposition.losses.base import Loss
 from bvdesk.decomposition.truth import Truth
 from bvdesk.diagnosis.folds import Drawer, Fold, Material
-from bvdesk.engine.fitting import FIT_FAILURES
-from bvdesk.engine.workers.blas import single_threaded_blas
-from bvdesk.engine.workers.scikit_settings import scikit_configured
+from bvdesk.engine.fit import FitFailed, failures_reported, fit_guard
 from bvdesk.errors import InputError
 from bvdesk.learners.base import Learner
 from bvdesk.learning_set import Array, Shape
@@ -64,13 +62,16 @@ class FoldTask:
         }
 
     def __call__(self) -> FoldResult:
-        self.learner.load()
-        predicted, decided, failure, start = {}, {}, "", perf_counter()
-        with single_threaded_blas(), scikit_configured(self.scikit_settings), np.errstate(all="ignore"):
+        predicted, decided, failure = {}, {}, ""
+        with fit_guard([self.learner], self.scikit_settings):
+            start = perf_counter()
             for size, sets in self.sets.items():
                 try:
-                    answers = [self._answers(rows, self.seed + number) for number, rows in enumerate(sets)]
-                except FIT_FAILURES as error:
+                    with failures_reported():
+                        answers = [
+                            self._answers(rows, self.seed + number) for number, rows in enumerate(sets)
+                        ]
+                except FitFailed as error:
                     failure = " ".join(str(error).split())[:200]
                 else:
                     predicted[size], decided[size] = map(list, zip(*answers, strict=True))

@@ -18,7 +18,7 @@ def attended_diagnosis(
     if estimate.diagnosis and estimate.diagnosis.share_done == 1:
         return estimate.diagnosis
     subject, latest = Subject.of(estimate), None
-    is_live = not subject.plan.experiment.problem.can_run
+    is_live = not subject.plan.origin.can_continue
     if is_live and not (executor or subject.plan.learners[0].is_isolated):
         workers = 1  # threads would share the global random generators, such as libsvm's
     try:

@@ -16,7 +16,7 @@ from bvdesk.engine.plan import Plan
 from bvdesk.errors import InputError
 from bvdesk.figures.scene import Scene
 from bvdesk.figures.wording import number
-from bvdesk.findings import Finding
+from bvdesk.findings import Finding, sentences
 from bvdesk.learners.base import Learner
 from bvdesk.learning_set import Array, Shape
 from bvdesk.problems.base import Source, observed_truth
@@ -38,11 +38,9 @@ class Subject:
     @classmethod
     def of(cls, estimate: Estimate) -> "Subject":
         plan = estimate.plan
-        if plan is None or not (plan.experiment.problem.can_run or plan.tables.user_data):
-            raise InputError(
-                "A diagnosis fits the learners again, but these were made in a Python session or elsewhere."
-            )
-        if not all(map(plan.may_fit, plan.experiment.learners)):
+        if not plan.has_inputs:
+            raise plan.origin.refusal("the learners cannot be fitted again, as a diagnosis must")
+        if not all(map(plan.can_refit, plan.experiment.learners)):
             raise InputError(
                 "A diagnosis would import a package that has not been allowed. Run the experiment with "
                 "that consent first."
@@ -135,12 +133,14 @@ class Subject:
         )
 
     @cached_property
+    def findings(self) -> list[Finding]:
+        about_learners = [one for row in self.rows.values() for one in row.snapshot.findings]
+        return list(dict.fromkeys([*self.source.findings, *about_learners]))
+
+    @cached_property
     def warnings(self) -> list[str]:
-        source = self.source
-        own = source.dataset.warnings if isinstance(source, RowSource) else ()
-        changed = [one for one in source.warnings if isinstance(one, Finding)]
-        about_learners = [one for row in self.rows.values() for one in row.snapshot.warnings]
-        return list(dict.fromkeys(map(str, [*changed, *about_learners, *self._limits(), *own])))
+        own = self.source.dataset.remarks if isinstance(self.source, RowSource) else ()
+        return sentences(self.findings, [*self._limits(), *own])
 
     def _limits(self) -> Iterator[str]:
         if any(row.position.is_swept for row in self.rows.values()):
@@ -169,15 +169,15 @@ class Subject:
 
     def settings_of(self, learner: Learner) -> dict[str, object] | None:
         """As a file has them, unless they hold a live estimator."""
-        return learner.to_data() if self.plan.experiment.problem.can_run else None
+        return learner.to_data() if self.plan.origin.can_continue else None
 
 
 def _as_table(source: Source, plan: Plan) -> TableSource | None:
     """The X of `decompose` counts if it is a table whose columns were all kept."""
     if isinstance(source, TableSource):
         return source
-    beside = source.table and source.table.row_labels
-    columns = beside.columns[1:] if beside else ()
+    kept = source.table and source.table.row_labels
+    columns = kept.columns[1:] if kept else ()
     if not isinstance(source, RowSource) or not columns or len(columns) != len(source.input_names):
         return None
     x, categories = (

@@ -1,6 +1,5 @@
 """The other learners that a diagnosis tries: for the noise ceiling, and for its advice."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -52,7 +51,7 @@ def what_ifs(row: Row) -> Iterator[WhatIf]:
     learner = row.settings.model_copy(update={"name": None})
     yield from _other_settings(row)
     # An ensemble has little variance left to average away, and would take long.
-    if not (learner.locate("size") or re.search("Forest|Trees|Boost|Bagging|LGBM|XGB", learner.describe())):
+    if not learner.has(Trait.MANY_MODELS):
         size = 10 if learner.has(Trait.USERS_CODE) or learner.has(Trait.ISOLATED) else 25
         yield WhatIf(f"Averaging {size} of them (bagging)", Bagging.parse({"base": learner, "size": size}))
 

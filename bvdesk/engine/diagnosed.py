@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from bvdesk.decomposition.intervals import SKEW, Interval, Skewed
 from bvdesk.engine.plan import Plan
+from bvdesk.findings import Finding
 
 METRIC_TITLES = {
     "rmse": "RMSE",
@@ -108,7 +109,8 @@ class Diagnosis(_Value):
     advice: list[Advice]
     regions: list[Region]
     worst_rows: list[WorstRow]
-    warnings: list[str]
+    findings: list[Finding]
+    warnings: list[str]  # the findings' sentences, and all others
     share_done: float
     fits: int
     seconds: float

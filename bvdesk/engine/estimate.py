@@ -18,7 +18,7 @@ from bvdesk.learners.base import Learner, Trait
 from bvdesk.learners.selection.select import Select, as_selection
 from bvdesk.learning_set import Array
 from bvdesk.parameters import SweepValue
-from bvdesk.problems.base import Cases, Source
+from bvdesk.problems.base import Origin, Source
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,12 +27,11 @@ class Row:
 
     learner: str
     learner_index: int
-    cases: Cases
+    group: VariantGroup
     snapshot: Snapshot
     all_terms: Terms  # of all the variants in the snapshot
-    variant: int = 0
-    group: VariantGroup | None = None  # absent if the predictions were made elsewhere
-    sweep: Sweep | None = None
+    variant: int
+    sweep: Sweep | None
 
     @property
     def sweep_value(self) -> SweepValue:
@@ -41,25 +40,22 @@ class Row:
 
     @property
     def position(self) -> Position:
-        return self.group.positions[self.variant] if self.group else Position()
+        return self.group.positions[self.variant]
 
     def has(self, trait: Trait) -> bool:
-        return self.group is not None and self.settings.has(trait)
+        return self.settings.has(trait)
 
     @property
     def settings(self) -> Learner:
-        """Only a row that bvdesk has fitted has it, and `source`."""
-        assert self.group is not None
         return self.group.variants[self.variant]
 
     @property
     def source(self) -> Source:
-        assert self.group is not None
         return self.group.source
 
     @property
     def selection(self) -> Select | None:
-        return as_selection(self.settings) if self.group else None
+        return as_selection(self.settings)
 
     @property
     def sets(self) -> int:
@@ -175,11 +171,9 @@ class Row:
 class Estimate:
     """The rows of a result, with the loss and the decomposition that give their terms a meaning."""
 
-    title: str
-    loss: Loss
+    plan: Plan
     decomposition: Decomposition
     by_learner: Sequence[Sequence[Row]]  # each learner's rows, in the order of their positions
-    plan: Plan | None = None  # absent if the predictions were made elsewhere
     share_done: float = 1.0
     seconds_left: float | None = None
     diagnosis: Diagnosis | None = None
@@ -200,33 +194,44 @@ class Estimate:
             for group, snapshot in zip(plan.learners[index].groups, own, strict=True):
                 terms = Terms(snapshot.summary, plan.loss, decomposition)
                 rows += [
-                    Row(name, index, group.source, snapshot, terms, at, group, experiment.sweep)
+                    Row(name, index, group, snapshot, terms, at, experiment.sweep)
                     for at in range(len(group.variants))
                 ]
             by_learner.append(sorted(rows, key=lambda row: row.position))
-        title = experiment.title or experiment.problem.describe()
-        return cls(title, plan.loss, decomposition, by_learner, plan, share_done, seconds_left)
+        return cls(plan, decomposition, by_learner, share_done, seconds_left)
 
     @property
-    def experiment(self) -> Experiment | None:
-        return self.plan.experiment if self.plan else None
+    def experiment(self) -> Experiment:
+        return self.plan.experiment
+
+    @property
+    def origin(self) -> Origin:
+        return self.plan.origin
+
+    @property
+    def title(self) -> str:
+        return self.experiment.title or self.experiment.problem.describe()
+
+    @property
+    def loss(self) -> Loss:
+        return self.plan.loss
 
     @property
     def sweep(self) -> Sweep | None:
-        return self.experiment.sweep if self.experiment else None
+        return self.experiment.sweep
 
     @property
     def axes(self) -> list[Axis]:
-        return self.sweep.axes if self.sweep else []
+        return self.experiment.axes
 
     @cached_property
     def rows(self) -> tuple[Row, ...]:
         return tuple(row for rows in self.by_learner for row in rows)
 
     @cached_property
-    def case_sets(self) -> list[Cases]:
+    def case_sets(self) -> list[Source]:
         """Its test cases: one set, or one for each swept problem and learning size."""
-        return list(dict.fromkeys(row.cases for row in self.by_learner[0]))
+        return list(dict.fromkeys(row.source for row in self.by_learner[0]))
 
     def rows_of(self, learner_index: int, at: Position | None = None) -> list[Row]:
         """A learner's rows, or those of them that match a position."""

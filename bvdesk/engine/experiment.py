@@ -115,10 +115,6 @@ class Experiment(Settings):
             _check_nesting(data, MAX_NESTING)
         return super().parse(data)
 
-    def to_data(self) -> dict[str, Any]:
-        """Without diversity unless it is wanted, so that releases that lack it can read the rest."""
-        return {key: value for key, value in super().to_data().items() if key != "diversity" or value}
-
     @field_validator("learners")
     @classmethod
     def _has_learners(cls, learners: tuple[Learner, ...]) -> tuple[Learner, ...]:

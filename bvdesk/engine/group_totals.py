@@ -14,6 +14,7 @@ from bvdesk.decomposition.summary import Summary, summarise
 from bvdesk.decomposition.truth import Truth
 from bvdesk.engine.kept_models import KeptModel, KeptModels, KeptSizes
 from bvdesk.engine.workers.blas import single_threaded_blas
+from bvdesk.findings import Finding
 from bvdesk.learning_set import Array
 from bvdesk.problems.base import Cases
 
@@ -39,7 +40,7 @@ class RoundResult:
     scores: Sequence[Scores]
     models: Sequence[KeptModel]
     seconds: float = 0.0
-    warnings: Sequence[str] = ()
+    findings: Sequence[Finding] = ()
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class Snapshot:
     failed: Array
     reasons: Mapping[int, str]  # why each variant first failed
     seconds: float
-    warnings: tuple[str, ...]
+    findings: tuple[Finding, ...]
 
 
 class GroupTotals:
@@ -66,7 +67,7 @@ class GroupTotals:
         self.kept = KeptModels(layout, sizes)
         self.failed = np.zeros(layout.variants, np.int64)
         self.reasons: dict[int, str] = {}
-        self.warnings: tuple[str, ...] = ()
+        self.findings: tuple[Finding, ...] = ()
         self.seconds = 0.0
 
     @property
@@ -80,13 +81,13 @@ class GroupTotals:
             for variant, reason in scores.failures.items():
                 self.failed[variant] += 1
                 self.reasons.setdefault(variant, reason)
-        self.warnings += tuple(result.warnings)
+        self.findings += tuple(result.findings)
         self.seconds += result.seconds
 
     @single_threaded_blas()
     def snapshot(self) -> Snapshot:
         summary, failures = summarise(self.accumulator), (self.failed.copy(), dict(self.reasons))
-        return Snapshot(summary, self.kept.so_far(), self.sets, *failures, self.seconds, self.warnings)
+        return Snapshot(summary, self.kept.so_far(), self.sets, *failures, self.seconds, self.findings)
 
     @single_threaded_blas()
     def arrays(self) -> dict[str, Array]:
@@ -99,7 +100,7 @@ class GroupTotals:
             "sets": self.sets,
             "seconds": self.seconds,
             "reasons": self.reasons,
-            "warnings": self.warnings,
+            "findings": self.findings,
         }
 
     @single_threaded_blas()
@@ -109,18 +110,15 @@ class GroupTotals:
         sets: int,
         seconds: float,
         reasons: Mapping[int, str],
-        warnings: Sequence[str],
+        findings: Sequence[Finding],
     ) -> None:
         """Takes over a copy of another's state. Raises a ValueError if the arrays do not fit."""
-        self.kept.count, self.seconds, self.reasons, self.warnings = (
-            sets,
-            seconds,
-            dict(reasons),
-            tuple(warnings),
-        )
-        if "whole" not in arrays:  # saved by an earlier release
+        self.kept.count, self.seconds = sets, seconds
+        self.reasons, self.findings = dict(reasons), tuple(findings)
+        # A store that the first sets are not in stays empty: later sets must not take their places.
+        if "whole" not in arrays:
             self.kept.whole = self.kept.whole[:0]
-        if "curves" in arrays and not arrays["curves"].size and sets:  # it kept none for a table of one input
+        if "curves" in arrays and not arrays["curves"].size and sets:
             self.kept.curves = self.kept.curves[:0, :, :0]
         for name in arrays:
             if name.startswith("measure."):

@@ -8,7 +8,7 @@ import numpy as np
 from bvdesk.decomposition.layout import Layout
 from bvdesk.decomposition.predictions import Predictions
 from bvdesk.learning_set import Array
-from bvdesk.problems.base import Cases
+from bvdesk.problems.base import Source
 
 CELLS = 1_000_000  # the most numbers in one array, unless that leaves too few sets to show
 MEASURED_SETS = 500
@@ -26,7 +26,7 @@ class KeptSizes:
     whole_sets: int = 0  # so many keep their predictions at every case, where no refit could bring them back
 
     @classmethod
-    def of(cls, layout: Layout, cases: Cases) -> "KeptSizes":
+    def of(cls, layout: Layout, cases: Source) -> "KeptSizes":
         def sets_within(count: int, least: int, most: int) -> int:
             return min(most, max(least, CELLS // (layout.variants * count * layout.outputs)))
 
@@ -34,7 +34,7 @@ class KeptSizes:
         curve_sets = sets_within(points, 10, 50 if len(cases.input_names) <= 2 else 20) if points else 0
         watched_sets = sets_within(watched, 20, 500 if cases.has_inputs else 10_000)
         whole_sets = min(LISTED_SETS, 2 * CELLS // (layout.variants * layout.cases * layout.outputs))
-        keeps_whole = not cases.can_refit and layout.cases > watched and whole_sets >= 10
+        keeps_whole = not cases.problem.origin.can_continue and layout.cases > watched and whole_sets >= 10
         return cls(curve_sets, points, watched_sets, watched, whole_sets * keeps_whole)
 
     def bytes(self, layout: Layout) -> int:

@@ -5,23 +5,22 @@ from collections import defaultdict
 from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from bvdesk.decomposition.layout import Layout
 from bvdesk.decomposition.losses.base import Loss
 from bvdesk.decomposition.losses.catalogue import chosen_loss
 from bvdesk.decomposition.truth import Truth
 from bvdesk.engine.experiment import Experiment
+from bvdesk.engine.fit import ScikitSettings, scikit_settings
 from bvdesk.engine.group_totals import GroupTotals, truth_of
 from bvdesk.engine.kept_models import KeptSizes
 from bvdesk.engine.sweep import Position
 from bvdesk.engine.weight_space import WeightSpace
 from bvdesk.engine.workers.blas import single_threaded_blas
 from bvdesk.engine.workers.machine import usable_memory
-from bvdesk.engine.workers.scikit_settings import scikit_settings
 from bvdesk.errors import InputError, as_sentence
 from bvdesk.learners.base import Learner, Trait, shares_work
-from bvdesk.problems.base import Source
+from bvdesk.problems.base import Origin, Source
 from bvdesk.problems.sampling import Sizes
 from bvdesk.problems.table_store import TableStore
 
@@ -119,7 +118,7 @@ class LearnerPlan:
     seed: int
     precision: float | None
     key: Hashable  # equal for plans that give equal digits
-    scikit_settings: Mapping[str, Any] | None
+    scikit_settings: ScikitSettings
 
     @property
     def sets_per_round(self) -> int:
@@ -182,8 +181,20 @@ class Plan:
         spare = memory_limit() - _resting_bytes(self.learners)
         return max(1, int(spare // max(planned.task_bytes for planned in self.learners)))
 
-    def may_fit(self, learner: Learner) -> bool:
-        return all(part.foreign_import() in {None, *self.allowed_imports} for part in learner.parts())
+    @property
+    def origin(self) -> Origin:
+        return self.experiment.problem.origin
+
+    @property
+    def has_inputs(self) -> bool:
+        """Whether the learning sets can be drawn again. Those of `decompose` end with its Python session."""
+        return self.origin.can_continue or self.tables.user_data is not None
+
+    def can_refit(self, learner: Learner) -> bool:
+        """Whether its inputs are at hand, and the user has agreed to any import that it needs."""
+        return self.has_inputs and all(
+            part.foreign_import() in {None, *self.allowed_imports} for part in learner.parts()
+        )
 
 
 def make_plan(
@@ -274,7 +285,7 @@ def _resolved(experiment: Experiment, loss: Loss, sources: tuple[Source, ...]) -
     return experiment.model_copy(
         update={
             "problem": experiment.problem if varies_problem else experiment.problem.resolved(first),
-            "learning_size": experiment.learning_size or (sizes.pop() if len(sizes) == 1 else None),
+            "learning_size": experiment.learning_size or (sizes.pop() if len(sizes) == 1 else None) or None,
             "learning_sets": -(-experiment.learning_sets // pairs) * pairs,
             "loss": loss.name,
             "decomposition": loss.decomposition(experiment.decomposition, first.knows_bayes_model).name
@@ -289,7 +300,7 @@ def _learner_plan(
     lines: dict[Position, dict[Position, Learner]] = defaultdict(dict)  # in each, one parameter varies
     for position, variant in experiment.variants(learner).items():
         lines[Position() if position.along is None else position.line][position] = variant
-    measured: tuple[str, ...] = ("train_error",)
+    measured: tuple[str, ...] = ("train_error",) * experiment.problem.origin.is_fitted_here
     if experiment.variance_sources:
         measured += TREE_STAGES if learner.has(Trait.TREE) else ("variance_own",)
     has_diversity = experiment.diversity and learner.has(Trait.ENSEMBLE)
@@ -340,7 +351,7 @@ def _check_suits(planned: LearnerPlan, index: int) -> None:
             if refusal:
                 who = (
                     f"{variant.title} ({variant.kind})"
-                    if group.source.problem.can_run
+                    if group.source.problem.origin.can_continue
                     else variant.describe()
                 )
                 raise InputError(f"{who} {as_sentence(refusal)}", ("learners", index))
@@ -374,6 +385,8 @@ def _check_size(learners: tuple[LearnerPlan, ...], viewing: bool) -> None:
         _resting_bytes(learners),
         0 if viewing else 2 * max(one.working_bytes for one in learners),
     )
+    if not learners[0].groups[0].source.problem.origin.is_fitted_here:
+        check_memory(resting, "the number of test cases")
     if fitting > resting:
         check_memory(resting + fitting, "learning_size, test_size or the size of the models")
     check_memory(resting + fitting, "test_size, the number of sweep values or the number of learners")

@@ -11,6 +11,7 @@ from bvdesk.engine.driver import drive
 from bvdesk.engine.run import Run
 from bvdesk.engine.totals import LearnerTotals
 from bvdesk.errors import InputError, quoted
+from bvdesk.findings import Finding
 
 LONG_SECONDS = 2.0  # shorter work gets no bar unless one is asked for
 
@@ -25,15 +26,14 @@ def attend(run: Run, workers: int, executor: Executor | None, progress: bool | N
 
     An interrupt that comes before any learner has two learning sets is raised, as there is nothing to keep.
     """
-    goal = sum(planned.rounds_for(run.sets) * planned.sets_per_round for planned in run.plan.learners)
     try:
         with (
             _interrupts_deferred() as interrupted,
-            progress_bar("Learning sets", goal, "set", progress) as show,
+            sets_bar(run, progress) as show,
             closing(drive(run, workers, executor, remote=executor is not None)) as steps,
         ):
             for _ in steps:
-                show(sum(totals.sets for totals in run.totals))
+                show()
                 if interrupted.is_set():
                     break
     except KeyboardInterrupt:  # from a fit, or past a handler that is not ours
@@ -44,7 +44,7 @@ def attend(run: Run, workers: int, executor: Executor | None, progress: bool | N
     totals = run.totals_so_far()
     if not run.is_finished:
         for own in totals:  # on each, since a learner with no set yet is not carried into the window
-            own.groups[0].warnings += (interruption(run),)
+            own.groups[0].findings += (Finding("interrupted", interruption(run)),)
     return totals
 
 
@@ -70,6 +70,14 @@ def _interrupts_deferred() -> Iterator[threading.Event]:
         yield interrupted
     finally:
         signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@contextmanager
+def sets_bar(run: Run, progress: bool | None) -> Iterator[Callable[[], object]]:
+    """A `progress_bar` of a run's learning sets."""
+    goal = sum(planned.rounds_for(run.sets) * planned.sets_per_round for planned in run.plan.learners)
+    with progress_bar("Learning sets", goal, "set", progress) as show:
+        yield lambda: show(sum(totals.sets for totals in run.totals))
 
 
 @contextmanager

@@ -1,10 +1,13 @@
-"""Refits the model of one learning set, or runs a selection's candidates, for views that draw them."""
+"""What a view needs that running sums cannot give. It names that in a request, which `refit` serves."""
 
-from collections.abc import Callable, Hashable
-from dataclasses import is_dataclass
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, is_dataclass, replace
 from functools import partial
+from itertools import islice
 from threading import Lock
-from typing import TypeVar, cast
+from typing import Any, Generic, cast
+from weakref import ref
 
 import numpy as np
 from cachetools import LRUCache, cached
@@ -13,99 +16,221 @@ from bvdesk.cancellation import checkpoint
 from bvdesk.engine.driver import finish
 from bvdesk.engine.estimate import Estimate, Row
 from bvdesk.engine.experiment import Experiment
-from bvdesk.engine.fitting import learner_seed
-from bvdesk.engine.plan import Plan, make_plan
+from bvdesk.engine.fit import FitFailed, Found, fit_once, learner_seed
+from bvdesk.engine.kept_models import CELLS, LISTED_SETS
+from bvdesk.engine.plan import Plan, make_plan, needs_process
 from bvdesk.engine.run import Run
-from bvdesk.engine.single_fit import FitFailed, fit_once
 from bvdesk.engine.sweep import Sweep
 from bvdesk.engine.workers.machine import usable_cores
 from bvdesk.errors import InputError
-from bvdesk.learners.base import Learner, Trait
-from bvdesk.learners.explanations import RefittedModel
-from bvdesk.learning_set import LearningSet
+from bvdesk.learners.base import Fit, Fits, Learner, Trait
+from bvdesk.learners.ensembles.bagging import Committee, Ensemble, fit_ensemble
+from bvdesk.learners.ensembles.forests import Forest
+from bvdesk.learners.explanations import Criterion, Folds, Members, RefittedModel
+from bvdesk.learners.selection.criteria import held_out_error, suitable
+from bvdesk.learners.selection.select import Select
+from bvdesk.learning_set import Array, LearningSet
 from bvdesk.problems.base import Source
+from bvdesk.problems.own_set import OwnSet
 
-MODEL_BYTES = 15_000_000  # the most that remembered models hold together
-CANDIDATE_SETS = 200
-EARLY_CANDIDATE_SETS = 20  # so that a run's first figure need not wait
-
-Found = TypeVar("Found")
-Refit = Callable[[Learner, Source, LearningSet, int], Found]  # the last is the seed
+REMEMBERED_BYTES = 25_000_000
+MOST_PARTS = 50  # the first so many members or folds are drawn
+MOST_ROWS = 1000
 
 
-def refitted_model(estimate: Estimate, row: Row, set_number: int) -> RefittedModel:
-    return refitted(estimate, row, set_number, _model)
+@dataclass(frozen=True)
+class Request(Generic[Found]):
+    """Something to find out about a row of results by fitting its learner again."""
+
+    def found(self, plan: Plan, row: Row) -> Found:
+        raise NotImplementedError
+
+    def key(self, plan: Plan, row: Row) -> Hashable:
+        """Equal where what is found is equal."""
+        # A live estimator's description does not say all that it is, so it is known by the work's store.
+        index = row.learner_index
+        owner = plan.learners[index].key if plan.origin.can_continue else (ref(plan.tables), index)
+        return self, owner, row.position
 
 
-def refitted(estimate: Estimate, row: Row, set_number: int, refit: Refit[Found]) -> Found:
-    """What `refit` finds on one learning set, with that set's seed. It is remembered."""
-    plan = _plan_that_may_fit(estimate, row)
-    key = plan.learners[row.learner_index].key, row.position, set_number, refit
-    return cast(Found, _remembered(key, row, set_number, plan.experiment.seed, refit))
-
-
-def candidate_errors(estimate: Estimate, row: Row) -> list[float]:
-    """The expected error of each value that a selection procedure chooses from."""
-    plan, select = _plan_that_may_fit(estimate, row), row.selection
-    assert select is not None
-    sets = EARLY_CANDIDATE_SETS if estimate.share_done < 0.5 else CANDIDATE_SETS
-    experiment = plan.experiment.changed(
-        problem=row.source.problem,
-        learning_size=row.source.shape.learning_size,
-        learning_sets=min(plan.experiment.learning_sets, sets),
-        precision=None,
-        variance_sources=False,
-        learners=[select.base],
-        sweep=Sweep(parameter=select.parameter, values=select.values),
-    )
-    table = row.source.table
-    return _remembered_errors((repr(experiment), table and table.fingerprint), experiment, plan)
-
-
-def _plan_that_may_fit(estimate: Estimate, row: Row) -> Plan:
-    if estimate.plan is None or not estimate.plan.may_fit(row.settings):
+def refit(estimate: Estimate, row: Row, request: Request[Found]) -> Found:
+    """Serves a request, from memory if it was made before. It changes nothing of the estimate."""
+    if not estimate.plan.can_refit(row.settings):
         raise InputError("This needs a refit of a model that may not be imported.")
-    return estimate.plan
-
-
-def _first(key: Hashable, *_: object) -> Hashable:
-    return key
+    checkpoint()
+    return cast(Found, _remembered(request, estimate.plan, row))
 
 
 def _bytes_of(found: object) -> int:
-    """Of a dataclass, with the arrays in it and in those that it holds."""
-    parts = [
-        part
-        for value in vars(found).values()
-        for part in (vars(value).values() if is_dataclass(value) else [value])
-    ]
-    return 100_000 + sum(array.nbytes for array in parts if isinstance(array, np.ndarray))
+    """Roughly: a dataclass counts with the arrays in it, and in those that it holds."""
+    if is_dataclass(found):
+        return 20_000 + sum(map(_bytes_of, vars(found).values()))
+    return 1000 + (found.nbytes if isinstance(found, np.ndarray) else 0)
 
 
-@cached(LRUCache(16), key=_first, lock=Lock())
-def _remembered_errors(_key: Hashable, experiment: Experiment, plan: Plan) -> list[float]:
-    candidates = make_plan(experiment, plan.tables, plan.allowed_imports, viewing=True)
-    return [one.terms["error"].value for one in finish(Run(candidates), usable_cores()).rows]
+@cached(LRUCache(REMEMBERED_BYTES, _bytes_of), lambda request, *of: request.key(*of), Lock())
+def _remembered(request: Request[Any], plan: Plan, row: Row) -> object:
+    return request.found(plan, row)
 
 
-@cached(LRUCache(MODEL_BYTES, _bytes_of), key=_first, lock=Lock())
-def _remembered(_key: Hashable, row: Row, number: int, seed: int, refit: Refit[object]) -> object:
-    checkpoint()
-    learner, source = row.settings, row.source
-    work = partial(refit, learner, source, source.learning_set(number), learner_seed(seed, number))
-    try:
-        return fit_once(learner, source, work)
-    except FitFailed as failure:
-        raise InputError(f"The fit to learning set {number + 1} failed: {failure}") from None
+def _fitted(plan: Plan, row: Row, data: LearningSet, number: int, read: Callable[[Fit], Found]) -> Found:
+    """As the run fits its learning set of that number."""
+    planned, is_isolated = plan.learners[row.learner_index], needs_process(row.settings, row.source)
+    seed = learner_seed(planned.seed, number)
+    return fit_once(row.settings, data, seed, read, planned.scikit_settings, is_isolated)
 
 
-def _model(learner: Learner, source: Source, data: LearningSet, seed: int) -> RefittedModel:
-    fit = learner.fit(data, seed)
-    explanation = fit.explain(0)
-    if explanation is None and learner.has(Trait.USERS_CODE):
-        from bvdesk.learners.scikit.coefficients import coefficients_of
+@dataclass(frozen=True)
+class _OfSet(Request[Found]):
+    """A request about the model of one learning set."""
 
-        explanation = coefficients_of(fit, data)
-    return RefittedModel(
-        explanation, fit.predict(source.display.points_for(data))[0] if source.display else None
-    )
+    set_number: int
+
+    def found(self, plan: Plan, row: Row) -> Found:
+        number, data = self.set_number, row.source.learning_set(self.set_number)
+        read = partial(self.read, row.settings, row.source, data, learner_seed(plan.experiment.seed, number))
+        try:
+            return _fitted(plan, row, data, number, read)
+        except FitFailed as failure:
+            raise InputError(f"The fit to learning set {number + 1} failed: {failure}") from None
+
+    def read(self, learner: Learner, source: Source, data: LearningSet, seed: int, fit: Fit) -> Found:
+        raise NotImplementedError
+
+
+class ModelOf(_OfSet[RefittedModel]):
+    """Its coefficients, tree or criterion, and its curve."""
+
+    def read(self, learner: Learner, source: Source, data: LearningSet, seed: int, fit: Fit) -> RefittedModel:
+        explanation = fit.explain(0)
+        if explanation is None and learner.has(Trait.USERS_CODE):
+            from bvdesk.learners.scikit.coefficients import coefficients_of
+
+            explanation = coefficients_of(fit, data)
+        curve = fit.predict(source.display.points_for(data))[0] if source.display else None
+        return RefittedModel(explanation, curve)
+
+
+class MembersOf(_OfSet[Members]):
+    """The members of an ensemble."""
+
+    def read(self, learner: Learner, source: Source, data: LearningSet, seed: int, fit: Fit) -> Members:
+        assert isinstance(learner, Committee | Forest) and isinstance(fit, Ensemble) and source.display
+        members, points = fit.members[:MOST_PARTS], source.display.points_for(data)
+        counts: list[Array] = []
+
+        def count_rows(samples: Array, _seeds: Sequence[int]) -> Fits:
+            counts.extend(np.bincount(sample, minlength=len(sample))[:MOST_ROWS].copy() for sample in samples)
+            return Fits([])
+
+        # The samples depend on the seed alone, so an ensemble that fits nothing draws the same ones.
+        fit_ensemble(count_rows, [len(members)], len(data), learner.bootstrap, seed)
+        curves = np.concatenate(list(Fits(members).predict([points] * len(members))))
+        return Members(len(fit.members), np.array(counts), curves, fit.predict(points)[0])
+
+
+class FoldsOf(_OfSet[Folds]):
+    """The folds of a selection by validation."""
+
+    def read(self, learner: Learner, source: Source, data: LearningSet, seed: int, fit: Fit) -> Folds:
+        criterion = fit.explain(0)
+        assert isinstance(learner, Select) and isinstance(criterion, Criterion)
+        candidates, splits = learner.candidates(), iter(learner.splits(data, seed))
+        first = list(islice(splits, MOST_PARTS))
+        scores = np.array([held_out_error(candidates, data, [split], seed) for split in first])
+        curves = None
+        if source.display:
+            points, chosen = source.display.points_for(data), candidates[criterion.chosen]
+            curves = np.full((len(first), len(points), data.outputs), np.nan)
+            for curve, (learning, _) in zip(curves, first, strict=True):
+                checkpoint()
+                rest = data.take(np.flatnonzero(learning))
+                if len(rest) and suitable([chosen], rest):
+                    curve[:] = chosen.fit(rest, seed).predict(points)[0]
+        rows = np.arange(0, len(data), -(-len(data) // MOST_ROWS))
+        masks = np.array(first, bool).reshape(len(first), 2, len(data))[..., rows]
+        count = len(first) + sum(1 for _ in splits)
+        return Folds(count, rows, masks[:, 0], masks[:, 1], scores, criterion, curves)
+
+
+@dataclass(frozen=True)
+class FitToPoints(Request[Array]):
+    """The (display points, outputs) curve through points placed by hand. It may raise `FitFailed`."""
+
+    points: OwnSet
+
+    def found(self, plan: Plan, row: Row) -> Array:
+        source = row.source
+        assert source.display is not None
+        data = source.set_of(*source.own_points(self.points))
+        if reason := row.settings.refusal(replace(source.shape, learning_size=len(data))):
+            raise FitFailed(f"it {reason}")
+        return _fitted(plan, row, data, 0, partial(_answers, source.display.points_for(data), False))
+
+
+def _answers(x: Array, decides: bool, fit: Fit) -> Array:
+    return np.asarray((fit.decide if decides else fit.predict)(x)[0])
+
+
+@dataclass(frozen=True)
+class CandidateErrors(Request[list[float]]):
+    """The expected error of each value that a selection procedure chooses from, over at most so many sets."""
+
+    most_sets: int
+
+    def found(self, plan: Plan, row: Row) -> list[float]:
+        candidates = make_plan(self._experiment(plan, row), plan.tables, plan.allowed_imports, viewing=True)
+        return [one.terms["error"].value for one in finish(Run(candidates), usable_cores()).rows]
+
+    def key(self, plan: Plan, row: Row) -> Hashable:
+        """Procedures with the same candidates share them."""
+        return repr(self._experiment(plan, row)), row.source.table and row.source.table.fingerprint
+
+    def _experiment(self, plan: Plan, row: Row) -> Experiment:
+        select = row.selection
+        assert select is not None
+        return plan.experiment.changed(
+            problem=row.source.problem,
+            learning_size=row.source.shape.learning_size,
+            learning_sets=min(plan.experiment.learning_sets, self.most_sets),
+            precision=None,
+            variance_sources=False,
+            learners=[select.base],
+            sweep=Sweep(parameter=select.parameter, values=select.values),
+        )
+
+
+@dataclass(frozen=True)
+class _RoundAt(Request[Array]):
+    """One round's (sets, cases, outputs) predictions at some cases. NaN where there is none."""
+
+    index: int
+    block: range
+
+    def found(self, plan: Plan, row: Row) -> Array:
+        source, block, round = row.source, self.block, row.source.round(self.index)
+        cases = np.arange(source.case_count) if round.cases is None else round.cases
+        wanted = np.flatnonzero((block.start <= cases) & (cases < block.stop))
+        values = np.full((len(round.draws), len(block), max(1, source.shape.classes)), np.nan)
+        for at, draw in enumerate(round.draws if wanted.size else ()):
+            read = partial(_answers, draw.test_x[wanted], plan.loss.scores_decisions)
+            with suppress(FitFailed):  # the run has counted and reported it
+                number = self.index * len(round.draws) + at
+                values[at, cases[wanted] - block.start] = _fitted(plan, row, draw.data, number, read)
+        return values
+
+
+def predictions_at(estimate: Estimate, row: Row, case: int) -> Array | None:
+    """(sets, outputs), of the first sets; NaN where one was not tested there. None if they cannot be had."""
+    if (kept := row.kept_at(case)) is not None:
+        return kept
+    if not estimate.plan.can_refit(row.settings):
+        return None
+    source, outputs = row.source, row.source.truth.shape[1]
+    # The case's neighbours are predicted too, so that the next pick takes no fit.
+    width = max(1, CELLS // (LISTED_SETS * outputs))
+    first = case - case % width
+    block = range(first, min(first + width, source.case_count))
+    rounds = range(min(row.sets, LISTED_SETS) // source.sets_per_round)
+    found = (refit(estimate, row, _RoundAt(index, block))[:, case - first] for index in rounds)
+    return np.concatenate([np.empty((0, outputs)), *found])

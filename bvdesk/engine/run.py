@@ -1,5 +1,6 @@
 """Hands out a plan's tasks and folds their results. It starts no thread."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import inf
 from threading import Lock
@@ -78,6 +79,13 @@ class Run:
             elif totals.rounds < goal and not totals.is_precise:
                 totals = totals.copy()
             self._schedules.append(_Schedule(totals, goal, issued=totals.rounds))
+
+    @classmethod
+    def ended(cls, plan: Plan, totals: Sequence[LearnerTotals]) -> "Run":
+        """A run with nothing left to do, around results that cannot be continued."""
+        run = cls(plan)
+        run._schedules = [_Schedule(one, goal=one.rounds, issued=one.rounds) for one in totals]
+        return run
 
     @property
     def totals(self) -> list[LearnerTotals]:

@@ -1,23 +1,22 @@
 """A task fits one learner to some learning sets, and scores it. What it returns depends on nothing else."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from time import perf_counter
-from typing import Any
 
 import numpy as np
 
 from bvdesk.cancellation import checkpoint
 from bvdesk.decomposition.predictions import Scores, score
-from bvdesk.engine.fitting import FIT_FAILURES, Fitted, NumberedSet, failed_fit, fit_and_predict, learner_seed
+from bvdesk.engine.fit import FitFailed, ScikitSettings, failures_reported, fit_guard, learner_seed
 from bvdesk.engine.group_totals import RoundResult
 from bvdesk.engine.kept_models import KeptModel
 from bvdesk.engine.plan import VariantGroup
+from bvdesk.engine.predicting import Fitted, NumberedSet, failed_fit, fit_and_predict
 from bvdesk.engine.weight_space import WeightSpace
-from bvdesk.engine.workers.blas import single_threaded_blas
-from bvdesk.engine.workers.scikit_settings import scikit_configured
 from bvdesk.errors import InputError
+from bvdesk.findings import Finding
 from bvdesk.learners.base import Learner
 
 # By the task's round, then by group. A group with fewer sets a round has two rounds of its own in each.
@@ -32,13 +31,13 @@ class Task:
     seed: int
     rounds: range
     sets_per_round: int  # the most of any group
-    scikit_settings: Mapping[str, Any] | None = None
+    scikit_settings: ScikitSettings = None
 
     def __call__(self) -> TaskResults:
-        for group in self.groups:
-            for variant in group.variants[:1] if group.is_one_path else group.variants:
-                variant.load()
-        with single_threaded_blas(), scikit_configured(self.scikit_settings), np.errstate(all="ignore"):
+        learners = (
+            one for group in self.groups for one in group.variants[: 1 if group.is_one_path else None]
+        )
+        with fit_guard(learners, self.scikit_settings):
             return self._arranged([self._results(group) for group in self.groups])
 
     def crashed(self, reason: str) -> TaskResults:
@@ -75,7 +74,7 @@ class Task:
         start, together = perf_counter(), {}
         if group.is_fitted_together:  # if any fit fails, each is repeated alone, and says why
             sets = [one for own in rounds.values() for one in own]
-            with suppress(*FIT_FAILURES):
+            with suppress(FitFailed):
                 all_fitted = fit_and_predict(group, group.variants, sets, self.seed)
                 together = {one.number: [fitted] for one, fitted in zip(sets, all_fitted, strict=True)}
         shared_seconds, results = (perf_counter() - start) / len(rounds), []
@@ -84,7 +83,7 @@ class Task:
             fits = [together.get(one.number) or self._fit(group, group.variants, one) for one in sets]
             result = _scored(group, index, fits)
             seconds = shared_seconds + perf_counter() - start
-            results.append(replace(result, seconds=seconds, warnings=self._audit(group, sets[0])))
+            results.append(replace(result, seconds=seconds, findings=self._audit(group, sets[0])))
         return results
 
     def _fit(self, group: VariantGroup, variants: Sequence[Learner], one: NumberedSet) -> list[Fitted]:
@@ -93,19 +92,19 @@ class Task:
         if len(variants) == 1 or group.is_one_path:
             try:
                 return fit_and_predict(group, variants, [one], self.seed)
-            except FIT_FAILURES as error:
+            except FitFailed as error:
                 if len(variants) == 1:
                     return [failed_fit(group, 1, one.cases, str(error))]
         # One at a time, which also keeps one bad value from spoiling a whole path.
         return [self._fit(group, [variant], one)[0] for variant in variants]
 
-    def _audit(self, group: VariantGroup, one: NumberedSet) -> list[str]:
+    def _audit(self, group: VariantGroup, one: NumberedSet) -> list[Finding]:
         """The learner's warnings about itself, which the first learning set brings."""
         warnings = []
         for learner in () if one.number else group.variants[0].parts():
             with suppress(InputError):  # an estimator that cannot be made: its fits say why
                 warnings += learner.audit(one.draw.data, learner_seed(self.seed, 0))
-        return warnings
+        return [Finding("estimator", sentence) for sentence in warnings]
 
 
 def _draw_round(group: VariantGroup, index: int) -> list[NumberedSet]:
@@ -121,8 +120,9 @@ def _in_weight_space(
     """Each round has one set. If any fit fails, each is repeated alone, and says why."""
     start = perf_counter()
     try:
-        scored = space.scored([one.draw.data for one in sets], sets[0].number, group.kept_sizes)
-    except FIT_FAILURES as error:
+        with failures_reported():
+            scored = space.scored([one.draw.data for one in sets], sets[0].number, group.kept_sizes)
+    except FitFailed as error:
         if len(sets) == 1:
             return [
                 _scored(group, sets[0].number, [[failed_fit(group, len(group.variants), None, str(error))]])

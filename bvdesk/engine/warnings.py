@@ -1,11 +1,12 @@
-"""The warnings that go with an estimate, as whole sentences."""
+"""What casts doubt on an estimate, and the warnings that go with it."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from math import isfinite
 
 from bvdesk.engine.estimate import Estimate, Row, least_error
 from bvdesk.errors import quoted
-from bvdesk.findings import Finding
+from bvdesk.findings import Finding, sentences
 from bvdesk.tables.wording import listed
 
 NEAR_BASELINE = 0.8
@@ -14,67 +15,79 @@ _RARE = "With a rare class, a low error rate says little."
 
 
 def warnings_of(estimate: Estimate) -> list[str]:
-    """Those with a cure come first, then those about the learners' numbers, then the table's other notes."""
-    about_cases = [sentence for cases in estimate.case_sets for sentence in cases.warnings]
-    sentences: list[str] = [sentence for sentence in about_cases if isinstance(sentence, Finding)]
-    sentences += _no_better_than_constant(estimate)
-    if estimate.decomposition.warning and not all(cases.knows_bayes_model for cases in estimate.case_sets):
-        sentences.append(estimate.decomposition.warning)
-    experiment, shares_rows = estimate.experiment, any(cases.table_luck for cases in estimate.case_sets)
-    sets = experiment.learning_sets if experiment else min(row.sets for row in estimate.rows)
-    if sets < estimate.decomposition.least_sets:
-        sentences.append(
-            f"With fewer than {estimate.decomposition.least_sets} learning sets, this decomposition "
+    """The findings as sentences, then the remarks on how the table was read and split."""
+    return sentences(findings_of(estimate), (one for cases in estimate.case_sets for one in cases.remarks))
+
+
+def findings_of(estimate: Estimate) -> list[Finding]:
+    """Those about the table come first, then those about the method, then each learner's."""
+    findings = [finding for cases in estimate.case_sets for finding in cases.findings]
+    findings += _no_better_than_constant(estimate)
+    findings += (Finding("method", sentence) for sentence in _limits_of_method(estimate))
+    findings += _without_diversity(estimate)
+    for rows in estimate.by_learner:
+        findings += [finding for row in rows for finding in row.snapshot.findings]
+        findings += _about_learner(estimate, rows)
+    return list(dict.fromkeys(findings))
+
+
+def _limits_of_method(estimate: Estimate) -> Iterator[str]:
+    decomposition, sets = estimate.decomposition, estimate.experiment.learning_sets
+    if decomposition.warning and not all(cases.knows_bayes_model for cases in estimate.case_sets):
+        yield decomposition.warning
+    if sets < decomposition.least_sets:
+        yield (
+            f"With fewer than {decomposition.least_sets} learning sets, this decomposition "
             "counts part of the variance as bias. Add sets, or choose Kohavi–Wolpert."
         )
-    sentences += estimate.loss.warnings(sets, shares_rows)
-    sentences += _without_diversity(estimate)
-    for rows in estimate.by_learner:
-        sentences += [sentence for row in rows for sentence in row.snapshot.warnings]
-        sentences += _about_learner(estimate, rows)
-    return list(dict.fromkeys(sentences + about_cases))
+    yield from estimate.loss.warnings(sets, any(cases.table_luck for cases in estimate.case_sets))
 
 
-def _without_diversity(estimate: Estimate) -> Iterator[str]:
+def _without_diversity(estimate: Estimate) -> Iterator[Finding]:
     names = [rows[0].learner for rows in estimate.by_learner if "diversity" not in rows[0].terms]
-    if names and estimate.experiment and estimate.experiment.diversity:
-        yield (
+    if names and estimate.experiment.diversity:
+        yield Finding(
+            "no_diversity",
             f"No diversity is measured for {listed(names, 4)}. Only bagging, averages and bvdesk's own "
-            "forests have it."
+            "forests have it.",
         )
 
 
-def _no_better_than_constant(estimate: Estimate) -> Iterator[str]:
+def _no_better_than_constant(estimate: Estimate) -> Iterator[Finding]:
     """About the learners that do not beat the baseline at any swept value."""
     known = ([row for row in own if isfinite(row.terms["error"].value)] for own in estimate.by_learner)
     rows = [best for own in known if all(map(_is_no_better, own)) and (best := least_error(own))]
     if not rows:
         return
-    cases, constant, baseline = rows[0].cases, rows[0].cases.constant, rows[0].baseline
+    cases, constant, baseline = rows[0].source, rows[0].source.constant, rows[0].baseline
     assert constant is not None and baseline is not None
     who = listed([row.learner for row in rows], 4) + (" does" if len(rows) == 1 else " do")
     past = " of the past" * ("time" in cases.design.names)
-    hint = "" if estimate.plan else " Check that the cases, and any classes, come in the order of y's."
+    hint = " Check that the cases, and any classes, come in the order of y's."
+    hint *= not estimate.origin.is_fitted_here
+    finding = partial(Finding, "no_better")
     if not estimate.loss.scores_decisions:
         answer = "the classes' shares" if cases.class_names else f"the mean{past}, {constant[0]:.4g}"
-        yield f"{who} no better than always predicting {answer}, which errs {baseline.value:.3g}.{hint}"
+        yield finding(
+            f"{who} no better than always predicting {answer}, which errs {baseline.value:.3g}.{hint}"
+        )
         return
     sentence = (
         f"{who} no better than always answering {quoted(cases.class_names[constant.argmax()])}, which errs "
         f"{baseline.value:.1%}."
     )
     if cases.design.is_balanced:
-        yield f"{who} no better than always giving the same answer, which errs {baseline.value:.1%}."
+        yield finding(f"{who} no better than always giving the same answer, which errs {baseline.value:.1%}.")
     elif constant.max() < COMMON_CLASS or cases.weights is not None:
-        yield sentence + hint
-    elif estimate.experiment and estimate.experiment.problem.files:
-        yield Finding.of(
+        yield finding(sentence + hint)
+    elif estimate.experiment.problem.files:
+        yield finding(
             f'{sentence} {_RARE} Set weight to "balanced", or use the log loss.',
-            "Balance the classes",
-            weight="balanced",
+            cure={"weight": "balanced"},
+            cure_title="Balance the classes",
         )
     else:
-        yield f"{sentence} {_RARE} Give each class the same weight, or use the log loss."
+        yield finding(f"{sentence} {_RARE} Give each class the same weight, or use the log loss.")
 
 
 def _is_no_better(row: Row) -> bool:
@@ -84,31 +97,36 @@ def _is_no_better(row: Row) -> bool:
     return row.minus_baseline().high >= 0
 
 
-def _about_learner(estimate: Estimate, rows: Sequence[Row]) -> Iterator[str]:
+def _about_learner(estimate: Estimate, rows: Sequence[Row]) -> Iterator[Finding]:
     if failing := [row for row in rows if row.failed]:
         failed, tried = sum(row.failed for row in failing), sum(row.sets for row in failing)
         reason = (failing[0].failure or "").rstrip(".")
         which = _which(estimate, failing)
-        yield f"{which}: {failed} of {tried} fits failed and are left out. The first: {reason}."
+        yield Finding(
+            "failed_fits", f"{which}: {failed} of {tried} fits failed and are left out. The first: {reason}."
+        )
     if clipped := [row for row in rows if row.clipped_share > 0]:
         share = f"{'up to ' * (len(clipped) > 1)}{100 * max(row.clipped_share for row in clipped):.3g}%"
-        yield f"{_which(estimate, clipped)}: {share} of the predictions {estimate.loss.clipping}."
+        yield Finding(
+            "clipped", f"{_which(estimate, clipped)}: {share} of the predictions {estimate.loss.clipping}."
+        )
     if skewed := [row for row in rows if not estimate.loss.for_classes and _is_heavy_tailed(row)]:
-        yield (
+        yield Finding(
+            "heavy_tail",
             f"{_which(estimate, skewed)}: one learning set carries most of the error, "
-            "so the estimates and their intervals are unreliable."
+            "so the estimates and their intervals are unreliable.",
         )
     if unconverged := [row for row in rows if row.measures.get("unconverged")]:
         fault = "some fits ran out of iterations before converging"
         if "nonzero" in unconverged[0].measures:
             fault = "some lasso fits did not converge, as their terms are nearly dependent. Raise ln λ"
-        yield f"{_which(estimate, unconverged)}: {fault}."
+        yield Finding("unconverged", f"{_which(estimate, unconverged)}: {fault}.")
 
 
 def _is_heavy_tailed(row: Row) -> bool:
     if not (row.worst_share > 0.5 and row.sets - row.failed >= 10):
         return False
-    rounding_noise = 1e-24 * float((row.cases.truth**2).mean())  # ill-conditioned fits magnify it
+    rounding_noise = 1e-24 * float((row.source.truth**2).mean())  # ill-conditioned fits magnify it
     return row.terms["variance"].value > rounding_noise
 
 

@@ -15,9 +15,9 @@ from bvdesk.engine.totals import ResultCache
 from bvdesk.engine.warnings import warnings_of
 from bvdesk.engine.workers.machine import usable_cores
 from bvdesk.errors import InputError
-from bvdesk.export.figures import figure_of
 from bvdesk.export.page import USUAL_PAGE, Page
 from bvdesk.figures.arrangement import is_same_quantity, joined
+from bvdesk.figures.building import figure_of
 from bvdesk.figures.framing import frames_of
 from bvdesk.figures.marks import Figure, Map, Panel, Rule
 from bvdesk.figures.scene import Scene
@@ -37,12 +37,10 @@ LAST_MILLISECONDS = 2000
 def motions_of(estimate: Estimate) -> list[Motion]:
     """A growing run repeats the fits, so it needs the learners and their data."""
     motions: list[Motion] = ["sweep"] if estimate.sweep and len(estimate.sweep.values) > 1 else []
-    plan, rows = estimate.plan, estimate.rows
-    if (
-        plan
-        and min(row.sets for row in rows) > 2
-        and all(row.cases.can_refit and plan.may_fit(row.settings) for row in rows)
-    ):
+    can_repeat = estimate.origin.can_continue and all(
+        map(estimate.plan.can_refit, estimate.experiment.learners)
+    )
+    if can_repeat and min(row.sets for row in estimate.rows) > 2:
         motions.append("run")
     return motions
 
@@ -104,7 +102,6 @@ def _over_sweep(scene: Scene) -> Iterator[tuple[float, str, Scene]]:
 def _growing(scene: Scene, view: str) -> Iterator[tuple[float, str, Scene]]:
     """The same run again, with its newest learning set shown. It ends on the estimate itself."""
     estimate, done = scene.estimate, ResultCache()
-    assert estimate.plan is not None
     focus = scene.focus.at(scene.position).changed(frames=frames_of(figure_of(scene, view)))
     most, reached = min(row.sets for row in estimate.rows), 0
     for sets in np.geomspace(2, most, RUN_FRAMES).round().astype(int).tolist():

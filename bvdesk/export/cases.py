@@ -26,7 +26,7 @@ BELOW_ZERO = " At one row its estimate can fall below 0, which means that it is 
 def case_headings(estimate: Estimate, listing: CaseListing) -> list[Heading]:
     own = [
         Heading("row", "row", "Its position in your table, from 0.", is_setting=True),
-        Heading("label", listing.row.cases.label_name, "What your table calls the row.", is_setting=True),
+        Heading("label", listing.row.source.label_name, "What your table calls the row.", is_setting=True),
         Heading("observed", "observed", "The row's own target."),
         Heading("average_model", "average model", "What the models predict there, taken together."),
         Heading("relative_weight", "weight", "How much the row counts, relative to the others."),
@@ -49,7 +49,7 @@ def cases_sheet(scene: Scene) -> Sheet:
 
 
 def _kind(row: Row) -> tuple[list[str], bool]:
-    return list(row.pointwise), row.cases.weights is None
+    return list(row.pointwise), row.source.weights is None
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class _Lines:
     focus: Focus
 
     def __len__(self) -> int:
-        return sum(row.cases.case_count for row in self.rows)
+        return sum(row.source.case_count for row in self.rows)
 
     def __iter__(self) -> Iterator[Sequence[Cell]]:
         for row in self.rows:
@@ -79,7 +79,7 @@ def cases_frame(estimate: Estimate) -> "pandas.DataFrame":
 
     parts, labels = [], {}
     for row in estimate.rows:
-        listing, cases = CaseListing(row), row.cases
+        listing, cases = CaseListing(row), row.source
         order = listing.order(Focus(sort_by="row", sort_up=True))
         columns: dict[str, Any] = {key: values[order] for key, values in listing.columns.items()}
         if cases not in labels:
@@ -91,7 +91,7 @@ def cases_frame(estimate: Estimate) -> "pandas.DataFrame":
         swept = {axis.key: axis.value_at(row.position) for axis in estimate.axes} or {"sweep_value": None}
         parts.append(pandas.DataFrame({"learner": row.learner, **swept, **columns}))
     frame = pandas.concat(parts, ignore_index=True).infer_objects()
-    frame.attrs["warnings"] = list(map(str, warnings_of(estimate)))
+    frame.attrs["warnings"] = warnings_of(estimate)
     return frame
 
 

@@ -30,6 +30,7 @@ def record(diagnosis: Diagnosis) -> dict[str, Any]:
         "rows": diagnosis.rows,
         "loss": diagnosis.loss,
         "warnings": all_warnings(diagnosis),
+        "findings": [finding.to_data() for finding in diagnosis.findings],
         "baseline": plain(diagnosis.baseline),
         "baseline_metrics": dict(diagnosis.baseline_metrics),
         "noise_at_most": plain(diagnosis.noise_at_most),

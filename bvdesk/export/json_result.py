@@ -12,7 +12,7 @@ from bvdesk.cancellation import checkpoint
 from bvdesk.decomposition.intervals import Interval
 from bvdesk.engine.estimate import Estimate, Row
 from bvdesk.engine.sweep import Position
-from bvdesk.engine.warnings import warnings_of
+from bvdesk.engine.warnings import findings_of, warnings_of
 from bvdesk.learning_set import Array
 from bvdesk.parameters import SweepValue, spelt
 
@@ -35,9 +35,10 @@ def json_pieces(estimate: Estimate, pointwise: bool = False) -> Iterator[str]:
 def _record(estimate: Estimate, over_cases: Callable[[Array], Any] | None) -> dict[str, Any]:
     return {
         "format": FORMAT,
-        "experiment": estimate.experiment.to_data() if estimate.experiment else None,
+        "experiment": estimate.experiment.to_data() if estimate.origin.is_fitted_here else None,
         "loss": estimate.loss.name,
-        "warnings": list(map(str, warnings_of(estimate))),
+        "warnings": warnings_of(estimate),
+        "findings": [finding.to_data() for finding in findings_of(estimate)],
         "table": _table(estimate),
         "rows": [
             _row(estimate, row) | ({"pointwise": _pointwise(row, over_cases)} if over_cases else {})
@@ -77,7 +78,7 @@ def _row(estimate: Estimate, row: Row) -> dict[str, Any]:
         "learner": row.learner,
         **_swept_values(estimate, row.position),
         "learning_sets": row.sets,
-        "learning_size": row.source.shape.learning_size if row.group else None,
+        "learning_size": row.source.shape.learning_size if estimate.origin.is_fitted_here else None,
         "failed": row.failed,
         "seconds": row.seconds,
         "terms": _terms(row.terms),
@@ -98,7 +99,7 @@ def _terms(terms: Mapping[str, Interval]) -> dict[str, dict[str, float | None]]:
 
 def _pointwise(row: Row, listed: Callable[[Array], Any]) -> dict[str, Any]:
     """One list for each quantity, over the test cases."""
-    source = row.cases
+    source = row.source
     names = source.class_names or (source.target_name,)
     keys = {"row": source.case_rows, "label": source.case_labels()} if source.row_count else {}
     return {

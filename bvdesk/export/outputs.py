@@ -9,19 +9,19 @@ from bvdesk.engine.warnings import warnings_of
 from bvdesk.errors import InputError
 from bvdesk.export.animation import write_animation
 from bvdesk.export.cases import cases_sheet
-from bvdesk.export.figures import figure_of
 from bvdesk.export.json_result import json_pieces
 from bvdesk.export.page import USUAL_PAGE, Page
 from bvdesk.export.report import report
 from bvdesk.export.sheets import Sheet, differences_sheet, pointwise_sheet, results_sheet
 from bvdesk.export.table_formats import csv_lines, latex_lines, markdown_lines, write_xlsx
+from bvdesk.figures.building import figure_of
 from bvdesk.figures.scene import Scene
-from bvdesk.figures.views.catalogue import main_view, views_of
+from bvdesk.figures.views.catalogue import FIRST_VIEW, VIEWS, main_view, views_of
 from bvdesk.files import atomic_write, write_bytes, write_text
 from bvdesk.lessons.lesson import Published
 from bvdesk.storage.overwrite_guard import Destination
 from bvdesk.storage.saved_work import ENDING
-from bvdesk.storage.work import AnyWork
+from bvdesk.storage.work import Work
 
 TABLE_ENDINGS = (".csv", ".xlsx", ".md", ".tex", ".json")
 FIGURE_ENDINGS = (".png", ".svg", ".pdf")
@@ -39,14 +39,13 @@ def ending_of(path: Path, allowed: Collection[str] = ALL_ENDINGS) -> str:
     return ending
 
 
-def check_output(path: Path, experiment: Experiment | None) -> None:
-    tables = experiment.problem.files.values() if experiment else ()
-    if os.path.realpath(path) in map(os.path.realpath, tables):
+def check_output(path: Path, experiment: Experiment) -> None:
+    if os.path.realpath(path) in map(os.path.realpath, experiment.problem.files.values()):
         raise InputError(f"Cannot write {path}: it is the table that was learned from. Choose another name.")
 
 
 def write_output(
-    path: Path, work: AnyWork, scene: Scene, view: str | None = None, pointwise: bool = False
+    path: Path, work: Work, scene: Scene, view: str | None = None, pointwise: bool = False
 ) -> str | None:
     """Returns what the user should be told, if anything."""
     ending = ending_of(path)
@@ -57,9 +56,9 @@ def write_output(
     elif ending in FIGURE_ENDINGS:
         write_figure(path, scene, view)
     elif ending == ".gif":
-        usual = "overview" if "overview" in views_of(scene.estimate) else None
+        usual = FIRST_VIEW if FIRST_VIEW in views_of(scene.estimate) else None
         write_animation(path, scene, chosen_view(scene, view or usual))
-    elif view == "cases":
+    elif view in VIEWS and VIEWS[view].lists_cases:
         chosen_view(scene, view)
         write_cases(path, scene)
     else:
@@ -110,8 +109,8 @@ def write_sheets(path: Path, sheets: Sequence[Sheet]) -> None:
 
 def chosen_view(scene: Scene, view: str | None) -> str:
     available = views_of(scene.estimate)
-    if view == "learning_curve" and view not in available:
-        raise InputError('The view "learning_curve" belongs to a diagnosis. Make one with diagnose.')
+    if view in VIEWS and VIEWS[view].needs_diagnosis and view not in available:
+        raise InputError(f'The view "{view}" belongs to a diagnosis. Make one with diagnose.')
     if view is not None and view not in available:
         raise InputError(f'This result has no "{view}" view. It has: {", ".join(available)}.')
     return view or main_view(scene.estimate)

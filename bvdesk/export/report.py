@@ -12,12 +12,12 @@ from bvdesk.cancellation import checkpoint
 from bvdesk.engine.estimate import Estimate
 from bvdesk.engine.experiment import Experiment
 from bvdesk.export.diagnosis_text import details_html, summary_html
-from bvdesk.export.figures import figure_of
 from bvdesk.export.sheets import differences_sheet, results_sheet
 from bvdesk.export.table_formats import as_html
+from bvdesk.figures.building import figure_of
 from bvdesk.figures.marks import Figure
 from bvdesk.figures.scene import Scene
-from bvdesk.figures.views.catalogue import VIEWS, views_of
+from bvdesk.figures.views.catalogue import DIAGNOSIS_VIEW, VIEWS, views_of
 from bvdesk.figures.wording import verdict
 from bvdesk.files import shown_name
 from bvdesk.lessons.lesson import Published
@@ -54,17 +54,16 @@ def report(scene: Scene, notes: str = "", published: Sequence[Published] = ()) -
     ]
     if notes.strip():
         body.append(f'<h2>Notes</h2><p class="notes">{escape(notes)}</p>')
-    # The list of cases would put the users' identifiers in what is handed in, and may take refits.
-    # The paired fits and the dartboard repeat what the fits show.
-    left_out = ("overview", "cases", "learning_curve", "paired", "target")
-    views = [name for name in views_of(estimate) if name not in left_out]
+    views = [
+        name for name in views_of(estimate) if VIEWS[name].is_in_report and not VIEWS[name].needs_diagnosis
+    ]
     body += ["<h2>Figures</h2>", *(_figure(scene, name) for name in views)]
     body.append(f'<h2>Results, with 95% intervals</h2><div class="scroll">{as_html(results)}</div>')
     if estimate.differences():
         body.append(
             f'<h2>Paired differences</h2><div class="scroll">{as_html(differences_sheet(estimate))}</div>'
         )
-    if estimate.experiment:
+    if estimate.origin.is_fitted_here:
         body.append(f"<h2>Settings</h2><pre>{escape(_settings(estimate, estimate.experiment))}</pre>")
     return page(estimate.title, body)
 
@@ -76,7 +75,7 @@ def _diagnosis(scene: Scene) -> list[str]:
         return []
     return [
         summary_html(diagnosis),
-        _figure(scene, "learning_curve"),
+        _figure(scene, DIAGNOSIS_VIEW),
         details_html(diagnosis),
         "<h2>The decomposition</h2>",
     ]

@@ -12,15 +12,14 @@ from bvdesk.problems.table_store import TableStore
 from bvdesk.problems.tables import TableFile
 from bvdesk.storage.experiment_file import located
 from bvdesk.storage.saved_work import ENDING, load_work
-from bvdesk.storage.work import Work
 from bvdesk.version import VERSION
 
 
 def python_script(estimate: Estimate, saved: Path | None = None) -> str:
     """If the table's file no longer gives the table, the script runs `saved`, the file of this work."""
     plan = estimate.plan
-    if plan is None or not plan.experiment.problem.can_run:
-        raise InputError("This result was made in a Python session, so no script can bring it back.")
+    if not plan.origin.can_continue:
+        raise plan.origin.refusal("no script can bring the numbers back")
     experiment = located(plan.experiment, Path.cwd())
     data, options = as_run(estimate, experiment), ", allow_import=True" * bool(experiment.foreign_imports())
     if _file_gives_table(plan):
@@ -55,5 +54,5 @@ def _holds_experiment(path: Path, plan: Plan) -> bool:
 
     with suppress(InputError):  # it is gone, or is an experiment's file
         work = load_work(path, plan.experiment.foreign_imports())
-        return isinstance(work, Work) and work.plan is not None and meaning(work.plan) == meaning(plan)
+        return work.plan is not None and meaning(work.plan) == meaning(plan)
     return False

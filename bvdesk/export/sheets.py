@@ -179,14 +179,14 @@ def pointwise_sheet(estimate: Estimate, focused: Row) -> Sheet:
         return [
             *(name for name, _, _ in _case_columns(row)),
             *row.pointwise,
-            *[""] * bool(row.cases.row_count),
+            *[""] * bool(row.source.row_count),
         ]
 
     wanted = keys(focused)
     rows = [row for row in estimate.rows if keys(row) == wanted]
     headings = [*row_headings(estimate), *(Heading(name, name) for name, _, _ in _case_columns(focused))]
     headings += [_term_heading(estimate, term) for term in focused.pointwise]
-    if focused.cases.row_count:  # last, and never under the name of one of the user's columns
+    if focused.source.row_count:  # last, and never under the name of one of the user's columns
         for key in ("row", "label"):
             while key in wanted:
                 key = f"case {key}"
@@ -199,7 +199,7 @@ def pointwise_sheet(estimate: Estimate, focused: Row) -> Sheet:
 
 def _case_columns(row: Row) -> Iterator[tuple[str, Array, Sequence[str] | None]]:
     """Each column's name, its value at each test case and, for text, the labels that the values stand for."""
-    source = row.cases
+    source = row.source
     for position, values in enumerate(source.test_inputs.T):
         yield source.input_names[position], values, source.categories(position)
     if source.weights is not None:
@@ -218,17 +218,17 @@ class _CaseRows:
     rows: Sequence[Row]
 
     def __len__(self) -> int:
-        return sum(row.cases.case_count for row in self.rows)
+        return sum(row.source.case_count for row in self.rows)
 
     def __iter__(self) -> Iterator[Sequence[Cell]]:
         for row in self.rows:
             lead = row_cells(self.estimate, row)
             columns = [(values, labels) for _, values, labels in _case_columns(row)]
             columns += [(values, None) for values in row.pointwise.values()]
-            if row.cases.row_count:
-                columns += [(row.cases.case_rows, None), (row.cases.case_labels(), None)]
+            if row.source.row_count:
+                columns += [(row.source.case_rows, None), (row.source.case_labels(), None)]
             at_once = max(1, CELLS_AT_ONCE // len(columns))
-            for start in range(0, row.cases.case_count, at_once):
+            for start in range(0, row.source.case_count, at_once):
                 checkpoint()
                 cells = (_cells(values[start : start + at_once], labels) for values, labels in columns)
                 yield from ([*lead, *line] for line in zip(*cells, strict=True))
@@ -244,7 +244,7 @@ def setting_sentence(estimate: Estimate) -> str:
     task = f"regression of {first.target_name}"
     if first.class_names:
         task = f"classification of {first.target_name} into {len(first.class_names)} classes"
-    if estimate.plan is None:
+    if not estimate.origin.is_fitted_here:
         cases = f"{first.case_count:,} {'weighted ' * (first.weights is not None)}test cases"
         about = f"{task}, {cases}; {estimate.loss.title}"
         return f"{estimate.title}: {about}; the learning sets are taken as independent."

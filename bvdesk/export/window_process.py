@@ -9,12 +9,12 @@ from uuid import uuid4
 from bvdesk.errors import InputError
 from bvdesk.files import own_folder
 from bvdesk.storage.saved_work import ENDING, save_work
-from bvdesk.storage.work import AnyWork
+from bvdesk.storage.work import Work
 
 READY = "ready"  # the last word of `cli/showing.py`, if the window can open
 
 
-def open_window(work: AnyWork) -> None:
+def open_window(work: Work) -> None:
     path = own_folder("shown") / uuid4().hex[:12] / f"result{ENDING}"
     try:
         path.parent.mkdir(parents=True)

@@ -20,7 +20,7 @@ class CaseListing:
     @cached_property
     def columns(self) -> dict[str, Array]:
         """Each (cases,). With classes, `observed` and `average_model` hold class numbers, or NaN."""
-        cases, average = self.row.cases, self.row.average_model
+        cases, average = self.row.source, self.row.average_model
         observed, predicted = cases.truth[:, 0], average[:, 0]
         if cases.class_names:
             observed = cases.truth.argmax(axis=1).astype(float)
@@ -31,7 +31,7 @@ class CaseListing:
 
     def named(self, key: str) -> Array:
         """A column, with the classes' names in place of their numbers."""
-        values, names = self.columns[key], self.row.cases.class_names
+        values, names = self.columns[key], self.row.source.class_names
         if not names or key not in ("observed", "average_model"):
             return values
         return np.array([*names, None], object).take(np.nan_to_num(values, nan=-1).astype(int))
@@ -50,7 +50,7 @@ class CaseListing:
         return np.lexsort((self.columns["row"], values if focus.sort_up else -values))
 
     def picked(self, focus: Focus) -> int:
-        is_listed = focus.picked is not None and 0 <= focus.picked < self.row.cases.case_count
+        is_listed = focus.picked is not None and 0 <= focus.picked < self.row.source.case_count
         return int(focus.picked or 0) if is_listed else int(self.order(focus)[0])
 
     def name_of(self, case: int) -> str:
@@ -58,16 +58,14 @@ class CaseListing:
         label = self.columns["label"][case]
         if label is None:
             return f"row {self.columns['row'][case]}"
-        return label if isinstance(label, str) else f"{self.row.cases.label_name} {label}"
+        return label if isinstance(label, str) else f"{self.row.source.label_name} {label}"
 
 
-def picking(scene: Scene, view: str, row: object) -> Scene:
+def picking(scene: Scene, row: object) -> Scene:
     """The scene with the case picked that stands at this position of the user's table."""
-    if view != "cases":
-        raise InputError('applies only to the view "cases".', ("row",))
     if isinstance(row, bool) or not isinstance(row, int | np.integer):
         raise InputError(f"must be a row's position from 0, not {quoted(row)}.", ("row",))
-    found = np.flatnonzero(scene.row.cases.case_rows == row)
+    found = np.flatnonzero(scene.row.source.case_rows == row)
     if not found.size:
         raise InputError(f"{row} is no test case. The result's cases() lists those.", ("row",))
     return replace(scene, focus=scene.focus.changed(picked=int(found[0])))

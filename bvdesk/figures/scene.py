@@ -1,6 +1,5 @@
 """Which part of an estimate the views show, and how."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Annotated, Literal
@@ -8,12 +7,9 @@ from typing import Annotated, Literal
 from pydantic import PlainValidator
 
 from bvdesk.engine.estimate import Estimate, Row, least_error
-from bvdesk.engine.model_parts import Folds, Members
 from bvdesk.engine.sweep import Position, SweptParameter
 from bvdesk.figures.framing import Frame
 from bvdesk.figures.layers import LAYERS_OF_TERM, USUAL_LAYERS, Layer, layer_names
-from bvdesk.learners.explanations import RefittedModel
-from bvdesk.learning_set import Array
 from bvdesk.parameters import Settings, parameter, show_value
 from bvdesk.problems.own_set import OwnSet
 
@@ -54,30 +50,12 @@ class Focus(Settings):
 
 
 @dataclass(frozen=True)
-class Needs:
-    """What a view needs that running sums cannot give. Whoever draws it puts these in its `Scene`."""
-
-    models: Sequence[Row] = ()  # each refitted to the learning set in focus
-    candidates_of: Row | None = None  # the errors of a selection procedure's candidates
-    case: int | None = None  # the focused row's predictions there
-    own_fits: Sequence[Row] = ()  # each fitted to the points that were placed by hand
-    members_of: Row | None = None  # the members of its ensemble, on the learning set in focus
-    folds_of: Row | None = None  # the folds of its validation, likewise
-
-
-@dataclass(frozen=True)
 class Scene:
     """An estimate, and the part of it that the user has chosen to look at. All that a view draws from."""
 
     estimate: Estimate
     focus: Focus = field(default_factory=Focus)
     pinned: Estimate | None = None
-    models: Mapping[Row, RefittedModel] = field(default_factory=dict)
-    candidate_errors: Sequence[float] = ()
-    case_predictions: Array | None = None  # (sets, outputs)
-    members: Members | None = None
-    folds: Folds | None = None
-    own_fits: Mapping[Row, Array | str] = field(default_factory=dict)  # a curve, or why there is none
     placed: OwnSet | None = None  # points under the user's hand, which the experiment does not hold yet
     lit: str | None = None  # the term that the user points at
 
@@ -87,10 +65,7 @@ class Scene:
 
     def own_set(self, row: Row) -> OwnSet | None:
         """The points placed by hand, which stand in for the learning set in focus."""
-        experiment = self.estimate.experiment
-        if experiment is None or not row.source.takes_own_set:
-            return None
-        return self.placed or experiment.problem.own_set
+        return (self.placed or self.estimate.experiment.problem.own_set) if row.source.takes_own_set else None
 
     def _first_along_sweep(self) -> int:
         learners = enumerate(self.estimate.by_learner)
@@ -170,7 +145,5 @@ def value_text(value: object, swept: SweptParameter | None = None) -> str:
 
 def swept_title(estimate: Estimate, swept: SweptParameter) -> str:
     # Looking up an estimator's own parameter would import it.
-    declared = (
-        estimate.experiment.declaration_of(swept) if estimate.experiment and not swept.is_exact else None
-    )
+    declared = None if swept.is_exact else estimate.experiment.declaration_of(swept)
     return declared.title if declared else swept.parameter.rpartition("params.")[2]

@@ -79,7 +79,11 @@ def verdict(scene: Scene) -> str:
 
 def _subject(scene: Scene, row: Row) -> str:
     is_size_swept = any(axis.swept.parameter == "learning_size" for axis in scene.estimate.axes)
-    size = f", N = {row.source.shape.learning_size:,}" if row.group and not is_size_swept else ""
+    size = (
+        f", N = {row.source.shape.learning_size:,}"
+        if scene.estimate.origin.is_fitted_here and not is_size_swept
+        else ""
+    )
     return scene.name_of(row) + size
 
 

@@ -57,7 +57,7 @@ class Diagnoser(QObject):
     def _follow(self) -> None:
         runner = self._runner
         estimate = runner.estimate if runner.is_current else None
-        if estimate is None or estimate.plan is None:
+        if estimate is None:
             return
         if self._job.busy and diagnosis_key(estimate.plan) != self._key:
             self._job.cancel()

@@ -8,8 +8,8 @@ from time import monotonic
 from PySide6.QtCore import QObject, Signal
 
 from bvdesk.engine.experiment import Experiment
-from bvdesk.engine.given import GivenWork
 from bvdesk.engine.sweep import Position
+from bvdesk.engine.totals import LearnerTotals
 from bvdesk.errors import InputError
 from bvdesk.gui.defaults import with_problem
 from bvdesk.gui.following import followed
@@ -50,8 +50,7 @@ class State:
     tables: TableStore
     path: Path | None = None  # where Save writes
     place: Place | None = None
-    # Results that are shown in place of the experiment's. Only its title and decomposition then count.
-    given: GivenWork | None = None
+    totals: Sequence[LearnerTotals] = ()  # of work that cannot be continued, which no run could bring back
 
 
 @dataclass(frozen=True)
@@ -97,7 +96,7 @@ class Document(QObject):
 
     @property
     def can_run(self) -> bool:
-        return self.state.given is None and self.experiment.problem.can_run
+        return self.experiment.problem.origin.can_continue
 
     @property
     def visit(self) -> Visit | None:

@@ -1,6 +1,6 @@
 """Runs the document's experiment on the thread pool. It owns the one current run."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -13,7 +13,6 @@ from bvdesk.engine.diagnosed import Diagnosis, diagnosis_key
 from bvdesk.engine.driver import estimates
 from bvdesk.engine.estimate import Estimate
 from bvdesk.engine.experiment import Experiment
-from bvdesk.engine.given import GivenWork
 from bvdesk.engine.plan import Plan, make_plan
 from bvdesk.engine.run import Run
 from bvdesk.engine.totals import LearnerTotals, ResultCache
@@ -23,7 +22,7 @@ from bvdesk.gui.common.background import LatestJob, PoolExecutor
 from bvdesk.gui.document import Document
 from bvdesk.problems.table_store import TableStore
 from bvdesk.storage.overwrite_guard import efforts_behind
-from bvdesk.storage.work import AnyWork, Work
+from bvdesk.storage.work import Work
 
 FIRST_ESTIMATE_SECONDS = 0.012  # long enough for a cheap learner's curves to be smooth
 DRAWING_SECONDS = 0.25  # the longest that a run leaves the GIL to the drawing of its first estimate
@@ -36,7 +35,7 @@ class _Request:
     tables: TableStore
     sets: int | None  # in step mode
     allowed_imports: frozenset[str]
-    given: GivenWork | None
+    totals: Sequence[LearnerTotals]
     may_go_on: Event = field(default_factory=Event)
 
 
@@ -49,16 +48,14 @@ class _CachedRuns:
         self._current: Run | None = None
 
     def run(self, request: _Request, report: Callable[[object], None]) -> Estimate:
-        if request.given:
-            return replace(request.given, decomposition=request.experiment.decomposition).estimate()
-        is_view_only = not request.experiment.problem.can_run
+        is_view_only = not request.experiment.problem.origin.can_continue
         request.tables.look_for_changes()
         plan = make_plan(request.experiment, request.tables, request.allowed_imports, viewing=is_view_only)
         report(plan)
+        if is_view_only:
+            return Run.ended(plan, request.totals).estimate()
         with self._turn:
             run = Run(plan, self.cache, request.sets)
-            if is_view_only and not run.is_finished:
-                raise InputError("This result comes from a live Python estimator, so it can only be viewed.")
             self._current = run
             try:
                 cores = usable_cores()
@@ -84,6 +81,8 @@ class _CachedRuns:
             plan = work.plan or make_plan(work.experiment, work.tables, allowed_imports, viewing=True)
         except InputError:  # settings that cannot run have no results
             return work
+        if not work.origin.can_continue:
+            return replace(work, plan=plan)
         running = ResultCache()
         running.keep(current.totals_so_far() if current else [])
         totals = []
@@ -179,6 +178,9 @@ class Runner(QObject):
         self._runs.cache.keep(list(work.totals))
         if work.diagnosis:
             self._diagnoses[diagnosis_key(plan)] = work.diagnosis
+        if not work.origin.can_continue:
+            self.start()
+            return
         self._submit(lambda _request: lambda _report: self._runs.collect(plan, None))
         self.plan, self._is_collecting = plan, True
 
@@ -211,17 +213,14 @@ class Runner(QObject):
         self.abandon()
         self._runs = _CachedRuns()
 
-    def gatherer(self) -> Callable[[], AnyWork]:
+    def gatherer(self) -> Callable[[], Work]:
         """A function, for any thread, that gives the document as it now is, with its results."""
         state, plan = self.document.state, self.plan if self.was_started else None
-        if state.given:
-            return partial(
-                replace, state.given, decomposition=state.experiment.decomposition, notes=self.document.notes
-            )
         work = Work(
             state.experiment,
             state.tables,
             plan,
+            state.totals,
             notes=self.document.notes,
             diagnosis=self._diagnosis_of(plan),
         )
@@ -231,7 +230,7 @@ class Runner(QObject):
         self.go_on()
         state = self.document.state
         self._request = _Request(
-            state.experiment, state.tables, self.step_sets, frozenset(self.allowed_imports), state.given
+            state.experiment, state.tables, self.step_sets, frozenset(self.allowed_imports), state.totals
         )
         self.plan, self.awaits_estimate = None, True
         self._is_deferred = self._is_collecting = False

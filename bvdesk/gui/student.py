@@ -19,7 +19,7 @@ from bvdesk.lessons.record import (
     taught_experiment,
 )
 from bvdesk.problems.table_store import TableStore
-from bvdesk.storage.work import AnyWork, Visit, Work, Worksheet
+from bvdesk.storage.work import Visit, Work, Worksheet
 
 
 def _storable(text: str, most: int) -> str:
@@ -159,7 +159,6 @@ class Student(QObject):
         work = Work(state.experiment, state.tables, notes=document.notes)
         if runner.was_started and runner.plan is not None:  # otherwise there are no results to look for
             gathered = runner.gatherer()()
-            assert isinstance(gathered, Work)
             work = gathered
         document.visits[state.place.index] = Visit(work, *self._look())
 
@@ -195,12 +194,12 @@ class Student(QObject):
         visits = document.visits | {place.index: here}
         return Worksheet(place.lesson, place.path.stem, place.index, document.record, visits)
 
-    def gatherer(self) -> Callable[[], AnyWork]:
+    def gatherer(self) -> Callable[[], Work]:
         """A function, for any thread, that gives the document as it now is, with all its steps."""
         gather, sheet = self._runner.gatherer(), self.worksheet()
 
-        def whole() -> AnyWork:
+        def whole() -> Work:
             work = gather()
-            return replace(work, worksheet=sheet) if isinstance(work, Work) else work
+            return replace(work, worksheet=sheet)
 
         return whole

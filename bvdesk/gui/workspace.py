@@ -11,6 +11,7 @@ from bvdesk.engine.plan import ImportNotAllowed
 from bvdesk.engine.sweep import Position
 from bvdesk.errors import InputError
 from bvdesk.figures.scene import Focus
+from bvdesk.figures.views.catalogue import DIAGNOSIS_VIEW, FIRST_VIEW, VIEWS
 from bvdesk.files import shown_name
 from bvdesk.gui.common import theme
 from bvdesk.gui.common.background import LatestJob, pool
@@ -161,7 +162,7 @@ class Workspace(QMainWindow):
         place = self.document.state.place
         self.stepping.leave()
         self.plot_area.prepare(
-            *((place.step.view, place.step.revealed_focus) if place else ("overview", Focus()))
+            *((place.step.view, place.step.revealed_focus) if place else (FIRST_VIEW, Focus()))
         )
         self.results.prepare(place.step.page if place else "results")
         if place:
@@ -178,7 +179,7 @@ class Workspace(QMainWindow):
             self.results.notes.setPlainText(self.document.notes)
         self.diagnoser.stop()
         self.runner.start()
-        if place and place.step.view == "learning_curve":
+        if place and VIEWS[place.step.view].needs_diagnosis:
             self.diagnose()
 
     def _on_changed(self) -> None:
@@ -195,11 +196,13 @@ class Workspace(QMainWindow):
             else:
                 runner.abandon()
         place = self.document.state.place
-        if place and place.step.view == "learning_curve" and not runner.is_current:  # its controls must act
+        if (
+            place and VIEWS[place.step.view].needs_diagnosis and not runner.is_current
+        ):  # its controls must act
             self.diagnoser.start()
         self.settings.refresh()
-        self.settings.setVisible(self.document.state.given is None)
-        self._no_settings.setVisible(self.document.state.given is not None)
+        self.settings.setVisible(self.document.experiment.problem.origin.is_fitted_here)
+        self._no_settings.setVisible(not self.document.experiment.problem.origin.is_fitted_here)
         self.lesson_panel.refresh()
         self.side.offer_lesson(self.document.state.place is not None)
         self.plot_area.hands.may_draw = isinstance(experiment.problem, Drawn)
@@ -232,7 +235,7 @@ class Workspace(QMainWindow):
                 self.document.cursor = scene.position
             if self.runner.is_current:
                 self.settings.learners.select(scene.learner_index)
-                if scene.row.group:
+                if scene.estimate.origin.is_fitted_here:
                     self.settings.problem.picture.show_source(scene.row.source)
 
     def _redraw_bayes_model(self, stroke: Array) -> None:
@@ -312,7 +315,7 @@ class Workspace(QMainWindow):
         self.stepping.leave()
         if not self.runner.was_started:
             self.runner.start()
-        self.plot_area.show_view("learning_curve")
+        self.plot_area.show_view(DIAGNOSIS_VIEW)
         self.results.prepare("diagnosis")
         self.results.set_open(True)
         self.diagnoser.start()

@@ -91,6 +91,7 @@ class Trait(Flag):
     SELECTS = auto()  # it chooses among values of a parameter of its base
     BAGGED = auto()
     ENSEMBLE = auto()  # it predicts the mean of its members
+    MANY_MODELS = auto()  # it combines many fits, by averaging or boosting, so that bagging it gains little
 
 
 class Learner(Kind):

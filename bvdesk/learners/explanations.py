@@ -57,3 +57,26 @@ class RefittedModel:
 
     explanation: Explanation | None
     curve: Array | None
+
+
+@dataclass(frozen=True)
+class Members:
+    """The first members of one learning set's ensemble."""
+
+    size: int  # of the whole ensemble
+    counts: Array  # (members, first rows): how often each member's sample holds each row
+    curves: Array  # (members, display points, outputs)
+    combined: Array  # (display points, outputs): the whole ensemble
+
+
+@dataclass(frozen=True)
+class Folds:
+    """The first folds of one learning set's validation."""
+
+    count: int  # of all its folds
+    rows: Array  # those that the masks cover: all, or an even choice
+    learning: Array  # (folds, rows) mask
+    held_out: Array  # (folds, rows) mask
+    scores: Array  # (folds, candidates): the mean loss on the held-out rows
+    criterion: Criterion  # over all the folds
+    curves: Array | None  # (folds, display points, outputs): the chosen candidate, as each fold fits it

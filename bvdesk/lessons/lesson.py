@@ -10,7 +10,7 @@ from bvdesk.engine.experiment import Experiment
 from bvdesk.errors import InputError, quoted, suggestion
 from bvdesk.figures.layers import Layer, layer_names
 from bvdesk.figures.scene import Focus
-from bvdesk.figures.views.catalogue import VIEWS
+from bvdesk.figures.views.catalogue import FIRST_VIEW, VIEWS
 from bvdesk.lessons.questions import Question
 from bvdesk.parameters import Parameter, Settings, SweepValue, parameter
 
@@ -28,7 +28,7 @@ class Step(Settings):
 
     title: str = parameter("", "Title", "Needed when a lesson has several steps.")
     text: str = parameter("", "What to look at", "Markdown; formulas go between dollar signs.")
-    view: str = "overview"
+    view: str = FIRST_VIEW
     page: Literal["results", "synthesis"] = "results"  # the table below the plots
     focus: Annotated[Focus, PlainValidator(Focus.parse)] = Focus.model_construct()
     reveal: Annotated[tuple[Layer, ...], PlainValidator(layer_names)] = ()  # one by one, when presenting

@@ -7,7 +7,7 @@ import numpy as np
 from bvdesk.errors import InputError
 from bvdesk.learning_set import Array, LearningSet, Shape
 from bvdesk.parameters import parameter
-from bvdesk.problems.base import Draw, Problem, Source, rough_table_shape
+from bvdesk.problems.base import Draw, Origin, Problem, Source, rough_table_shape
 from bvdesk.problems.resampling.catalogue import PROTOCOL_HELP, Protocol
 from bvdesk.problems.sampling import Sizes
 from bvdesk.problems.table_source import RowSource
@@ -28,7 +28,7 @@ class Arrays(Problem):
 
     title = "Python arrays"
     summary = "Arrays that were handed to bvdesk.decompose."
-    can_run = False
+    origin = Origin.ESTIMATOR
     kind: Literal["arrays"] = "arrays"
     inputs: tuple[str, ...] = parameter((), "Inputs", "The names of the columns of X.")
     protocol: Protocol = parameter("disjoint", "Protocol", PROTOCOL_HELP)
@@ -60,8 +60,9 @@ class Arrays(Problem):
             categories,
             target.name,
             target.labels or None,
-            table.warnings,
+            table.remarks,
             design=self.design(table),
+            findings=table.findings,
         )
         source = ArraySource(self, dataset, self.protocol, sizes)
         source.table, source.user_data = table, tables.user_data
@@ -72,12 +73,11 @@ class ArraySource(RowSource):
     """Hands a learner the rows of the user's X, unprepared. Saved work has no X, and so cannot draw."""
 
     user_data: UserData | None = None
-    can_refit = False
 
     @property
     def _plotted_columns(self) -> tuple[Column, ...]:
-        beside = self.table and self.table.row_labels
-        return beside.columns[1:][: len(self.input_names)] if beside else ()
+        kept = self.table and self.table.row_labels
+        return kept.columns[1:][: len(self.input_names)] if kept else ()
 
     @property
     def plotted_inputs(self) -> Array:

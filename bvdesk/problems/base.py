@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from enum import Enum
 from typing import Annotated, ClassVar, Self
 
 import numpy as np
@@ -9,6 +10,7 @@ from pydantic import PlainValidator
 
 from bvdesk.errors import InputError
 from bvdesk.files import shown_name
+from bvdesk.findings import Finding
 from bvdesk.learning_set import Array, Elementwise, LearningSet, Shape
 from bvdesk.parameters import Kind
 from bvdesk.problems.display import Display
@@ -21,6 +23,27 @@ from bvdesk.tables.row_labels import labels_in
 from bvdesk.tables.table import Table
 
 AMPLE = 10**6  # a learning set so large that only the kind of problem can rule a learner out
+
+
+class Origin(Enum):
+    """Where a piece of work comes from, which says what can be done with it. A value starts a refusal."""
+
+    EXPERIMENT = "This result comes from an experiment"
+    ESTIMATOR = "This result comes from a live Python estimator"  # through `decompose`
+    PREDICTIONS = "These predictions were made elsewhere"
+
+    @property
+    def can_continue(self) -> bool:
+        """Whether its settings say all that a fit needs, so that it can be edited and run on at any time."""
+        return self is Origin.EXPERIMENT
+
+    @property
+    def is_fitted_here(self) -> bool:
+        """Whether bvdesk drew the learning sets, and so knows their size, seed and training error."""
+        return self is not Origin.PREDICTIONS
+
+    def refusal(self, consequence: str) -> InputError:
+        return InputError(f"{self.value}, so {consequence}.")
 
 
 @dataclass(frozen=True)
@@ -54,9 +77,9 @@ class Cases:
     weights: Array | None = None  # (cases,); None if all count alike
     units: Array | None = None  # (cases,): equal for cases that depend on each other; None if none do
     design: Design = PLAIN  # of the table that they come from
-    warnings: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    remarks: tuple[str, ...] = ()
     table: Table | None = None  # the user's own data, which saved work must carry
-    can_refit: bool = True  # false if the learners or their inputs do not outlive a Python session
 
     @property
     def case_rows(self) -> Array:
@@ -182,7 +205,7 @@ class Problem(Kind):
     """Where learning sets come from. A problem's module imports only numpy and pydantic."""
 
     usual_learning_size: ClassVar[int] = 100
-    can_run: ClassVar[bool] = True  # false if its data lived in a Python session
+    origin: ClassVar[Origin] = Origin.EXPERIMENT
     table_noise: ClassVar[float | None] = None  # the noise's variance, if it is a table that bvdesk generates
 
     own_set: Annotated[OwnSet, PlainValidator(OwnSet.parse)] | None = None

@@ -49,7 +49,7 @@ class DependentTable(Problem):
         if self.split == "honest":
             return single
         if self.split == "shuffled":
-            shuffled = replace(table, design=Design(), warnings=(_FLATTERED,))
+            shuffled = replace(table, design=Design(), remarks=(_FLATTERED,))
             return TableSource(self, shuffled, "disjoint", replace(sizes, learning_size=honest.size))
         count = max(2, TRUTH_ROWS // len(table))
         others = [self.draw(generator(sizes.seed, Stream.TABLE, number)) for number in range(count)]

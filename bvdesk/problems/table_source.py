@@ -44,7 +44,7 @@ class RowSource(Source):
         self.weights = None if design.weights is None else design.weights[resampler.case_rows]
         if self.weights is not None and np.count_nonzero(self.weights) < 2:
             raise InputError("is 0 for nearly every row that can be tested on.", ("problem", "weight"))
-        self.warnings = (*dataset.warnings, *resampler.warnings)
+        self.findings, self.remarks = dataset.findings, (*dataset.remarks, *resampler.remarks)
         self.shape = Shape(
             dataset.prepared_inputs,
             len(self.class_names),

@@ -26,7 +26,7 @@ class Change:
     """A table's files no longer give the table that is in use."""
 
     version: Version
-    is_certain: bool  # that the bytes differ: the first release's saved work has no digest of them
+    is_certain: bool  # that the bytes differ, which takes a digest of them
 
     def describe(self, files: str) -> str:
         if self.is_certain:
@@ -47,11 +47,15 @@ class _Original:
 class TableStore:
     """The tables that a piece of work uses, and a few that were looked at lately."""
 
-    user_data: UserData | None = None  # the inputs that go with a `held` target, during `decompose`
-
-    def __init__(self, held: Table | None = None, held_for: tuple[str, TableChoices] | None = None) -> None:
+    def __init__(
+        self,
+        held: Table | None = None,
+        held_for: tuple[str, TableChoices] | None = None,
+        user_data: UserData | None = None,
+    ) -> None:
         """A `held` table, from saved work, stands in for its file, which may be gone or changed."""
         self.held = held
+        self.user_data = user_data  # the inputs that go with a held target, in the session of a `decompose`
         self._in_use: dict[Hashable, Table] = {}
         self._originals: dict[tuple[str, str | None], _Original] = {}  # by the table's file and the test's
         self._previews: LRUCache[Hashable, Table] = LRUCache(2)

@@ -65,7 +65,7 @@ class TableFile(Problem, TableChoices):
         source.table = table
         if change := tables.change_of(self.path, self.test):
             changed = f"{change.describe(self.describe_files())} These results are for the table as it was."
-            source.warnings = (Finding.of(changed), *source.warnings)
+            source.findings = (Finding("file_changed", changed), *source.findings)
         return source
 
     def resolved(self, source: Source) -> Self:

@@ -67,13 +67,13 @@ class Checkpoints:
     def resume(self) -> Path | None:
         """Takes over what a broken-off run of the same experiment had done. Returns its file, if any."""
         plan, found = self.run.plan, None
-        if plan.experiment.foreign_imports():  # their code may have been edited since
+        if not plan.origin.can_continue or plan.experiment.foreign_imports():  # their code may have changed
             return None
         wanted = [self._wanted.path] if self._wanted else []
         for path in (*wanted, *self._spares()):
             with suppress(InputError):  # absent, or not saved work
                 work = load_work(path)
-                if not isinstance(work, Work) or work.build != build_digest():
+                if work.build != build_digest():
                     continue
                 if self.is_spare(path) or not work.is_finished:
                     cache = ResultCache()

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from bvdesk.engine.experiment import Experiment
-from bvdesk.engine.given import GivenWork
 from bvdesk.engine.plan import make_plan
 from bvdesk.engine.run import Run
 from bvdesk.engine.totals import ResultCache
@@ -23,7 +22,7 @@ from bvdesk.problems.tables import TableFile
 from bvdesk.storage.experiment_file import MAX_BYTES, located, read_toml
 from bvdesk.storage.lesson_files import built_in_folder, is_lesson, lesson_files, lesson_from
 from bvdesk.storage.saved_work import ENDING, load_work
-from bvdesk.storage.work import AnyWork, Work
+from bvdesk.storage.work import Work
 from bvdesk.tables.reading import TABLE_ENDINGS, refuse_unread_format
 
 ExperimentLike = Mapping[str, Any] | str | os.PathLike[str]
@@ -34,7 +33,7 @@ class Opened:
     """The work in a file, and its lesson if it is one."""
 
     path: Path
-    work: AnyWork
+    work: Work
     lesson: Lesson | None = None
     digest: str | None = None  # of a file that Save may write to, when it was opened
 
@@ -85,11 +84,11 @@ def for_new_table(experiment: Experiment, tables: TableStore) -> Experiment:
     return experiment
 
 
-def with_table_changes(work: AnyWork, changes: Mapping[str, object]) -> AnyWork:
+def with_table_changes(work: Work, changes: Mapping[str, object]) -> Work:
     """For the command line's options. Results that no longer apply are left behind."""
     if not changes:
         return work
-    if not isinstance(work, Work) or not isinstance(work.experiment.problem, TableFile):
+    if not isinstance(work.experiment.problem, TableFile):
         raise InputError(
             "applies only to a table, or to an experiment on one.", (f"--{next(iter(changes))}",)
         )
@@ -114,8 +113,8 @@ def prepared_run(
     allow_import: bool,
     reread_table: bool,
     table_changes: Mapping[str, object] | None = None,
-) -> tuple[Run, Work] | GivenWork:
-    """A run that is ready to be driven, with the work that it goes on from; or results that need none."""
+) -> tuple[Run, Work]:
+    """A run that is ready to be driven, with the work that it goes on from. It may have ended already."""
     if isinstance(source, str | os.PathLike):
         path = find(os.fspath(source))
         folder, work = path.parent, open_file(path).work
@@ -123,12 +122,10 @@ def prepared_run(
         folder = Path.cwd()
         work = Work(located(Experiment.parse(source), folder), TableStore())
     work = with_table_changes(work, table_changes or {})
-    if isinstance(work, GivenWork):
-        if learning_sets is not None:
-            raise InputError(
-                "These predictions were made elsewhere, so they can be viewed but not continued."
-            )
-        return work
+    if not work.origin.can_continue:
+        if work.plan is None or learning_sets not in (None, work.experiment.learning_sets):
+            raise work.origin.refusal("the work can be viewed but not continued")
+        return Run.ended(work.plan, work.totals), work
     if reread_table and work.experiment.problem.table_path:
         work = Work(for_new_table(work.experiment, work.tables), TableStore(), notes=work.notes)
     tables = work.tables
@@ -145,8 +142,4 @@ def prepared_run(
         finished = Run(make_plan(experiment, tables, allowed, viewing=True), cache)
         if finished.is_finished:
             return finished, work
-    if not experiment.problem.can_run:
-        raise InputError(
-            "This result comes from a live Python estimator, so it can be viewed but not continued."
-        )
     return Run(make_plan(experiment, tables, allowed), cache), work

@@ -9,12 +9,11 @@ from pathlib import Path
 
 from bvdesk.engine.diagnosed import Diagnosis
 from bvdesk.engine.estimate import Estimate
-from bvdesk.engine.given import GivenWork
 from bvdesk.errors import InputError
 from bvdesk.figures.wording import duration
 from bvdesk.files import atomic_write, open_to_read, shown_name
 from bvdesk.storage.saved_work import NewerFormat, load_work, opened_archive, save_work
-from bvdesk.storage.work import AnyWork, whole_worksheet
+from bvdesk.storage.work import Work, whole_worksheet
 
 NOTICEABLE_SECONDS = 1.0  # of fitting
 
@@ -33,9 +32,7 @@ class Effort:
 Efforts = Mapping[Hashable, Effort]  # for each learner that has results, by all that fixes their digits
 
 
-def efforts_of(work: AnyWork) -> Efforts:
-    if isinstance(work, GivenWork):
-        return {(name, work.loss): Effort(totals.sets) for name, totals in work.totals.items()}
+def efforts_of(work: Work) -> Efforts:
     if sheet := whole_worksheet(work):
         return merged(efforts_of(visit.work) for visit in sheet.visits.values())
     return _of_diagnosis(work.diagnosis) | {
@@ -54,9 +51,7 @@ def efforts_behind(estimate: Estimate) -> Efforts:
     """What bvdesk has spent on it."""
     return _of_diagnosis(estimate.diagnosis) | {
         planned.key: Effort(rows[0].sets, sum(row.seconds for row in rows))
-        for planned, rows in zip(
-            estimate.plan.learners if estimate.plan else (), estimate.by_learner, strict=False
-        )
+        for planned, rows in zip(estimate.plan.learners, estimate.by_learner, strict=True)
         if rows[0].sets
     }
 
@@ -108,7 +103,7 @@ class Contents:
             efforts_of(work), work.notes, worksheet=sheet.record.origin if sheet and sheet.writing else None
         )
 
-    def lost_by(self, work: AnyWork, counts_notes: bool = True) -> str | None:
+    def lost_by(self, work: Work, counts_notes: bool = True) -> str | None:
         """What writing this work over the file would lose, to follow "holds"."""
         if self.is_from_newer_release:
             return "work from a newer release"
@@ -127,7 +122,7 @@ class Destination:
         self.path = path
         self._checksums, self._contents = _checksums(path), Contents.of(path)
 
-    def loss(self, work: AnyWork) -> str | None:
+    def loss(self, work: Work) -> str | None:
         """What writing this work over the file would now lose, to follow "holds"."""
         checksums = _checksums(self.path)
         if checksums is None:
@@ -136,7 +131,7 @@ class Destination:
             return "work that another window or program saved meanwhile"
         return self._contents.lost_by(work)
 
-    def save_or_refuse(self, work: AnyWork) -> None:
+    def save_or_refuse(self, work: Work) -> None:
         """Raises an `InputError`, and leaves the file alone, if anything would be lost."""
 
         def refuse_loss() -> None:
@@ -146,7 +141,7 @@ class Destination:
         refuse_loss()  # spares the writing
         self._save(work, refuse_loss)
 
-    def save_keeping_more(self, work: AnyWork) -> str | None:
+    def save_keeping_more(self, work: Work) -> str | None:
         """If anything would be lost, the file is first copied. Returns a sentence if it was."""
         sentence = None
 
@@ -159,7 +154,7 @@ class Destination:
         self._save(work, copy_aside)
         return sentence
 
-    def _save(self, work: AnyWork, before_replacing: Callable[[], None]) -> None:
+    def _save(self, work: Work, before_replacing: Callable[[], None]) -> None:
         save_work(self.path, work, before_replacing=before_replacing)
         self._checksums, self._contents = _checksums(self.path), Contents({})
 

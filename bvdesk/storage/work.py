@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from bvdesk.engine.diagnosed import Diagnosis, diagnosis_key
 from bvdesk.engine.estimate import Estimate
 from bvdesk.engine.experiment import Experiment
-from bvdesk.engine.given import GivenWork
 from bvdesk.engine.plan import Plan
 from bvdesk.engine.totals import LearnerTotals
 from bvdesk.errors import InputError
 from bvdesk.figures.scene import Focus
 from bvdesk.lessons.lesson import Lesson
 from bvdesk.lessons.record import Record
+from bvdesk.problems.base import Origin
 from bvdesk.problems.table_store import TableStore
 
 Writing = Mapping[object, object]  # all that a person has typed or captured, which no run can bring back
@@ -30,6 +30,10 @@ class Work:
     build: str | None = None  # the `build_digest` of whatever saved it
     diagnosis: Diagnosis | None = None
     worksheet: "Worksheet | None" = None  # if it is a step of a lesson
+
+    @property
+    def origin(self) -> Origin:
+        return self.experiment.problem.origin
 
     @property
     def is_finished(self) -> bool:
@@ -94,17 +98,14 @@ def writing_in(lesson: Lesson, record: Record, notes: Mapping[int, str]) -> Writ
     return {place: content for place, content in [*parts, ("name", record.student)] if content}
 
 
-def whole_worksheet(work: "AnyWork") -> Worksheet | None:
+def whole_worksheet(work: Work) -> Worksheet | None:
     """The work's worksheet, with the work itself, which may have gone further, at its step."""
-    if not isinstance(work, Work) or (sheet := work.worksheet) is None:
+    if (sheet := work.worksheet) is None:
         return None
     visit = replace(sheet.visits[sheet.step], work=replace(work, worksheet=None))
     return replace(sheet, visits={**sheet.visits, sheet.step: visit})
 
 
-def writing_of(work: "AnyWork") -> Writing:
+def writing_of(work: Work) -> Writing:
     sheet = whole_worksheet(work)
     return sheet.writing if sheet else {0: work.notes} if work.notes else {}
-
-
-AnyWork = Work | GivenWork

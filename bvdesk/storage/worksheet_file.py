@@ -13,7 +13,7 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, NonNegativeInt
 from bvdesk.engine.experiment import Experiment
 from bvdesk.errors import InputError
 from bvdesk.figures.scene import Focus
-from bvdesk.figures.views.catalogue import VIEWS
+from bvdesk.figures.views.catalogue import FIRST_VIEW, VIEWS
 from bvdesk.files import read_bytes, shown_name
 from bvdesk.lessons.lesson import Lesson
 from bvdesk.lessons.record import Record
@@ -105,5 +105,5 @@ def _visit(stored: _StoredVisit, work: Work) -> Visit:
     chosen = Experiment.parse(stored.settings)
     for key, path in work.experiment.problem.files.items():
         chosen = chosen.changed_at(("problem", key), path)
-    view = stored.view if stored.view in VIEWS else "overview"
+    view = stored.view if stored.view in VIEWS else FIRST_VIEW
     return Visit(replace(work, experiment=chosen), view, Focus.parse(stored.focus))

@@ -10,18 +10,18 @@ from bvdesk.cancellation import checkpoint
 from bvdesk.errors import InputError, quoted
 from bvdesk.findings import Finding
 from bvdesk.learning_set import Array, ClassLabels
-from bvdesk.tables.checks.catalogue import findings_of
+from bvdesk.tables.checks.catalogue import checked
 from bvdesk.tables.checks.evidence import Evidence
 from bvdesk.tables.design import PLAIN, Design, design_of
-from bvdesk.tables.duplicates import copies_among, copies_warning, fingerprints_of
+from bvdesk.tables.duplicates import copies_among, copies_remark, fingerprints_of
 from bvdesk.tables.roles import (
     FREE_TEXT,
     MAX_CATEGORIES,
     Roles,
     assign_roles,
     identifier_position,
+    remarks_of,
     target_position,
-    warnings_of,
 )
 from bvdesk.tables.settings import TableChoices, Task
 from bvdesk.tables.table import Column, Table
@@ -45,11 +45,12 @@ class Dataset:
     categories: tuple[tuple[str, ...] | None, ...]  # in order of first appearance
     target_name: str
     classes: tuple[str, ...] | None
-    warnings: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()
     is_numbered: bool = False  # whether its classes came as 0, 1, …, with names beside them
     design: Design = PLAIN
     table_rows: Array | None = None  # (rows,): where each stands in its table; None if none was left out
     identifier: int | None = None  # the position in that table of a column that names the rows
+    findings: tuple[Finding, ...] = ()
 
     def __len__(self) -> int:
         return len(self.y)
@@ -74,7 +75,7 @@ class Dataset:
 
 
 def choose(table: Table, choices: TableChoices) -> Dataset:
-    """The dataset's warnings start with what the checks find. They include the table's, and its columns'."""
+    """The dataset's findings and remarks include the table's, and those of the columns that it uses."""
     roles = assign_roles(table, choices)
     target, inputs = table.columns[roles.target], tuple(table.columns[position] for position in roles.inputs)
     rows, about_rows = _rows_used(table, choices, roles)
@@ -90,20 +91,23 @@ def choose(table: Table, choices: TableChoices) -> Dataset:
         {roles.target, *roles.inputs, *roles.design.values()},
     )
     others = tuple(column for position, column in enumerate(table.columns) if position not in used)
-    evidence = Evidence(inputs, others, target, np.flatnonzero(rows), classes is not None, design)
-    warnings = [*table.warnings, *target.warnings, *about_rows, *design.warnings()]
+    fingerprints = fingerprints_of((*x.T, y), len(y))
+    evidence = Evidence(
+        inputs, others, target, np.flatnonzero(rows), classes is not None, design, fingerprints
+    )
+    findings = list(table.findings)
+    remarks = [*table.remarks, *target.remarks, *about_rows, *design.remarks()]
     if choices.task is None and classes and target.type == "number":
-        warnings += numbered_class_findings(target.name, classes, 'set task to "regression"')
+        findings += numbered_class_findings(target.name, classes, 'set task to "regression"')
     if aside:
         reasons = set(roles.set_aside.values())
         cures = ["To use such a column, make it an input with keep."] * (reasons != {FREE_TEXT})
-        warnings.append(
+        remarks.append(
             " ".join([f"Set aside: {aside}.", *cures, *[_ABOUT_FREE_TEXT] * (FREE_TEXT in reasons)])
         )
-    warnings += [table.columns[at].warnings[0] for at in roles.design.values() if table.columns[at].warnings]
-    warnings += [*about_inputs, *row_warnings(x, y, names, classes)]
-    warnings += findings_of(evidence, fingerprints_of((*x.T, y), len(y)))
-    ordered = sorted(dict.fromkeys(warnings), key=lambda warning: not isinstance(warning, Finding))
+    remarks += [table.columns[at].remarks[0] for at in roles.design.values() if table.columns[at].remarks]
+    remarks += [*about_inputs, *row_remarks(x, y, names, classes)]
+    found, about_copies = checked(evidence)
     return Dataset(
         x,
         y,
@@ -111,7 +115,8 @@ def choose(table: Table, choices: TableChoices) -> Dataset:
         categories,
         target.name,
         classes,
-        tuple(ordered),
+        tuple(dict.fromkeys(remarks + about_copies)),
+        findings=(*findings, *found),
         design=design,
         table_rows=None if rows.all() else np.flatnonzero(rows),
         identifier=identifier_position(table, roles),
@@ -126,18 +131,18 @@ def _no_input(table: Table, choices: TableChoices, roles: Roles, aside: str) -> 
         )
     if FREE_TEXT in roles.set_aside.values():
         return InputError(f"{start} Set aside: {aside}. {_ABOUT_FREE_TEXT}")
-    causes = [warning for at in roles.set_aside for warning in table.columns[at].warnings]
+    causes = [remark for at in roles.set_aside for remark in table.columns[at].remarks]
     return InputError(" ".join([f"{start} Set aside: {aside}. Name one in keep.", *causes[:1]]), ("keep",))
 
 
 def _rows_used(table: Table, choices: TableChoices, roles: Roles) -> tuple[Array, list[str]]:
-    """A mask, and warnings about the rows that it leaves out."""
-    warnings, rows = [], np.ones(table.rows, bool)
+    """A mask, and remarks about the rows that it leaves out."""
+    remarks, rows = [], np.ones(table.rows, bool)
     for role, position in {"target": roles.target, **roles.design}.items():
         column = table.columns[position]
         if dropped := np.count_nonzero(rows & np.isnan(column.values)):
             lacking = counted(int(dropped), f"row without a {role} is", f"rows without a {role} are")
-            warnings.append(f"{lacking} left out ({quoted(column.name)} is missing there).")
+            remarks.append(f"{lacking} left out ({quoted(column.name)} is missing there).")
             rows &= ~np.isnan(column.values)
     if choices.duplicates:
         columns = (
@@ -146,10 +151,10 @@ def _rows_used(table: Table, choices: TableChoices, roles: Roles) -> tuple[Array
         used = np.flatnonzero(rows)
         copies = np.delete(used, np.unique(fingerprints_of(columns, len(used)), return_index=True)[1])
         rows[copies] = False
-        warnings += [f"{counted(len(copies), 'duplicate row is', 'duplicate rows are')} left out."] * bool(
+        remarks += [f"{counted(len(copies), 'duplicate row is', 'duplicate rows are')} left out."] * bool(
             len(copies)
         )
-    return rows, warnings
+    return rows, remarks
 
 
 def dataset_of_arrays(
@@ -161,8 +166,8 @@ def dataset_of_arrays(
     names = tuple(map(str, input_names))
     labels = None if classes is None else tuple(map(str, classes))
     copies = copies_among(fingerprints_of((*x.T, y), len(y)))
-    warnings = (*row_warnings(x, y, names, labels), *[copies_warning(copies)] * bool(copies))
-    return Dataset(x, y, names, (None,) * len(names), target_name, labels, warnings, is_numbered=True)
+    remarks = (*row_remarks(x, y, names, labels), *[copies_remark(copies)] * bool(copies))
+    return Dataset(x, y, names, (None,) * len(names), target_name, labels, remarks, is_numbered=True)
 
 
 def task_of(table: Table, choices: TableChoices) -> Task:
@@ -177,26 +182,26 @@ def _input_values(
     x = np.empty((np.count_nonzero(rows), len(columns)))
     kept = slice(None) if rows.all() else rows
     categories = []
-    warnings = []
+    remarks = []
     for position, column in enumerate(columns):
         checkpoint()
         values, labels = column.values[kept], None
-        warnings += [*column.warnings, *warnings_of(column, values)]
+        remarks += [*column.remarks, *remarks_of(column, values)]
         if column.type == "text":
             values, labels = in_order_of_appearance(values, column.labels)
         x[:, position] = values
         categories.append(labels)
-    if len(warnings) > 20:
-        warnings[20:] = [f"Other columns have {counted(len(warnings) - 20, 'more warning')}."]
-    return x, tuple(categories), warnings
+    if len(remarks) > 20:
+        remarks[20:] = [f"Other columns have {counted(len(remarks) - 20, 'more warning')}."]
+    return x, tuple(categories), remarks
 
 
-def row_warnings(x: Array, y: Array, names: Sequence[str], classes: Sequence[str] | None) -> list[str]:
-    warnings = []
+def row_remarks(x: Array, y: Array, names: Sequence[str], classes: Sequence[str] | None) -> list[str]:
+    remarks = []
     gaps = np.isnan(x).sum(axis=0)
     if gaps.any():
         where = listed([f"{gaps[at]:,} in {quoted(names[at])}" for at in np.flatnonzero(gaps).tolist()], 20)
-        warnings.append(f"Missing values are filled in within each learning set: {where}.")
+        remarks.append(f"Missing values are filled in within each learning set: {where}.")
     if classes is not None:
         sizes = zip(classes, np.bincount(y, minlength=len(classes)), strict=True)
         rare = [
@@ -204,5 +209,5 @@ def row_warnings(x: Array, y: Array, names: Sequence[str], classes: Sequence[str
         ]
         if rare:
             subject = "class" if len(rare) == 1 else "classes"
-            warnings.append(f"Many learning sets will lack the rare {subject} {listed(rare, 20)}.")
-    return warnings
+            remarks.append(f"Many learning sets will lack the rare {subject} {listed(rare, 20)}.")
+    return remarks

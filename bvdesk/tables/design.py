@@ -12,7 +12,7 @@ from bvdesk.tables.table import Column, Table
 from bvdesk.tables.wording import counted
 
 BALANCED = "balanced"
-FEW_CASES = 10  # a warning comes if the weights leave fewer, in effect
+FEW_CASES = 10  # a remark comes if the weights leave fewer, in effect
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,7 @@ class Design:
         if self.test_rows:
             yield f"tested on {self.test_rows:,} further rows"
 
-    def warnings(self) -> Iterator[str]:
+    def remarks(self) -> Iterator[str]:
         groups, times, own = self.structure.groups, self.structure.times, -self.test_rows
         if own and groups is not None and (shared := np.count_nonzero(np.isin(groups[own:], groups[:own]))):
             yield (
@@ -52,13 +52,13 @@ class Design:
             cases = counted(self.unseen_class_rows, "test case has", "test cases have")
             yield f"{cases} a class that is never learnt from. Check that the labels are spelt alike."
         if self.weights is not None and not self.is_balanced:
-            yield from weight_warnings(self.weights[own:])
+            yield from weight_remarks(self.weights[own:])
 
 
 PLAIN = Design()
 
 
-def weight_warnings(weights: Array) -> Iterator[str]:
+def weight_remarks(weights: Array) -> Iterator[str]:
     shares = weights / weights.max()
     if (effective := shares.sum() ** 2 / (shares @ shares)) < min(FEW_CASES, len(weights) / 2):
         yield f"The weights leave in effect {effective:.1f} test cases, so the intervals are unreliable."

@@ -33,7 +33,7 @@ def copies_among(fingerprints: Array) -> int:
     return int(np.count_nonzero(ordered[1:] == ordered[:-1]))
 
 
-def copies_warning(copies: int) -> str:
+def copies_remark(copies: int) -> str:
     return (
         f"{counted(copies, 'row duplicates', 'rows duplicate')} an earlier row. Copies can fall in both "
         "a learning set and the test set, which makes the error look smaller than it is."

@@ -32,7 +32,11 @@ def read_with_test(path: Path, choices: TableChoices) -> Table:
         columns=tuple(
             _joined(own, other, name) for own, other in zip(table.columns, test.columns, strict=True)
         ),
-        warnings=(*table.warnings, *(f"In {name}: {warning}" for warning in test.warnings)),
+        remarks=(*table.remarks, *(f"In {name}: {remark}" for remark in test.remarks)),
+        findings=(
+            *table.findings,
+            *(replace(one, message=f"In {name}: {one.message}") for one in test.findings),
+        ),
         understood=table.understood | {"test_rows": test.rows},
         file_digest=digest_with_test(path, choices),
         row_labels=table.row_labels
@@ -77,5 +81,5 @@ def _joined(own: Column, other: Column, file: str) -> Column:
         spelt = (label if label in codes else alike.get(folded(label), label) for label in other.labels)
         renumbered = np.array([*(codes.setdefault(label, len(codes)) for label in spelt), np.nan])
         values = renumbered[np.nan_to_num(values, nan=-1).astype(np.intp)]
-    warnings = (*own.warnings, *(f"In {file}: {warning}" for warning in other.warnings))
-    return replace(own, values=np.concatenate([own.values, values]), labels=tuple(codes), warnings=warnings)
+    remarks = (*own.remarks, *(f"In {file}: {remark}" for remark in other.remarks))
+    return replace(own, values=np.concatenate([own.values, values]), labels=tuple(codes), remarks=remarks)

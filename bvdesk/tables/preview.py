@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from bvdesk.errors import InputError, quoted
+from bvdesk.findings import Finding
 from bvdesk.tables.dataset import choose
 from bvdesk.tables.design import is_balanced
 from bvdesk.tables.joining import read_with_test
@@ -27,7 +28,8 @@ class Preview:
     reading_key: object  # of the choices that were asked for
     choices: TableChoices  # columns are given by their exact names, and all of them exist
     missing: tuple[int, ...]  # per column
-    warnings: tuple[str, ...]
+    findings: tuple[Finding, ...]
+    remarks: tuple[str, ...]
     roles: Roles | None = None
     task: Task | None = None
     summary: str = ""
@@ -43,7 +45,7 @@ def preview_of(
     choices, lacking = _fitted(wanted, table.names)
     notes = (f"The table has no column {listed(lacking)}, so that choice is dropped.",) if lacking else ()
     missing = tuple(int(np.isnan(column.values).sum()) for column in table.columns)
-    preview = Preview(table, wanted.reading_key(), choices, missing, notes + table.warnings)
+    preview = Preview(table, wanted.reading_key(), choices, missing, table.findings, notes + table.remarks)
     try:
         preview = replace(preview, roles=assign_roles(table, choices))
         dataset = choose(table, choices)
@@ -56,7 +58,13 @@ def preview_of(
         f"{counted(len(dataset.input_names), 'input')}; {dataset.task} of "
         f"{quoted(dataset.target_name)}{classes}{design}."
     )
-    return replace(preview, task=dataset.task, summary=summary, warnings=dataset.warnings + notes)
+    return replace(
+        preview,
+        task=dataset.task,
+        summary=summary,
+        findings=dataset.findings,
+        remarks=dataset.remarks + notes,
+    )
 
 
 def shown_cell(column: Column, row: int) -> str:

@@ -44,7 +44,7 @@ def read_table(path: Path, choices: TableChoices) -> Table:
         ) from None
     return replace(
         table,
-        warnings=(*source.warnings, *table.warnings),
+        remarks=(*source.remarks, *table.remarks),
         understood=source.understood | table.understood,
         sheets=source.sheets,
         file_digest=digest,
@@ -70,13 +70,13 @@ def _read_grid(path: Path, choices: TableChoices) -> tuple[Grid, Source]:
     content, name = unpacked(read_bytes(path, MAX_BYTES), path.name, TABLE_ENDINGS, notes)
     checkpoint()
     if binary := _binary_grid(content, name, choices):
-        return binary[0], replace(binary[1], warnings=notes + binary[1].warnings)
+        return binary[0], replace(binary[1], remarks=notes + binary[1].remarks)
     refuse_by_ending(name)
-    text, encoding, warnings = file_text(content, choices.encoding)
+    text, encoding, remarks = file_text(content, choices.encoding)
     del content  # a large file is not held twice
     checkpoint()
     grid, understood = _text_grid(text, choices)
-    return grid, Source({"encoding": encoding, **understood}, warnings=notes + warnings)
+    return grid, Source({"encoding": encoding, **understood}, remarks=notes + remarks)
 
 
 def _binary_grid(content: bytes, name: str, choices: TableChoices) -> tuple[Grid, Source] | None:

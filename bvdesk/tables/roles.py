@@ -153,7 +153,7 @@ def counts_rows(column: Column, test_rows: int = 0) -> bool:
     )
 
 
-def warnings_of(column: Column, values: Array) -> list[str]:
+def remarks_of(column: Column, values: Array) -> list[str]:
     """What the user should know about a column that is used as an input."""
     name = quoted(column.name)
     if column.type == "date":

@@ -135,7 +135,7 @@ class TableChoices(Settings):
     def amended(self, changes: Mapping[str, object]) -> Self:
         """With these choices. Lists are added to, and a new target's task is guessed anew."""
         added = {
-            key: tuple(dict.fromkeys([*getattr(self, key), *value]))
+            key: tuple(dict.fromkeys([*getattr(self, key, ()), *value]))
             for key, value in changes.items()
             if isinstance(value, list | tuple)
         }

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from hashlib import sha256
 from typing import Any, Literal
@@ -11,6 +11,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from bvdesk.errors import InputError, quoted
+from bvdesk.findings import Finding
 from bvdesk.learning_set import Array
 from bvdesk.tables.limits import check_size
 from bvdesk.tables.settings import ColumnType
@@ -26,21 +27,22 @@ class Column:
     type: ColumnType
     values: Array  # float64, NaN where missing. Text: positions in `labels`. Dates: days since 1970.
     labels: tuple[str, ...] = ()
-    warnings: tuple[str, ...] = ()  # these matter only if the column is used
+    remarks: tuple[str, ...] = ()  # these matter only if the column is used
     role: Role = ""  # as the file itself declares it
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """The columns of a file, with the warnings from reading it."""
+    """The columns of a file, with the remarks from reading it."""
 
     columns: tuple[Column, ...]
-    warnings: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()
     understood: dict[str, str | int] = field(default_factory=dict)  # the reading choices that apply, resolved
     sheets: tuple[str, ...] = ()
     file_digest: str | None = None  # of the bytes that it was read from
     # No learner reads these: each row's label, then any inputs kept for plots.
     row_labels: "Table | None" = None
+    findings: tuple[Finding, ...] = ()
 
     @cached_property
     def fingerprint(self) -> str:
@@ -62,11 +64,12 @@ class Table:
         """A description that JSON can hold, and the arrays that go with it."""
         description = {
             "columns": [
-                {"name": c.name, "type": c.type, "labels": list(c.labels), "warnings": list(c.warnings)}
+                {"name": c.name, "type": c.type, "labels": list(c.labels), "remarks": list(c.remarks)}
                 | ({"role": c.role} if c.role else {})
                 for c in self.columns
             ],
-            "warnings": list(self.warnings),
+            "remarks": list(self.remarks),
+            "findings": list(map(asdict, self.findings)),
             "understood": dict(self.understood),
             "sheets": list(self.sheets),
         }
@@ -88,12 +91,18 @@ class Table:
         if len({column.name for column in stored.columns}) < len(stored.columns):
             raise _damaged("two columns have the same name")
         columns = tuple(map(_restored, stored.columns, values))
-        return cls(columns, tuple(stored.warnings), stored.understood, tuple(stored.sheets))
+        return cls(
+            columns,
+            tuple(stored.remarks),
+            stored.understood,
+            tuple(stored.sheets),
+            findings=tuple(stored.findings),
+        )
 
 
 class _Stored(BaseModel):
-    model_config = ConfigDict(strict=True, extra="forbid", defer_build=True)
-    warnings: list[str]
+    model_config = ConfigDict(extra="forbid", defer_build=True)
+    remarks: list[str]
 
 
 class _StoredColumn(_Stored):
@@ -107,6 +116,7 @@ class _StoredTable(_Stored):
     columns: list[_StoredColumn]
     understood: dict[str, str | int]
     sheets: list[str]
+    findings: list[Finding]
 
 
 def _restored(stored: _StoredColumn, values: Array) -> Column:
@@ -118,7 +128,7 @@ def _restored(stored: _StoredColumn, values: Array) -> Column:
         sound = np.isfinite(present).all() and not stored.labels
     if not sound:
         raise _damaged(f"the values of {quoted(stored.name)} do not suit its type")
-    return Column(stored.name, stored.type, values, tuple(stored.labels), tuple(stored.warnings), stored.role)
+    return Column(stored.name, stored.type, values, tuple(stored.labels), tuple(stored.remarks), stored.role)
 
 
 def _damaged(reason: str) -> InputError:

@@ -24,7 +24,8 @@ def numbered_class_findings(target: str, classes: Sequence[str], cure: str) -> l
         f"({listed(classes, MAX_NUMBERED_CLASSES)}). If they are quantities, such as ages, counts or "
         f"ratings, {cure}."
     )
-    return [Finding.of(sentence, "Treat as a quantity", task="regression")] * (len(classes) > 2)
+    finding = Finding("numbered_classes", sentence, (target,), {"task": "regression"}, "Treat as a quantity")
+    return [finding] * (len(classes) > 2)
 
 
 def likely_task(column: Column) -> Task:
@@ -56,7 +57,7 @@ def target_values(column: Column, values: Array, task: Task | None) -> tuple[Arr
     if len(distinct) < 2:
         holds = "the same value in every row" if len(distinct) else "no values"
         refusal = f"{name} has {holds}, so there is nothing to predict. Choose another."
-        raise InputError(" ".join([refusal, *column.warnings[:1]]), ("target",))
+        raise InputError(" ".join([refusal, *column.remarks[:1]]), ("target",))
     if column.type == "text" and task == "regression":
         example = quoted(column.labels[int(values[0])])
         raise InputError(
@@ -69,7 +70,7 @@ def target_values(column: Column, values: Array, task: Task | None) -> tuple[Arr
             raise InputError(f"{name} {reason}", ("target",))
         return values, None
     if len(distinct) > min(MAX_CLASSES, max(MAX_CATEGORIES, len(values) / 2)):
-        cure = " ".join(["Choose another target.", *column.warnings])
+        cure = " ".join(["Choose another target.", *column.remarks])
         raise InputError(
             f"{name} has {len(distinct):,} different values in {len(values):,} rows: too many for classes. "
             + (cure if column.type == "text" else "Choose regression."),

@@ -1,4 +1,4 @@
-"""Phrases that the warnings about tables share."""
+"""Phrases that the remarks about tables share."""
 
 from collections.abc import Sequence
 

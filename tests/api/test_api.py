@@ -176,7 +176,7 @@ def test_a_slow_estimator_gives_the_same_digits_from_worker_processes(monkeypatc
         pass
 
     expected = terms(decomposed(Local(), FRAME, Y))
-    monkeypatch.setattr("bvdesk.arguments.decompose.WORTH_PROCESSES_SECONDS", 0)
+    monkeypatch.setattr("bvdesk.api.decomposing.WORTH_PROCESSES_SECONDS", 0)
     assert terms(decomposed(Local(), FRAME, Y, workers=2)) == expected
 
 

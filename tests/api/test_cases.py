@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
 import bvdesk
-from bvdesk.engine.case_refits import predictions_at
+from bvdesk.engine.refits import predictions_at
 from bvdesk.figures.dates import date_ticks
 
 ROWS = 150
@@ -89,7 +89,7 @@ def test_predictions_at_a_late_case_are_those_of_a_plain_loop(tmp_path):
     bvdesk.decompose(LinearRegression(), X, Y, 20, workers=1).save(tmp_path / "work.bvdesk")
     estimate = bvdesk.load(tmp_path / "work.bvdesk")._estimate
     (row,), case = estimate.rows, ROWS - 1
-    splits, at = map(row.source.split, range(10)), row.cases.case_rows[[case]]
+    splits, at = map(row.source.split, range(10)), row.source.case_rows[[case]]
     expected = [
         LinearRegression().fit(X.iloc[rows], Y[rows]).predict(X.iloc[at])[0] if case in one.cases else np.nan
         for one in splits
@@ -103,7 +103,7 @@ def test_refitted_predictions_give_the_runs_own_error(tmp_path):
     estimate = table_result(tmp_path / "table.csv", X.assign(y=Y))._estimate
     (row,) = estimate.rows
     for case in (5, 100, ROWS - 1):
-        errors = (predictions_at(estimate, row, case) - row.cases.truth[case]) ** 2
+        errors = (predictions_at(estimate, row, case) - row.source.truth[case]) ** 2
         assert np.nanmean(errors) == pytest.approx(row.pointwise["error"][case])
 
 

@@ -58,6 +58,7 @@ def test_a_tables_path_is_relative_to_the_experiment_and_a_bare_table_runs_too(w
 
 def test_a_terminal_gets_a_progress_bar_on_standard_error(written, capsys, monkeypatch):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    monkeypatch.setattr("bvdesk.engine.progress.LONG_SECONDS", 0)
     assert main(["run", written(experiment("sine", "knn")), "--json"]) == 0
     printed = capsys.readouterr()
     assert "100%" in printed.err

@@ -6,7 +6,7 @@ import numpy as np
 
 from bvdesk.engine.driver import finish
 from bvdesk.engine.experiment import Experiment
-from bvdesk.engine.fitting import learner_seed
+from bvdesk.engine.fit import learner_seed
 from bvdesk.engine.plan import make_plan
 from bvdesk.engine.run import Run
 from bvdesk.export.json_result import record

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 import bvdesk
-from bvdesk.engine.experiment import Experiment
-from bvdesk.engine.fitting import learner_seed
+from bvdesk.engine.fit import learner_seed
 from bvdesk.engine.warnings import warnings_of
 from bvdesk.errors import InputError
 from bvdesk.export.sheets import results_sheet
@@ -112,8 +111,3 @@ def test_saved_work_goes_on_to_the_digits_of_an_unbroken_run_on_any_workers(tmp_
     continued = digits(bvdesk.run(tmp_path / "work.bvdesk", learning_sets=9, workers=2))
     assert continued == digits(bvdesk.run(data, learning_sets=9, workers=1))
     assert continued[0]["terms"].keys() >= NEW_TERMS
-
-
-def test_it_is_written_to_files_only_if_wanted():
-    written = [Experiment.parse(experiment("sine", BAGGED, diversity=on)).to_data() for on in (False, True)]
-    assert [data.get("diversity") for data in written] == [None, True]

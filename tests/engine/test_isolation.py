@@ -15,7 +15,7 @@ import bvdesk
 from bvdesk.cancellation import Cancelled, cancelled_by
 from bvdesk.engine.driver import drive
 from bvdesk.engine.plan import ImportNotAllowed
-from bvdesk.engine.refits import candidate_errors, refitted_model
+from bvdesk.engine.refits import CandidateErrors, ModelOf, refit
 from bvdesk.engine.run import Run
 from bvdesk.engine.workers import processes
 from bvdesk.errors import InputError
@@ -175,12 +175,12 @@ def test_saved_work_is_viewed_without_an_import_and_continued_only_with_consent(
     bvdesk.run(path).save(tmp_path / "report.html")
     assert OWN["estimator"] in json.dumps(bvdesk.load(path).to_dict())
     estimate = load_work(path).estimate()
-    for refit in (
+    for fit_again in (
         lambda: bvdesk.run(path, learning_sets=8),
-        lambda: refitted_model(estimate, estimate.rows[1], 0),
-        lambda: candidate_errors(estimate, estimate.rows[0]),
+        lambda: refit(estimate, estimate.rows[1], ModelOf(0)),
+        lambda: refit(estimate, estimate.rows[0], CandidateErrors(200)),
         lambda: bvdesk.load(path).diagnose(),
     ):
         with pytest.raises(InputError, match="import"):
-            refit()
+            fit_again()
     assert not imported()

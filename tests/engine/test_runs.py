@@ -13,8 +13,8 @@ from threadpoolctl import threadpool_info
 
 import bvdesk
 from bvdesk.engine.driver import finish
-from bvdesk.engine.fitting import learner_seed
-from bvdesk.engine.refits import candidate_errors, refitted_model
+from bvdesk.engine.fit import learner_seed
+from bvdesk.engine.refits import CandidateErrors, ModelOf, refit
 from bvdesk.engine.run import Run
 from bvdesk.engine.task import Task
 from bvdesk.engine.totals import ResultCache
@@ -232,7 +232,7 @@ def test_each_row_of_a_sweep_equals_a_run_of_its_own(parameter, settings):
 def test_a_refit_is_the_model_that_the_run_had():
     estimate = estimate_of("sine", "extra_trees", sweep=sweep("size", 1, 3))
     for row in estimate.rows:
-        assert refitted_model(estimate, row, 4).curve == pytest.approx(row.curves[4])
+        assert refit(estimate, row, ModelOf(4)).curve == pytest.approx(row.curves[4])
 
 
 def test_a_selections_candidates_have_the_errors_of_a_sweep_over_them():
@@ -240,5 +240,5 @@ def test_a_selections_candidates_have_the_errors_of_a_sweep_over_them():
         "sine", {"kind": "select", "base": {"kind": "knn"}, "parameter": "k", "values": [1, 5]}
     )
     swept = estimate_of("sine", "knn", sweep=sweep("k", 1, 5))
-    found = candidate_errors(estimate, estimate.rows[0])
+    found = refit(estimate, estimate.rows[0], CandidateErrors(200))
     assert np.array_equal(found, [values(row)["error"] for row in swept.rows])

@@ -18,9 +18,9 @@ from matplotlib.image import imread
 import bvdesk
 from bvdesk.errors import InputError
 from bvdesk.export.drawing import render
-from bvdesk.export.figures import figure_of
 from bvdesk.export.report import report
 from bvdesk.export.script import python_script
+from bvdesk.figures.building import figure_of
 from bvdesk.figures.scene import Scene
 from bvdesk.figures.views.catalogue import views_of
 from bvdesk.lessons.text import rich_text

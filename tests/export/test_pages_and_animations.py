@@ -12,9 +12,9 @@ from bvdesk.cancellation import Cancelled, cancelled_by
 from bvdesk.errors import InputError
 from bvdesk.export import drawing
 from bvdesk.export.animation import animated, write_animation
-from bvdesk.export.figures import figure_of
 from bvdesk.export.outputs import figure_file
 from bvdesk.export.page import Page
+from bvdesk.figures.building import figure_of
 from bvdesk.figures.marks import Rule
 from tests.figures.scenes import labelled, of_kind, scene_of
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 import bvdesk
 from bvdesk.decomposition.intervals import Interval
-from bvdesk.export.figures import figure_of
+from bvdesk.figures.building import figure_of
 from bvdesk.figures.marks import Axis, Boxes, Line, Map, histogram, span
 from bvdesk.figures.scene import Scene
 from bvdesk.figures.ticks import ticks_of

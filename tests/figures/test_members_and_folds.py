@@ -3,8 +3,8 @@ import pytest
 from sklearn.model_selection import LeaveOneOut, PredefinedSplit, cross_val_score
 from sklearn.neighbors import KNeighborsRegressor
 
-from bvdesk.engine.part_refits import folds_of, members_of
-from bvdesk.export.figures import figure_of
+from bvdesk.engine.refits import FoldsOf, MembersOf, refit
+from bvdesk.figures.building import figure_of
 from bvdesk.figures.marks import Map, Text
 from bvdesk.figures.scene import Focus, Scene
 from bvdesk.figures.views.catalogue import views_of
@@ -34,7 +34,7 @@ def small(problem, *learners, **settings):
 def test_each_member_is_the_line_through_the_sample_that_is_drawn_and_they_merge_one_by_one():
     scene = small(SINE, LINES, focus={"set_number": 1, "member": 3})
     data, (samples, member, merged) = scene.row.source.learning_set(1), figure_of(scene, "members").panels
-    counts = members_of(scene.estimate, scene.row, 1).counts
+    counts = refit(scene.estimate, scene.row, MembersOf(1)).counts
     own, average = labelled(member, "this member"), labelled(merged, "their average")
     lines = [np.polyval(np.polyfit(data.x[:, 0].repeat(n), data.y.repeat(n), 1), own.x[:-1]) for n in counts]
     assert own.y[:-1] == pytest.approx(lines[3])
@@ -47,7 +47,7 @@ def test_each_member_is_the_line_through_the_sample_that_is_drawn_and_they_merge
 
 def test_a_forests_full_trees_pass_through_their_own_samples_and_the_whole_of_it_is_the_runs_model():
     scene = small(SINE | {"design": "grid"}, {"kind": "random_forest", "size": 60}, learning_size=11)
-    inside, data = members_of(scene.estimate, scene.row, 0), scene.row.source.learning_set(0)
+    inside, data = refit(scene.estimate, scene.row, MembersOf(0)), scene.row.source.learning_set(0)
     assert (np.isclose(inside.curves[:, ::30, 0], data.y) == (inside.counts > 0)).all()
     figure = figure_of(scene, "members")
     assert labelled(figure.panels[2], "their average").y[:-1] == pytest.approx(scene.row.curves[0, :, 0])
@@ -56,7 +56,7 @@ def test_a_forests_full_trees_pass_through_their_own_samples_and_the_whole_of_it
 
 def test_each_folds_score_is_scikit_learns_on_the_same_folds():
     scene = small(SINE, selection(folds=5), focus={"set_number": 2, "fold": 1})
-    inside, data = folds_of(scene.estimate, scene.row, 2), scene.row.source.learning_set(2)
+    inside, data = refit(scene.estimate, scene.row, FoldsOf(2)), scene.row.source.learning_set(2)
     split = PredefinedSplit(inside.held_out.argmax(axis=0))
     scores = np.array([fold_errors(k, data, split) for k in KS])
     rows, fold, curves = figure_of(scene, "folds").panels

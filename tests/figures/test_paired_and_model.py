@@ -3,7 +3,7 @@ import pytest
 from sklearn.linear_model import Lasso, LogisticRegression
 from sklearn.svm import SVC
 
-from bvdesk.export.figures import figure_of
+from bvdesk.figures.building import figure_of
 from bvdesk.figures.marks import Boxes, Table
 from bvdesk.figures.scene import Focus, Scene
 from bvdesk.learners.scikit.coefficients import coefficients_of

@@ -3,7 +3,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from bvdesk.export.figures import figure_of
+from bvdesk.figures.building import figure_of
 from bvdesk.figures.marks import Map
 from bvdesk.figures.readout import nearest_stop, readout
 from bvdesk.figures.scene import Focus, Scene

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from bvdesk.export.figures import figure_of
+from bvdesk.figures.building import figure_of
 from bvdesk.figures.marks import Rule
 from bvdesk.figures.scene import Focus, Scene
 from bvdesk.figures.views.catalogue import views_of

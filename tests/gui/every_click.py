@@ -16,7 +16,7 @@ from bvdesk.engine.plan import make_plan
 from bvdesk.engine.run import Run
 from bvdesk.engine.sweep import Position
 from bvdesk.errors import InputError
-from bvdesk.export.figures import figure_of
+from bvdesk.figures.building import figure_of
 from bvdesk.figures.marks import Boxes, Line, Points
 from bvdesk.figures.scene import Scene
 from bvdesk.figures.views.catalogue import main_view, views_of

@@ -124,8 +124,3 @@ def test_the_criteria_count_the_weights_that_are_kept():
         for one in theirs
     ]
     np.testing.assert_allclose(scores("aic", ["none", 0], data), expected)
-
-
-def test_the_usual_penalty_is_not_written_to_files():
-    assert Linear(ln_lambda=1, penalty="l2").to_data() == {"kind": "linear", "ln_lambda": 1}
-    assert Linear(penalty="l1").to_data()["penalty"] == "l1"

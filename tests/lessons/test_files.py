@@ -11,7 +11,7 @@ import pytest
 
 from bvdesk.diagnosis.diagnosing import diagnoses
 from bvdesk.diagnosis.subject import Subject
-from bvdesk.export.figures import figure_of
+from bvdesk.figures.building import figure_of
 from bvdesk.figures.views.catalogue import VIEWS
 from bvdesk.lessons.formulas import Typeface
 from bvdesk.lessons.text import rich_text

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from bvdesk.engine.refits import refitted_model
+from bvdesk.engine.refits import ModelOf, refit
 from tests.chance import agree, figure, reach_among
 from tests.lessons.runs import (
     best,
@@ -27,7 +27,7 @@ from tests.published import lesson_rows
 
 def coefficients(name, step, value):
     shown = scene(name, step)
-    return refitted_model(shown.estimate, by_value(name, step)[value], 0).explanation.values[:, 0]
+    return refit(shown.estimate, by_value(name, step)[value], ModelOf(0)).explanation.values[:, 0]
 
 
 def test_the_mean_has_no_bias_and_a_fifth_of_the_noise_as_variance():

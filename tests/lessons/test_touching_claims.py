@@ -1,7 +1,7 @@
 import numpy as np
 
 import bvdesk
-from bvdesk.engine.own_fits import own_fit
+from bvdesk.engine.refits import FitToPoints, refit
 from tests.lessons.runs import LESSONS, best, bias, by_learner, by_value, error, scene, variance
 
 
@@ -10,7 +10,8 @@ def test_a_flexible_fit_follows_an_outlier_and_a_stiff_one_hardly_moves():
     own = estimate.experiment.problem.own_set
     raised = own.changed(y=[*own.y[:4], own.y[4] + 1, *own.y[5:]])
     stiff, flexible = (
-        np.abs(own_fit(estimate, row, raised) - own_fit(estimate, row, own)).max() for row in estimate.rows
+        np.abs(refit(estimate, row, FitToPoints(raised)) - refit(estimate, row, FitToPoints(own))).max()
+        for row in estimate.rows
     )
     assert stiff < 0.2
     assert flexible > 0.5

@@ -53,7 +53,7 @@ def test_a_large_table_sets_its_test_rows_aside_once():
 
 @pytest.mark.parametrize(("protocol", "warnings"), [("disjoint", 0), ("subsample", 1), ("bootstrap", 1)])
 def test_the_overlapping_protocols_warn(protocol, warnings):
-    assert len(numbered_rows(20, protocol).warnings) == warnings
+    assert len(numbered_rows(20, protocol).remarks) == warnings
 
 
 def test_sets_too_large_for_the_table_are_refused_with_the_most_that_fits():

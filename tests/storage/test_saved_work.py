@@ -150,8 +150,8 @@ def test_the_saved_squared_errors_of_format_1_open_whole_and_can_be_continued(se
 
 
 def test_a_newer_format_is_refused_with_the_reason(tmp_path):
-    with pytest.raises(InputError, match=r"newer release \(format 4\)"):
-        bvdesk.load(rewritten(tmp_path, {"work.json": {"format": 4}}))
+    with pytest.raises(InputError, match=r"newer release \(format 5\)"):
+        bvdesk.load(rewritten(tmp_path, {"work.json": {"format": 5}}))
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from bvdesk.findings import sentences
 from bvdesk.tables.dataset import choose
 from bvdesk.tables.reading import read_table
 from bvdesk.tables.settings import TableChoices
@@ -32,7 +33,7 @@ def day(*parts):
 
 
 def said(result):
-    return "\n".join(result.warnings)
+    return "\n".join(warnings_in(result))
 
 
 def assert_is_clean(dataset):
@@ -41,3 +42,8 @@ def assert_is_clean(dataset):
     np.testing.assert_allclose(dataset.y, [float(row[0]) for row in ROWS], rtol=1e-12)
     expected = [[float(size), float(age), towns.index(town)] for _price, size, age, town in ROWS]
     np.testing.assert_allclose(dataset.x, expected, rtol=1e-12)
+
+
+def warnings_in(holder):
+    """All the sentences of a table, a dataset or a column."""
+    return tuple(sentences(getattr(holder, "findings", ()), holder.remarks))

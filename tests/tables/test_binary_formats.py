@@ -13,7 +13,7 @@ from arro3.io import write_parquet
 from bvdesk.errors import InputError
 from bvdesk.tables import limits
 from bvdesk.tables.formats.parquet import parquet_grid
-from tests.tables.samples import INPUTS, assert_is_clean, dataset_of, day, said, table_of
+from tests.tables.samples import INPUTS, assert_is_clean, dataset_of, day, said, table_of, warnings_in
 
 NAN = float("nan")
 CLEAN = pd.read_csv(INPUTS / "clean.csv")
@@ -110,7 +110,7 @@ def test_spss_gives_value_labels_missing_values_and_dates(tmp_path):
 
     smokes, age, party, _seen = table_of(path, types={"smokes": "number"}, missing=[99, "Green"]).columns
     np.testing.assert_array_equal([smokes.values, age.values], [[1, 2, NAN, 1], [30, NAN, 41, NAN]])
-    assert (age.warnings, "Green" in party.labels) == ((), False)
+    assert (warnings_in(age), "Green" in party.labels) == ((), False)
 
 
 def test_stata_gives_value_labels_missing_values_and_dates(tmp_path):

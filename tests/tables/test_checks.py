@@ -5,15 +5,14 @@ import pandas
 import pytest
 from sklearn import datasets
 
-from bvdesk.findings import Finding
 from bvdesk.tables.dataset import choose
 from bvdesk.tables.joining import read_with_test
 from bvdesk.tables.settings import TableChoices
-from tests.tables.samples import INPUTS, dataset_of, said
+from tests.tables.samples import INPUTS, dataset_of, said, warnings_in
 
 
 def cures(path, **choices):
-    return [dict(one.cure) for one in dataset_of(path, **choices).warnings if isinstance(one, Finding)]
+    return [dict(one.cure) for one in dataset_of(path, **choices).findings]
 
 
 @pytest.fixture
@@ -32,7 +31,7 @@ def framed(saved):
     ],
 )
 def test_a_fault_is_named_and_its_cure_ends_the_warning(name, choices, named, cure):
-    assert named in dataset_of(INPUTS / name, **choices).warnings[0]
+    assert named in warnings_in(dataset_of(INPUTS / name, **choices))[0]
     assert cures(INPUTS / name, **choices) == [cure]
     assert cures(INPUTS / name, **choices | cure) == []
 

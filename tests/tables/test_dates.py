@@ -6,7 +6,7 @@ from random import Random
 import numpy as np
 import pytest
 
-from tests.tables.samples import INPUTS, dataset_of, day, said, table_of
+from tests.tables.samples import INPUTS, dataset_of, day, said, table_of, warnings_in
 
 
 def test_two_digit_years_are_one_unbroken_run():
@@ -20,7 +20,7 @@ def test_shuffled_two_digit_years_keep_their_distances(column_of, pattern, first
     offsets = np.random.default_rng(0).integers(0, 35 * 365, 50).tolist()
     dates = [date(first, 1, 1) + timedelta(offset) for offset in offsets]
     column = column_of([one.strftime(pattern) for one in dates])
-    assert (column.values.tolist(), column.warnings) == ([day(*one.timetuple()[:3]) for one in dates], ())
+    assert (column.values.tolist(), warnings_in(column)) == ([day(*one.timetuple()[:3]) for one in dates], ())
 
 
 @pytest.mark.parametrize("years", [range(1880, 2021), range(2020, 1879, -1)])
@@ -116,7 +116,7 @@ def test_the_order_of_the_rows_tells_a_two_digit_year_from_a_day(column_of, patt
     column = column_of([one.strftime(pattern) for one in dates])
     assert column.values.tolist() == [day(one.year, one.month, one.day) for one in dates]
     is_inferred = pattern.endswith("%d") and dates[0].year >= 2000  # 95 is no day
-    assert ["taken to end with the day" in one for one in column.warnings] == [True] * is_inferred
+    assert ["taken to end with the day" in one for one in warnings_in(column)] == [True] * is_inferred
 
 
 HALF_A_YEAR = every(3, (2023, 1, 20), 60)
@@ -150,7 +150,7 @@ def test_shuffled_dates_that_may_start_with_the_year_say_so_and_can_be_settled(c
     assert column_of(cells, date_order="year_first").values.tolist() == [
         day(one.year, one.month, one.day) for one in dates
     ]
-    assert not column_of([one.strftime("%d-%m-%y") for one in dates]).warnings
+    assert not warnings_in(column_of([one.strftime("%d-%m-%y") for one in dates]))
 
 
 def test_tenths_make_a_whole_column_minutes_and_seconds(column_of):

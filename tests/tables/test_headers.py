@@ -5,7 +5,7 @@ import json
 import pytest
 
 from bvdesk.tables.table import Table
-from tests.tables.samples import CLEAN, INPUTS, dataset_of, joined, said, table_of
+from tests.tables.samples import CLEAN, INPUTS, dataset_of, joined, said, table_of, warnings_in
 
 
 def roles(table):
@@ -31,7 +31,7 @@ def test_a_total_below_max_goes_alone(saved):
 def test_orange_flags_its_target():
     table = table_of(INPUTS / "three_header_rows.tab")
     assert (table.names, table.rows, roles(table)) == (("size", "a", "b"), 60, ["target", "", ""])
-    assert table.warnings == ()
+    assert warnings_in(table) == ()
 
 
 @pytest.mark.parametrize("choices", [{}, {"header_row": 1}])
@@ -76,7 +76,7 @@ def test_orange_has_its_own_words_for_a_gap(saved):
     dataset = dataset_of(INPUTS / "orange_missing.tab")
     assert (len(dataset), dataset.classes, set(dataset.categories[1])) == (16, ("yes", "no"), {"u", "v"})
     table = table_of(saved("a\tb\tion\nc\tc\td\n\t\tclass\n1\t2\tNa\n~\t~\tK\n3\t.\tNA\n"))
-    assert (table.rows, table.columns[2].labels, table.warnings) == (3, ("Na", "K"), ())
+    assert (table.rows, table.columns[2].labels, warnings_in(table)) == (3, ("Na", "K"), ())
 
 
 def test_orange_declares_by_prefixes_too(saved):

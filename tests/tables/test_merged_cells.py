@@ -6,7 +6,6 @@ from odf.opendocument import OpenDocumentSpreadsheet
 from odf.table import CoveredTableCell, Table, TableCell, TableRow
 from odf.text import P
 
-from bvdesk.findings import Finding
 from tests.tables.samples import table_of
 
 ROWS = [
@@ -67,7 +66,7 @@ def write_ods(cells):
 
 
 def findings(table):
-    return [warning for warning in table.warnings if isinstance(warning, Finding)]
+    return list(table.findings)
 
 
 @pytest.fixture(params=[".xlsx", ".xls", ".ods"])
@@ -78,10 +77,11 @@ def path(request, tmp_path):
 def test_merged_cells_in_the_data_are_counted_and_come_with_a_cure(path):
     table = table_of(workbook(path, TITLES | IN_DATA))
     (finding,) = findings(table)
-    assert '4 cells of "town" and "size"' in finding
+    assert '4 cells of "town" and "size"' in finding.message
     assert (finding.cure_title, finding.cure) == ("Fill merged cells", {"merged": "fill"})
     assert np.isnan(table.columns[0].values).sum() == 3
-    assert type(table).from_stored(*table.to_stored()).warnings == table.warnings
+    assert (finding.code, finding.columns) == ("merged_cells", ("town", "size"))
+    assert type(table).from_stored(*table.to_stored()).findings == table.findings
 
 
 def test_merged_cells_can_be_filled(path):

@@ -10,7 +10,7 @@ from bvdesk.cancellation import Cancelled, cancelled_by
 from bvdesk.errors import InputError
 from bvdesk.tables.formats import delimited, layout
 from bvdesk.tables.typing import bare_numbers, columns
-from tests.tables.samples import INPUTS, joined, table_of
+from tests.tables.samples import INPUTS, joined, table_of, warnings_in
 
 ODD_CELLS = (  # noqa: SIM905
     "| | 7|7 |NA|?|nan|-nan|NULL|N/A|NAN|inf|1e999|-0|+.5|1.|.|-|---|1-2|1e|e|1E5|3D2|007|1.10|1,5|1;5|1 234"
@@ -102,7 +102,7 @@ def test_a_long_file_is_read_in_blocks_to_the_last_digit_and_its_late_faults_are
     )
     table = table_of(saved(joined(rows)))
     np.testing.assert_array_equal(table.to_stored()[1]["values"].T, values)
-    assert ["line 15001" in table.warnings[0], "line 20003" in table.warnings[1]] == [True, True]
+    assert ["line 15001" in warnings_in(table)[0], "line 20003" in warnings_in(table)[1]] == [True, True]
     assert len(looked_at) < len(rows) / 2
 
 

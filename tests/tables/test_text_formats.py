@@ -17,6 +17,7 @@ from tests.tables.samples import (
     joined,
     said,
     table_of,
+    warnings_in,
 )
 
 RECORDS = [dict(zip(HEADER, [*map(float, row[:3]), row[3]], strict=True)) for row in ROWS]
@@ -26,7 +27,7 @@ def test_a_guessed_encoding_is_named_with_a_word_and_the_others():
     warning = said(table_of(INPUTS / "cp1251.csv"))
     assert all(part in warning for part in ("Windows-1252", '"äëèíà"', "cp1251 (Cyrillic)"))
     table = table_of(INPUTS / "cp1251.csv", encoding="cp1251")
-    assert (table.names[0], table.warnings) == ("длина", ())
+    assert (table.names[0], warnings_in(table)) == ("длина", ())
 
 
 def test_an_encoding_that_fails_is_named_with_a_word_and_the_others():
@@ -84,7 +85,7 @@ def test_arff_keeps_a_percent_sign_that_is_part_of_a_value(saved):
 def test_arff_uses_a_declared_date_format(saved, pattern, cell, days):
     text = f'@relation r\n@attribute d date "{pattern}"\n@attribute y real\n@data\n{cell},1\n'
     column = table_of(saved(text)).columns[0]
-    assert (column.type, column.values.tolist(), column.warnings) == ("date", [days], ())
+    assert (column.type, column.values.tolist(), warnings_in(column)) == ("date", [days], ())
 
 
 def test_libsvm_is_read_as_sparse_rows(saved):

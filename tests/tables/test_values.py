@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from bvdesk.errors import InputError
 from bvdesk.tables.numerals import read_number
-from tests.tables.samples import said, table_of
+from tests.tables.samples import said, table_of, warnings_in
 
 NAN = float("nan")
 
@@ -96,7 +96,7 @@ def test_dates_are_days_however_they_are_written(column_of, pattern):
     time = timedelta(hours=15, minutes=30) if "%M" in pattern else timedelta()
     moments = [datetime(2024, 1, 2) + timedelta(days=17 * step) + time for step in range(8)]
     column = column_of([moment.strftime(pattern) for moment in moments])
-    assert (column.type, column.warnings) == ("date", ())
+    assert (column.type, warnings_in(column)) == ("date", ())
     days = [(moment - datetime(1970, 1, 1)) / timedelta(days=1) for moment in moments]
     np.testing.assert_allclose(column.values, days, rtol=1e-12)
 
@@ -109,7 +109,7 @@ def test_dates_that_could_be_read_both_ways_are_flagged_until_settled(column_of)
     cells = ["01/02/2024", "01/03/2024"]
     assert '"01/02/2024" on line 2' in said(column_of(cells))
     settled = column_of(cells, date_order="month_first")
-    assert (np.diff(settled.values).tolist(), settled.warnings) == ([1], ())
+    assert (np.diff(settled.values).tolist(), warnings_in(settled)) == ([1], ())
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from odf.table import Table, TableCell, TableColumn, TableRow
 from odf.text import P
 
 from bvdesk.errors import InputError
-from tests.tables.samples import INPUTS, dataset_of, day, said, table_of
+from tests.tables.samples import INPUTS, dataset_of, day, said, table_of, warnings_in
 
 NAN = float("nan")
 
@@ -136,7 +136,9 @@ def test_ods_durations_grow_past_a_day_and_its_zero_date_is_missing(tmp_path):
 def test_formulas_that_nothing_calculated_are_missing():
     dataset = dataset_of(INPUTS / "uncalculated.xlsx")
     assert np.flatnonzero(np.isnan(dataset.x[:, 2])).tolist() == list(range(0, 24, 3))
-    assert all(part in dataset.warnings[0] for part in ('8 formulas in "ratio"', "Open the workbook", "save"))
+    assert all(
+        part in warnings_in(dataset)[0] for part in ('8 formulas in "ratio"', "Open the workbook", "save")
+    )
 
 
 @pytest.mark.parametrize("target", ["x", "y"])
@@ -157,14 +159,14 @@ def test_a_zero_among_the_results_that_a_script_gave_is_a_zero(tmp_path):
         for at in range(3):
             sheet.write_formula(at + 1, 1, f"=A{at + 2}*2", None, 2 * at)
     table = table_of(tmp_path / "t.xlsx")
-    assert (table.columns[1].values.tolist(), table.warnings) == ([0, 2, 4], ())
+    assert (table.columns[1].values.tolist(), warnings_in(table)) == ([0, 2, 4], ())
 
 
 def test_hidden_cells_are_read_and_counted_and_the_visible_ones_are_offered():
     dataset = dataset_of(INPUTS / "filtered.xlsx")
     assert (len(dataset), dataset.input_names) == (24, ("a", "hid"))
-    assert '12 hidden or filtered rows and 1 hidden column ("hid")' in dataset.warnings[0]
-    visible = dataset_of(INPUTS / "filtered.xlsx", **dataset.warnings[0].cure)
+    assert '12 hidden or filtered rows and 1 hidden column ("hid")' in warnings_in(dataset)[0]
+    visible = dataset_of(INPUTS / "filtered.xlsx", **dataset.findings[0].cure)
     assert (visible.y.tolist(), visible.input_names) == (dataset.y[::2].tolist(), ("a",))
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from bvdesk.engine.estimate import Estimate
+from bvdesk.engine.refits import predictions_at
 from bvdesk.figures.case_listing import CaseListing
 from bvdesk.figures.marks import (
     Figure,
@@ -20,7 +21,8 @@ from bvdesk.figures.marks import (
     shortened,
     span,
 )
-from bvdesk.figures.scene import Needs, Scene
+from bvdesk.figures.scene import Scene
+from bvdesk.figures.views.base import View
 from bvdesk.figures.views.compare import Stack, stacked_panel
 from bvdesk.learning_set import Array
 from bvdesk.tables.wording import counted
@@ -33,20 +35,17 @@ def has_cases(estimate: Estimate) -> bool:
     return all(one.row_count for one in estimate.case_sets)
 
 
-def cases_needs(scene: Scene) -> Needs:
-    return Needs(case=CaseListing(scene.row).picked(scene.focus))
-
-
 def cases(scene: Scene) -> Figure:
     """The list comes first. The window draws its own, which holds every row."""
     listing = CaseListing(scene.row)
-    panels, predictions = [_list_panel(scene, listing)], scene.case_predictions
+    panels, case = [_list_panel(scene, listing)], listing.picked(scene.focus)
+    predictions = predictions_at(scene.estimate, scene.row, case)
     if predictions is None:
         return Figure(panels, _NOT_KEPT)
-    case, predictions = listing.picked(scene.focus), predictions[np.isfinite(predictions).all(axis=1)]
+    predictions = predictions[np.isfinite(predictions).all(axis=1)]
     if not len(predictions):
         return Figure(panels, f"No model shown was tested on {shortened(listing.name_of(case))}.")
-    draw = _classes_panel if scene.row.cases.class_names else _numbers_panel
+    draw = _classes_panel if scene.row.source.class_names else _numbers_panel
     title = f"{shortened(listing.name_of(case))}: {counted(len(predictions), 'prediction')}"
     panels.append(heeding(draw(scene, title, case, predictions), "learner"))
     return Figure(panels, hint="Pick a row for its predictions. Click a heading to sort.")
@@ -65,8 +64,8 @@ def _list_panel(scene: Scene, listing: CaseListing) -> Panel:
 
 def _numbers_panel(scene: Scene, title: str, case: int, predictions: Array) -> Panel:
     row = scene.row
-    observed, average = float(row.cases.truth[case, 0]), float(row.average_model[case, 0])
-    x_axis = span(f"predicted {row.cases.target_name}", predictions, [observed, average], margin=0.15)
+    observed, average = float(row.source.truth[case, 0]), float(row.average_model[case, 0])
+    x_axis = span(f"predicted {row.source.target_name}", predictions, [observed, average], margin=0.15)
     bars = histogram(predictions[:, 0], x_axis, "variance", "predictions")
     marks: list[Mark] = [
         bars,
@@ -77,7 +76,7 @@ def _numbers_panel(scene: Scene, title: str, case: int, predictions: Array) -> P
 
 
 def _classes_panel(scene: Scene, title: str, case: int, predictions: Array) -> Panel:
-    own = scene.row.cases
+    own = scene.row.source
     places, observed = np.arange(len(own.class_names), dtype=float), int(own.truth[case].argmax())
     if scene.estimate.loss.scores_decisions:
         shares = np.bincount(predictions.argmax(axis=1), minlength=len(places)) / len(predictions)
@@ -102,3 +101,7 @@ def _classes_panel(scene: Scene, title: str, case: int, predictions: Array) -> P
     return Panel(
         title, categories(f"predicted {own.target_name}", own.class_names), from_zero(name, [1.0]), marks
     )
+
+
+# A report is handed in, and must not hold the users' identifiers.
+CASES = View("cases", "Cases", cases, has_cases, lists_cases=True, is_in_report=False, tab_rank=8)

@@ -10,6 +10,7 @@ from bvdesk.decomposition.term_names import RANDOMNESS_SOURCES, TERM_TITLES, TRE
 from bvdesk.engine.estimate import Estimate, Row
 from bvdesk.figures.marks import Axis, Boxes, Figure, Line, Mark, Panel, Text, categories, from_zero
 from bvdesk.figures.scene import Scene
+from bvdesk.figures.views.base import View
 from bvdesk.figures.wording import number, with_interval
 
 MOST_BARS = 12  # a longer sweep shows each learner at the cursor only
@@ -65,7 +66,7 @@ def _error_stack(name: str, row: Row) -> Stack:
 
 
 def has_sources(estimate: Estimate) -> bool:
-    return estimate.experiment is not None and estimate.experiment.variance_sources
+    return estimate.experiment.variance_sources
 
 
 def sources(scene: Scene) -> Figure:
@@ -127,3 +128,7 @@ def _whisker(interval: Interval, level: float, axis: Axis, limit: float) -> Line
     high_barb = high - barb * (interval.high > high + rounding)
     x = np.array([low_barb, low, low_barb, np.nan, low, high, np.nan, high_barb, high, high_barb])
     return Line(x, level + np.array([-0.1, 0, 0.1, np.nan, 0, 0, np.nan, -0.1, 0, 0.1]), 1.5)
+
+
+COMPARE = View("compare", "Compare", compare, tab_rank=7)
+SOURCES = View("sources", "Sources", sources, has_sources)

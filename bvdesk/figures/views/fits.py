@@ -8,7 +8,8 @@ import numpy as np
 from bvdesk.engine.estimate import Estimate, Row
 from bvdesk.figures.layers import Layer
 from bvdesk.figures.marks import Axis, Band, Figure, Line, Mark, Panel, Points, heeding, many_lines, span
-from bvdesk.figures.scene import Needs, Scene
+from bvdesk.figures.scene import Scene
+from bvdesk.figures.views.base import View
 from bvdesk.figures.views.plane import boundaries_panel
 from bvdesk.figures.views.sampling import estimates_panel, votes_panel
 from bvdesk.figures.views.shown_set import ShownSet
@@ -30,16 +31,8 @@ def _shown_rows(scene: Scene) -> list[Row]:
 
 
 def has_curves(row: Row) -> bool:
-    """Saved work of format 1 kept none for a table of one input."""
-    return row.cases.display is not None and row.curves.shape[1] > 0
-
-
-def fits_needs(scene: Scene, rows: Sequence[Row] = ()) -> Needs:
-    """The curve of a later learning set was not kept."""
-    drawn = [row for row in rows or _shown_rows(scene) if has_curves(row) and row.sets]
-    own = [row for row in drawn if scene.own_set(row)]
-    later = [row for row in drawn if row not in own and scene.set_number(row) >= len(row.curves)]
-    return Needs(later, own_fits=own) if scene.layers & {"fit", "residuals"} else Needs()
+    """Whether its models can be drawn. Some saved work has a display, and no curves on it."""
+    return row.source.display is not None and row.curves.shape[1] > 0
 
 
 def fits(scene: Scene) -> Figure:
@@ -55,7 +48,7 @@ def of_fits(scene: Scene, panels: Sequence[Panel]) -> Figure:
 
 
 def fits_panel(scene: Scene, row: Row) -> Panel:
-    cases = row.cases
+    cases = row.source
     if not cases.has_inputs:
         return votes_panel(scene, row) if cases.class_names else estimates_panel(scene, row)
     if cases.class_names:
@@ -191,7 +184,7 @@ def _pinned_average(scene: Scene, row: Row, along: int) -> Iterator[Mark]:
     if (
         pinned
         and has_curves(pinned)
-        and not pinned.cases.class_names
+        and not pinned.source.class_names
         and pinned.source.shape.inputs == row.source.shape.inputs
     ):
         x, average, _ = _average_curve(scene, pinned, along)
@@ -216,7 +209,7 @@ def _bulk(values: Array, share: float) -> Array:
 
 
 def _against_observed(scene: Scene, row: Row) -> Panel:
-    source = row.cases
+    source = row.source
     observed, average = source.truth[:MOST_POINTS, 0], row.average_model[:MOST_POINTS, 0]
     spread = np.sqrt(row.pointwise["variance"][:MOST_POINTS])
     x_axis = span(f"observed {source.target_name}", observed)
@@ -230,3 +223,6 @@ def _against_observed(scene: Scene, row: Row) -> Panel:
     if scene.estimate.loss.is_quadratic:  # only then is the variance in the target's own units, squared
         marks.insert(0, Line(*whiskers, 1, colour="variance", opacity=0.5, label="± 1 deviation over sets"))
     return Panel(scene.name_of(row), x_axis, y_axis, marks)
+
+
+FITS = View("fits", "Fits", fits, has_fits, tab_rank=5)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from bvdesk.engine.estimate import Estimate, Row
-from bvdesk.engine.model_parts import Folds, is_validation
+from bvdesk.engine.refits import FoldsOf, refit
 from bvdesk.figures.marks import (
     Axis,
     Figure,
@@ -20,11 +20,13 @@ from bvdesk.figures.marks import (
     span,
 )
 from bvdesk.figures.palette import series
-from bvdesk.figures.scene import Needs, Scene, value_text
+from bvdesk.figures.scene import Scene, value_text
+from bvdesk.figures.views.base import View
 from bvdesk.figures.views.fits import has_curves
 from bvdesk.figures.views.parts import backdrop, placed_rows, row_that, rows_panel, traced
 from bvdesk.figures.views.selection import candidates_axis, has_selection
 from bvdesk.figures.wording import number
+from bvdesk.learners.explanations import Folds
 from bvdesk.learning_set import Array
 
 MOST_WRITTEN = 12  # of more folds, only the picked one has its score written
@@ -32,16 +34,17 @@ RANGE = 30  # a score further than this factor from the chosen one leaves the pl
 HELD_OUT = "train_error"
 
 
+def is_validation(row: Row) -> bool:
+    return row.selection is not None and row.selection.by in ("holdout", "kfold", "loo")
+
+
 def has_folds(estimate: Estimate) -> bool:
     return has_selection(estimate) and any(map(is_validation, estimate.rows))
 
 
-def folds_needs(scene: Scene) -> Needs:
-    return Needs(folds_of=row_that(scene, is_validation))
-
-
 def folds(scene: Scene) -> Figure:
-    row, inside = row_that(scene, is_validation), scene.folds
+    row = row_that(scene, is_validation)
+    inside = refit(scene.estimate, row, FoldsOf(scene.set_number(row))) if row else None
     if row is None or row.selection is None or inside is None or not inside.count:
         name = scene.name_of(row or scene.row)
         return Figure([], f"{name} holds no rows out. Choose another learner.", heeds=("learner",))
@@ -93,7 +96,7 @@ def _fold_marks(scene: Scene, row: Row, inside: Folds, picked: int, curve: Array
         if label is None:
             ends = np.column_stack([y[held], np.interp(x[held], curve_x[:-1], curve_y[:-1])])
             yield Line(*many_lines(x[held, None], ends), 1.6, colour=HELD_OUT)
-        name = "" if label is None else f"held out: {row.cases.class_names[label]}"
+        name = "" if label is None else f"held out: {row.source.class_names[label]}"
         yield Points(
             x[held],
             y[held],
@@ -114,9 +117,12 @@ def _scores_panel(row: Row, inside: Folds, picked: int, x_axis: Axis, chosen: st
         Line(places, mean, 2.8, label="over all folds"),
         Points(places[best], mean[best], "ring", 15),
     ]
-    if row.cases.class_names or not mean[best] > 0:
-        y_axis = from_zero("held-out error" + " rate" * bool(row.cases.class_names), scores, mean)
+    if row.source.class_names or not mean[best] > 0:
+        y_axis = from_zero("held-out error" + " rate" * bool(row.source.class_names), scores, mean)
     else:
         near = np.clip(np.append(scores, mean), mean[best] / RANGE, mean[best] * RANGE)
         y_axis = span("held-out squared error", near, log=True)
     return Panel(f"It chooses {chosen}", x_axis, y_axis, marks)
+
+
+FOLDS = View("folds", "Folds", folds, has_folds, is_validation)

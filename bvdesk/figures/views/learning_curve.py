@@ -24,6 +24,7 @@ from bvdesk.figures.marks import (
 )
 from bvdesk.figures.palette import series
 from bvdesk.figures.scene import Scene
+from bvdesk.figures.views.base import View
 from bvdesk.figures.wording import with_interval
 
 
@@ -115,3 +116,6 @@ def _bars(diagnosis: Diagnosis, learners: list[LearnerDiagnosis]) -> Panel:
         y_axis,
         marks,
     )
+
+
+LEARNING_CURVE = View("learning_curve", "Diagnosis", learning_curve, has_diagnosis, needs_diagnosis=True)

@@ -5,13 +5,17 @@ from collections.abc import Iterator
 import numpy as np
 
 from bvdesk.engine.estimate import Estimate, Row
-from bvdesk.engine.model_parts import Members, is_ensemble
+from bvdesk.engine.refits import MembersOf, refit
 from bvdesk.figures.marks import Figure, Line, Map, Mark, Panel, Points
 from bvdesk.figures.palette import series
-from bvdesk.figures.scene import Needs, Scene
+from bvdesk.figures.scene import Scene
+from bvdesk.figures.views.base import View
 from bvdesk.figures.views.fits import has_curves
 from bvdesk.figures.views.parts import backdrop, placed_rows, row_that, rows_panel, traced
 from bvdesk.figures.views.plane import BOUNDARIES, class_map
+from bvdesk.learners.ensembles.bagging import Committee
+from bvdesk.learners.ensembles.forests import Forest
+from bvdesk.learners.explanations import Members
 from bvdesk.learning_set import Array
 
 LISTED_ROWS = 100
@@ -19,19 +23,19 @@ LISTED_ROWS = 100
 _DRAWS = {1: ("once", 0.3, 6.0), 2: ("twice", 0.65, 8.5), 3: ("more", 1.0, 11.0)}
 
 
+def is_ensemble(row: Row) -> bool:
+    return isinstance(row.settings, Committee | Forest)
+
+
 def has_members(estimate: Estimate) -> bool:
     ensembles = [row for row in estimate.rows if is_ensemble(row)]
     return bool(ensembles) and all(map(has_curves, ensembles))
 
 
-def members_needs(scene: Scene) -> Needs:
-    return Needs(members_of=row_that(scene, is_ensemble))
-
-
 def members(scene: Scene) -> Figure:
-    row, inside = row_that(scene, is_ensemble), scene.members
-    if row is None or inside is None:
+    if (row := row_that(scene, is_ensemble)) is None:
         return Figure([], f"{scene.row.learner} is no ensemble. Choose another learner.", heeds=("learner",))
+    inside = refit(scene.estimate, row, MembersOf(scene.set_number(row)))
     count = len(inside.curves)
     picked = count - 1 if scene.focus.member is None else min(max(scene.focus.member, 0), count - 1)
     own = Line(*traced(scene, row, inside.curves[[picked]]), 2, colour=_colour(row), label="this member")
@@ -46,15 +50,15 @@ def members(scene: Scene) -> Figure:
 
 def _colour(row: Row) -> str:
     """Of a member's model. The first class has nearly the members' own."""
-    return "ink" if row.cases.class_names else "member_error"
+    return "ink" if row.source.class_names else "member_error"
 
 
 def _samples_panel(scene: Scene, row: Row, inside: Members, picked: int) -> Panel:
     data = row.source.learning_set(scene.set_number(row))
     rows = np.arange(min(len(data), LISTED_ROWS))
     label = "rows" if len(rows) == len(data) else f"the first {len(rows)} rows"
-    if len(row.cases.input_names) == 1:
-        rows, label = np.argsort(data.x[rows, 0]), f"{label}, by {row.cases.input_names[0]}"
+    if len(row.source.input_names) == 1:
+        rows, label = np.argsort(data.x[rows, 0]), f"{label}, by {row.source.input_names[0]}"
     counts = np.minimum(inside.counts[:, rows].T, 3)
     strengths = np.array([0, *(strength for _, strength, _ in _DRAWS.values())])[counts]
     key = [
@@ -84,17 +88,20 @@ def _sample(scene: Scene, row: Row, counts: Array) -> Iterator[Mark]:
             yield Points(x[left_out], y[left_out], "ring", 6 * scale, colour=colour, opacity=0.5, label=name)
         for times, (_, _, size) in _DRAWS.items():
             these = own & (np.minimum(counts, 3) == times)
-            name = ("in the sample" if label is None else row.cases.class_names[label]) * (times == 1)
+            name = ("in the sample" if label is None else row.source.class_names[label]) * (times == 1)
             yield Points(x[these], y[these], size=size * scale, colour=colour, opacity=0.85, label=name)
 
 
 def _average_panel(scene: Scene, row: Row, inside: Members, count: int) -> Panel:
     curves = inside.curves[:count]
-    drawn = curves[-BOUNDARIES:] if row.cases.class_names else curves
+    drawn = curves[-BOUNDARIES:] if row.source.class_names else curves
     average = inside.combined if count == inside.size else curves.mean(axis=0)
     marks: list[Mark] = [
         Line(*traced(scene, row, drawn), 1, colour=_colour(row), opacity=0.3, label="members"),
         Line(*traced(scene, row, average[None]), 2.6, colour="variance", label="their average"),
     ]
     title = f"The ensemble of {count:,}" if count == inside.size else f"The first {count} of {inside.size:,}"
-    return backdrop(scene, row, title, marks, [class_map(average)] if row.cases.class_names else [])
+    return backdrop(scene, row, title, marks, [class_map(average)] if row.source.class_names else [])
+
+
+MEMBERS = View("members", "Members", members, has_members, is_ensemble)

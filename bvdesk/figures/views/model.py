@@ -1,11 +1,14 @@
 """The model of one learning set: its coefficients, or its tree."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from bvdesk.engine.estimate import Estimate, Row
+from bvdesk.engine.refits import ModelOf, refit
 from bvdesk.figures.arrangement import is_same_quantity, joined
 from bvdesk.figures.marks import Figure, Line, Panel, heeding
-from bvdesk.figures.scene import Needs, Scene
+from bvdesk.figures.scene import Scene
+from bvdesk.figures.views.base import View
 from bvdesk.figures.views.coefficients import MOST_COLUMNS, bars_panel, paths_panel, table_panel
 from bvdesk.figures.views.plane import bayes_boundary, boundary, class_map, class_points, plane_panel
 from bvdesk.figures.views.trees import diagram_panel, partition
@@ -29,20 +32,15 @@ def has_model(estimate: Estimate) -> bool:
 
 def may_have_model(row: Row) -> bool:
     """Only a fit tells whether a user's estimator has coefficients."""
-    return (
-        row.has(Trait.EXPLAINS) or (row.has(Trait.USERS_CODE) and row.cases.can_refit) or _is_plane(row.cases)
-    )
-
-
-def model_needs(scene: Scene) -> Needs:
-    return Needs(_compared(scene) if may_have_model(scene.row) else ())
+    may_explain = row.has(Trait.USERS_CODE) and row.source.problem.origin.can_continue
+    return row.has(Trait.EXPLAINS) or may_explain or _is_plane(row.source)
 
 
 def _compared(scene: Scene) -> list[Row]:
     """The focused row, among those whose coefficients stand beside its own: its sweep, or its kind."""
     row = scene.row
     is_tree = any(part.has(Trait.TREE) for part in row.settings.parts())
-    if is_tree or row.cases.class_names or not row.has(Trait.EXPLAINS):
+    if is_tree or row.source.class_names or not row.has(Trait.EXPLAINS):
         return [row]
     rows = scene.estimate.rows_of(row.learner_index, scene.position.line)
     if len(rows) == 1:
@@ -54,15 +52,17 @@ def _compared(scene: Scene) -> list[Row]:
 
 
 def model(scene: Scene) -> Figure:
-    row, refitted = scene.row, scene.models.get(scene.row, RefittedModel(None, None))
+    row, compared = scene.row, _compared(scene) if may_have_model(scene.row) else []
+    models = {one: refit(scene.estimate, one, ModelOf(scene.set_number(one))) for one in compared}
+    refitted = models.get(row, RefittedModel(None, None))
     set_number, explanation, curve = scene.set_number(row), refitted.explanation, refitted.curve
     title = f"{scene.name_of(row)}, fitted to set {set_number + 1}"
     panels = []
     if isinstance(explanation, Coefficients):
-        panels += _coefficient_panels(scene, title, explanation)
+        panels += _coefficient_panels(scene, title, explanation, models)
     elif isinstance(explanation, TreeNodes):
         panels.append(diagram_panel(title, explanation, row.source.class_names, scene.focus.depth))
-    if _is_plane(row.cases) and curve is not None:
+    if _is_plane(row.source) and curve is not None:
         panels.append(
             _decision_panel(
                 title if not panels else "Its class probabilities", row, set_number, curve, explanation
@@ -72,9 +72,11 @@ def model(scene: Scene) -> Figure:
     return Figure([heeding(panel, "set_number") for panel in panels], note, heeds=("learner",))
 
 
-def _coefficient_panels(scene: Scene, title: str, own: Coefficients) -> list[Panel]:
+def _coefficient_panels(
+    scene: Scene, title: str, own: Coefficients, refitted: Mapping[Row, RefittedModel]
+) -> list[Panel]:
     models = {
-        row: one.explanation for row, one in scene.models.items() if isinstance(one.explanation, Coefficients)
+        row: one.explanation for row, one in refitted.items() if isinstance(one.explanation, Coefficients)
     }
     bars = bars_panel(title, own, scene.row)
     if len(models) == 1:
@@ -102,3 +104,6 @@ def _decision_panel(
     return replace(
         panel, marks=[class_map(curve), *bayes_boundary(source), edges, *class_points(source, set_number)]
     )
+
+
+MODEL = View("model", "Model", model, has_model, may_have_model, tab_rank=6)

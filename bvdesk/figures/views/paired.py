@@ -6,6 +6,7 @@ from bvdesk.engine.estimate import Estimate, Row
 from bvdesk.figures.layers import Layer
 from bvdesk.figures.marks import Figure, Panel
 from bvdesk.figures.scene import Scene
+from bvdesk.figures.views.base import View
 from bvdesk.figures.views.fits import fits_panel
 from bvdesk.figures.wording import with_interval
 
@@ -41,7 +42,7 @@ def paired(scene: Scene) -> Figure:
             _half(scene, row, ("bayes", "average", "bias"), f"their average: {bias}", f"{name}: {bias}"),
         ]
     notes = [f"{rows[0].learner}."] * (is_one_learner and len(scene.rows) > 1)
-    if len(scene.row.cases.input_names) > 1 and not scene.row.cases.class_names:
+    if len(scene.row.source.input_names) > 1 and not scene.row.source.class_names:
         notes.append("The curves hold the other inputs at their middle; the terms are over all inputs.")
     note = " ".join(notes)
     return Figure(
@@ -55,3 +56,7 @@ def _half(scene: Scene, row: Row, layers: tuple[Layer, ...], title: str, name: s
     marks = [replace(mark, opacity=0.6) for mark in panel.marks] if "others" in layers else panel.marks
     controls = ("input",) * ("input" in panel.controls)
     return replace(panel, title=title, name=name, marks=marks, controls=controls, handles=None)
+
+
+# A report has the fits, which this repeats.
+PAIRED = View("paired", "Paired", paired, has_paired, is_in_report=False, tab_rank=1)

@@ -51,7 +51,7 @@ def backdrop(scene: Scene, row: Row, title: str, marks: Sequence[Mark], behind: 
         replace(scene, focus=scene.focus.changed(layers=["bayes"]), pinned=None, lit=None), row
     )
     along = ("input",) * ("input" in panel.controls)
-    if along and len(row.cases.input_names) > 1:
+    if along and len(row.source.input_names) > 1:
         title += panel.title.removeprefix(scene.name_of(row))
     return replace(panel, title=title, marks=[*behind, *panel.marks, *marks], controls=along, handles=None)
 

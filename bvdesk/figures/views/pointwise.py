@@ -22,6 +22,7 @@ from bvdesk.figures.marks import (
     span,
 )
 from bvdesk.figures.scene import Scene
+from bvdesk.figures.views.base import View
 from bvdesk.figures.views.compare import Stack, stacked_panel
 from bvdesk.figures.views.fits import in_input_order
 from bvdesk.figures.views.plane import term_maps
@@ -36,7 +37,7 @@ def has_pointwise(estimate: Estimate) -> bool:
 
 
 def pointwise(scene: Scene) -> Figure:
-    row, cases = scene.row, scene.row.cases
+    row, cases = scene.row, scene.row.source
     if cases.class_names:
         return term_maps(scene, row) if cases.display and cases.knows_bayes_model else _by_class(scene, row)
     rows = scene.rows if len(scene.rows) <= 2 else [row]
@@ -47,17 +48,17 @@ def pointwise(scene: Scene) -> Figure:
 
 
 def _abscissa(scene: Scene, row: Row) -> tuple[Array, str]:
-    inputs = row.cases.plotted_inputs
+    inputs = row.source.plotted_inputs
     if not inputs.shape[1]:
-        return row.cases.truth[:, 0], f"observed {row.cases.target_name}"
+        return row.source.truth[:, 0], f"observed {row.source.target_name}"
     along = min(scene.focus.input, inputs.shape[1] - 1)
-    return inputs[:, along], row.cases.input_names[along]
+    return inputs[:, along], row.source.input_names[along]
 
 
 def _along(scene: Scene, row: Row) -> tuple[bool, tuple[str, ...]]:
     """Whether the abscissa holds dates, and its categories if it holds those."""
-    along = min(scene.focus.input, row.cases.plotted_inputs.shape[1] - 1)
-    return (False, ()) if along < 0 else (row.cases.is_date(along), row.cases.categories(along) or ())
+    along = min(scene.focus.input, row.source.plotted_inputs.shape[1] - 1)
+    return (False, ()) if along < 0 else (row.source.is_date(along), row.source.categories(along) or ())
 
 
 def _input_axis(scene: Scene, row: Row) -> Axis:
@@ -83,7 +84,7 @@ def _terms_panel(scene: Scene, row: Row) -> Panel:
     x = _abscissa(scene, row)[0]
     marks: list[Mark] = []
     pinned = scene.pinned_row
-    if pinned and pinned.cases.input_names == row.cases.input_names:
+    if pinned and pinned.source.input_names == row.source.input_names:
         marks += [
             Line(at, values, 1.5, "dotted", colour=term, opacity=0.7, label="pinned" * (term == "variance"))
             for term, at, values in _term_curves(scene, pinned)
@@ -98,7 +99,7 @@ def _terms_panel(scene: Scene, row: Row) -> Panel:
         heights.append(np.minimum(known, 4 * np.percentile(known, 90)) if known.size else known)
     stops = x[: row.watched.shape[1]]
     y_axis = from_zero(
-        scene.estimate.loss.title + ", mean by bin" * (len(row.cases.input_names) != 1), *heights
+        scene.estimate.loss.title + ", mean by bin" * (len(row.source.input_names) != 1), *heights
     )
     cursor = float(stops[_case(scene, row)])
     return Panel(scene.name_of(row), _input_axis(scene, row), y_axis, marks, "case", stops, cursor, weight=3)
@@ -108,7 +109,7 @@ def _term_curves(scene: Scene, row: Row) -> Iterator[tuple[str, Array, Array]]:
     x = _abscissa(scene, row)[0]
     for term in row.parts:
         values = row.pointwise[term]
-        if row.cases.knows_bayes_model and len(row.cases.input_names) == 1:
+        if row.source.knows_bayes_model and len(row.source.input_names) == 1:
             order = in_input_order(row)
             at, values = x[order], values[order]
         else:
@@ -117,7 +118,7 @@ def _term_curves(scene: Scene, row: Row) -> Iterator[tuple[str, Array, Array]]:
 
 
 def _weights(row: Row) -> Array:
-    return np.ones(row.cases.case_count) if row.cases.weights is None else row.cases.weights
+    return np.ones(row.source.case_count) if row.source.weights is None else row.source.weights
 
 
 def _binned(x: Array, values: Array, weights: Array) -> tuple[Array, Array]:
@@ -135,7 +136,7 @@ def _binned(x: Array, values: Array, weights: Array) -> tuple[Array, Array]:
 
 
 def _predictions_panel(scene: Scene, row: Row) -> Panel:
-    case, cases = _case(scene, row), row.cases
+    case, cases = _case(scene, row), row.source
     x, name = _abscissa(scene, row)
     predictions, truth = row.watched[:, case, 0], float(cases.truth[case, 0])
     x_axis = span("prediction", predictions, [truth], margin=0.15)
@@ -158,7 +159,7 @@ def _predictions_panel(scene: Scene, row: Row) -> Panel:
 
 
 def _by_class(scene: Scene, row: Row) -> Figure:
-    cases, points, weights = row.cases, row.pointwise, _weights(row)
+    cases, points, weights = row.source, row.pointwise, _weights(row)
     labels, stacks = cases.truth.argmax(axis=1), []
     for label, name in enumerate(cases.class_names):
         own = (labels == label) & np.isfinite(points["variance"]) & (weights > 0)
@@ -173,3 +174,6 @@ def _by_class(scene: Scene, row: Row) -> Figure:
         return Figure([], "The terms per class take at least two learning sets.")
     by = "Bayes class" if cases.knows_bayes_model else "class"
     return Figure([heeding(stacked_panel(scene, f"{scene.name_of(row)}: by {by}", stacks), "learner")])
+
+
+POINTWISE = View("pointwise", "Pointwise", pointwise, has_pointwise, tab_rank=4)

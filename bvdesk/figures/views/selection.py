@@ -3,32 +3,33 @@
 import numpy as np
 
 from bvdesk.engine.estimate import Estimate
+from bvdesk.engine.refits import CandidateErrors, ModelOf, refit
 from bvdesk.figures.marks import Axis, Figure, Line, Mark, Panel, Points, Rule, categories, columns, from_zero
 from bvdesk.figures.palette import series
-from bvdesk.figures.scene import Needs, Scene, value_text
+from bvdesk.figures.scene import Scene, value_text
+from bvdesk.figures.views.base import View
 from bvdesk.learners.explanations import Criterion
 from bvdesk.learners.selection.select import Select
 from bvdesk.learning_set import Array
+
+CANDIDATE_SETS = 200
+EARLY_CANDIDATE_SETS = 20  # so that a run's first figure need not wait
 
 
 def has_selection(estimate: Estimate) -> bool:
     return any(rows[0].selection for rows in estimate.by_learner)
 
 
-def selection_needs(scene: Scene) -> Needs:
-    """The focused procedure, or else the first, and the others that have the same candidates."""
+def selection(scene: Scene) -> Figure:
+    """Of the focused procedure, or else the first, and of the others that have the same candidates."""
     choices = {row: (one.base, one.parameter, one.values) for row in scene.rows if (one := row.selection)}
     lead = scene.row if scene.row in choices else next(iter(choices))
-    return Needs([row for row in choices if choices[row] == choices[lead]], lead)
-
-
-def selection(scene: Scene) -> Figure:
-    rows = list(scene.models)
-    select = rows[0].selection
+    rows, select = [row for row in choices if choices[row] == choices[lead]], lead.selection
     assert select is not None
     places = np.arange(len(select.values), dtype=float)
     x_axis = candidates_axis(select)
-    errors = np.nan_to_num(scene.candidate_errors, nan=np.inf)
+    sets = EARLY_CANDIDATE_SETS if scene.estimate.share_done < 0.5 else CANDIDATE_SETS
+    errors = np.nan_to_num(refit(scene.estimate, lead, CandidateErrors(sets)), nan=np.inf)
     best = Rule(float(errors.argmin()), width=2, colour="bayes", label="truly best")
 
     set_number = scene.set_number(rows[0])
@@ -37,7 +38,7 @@ def selection(scene: Scene) -> Figure:
     for place, row in enumerate(rows):
         colour, x = series(row.learner_index), places + 0.84 * ((place + 0.5) / len(rows) - 0.5)
         picks.append(columns(x, row.pick_shares(), 0.84 / len(rows), colour, row.learner))
-        criterion = scene.models[row].explanation
+        criterion = refit(scene.estimate, row, ModelOf(scene.set_number(row))).explanation
         if isinstance(criterion, Criterion):
             heights, chosen = _rescaled(criterion.scores), [criterion.chosen]
             curves += [
@@ -75,3 +76,6 @@ def _rescaled(scores: Array) -> Array:
     rises = known - known.min()
     unit = min(rises.max(), 6 * np.median(rises)) or rises.max() or 1.0
     return np.where(np.isfinite(scores), (scores - known.min()) / unit, np.nan)
+
+
+SELECTION = View("selection", "Selection", selection, has_selection)

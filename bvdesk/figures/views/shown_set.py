@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from bvdesk.engine.estimate import Row
+from bvdesk.engine.fit import FitFailed
+from bvdesk.engine.refits import FitToPoints, ModelOf, refit
 from bvdesk.figures.marks import Handles
 from bvdesk.figures.scene import Scene
 from bvdesk.learning_set import Array
@@ -25,15 +27,22 @@ class ShownSet:
 
     @classmethod
     def of(cls, scene: Scene, row: Row) -> "ShownSet":
+        is_drawn = bool(scene.layers & {"fit", "residuals"} and row.sets and row.curves.shape[1])
+        curve, remark = None, ""
         if own := scene.own_set(row):
-            fit = scene.own_fits.get(row)
-            remark = f"; no fit to your points: {fit}" if isinstance(fit, str) else ""
-            curve = None if isinstance(fit, str) else fit
+            if is_drawn and not scene.estimate.plan.can_refit(row.settings):
+                remark = "; no fit to your points: it may not be imported"
+            elif is_drawn:
+                try:
+                    curve = refit(scene.estimate, row, FitToPoints(own))
+                except FitFailed as failure:
+                    remark = f"; no fit to your points: {failure}"
             return cls(*row.source.own_points(own), curve, "your points (not counted)", "your fit", remark)
         number = scene.set_number(row)
-        curve = row.curves[number] if number < len(row.curves) else None
-        if row in scene.models:
-            curve = scene.models[row].curve
+        if number < len(row.curves):
+            curve = row.curves[number]
+        elif is_drawn:  # only the first sets' curves are kept
+            curve = refit(scene.estimate, row, ModelOf(number)).curve
         data = row.source.learning_set(number)
         step = -(-len(data) // MOST_POINTS)
         x, y = data.unprepared_inputs()[::step], data.y[::step]
@@ -43,5 +52,5 @@ class ShownSet:
         if not (self.is_whole and row.source.takes_own_set and "points" in scene.layers):
             return None
         return (
-            Handles(self.x, self.y) if row.cases.class_names else Handles(np.column_stack([self.x, self.y]))
+            Handles(self.x, self.y) if row.source.class_names else Handles(np.column_stack([self.x, self.y]))
         )

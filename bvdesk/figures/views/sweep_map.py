@@ -8,9 +8,10 @@ import numpy as np
 from bvdesk.engine.estimate import Estimate, Row
 from bvdesk.engine.sweep import Position, Sweep, SweptParameter
 from bvdesk.figures.marks import Axis, Figure, Line, Map, Mark, Panel, Points, heeding, shortened, span
-from bvdesk.figures.scene import Needs, Scene, swept_title, value_text
+from bvdesk.figures.scene import Scene, swept_title, value_text
 from bvdesk.figures.ticks import ticks_of
-from bvdesk.figures.views.fits import fits_needs, fits_panel, has_fits, of_fits
+from bvdesk.figures.views.base import View
+from bvdesk.figures.views.fits import fits_panel, has_fits, of_fits
 from bvdesk.figures.wording import with_interval
 from bvdesk.learning_set import Array
 
@@ -22,10 +23,6 @@ LOG_RATIO = 4  # a scale whose ends are further apart than this is logarithmic
 
 def has_map(estimate: Estimate) -> bool:
     return estimate.sweep is not None and estimate.sweep.across is not None
-
-
-def map_needs(scene: Scene) -> Needs:
-    return fits_needs(scene, [scene.row]) if has_fits(scene.estimate) else Needs()
 
 
 def mapped_terms(row: Row) -> dict[str, str]:
@@ -138,3 +135,6 @@ def _ridge(sweep: Sweep, row: Row, errors: Array) -> Iterator[Mark]:
     x, y = (best, each) if is_upright else (each, best)
     yield Line(x, y, 2.2)
     yield Points(x, y, size=9, label="least error in each " + ("row" if is_upright else "column"))
+
+
+MAP = View("map", "Map", sweep_map, has_map)

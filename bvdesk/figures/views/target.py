@@ -18,9 +18,10 @@ from bvdesk.figures.marks import (
     heeding,
     many_lines,
 )
-from bvdesk.figures.scene import Needs, Scene
+from bvdesk.figures.scene import Scene
 from bvdesk.figures.ticks import ticks_of
-from bvdesk.figures.views.fits import fits_needs, fits_panel, of_fits
+from bvdesk.figures.views.base import View
+from bvdesk.figures.views.fits import fits_panel, of_fits
 from bvdesk.figures.wording import number
 from bvdesk.learning_set import Array
 
@@ -42,18 +43,14 @@ def _shown_rows(scene: Scene) -> list[Row]:
 
 def _shows_fits(scene: Scene) -> bool:
     """A single board has room beside it, to show where its throws come from."""
-    return len(_shown_rows(scene)) == 1 and len(scene.row.cases.input_names) == 1
-
-
-def target_needs(scene: Scene) -> Needs:
-    return fits_needs(scene, [scene.row]) if _shows_fits(scene) else Needs()
+    return len(_shown_rows(scene)) == 1 and len(scene.row.source.input_names) == 1
 
 
 def target(scene: Scene) -> Figure:
     rows, rings = _shown_rows(scene), _rings(scene.estimate)
     panels = [_board(scene, row, rings) for row in rows]
     if _shows_fits(scene):
-        fits, inputs = fits_panel(scene, rows[0]), rows[0].cases.test_inputs[aimed_cases(rows[0]), 0]
+        fits, inputs = fits_panel(scene, rows[0]), rows[0].source.test_inputs[aimed_cases(rows[0]), 0]
         rules = [Rule(float(at), dash="dotted", colour="muted", label="the two inputs") for at in inputs]
         panels = [
             replace(fits, marks=[*rules, *fits.marks]),
@@ -68,7 +65,7 @@ def target(scene: Scene) -> Figure:
 
 def aimed_cases(row: Row) -> Array:
     """Two of the cases whose predictions were kept: at the quartiles of one input, or of the Bayes model."""
-    cases, count = row.cases, row.watched.shape[1]
+    cases, count = row.source, row.watched.shape[1]
     values = cases.test_inputs[:, 0] if len(cases.input_names) == 1 else cases.truth[:, 0]
     quartiles = np.sort(values)[[len(values) // 4, 3 * len(values) // 4]]
     first, seconds = np.argsort(np.abs(values[:count] - quartiles[:, None]), axis=1)[:, :2]
@@ -78,7 +75,7 @@ def aimed_cases(row: Row) -> Array:
 def throws(row: Row, cases: Array | None = None) -> Array:
     """(sets, 2): each model's prediction minus the Bayes model's, at the two cases. NaN if its fit failed."""
     cases = aimed_cases(row) if cases is None else cases
-    return np.asarray(row.watched[:MOST_THROWS, cases, 0] - row.cases.truth[cases, 0])
+    return np.asarray(row.watched[:MOST_THROWS, cases, 0] - row.source.truth[cases, 0])
 
 
 def _landed(points: Array) -> Array:
@@ -87,8 +84,8 @@ def _landed(points: Array) -> Array:
 
 def _rings(estimate: Estimate) -> list[tuple[float, str]]:
     """Their radii and labels. They are the same for all rows, so that the board holds still."""
-    aims = {cases: aimed_cases(row) for cases, row in {row.cases: row for row in estimate.rows}.items()}
-    distances = (np.sort(np.hypot(*_landed(throws(row, aims[row.cases])).T)) for row in estimate.rows)
+    aims = {cases: aimed_cases(row) for cases, row in {row.source: row for row in estimate.rows}.items()}
+    distances = (np.sort(np.hypot(*_landed(throws(row, aims[row.source])).T)) for row in estimate.rows)
     reach = max((some[int(0.95 * len(some))] for some in distances if len(some)), default=0.0)
     spread = max(np.sqrt(one.truth.var() + (0 if one.noise is None else one.noise.mean())) for one in aims)
     reach = float(min(reach, WIDEST_BOARD * spread))
@@ -150,9 +147,13 @@ def _board(scene: Scene, row: Row, rings: list[tuple[float, str]]) -> Panel:
 
 
 def _axis_labels(row: Row) -> list[str]:
-    cases = row.cases
+    cases = row.source
     if len(cases.input_names) > 1:
         return [f"error at case {case + 1}" for case in aimed_cases(row)]
     return [
         f"error at {cases.input_names[0]} = {number(at, 2)}" for at in cases.test_inputs[aimed_cases(row), 0]
     ]
+
+
+# A report has the fits, which this repeats.
+TARGET = View("target", "Dartboard", target, has_target, is_in_report=False, tab_rank=2)

@@ -22,6 +22,7 @@ from bvdesk.figures.marks import (
 )
 from bvdesk.figures.palette import series
 from bvdesk.figures.scene import Scene, swept_title, value_text
+from bvdesk.figures.views.base import View
 from bvdesk.figures.views.sampling import sampling_law
 from bvdesk.figures.wording import number
 from bvdesk.learning_set import Array
@@ -31,6 +32,16 @@ ROOM = 8  # a linear axis reaches at least so many times the least error before 
 LOG_SCALE_RATIO = 60  # errors further apart than this get a logarithmic axis, unless a few alone are
 LOG_DECADES_BELOW, LOG_DECADES_ABOVE = 3, 7  # around the least error
 _latest: WeakKeyDictionary[Estimate, tuple[object, Panel]] = WeakKeyDictionary()
+
+
+def has_sweep(estimate: Estimate) -> bool:
+    return estimate.sweep is not None
+
+
+def is_curve(estimate: Estimate) -> bool:
+    """Whether the sweep's values have an order, so that lines between them mean something."""
+    sweep = estimate.sweep
+    return sweep is not None and not all(isinstance(value, str | bool) for value in sweep.values)
 
 
 def tradeoff(scene: Scene) -> Figure:
@@ -261,3 +272,6 @@ class _Curves:
         biased = all_errors[0][is_biased & (all_errors[1] > 0)]
         ceiling = max(ROOM * errors.min(), 1.25 * biased.max(initial=0.0))
         return float(ceiling if errors.max() > 2 * ceiling else max(2 * ceiling, errors.max()))
+
+
+TRADEOFF = View("tradeoff", "Trade-off", tradeoff, has_sweep, offers_scale=True, tab_rank=9)

@@ -22,6 +22,7 @@ from bvdesk.figures.marks import (
 )
 from bvdesk.figures.palette import series
 from bvdesk.figures.scene import Scene
+from bvdesk.figures.views.base import View
 from bvdesk.figures.wording import number
 from bvdesk.learners.explanations import TreeNodes
 from bvdesk.learning_set import Array
@@ -112,3 +113,6 @@ def roots(scene: Scene) -> Figure:
             Panel(f"The root's threshold, when it tests {names[usual]}", threshold_axis, density, histograms),
         ]
     )
+
+
+ROOT = View("root", "Root", roots, has_roots, tab_rank=3)

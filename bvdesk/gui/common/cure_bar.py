@@ -19,20 +19,22 @@ class CureBar(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._first = ""
+        self._finding: Finding | None = None
         self.message = label(role=ALARM)
         self.message.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.button = button("", lambda: self.cure_chosen.emit(self._first))
+        self.button = button("", lambda: self.cure_chosen.emit(self._finding))
         layout = across(self.message, self.button)
         layout.setStretch(0, 1)
         self.setLayout(layout)
         self.hide()
 
-    def show_sentences(self, sentences: Sequence[str], offers_cures: bool = True) -> None:
-        self._first = first = next(iter(sentences), "")
+    def show_warnings(self, sentences: Sequence[str], curable: Sequence[Finding] = ()) -> None:
+        """The button is there if the first sentence is the message of one of the `curable`."""
+        first = next(iter(sentences), "")
+        self._finding = curable[0] if curable and curable[0].message == first else None
         self.message.setText(f"⚠ {shorten(first, LONGEST, placeholder='…')}" if first else "")
         self.message.setToolTip(tooltip("\n\n".join(sentences)))
-        title = first.cure_title if offers_cures and isinstance(first, Finding) else ""
+        title = self._finding.cure_title if self._finding else ""
         self.button.setText(title.replace("&", "&&"))
         self.button.setVisible(bool(title))
         self.setVisible(bool(first))

@@ -10,25 +10,29 @@ from bvdesk.findings import Finding
 
 
 class WarningsView(QTextBrowser):
-    """Shows sentences as plain text. Clicking the link before a `Finding` emits that finding."""
+    """Shows sentences as plain text. Clicking the link after one emits its `Finding`."""
 
     cure_chosen = Signal(object)
 
     def __init__(self) -> None:
         super().__init__()
         self.sentences: Sequence[str] = ()
+        self._curable: Sequence[Finding] = ()
         self.setOpenLinks(False)
         self.setAccessibleName("Warnings")
         self.anchorClicked.connect(self._on_link)
 
-    def show_sentences(self, sentences: Sequence[str], offers_cures: bool = True) -> None:
-        self.sentences, lines = sentences, []
-        for position, sentence in enumerate(sentences):
+    def show_warnings(self, sentences: Sequence[str], curable: Sequence[Finding] = ()) -> None:
+        self.sentences, self._curable, lines = sentences, curable, []
+        places = {finding.message: place for place, finding in enumerate(curable) if finding.cure}
+        for sentence in sentences:
             text = f"• {escape(sentence)}"
-            if offers_cures and isinstance(sentence, Finding) and sentence.cure_title:
-                text = f'⚠ {escape(sentence)} <a href="{position}"><b>{escape(sentence.cure_title)}</b></a>'
+            if (place := places.get(sentence)) is not None:
+                text = (
+                    f'⚠ {escape(sentence)} <a href="{place}"><b>{escape(curable[place].cure_title)}</b></a>'
+                )
             lines.append(f'<p style="margin: 0 0 4px 0; white-space: pre-wrap">{text}</p>')
         self.setHtml("".join(lines))
 
     def _on_link(self, link: QUrl) -> None:
-        self.cure_chosen.emit(self.sentences[int(link.toString())])
+        self.cure_chosen.emit(self._curable[int(link.toString())])

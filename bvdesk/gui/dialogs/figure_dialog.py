@@ -14,6 +14,7 @@ from bvdesk.export.outputs import figure_file, write_figure
 from bvdesk.export.page import USUAL_POINTS, Page
 from bvdesk.figures.marks import Figure, shortened
 from bvdesk.figures.scene import Scene
+from bvdesk.figures.views.catalogue import VIEWS
 from bvdesk.gui.common import file_dialogs
 from bvdesk.gui.common.background import LatestJob
 from bvdesk.gui.common.widgets import ALARM, MUTED, Choice, across, button, down, holder, label
@@ -78,7 +79,7 @@ class FigureDialog(QDialog):
         ]
         self.panel.offer([("All panels", None), *panels], None)
         self.panel.on_chosen(self._choose_panel)
-        motions = motions_of(self._scene.estimate) if self._view != "learning_curve" else []
+        motions = [] if VIEWS[self._view].needs_diagnosis else motions_of(self._scene.estimate)
         self.motion.offer([("Still picture", None), *((_MOTIONS[one], one) for one in motions)], None)
         self.motion.on_chosen(partial(setattr, self, "_motion"))
         self.wide, self.high = _number("Width", "cm", 4, 50), _number("Height", "cm", 3, 50)

@@ -1,5 +1,6 @@
 """Shows how a file is understood, and lets the user correct that before it is used."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -19,7 +20,7 @@ from PySide6.QtWidgets import (
 )
 
 from bvdesk.errors import InputError
-from bvdesk.findings import Finding
+from bvdesk.findings import Finding, sentences
 from bvdesk.gui.common.background import LatestJob
 from bvdesk.gui.common.cure_bar import CureBar
 from bvdesk.gui.common.warnings_view import WarningsView
@@ -201,7 +202,7 @@ class ImportDialog(QDialog):
                 self.rows.resizeColumnToContents(position)
             self.columns.selectRow(0)
         self._show_selection()
-        self._conclude(preview.summary, preview.error, preview.warnings)
+        self._conclude(preview.summary, preview.error, preview.findings, preview.remarks)
 
     def _show_refusal(self, error: InputError) -> None:
         # A column's type can only be put right while the columns are on show.
@@ -215,13 +216,19 @@ class ImportDialog(QDialog):
         self._columns_model.show(preview)
         self._rows_model.show(preview)
 
-    def _conclude(self, summary: str, error: InputError | None, warnings: tuple[str, ...]) -> None:
+    def _conclude(
+        self,
+        summary: str,
+        error: InputError | None,
+        findings: Sequence[Finding] = (),
+        remarks: Sequence[str] = (),
+    ) -> None:
         self._progress.hide()
         self.status.setText(summary if error is None else f"⚠ {_explained(error)}")
-        has_cure = any(isinstance(warning, Finding) for warning in warnings[:1])
-        self.finding.show_sentences(warnings[:has_cure])
+        warnings, in_bar = sentences(findings, remarks), len(findings[:1])
+        self.finding.show_warnings(warnings[:in_bar], findings)
         self.finding.setEnabled(True)
-        self.notes.show_sentences(warnings[has_cure:])
+        self.notes.show_warnings(warnings[in_bar:], findings)
         self.import_button.setEnabled(error is None)
         self.import_button.setDefault(True)
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from PySide6.QtGui import QGuiApplication, QImage
 
-from bvdesk.export.figures import figure_of
 from bvdesk.export.outputs import figure_file, write_cases, write_report, write_table
 from bvdesk.export.script import python_script
 from bvdesk.export.sheets import Sheet, results_sheet
 from bvdesk.export.table_formats import csv_lines, latex_lines, markdown_lines
+from bvdesk.figures.building import figure_of
 from bvdesk.figures.scene import Scene
 from bvdesk.gui.common import file_dialogs
 from bvdesk.gui.dialogs.figure_dialog import FigureDialog

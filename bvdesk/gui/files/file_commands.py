@@ -10,7 +10,6 @@ from PySide6.QtCore import QEventLoop, QObject, Signal, SignalInstance
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
-from bvdesk.engine.given import TITLE as GIVEN_TITLE
 from bvdesk.errors import InputError
 from bvdesk.files import digest_of, own_folder, shown_name, write_bytes
 from bvdesk.gui.common import file_dialogs
@@ -29,20 +28,17 @@ from bvdesk.storage.lesson_files import built_in_folder
 from bvdesk.storage.opening import Opened, first_look, is_table, open_file
 from bvdesk.storage.overwrite_guard import Contents, efforts_of
 from bvdesk.storage.saved_work import ENDING, save_work
-from bvdesk.storage.work import AnyWork, Work, whole_worksheet, writing_of
+from bvdesk.storage.work import Work, whole_worksheet, writing_of
 from bvdesk.tables.reading import TABLE_ENDINGS
 
 Value = TypeVar("Value")
 _SAVED_KINDS = {ENDING: "Saved work, with its table and results", ".toml": "Experiment only"}
 
 
-def state_for(work: AnyWork, path: Path | None = None, place: Place | None = None) -> State:
-    if isinstance(work, Work):
-        if sheet := work.worksheet:  # a built-in lesson finds its neighbours again; no other has this path
-            place = Place(built_in_folder() / f"{Path(sheet.lesson_id).name}.toml", sheet.lesson, sheet.step)
-        return State(work.experiment, work.tables, path, place)
-    shown = new_experiment().changed(title=GIVEN_TITLE, decomposition=work.decomposition)
-    return State(shown, TableStore(), path, given=work)
+def state_for(work: Work, path: Path | None = None, place: Place | None = None) -> State:
+    if sheet := work.worksheet:  # a built-in lesson finds its neighbours again; no other has this path
+        place = Place(built_in_folder() / f"{Path(sheet.lesson_id).name}.toml", sheet.lesson, sheet.step)
+    return State(work.experiment, work.tables, path, place, () if work.origin.can_continue else work.totals)
 
 
 def state_of(opened: Opened) -> State:
@@ -51,18 +47,18 @@ def state_of(opened: Opened) -> State:
     return state_for(opened.work, None if place or is_table(path) else path, place)
 
 
-def _saved_whole(state: State, work: AnyWork, digest: str | None) -> Saved:
+def _saved_whole(state: State, work: Work, digest: str | None) -> Saved:
     sheet = whole_worksheet(work)
     steps = {at: visit.work.experiment for at, visit in sheet.visits.items()} if sheet else {}
     return Saved(state.experiment, state.tables, writing_of(work), efforts_of(work), digest, steps)
 
 
-def _write(path: Path, work: AnyWork, state: State, is_own_file: bool) -> Saved:
+def _write(path: Path, work: Work, state: State, is_own_file: bool) -> Saved:
     if path.suffix.lower() == ENDING:
         save_work(path, work)
         return _saved_whole(state, work, digest_of(path))
-    if not isinstance(work, Work):
-        raise InputError(f"Given predictions have no experiment. Save them as {ENDING}.")
+    if not work.origin.can_continue:
+        raise work.origin.refusal(f"only a {ENDING} file can hold the work")
     if is_own_file:
         rewrite_experiment(path, work.experiment)
     else:
@@ -71,7 +67,7 @@ def _write(path: Path, work: AnyWork, state: State, is_own_file: bool) -> Saved:
     return Saved(work.experiment, work.tables, digest=digest_of(path), steps=steps)
 
 
-def _objection(path: Path, work: AnyWork, known: Saved | None) -> str | None:
+def _objection(path: Path, work: Work, known: Saved | None) -> str | None:
     """Why the user should be asked before the file is written. `known` is what this window left in it."""
     if known and known.digest and digest_of(path) not in (None, known.digest):
         return "has been changed by another window or program since you opened or saved it"
@@ -113,10 +109,10 @@ class FileCommands(QObject):
         self.told.emit(f"Opened {opened.path.name}.")
         self.adopt(state_of(opened), opened.work, opened.digest)
 
-    def adopt(self, state: State, work: AnyWork, digest: str | None = None, is_saved: bool = True) -> None:
+    def adopt(self, state: State, work: Work, digest: str | None = None, is_saved: bool = True) -> None:
         saved, sheet = _saved_whole(state, work, digest) if is_saved else Saved(), whole_worksheet(work)
         self.document.open(state, work.notes, saved, sheet)
-        if isinstance(work, Work) and work.plan is not None:
+        if work.plan is not None:
             self.runner.show_saved(work)
             if (
                 sheet and sheet.lesson.is_worksheet and not work.is_finished
@@ -247,7 +243,7 @@ class FileCommands(QObject):
         document, state, gather = self.document, self.document.state, self.student.gatherer()
         known = document.saved if path.absolute() == document.state.path else None
 
-        def examine() -> tuple[AnyWork, str | None]:
+        def examine() -> tuple[Work, str | None]:
             work = gather()
             return work, _objection(path, work, known)
 

@@ -25,7 +25,7 @@ CAPTURE_DPI = 150
 
 
 def _captured(scene: Scene, view: str, step: int, changes: tuple[str, ...]) -> Capture:
-    if view == "learning_curve" and (diagnosis := scene.estimate.diagnosis):  # it has fits of its own
+    if VIEWS[view].needs_diagnosis and (diagnosis := scene.estimate.diagnosis):
         caption = f"{VIEWS[view].title}: learning curves, and the error with all {diagnosis.rows:,} rows."
     else:
         sets = min(row.sets for row in scene.rows)

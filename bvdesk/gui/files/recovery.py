@@ -19,12 +19,12 @@ from bvdesk.gui.lab.draft import Draft
 from bvdesk.storage.checkpoints import seconds_to_next
 from bvdesk.storage.overwrite_guard import total
 from bvdesk.storage.saved_work import ENDING, load_work
-from bvdesk.storage.work import AnyWork
+from bvdesk.storage.work import Work
 
 DELAY_SECONDS = 1.5  # after an edit, or the end of a run
 
 
-def _keep(copies: SafetyCopies, gather: Callable[[], AnyWork]) -> float:
+def _keep(copies: SafetyCopies, gather: Callable[[], Work]) -> float:
     """Returns how long it took."""
     start = monotonic()
     copies.keep(gather())
@@ -105,14 +105,14 @@ class Recovery(QObject):
         elif self._files.may_leave():
             self.reading.submit(partial(load_work, path))
 
-    def _on_read(self, kept: AnyWork | Draft) -> None:
+    def _on_read(self, kept: Work | Draft) -> None:
         if isinstance(kept, Draft):
             if self._lessons.restore(kept):
                 self._discard()
         elif self._files.may_still_leave():
             self._adopt(kept)
 
-    def _adopt(self, work: AnyWork) -> None:
+    def _adopt(self, work: Work) -> None:
         self.writing.cancel()
         self._files.adopt(state_for(work), work, is_saved=False)
         if self._offered is not None and self._copies.take_over(self._offered[0], work):

@@ -10,7 +10,7 @@ from PySide6.QtCore import QLockFile
 from bvdesk.files import own_folder
 from bvdesk.storage.overwrite_guard import Efforts, efforts_of, is_more_work
 from bvdesk.storage.saved_work import ENDING, save_work
-from bvdesk.storage.work import AnyWork
+from bvdesk.storage.work import Work
 
 EARLIER = "-earlier"
 
@@ -40,7 +40,7 @@ class SafetyCopies:
         self._locks = [lock_for(self.latest), lock_for(self.earlier)]
         self._turn = Lock()
 
-    def keep(self, work: AnyWork) -> None:
+    def keep(self, work: Work) -> None:
         efforts = efforts_of(work)
         with self._turn:
             self._claim()
@@ -54,7 +54,7 @@ class SafetyCopies:
                 remove(self.earlier)
                 self._in_earlier = {}
 
-    def take_over(self, path: Path, work: AnyWork) -> bool:
+    def take_over(self, path: Path, work: Work) -> bool:
         """Makes a dead window's copy this one's latest."""
         with self._turn, suppress(OSError):
             self._claim()

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QSizePolicy, QStackedWidget, QTabB
 from bvdesk.decomposition.term_names import TERM_TITLES
 from bvdesk.engine.estimate import Estimate
 from bvdesk.engine.sweep import Position
+from bvdesk.engine.warnings import findings_of
 from bvdesk.export.sheets import Sheet, differences_sheet, results_sheet
 from bvdesk.figures.scene import Scene
 from bvdesk.figures.wording import verdict
@@ -221,9 +222,9 @@ class Results(QWidget):
         self._is_following = False
         self.table.setAccessibleDescription(setting)
         if sentences != self.warnings.sentences:
-            has_file = bool(self.shown.experiment and self.shown.experiment.problem.files)
+            curable = findings_of(self.shown) if self.shown.experiment.problem.files else []
             for view in (self.warning, self.warnings):
-                view.show_sentences(sentences, offers_cures=has_file)
+                view.show_warnings(sentences, curable)
             self.tabs.setTabText(list(PAGES).index("warnings"), f"Warnings ({len(sentences)})")
         self.diagnosis.show_diagnosis(self.shown.diagnosis)
         applies = {

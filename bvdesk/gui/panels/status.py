@@ -76,7 +76,7 @@ def _preparation(runner: Runner) -> str:
 
 def _progress(runner: Runner, estimate: Estimate) -> tuple[str, float]:
     counts = [rows[0].sets for rows in estimate.by_learner]
-    budget = estimate.experiment.learning_sets if estimate.experiment else min(counts)
+    budget = estimate.experiment.learning_sets
     done = f"{min(counts):,}" + (f" to {max(counts):,}" if max(counts) > min(counts) else "")
     text = f"{done} of {budget:,} learning sets"
     if runner.step_sets is not None:

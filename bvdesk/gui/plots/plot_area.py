@@ -8,12 +8,12 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QApplication, QWidget
 
 from bvdesk.engine.estimate import Estimate, Row
-from bvdesk.export.figures import figure_of
+from bvdesk.figures.building import figure_of
 from bvdesk.figures.framing import Frame, frames_of
 from bvdesk.figures.layers import Layer
 from bvdesk.figures.marks import Figure, Handles, Line
 from bvdesk.figures.scene import Focus, Scene
-from bvdesk.figures.views.catalogue import VIEWS, main_view, views_of
+from bvdesk.figures.views.catalogue import FIRST_VIEW, VIEWS, main_view, views_of
 from bvdesk.figures.views.compare import compared_rows
 from bvdesk.figures.views.sweep_map import cell_focus
 from bvdesk.gui.common.background import LatestJob
@@ -46,7 +46,7 @@ def _picture(scene: Scene, view: str, stroke: Array | None, subject: object) -> 
             for one in figure.panels
         )
         figure = replace(figure, panels=list(panels))
-    if view == "cases":  # the `CaseList` stands in for the first panel
+    if VIEWS[view].lists_cases:  # the `CaseList` stands in for the first panel
         figure = replace(figure, panels=figure.panels[1:])
     return _Picture(scene, figure, subject)
 
@@ -64,7 +64,7 @@ class PlotArea(QWidget):
         self.estimate: Estimate | None = None
         self.pinned: Estimate | None = None
         self.focus = Focus()
-        self.wanted_view = "overview"  # shown whenever it applies
+        self.wanted_view = FIRST_VIEW  # shown whenever it applies
         self.drawn_scene: Scene | None = None
         self.lit: str | None = None
         self._placed: OwnSet | None = None  # until the estimate's experiment holds them
@@ -198,7 +198,7 @@ class PlotArea(QWidget):
 
     def _move_points(self, handles: Handles) -> OwnSet:
         assert self.drawn_scene is not None
-        xy, names = handles.xy, self.drawn_scene.row.cases.class_names
+        xy, names = handles.xy, self.drawn_scene.row.source.class_names
         self._placed = OwnSet.of(xy, xy[:, 1] if handles.classes is None else handles.classes, names)
         self._redraw()
         return self._placed
@@ -233,7 +233,7 @@ class PlotArea(QWidget):
         scene = self.scene
         if scene is not None:
             self.tabs.show_views(self._views, self.view)
-            self.case_list.show_scene(scene if self.view == "cases" else None)
+            self.case_list.show_scene(scene if VIEWS[self.view].lists_cases else None)
             subject = id(scene.estimate.plan or scene.estimate), self.view, scene.focus, scene.position
             self._job.submit_next(partial(_picture, self._held(scene), self.view, self._stroke, subject))
             self._wanted_subject = subject

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QSpinBox, QWidget
 
 from bvdesk.figures.marks import Figure
 from bvdesk.figures.scene import Scene, swept_title, value_text
+from bvdesk.figures.views.catalogue import VIEWS
 from bvdesk.figures.views.sweep_map import mapped_terms
 from bvdesk.gui.common.widgets import Choice, Slider, across, holder, label, tooltip
 
@@ -85,8 +86,8 @@ class PlotControls(QWidget):
         self._show_choices(scene, figure)
         self._show_part(scene, figure)
         # The equation follows the learner even where the view does not, but a diagnosis has none.
-        self.learner.setVisible(len(scene.rows) > 1 and view != "learning_curve")
-        self.scale.setVisible("scale" in figure.controls and view == "tradeoff")
+        self.learner.setVisible(len(scene.rows) > 1 and not VIEWS[view].needs_diagnosis)
+        self.scale.setVisible("scale" in figure.controls and VIEWS[view].offers_scale)
 
     def _show_cursor(self, scene: Scene) -> None:
         sweep, position = scene.estimate.sweep, scene.position.along
@@ -122,7 +123,7 @@ class PlotControls(QWidget):
 
     def _show_choices(self, scene: Scene, figure: Figure) -> None:
         estimate, row, focus = scene.estimate, scene.row, scene.focus
-        source, wanted = row.cases, figure.controls
+        source, wanted = row.source, figure.controls
         self.learner.offer([(one.learner, one.learner_index) for one in scene.rows], scene.learner_index)
         inputs = source.input_names[: source.plotted_inputs.shape[1]] if "input" in wanted else ()
         self.input.offer(

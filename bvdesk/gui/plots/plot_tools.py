@@ -72,6 +72,6 @@ class PlotTools(QWidget):
             any(frame.suits(panel) for frame in scene.focus.frames for panel in figure.panels)
         )
         self.reset.setVisible("points" in heeded and scene.own_set(scene.row) is not None)
-        names = scene.row.cases.class_names if any(panel.handles for panel in figure.panels) else ()
+        names = scene.row.source.class_names if any(panel.handles for panel in figure.panels) else ()
         self.new_class.offer([(f"Add {name}", at) for at, name in enumerate(names)], new_class)
         self.new_class.setVisible(bool(names))

@@ -11,8 +11,6 @@ from bvdesk.figures.views.catalogue import VIEWS
 from bvdesk.gui.common.widgets import across, tool_button
 
 MOST_TABS = 8
-# Those that most experiments have go to the menu first, so that what is particular to this one shows.
-_FIRST_TO_GO = ("paired", "target", "root", "pointwise", "fits", "model", "compare", "cases", "tradeoff")
 
 
 class ViewTabs(QWidget):
@@ -44,11 +42,9 @@ class ViewTabs(QWidget):
         if wanted == self._shown:
             return
         self._shown = wanted
-        leaving = [
-            view
-            for view in dict.fromkeys([*_FIRST_TO_GO, *reversed(views)])
-            if view in views and view != current
-        ]
+        leaving = sorted(
+            (view for view in reversed(views) if view != current), key=lambda one: VIEWS[one].tab_rank
+        )
         with QSignalBlocker(self.bar):
             self.tabbed = list(views)
             while self.bar.count():

@@ -140,7 +140,7 @@ class Wrapper(Learner):
 class Committee(Wrapper):
     """Averages the predictions, or the class probabilities, of several fits of the base."""
 
-    traits = Trait.ENSEMBLE
+    traits = Trait.ENSEMBLE | Trait.MANY_MODELS
     path_parameters = frozenset({"base", "size"})
     bootstrap: ClassVar[bool]
     participle: ClassVar[str]
@@ -183,7 +183,7 @@ class Bagging(Committee):
 
     title = "Bagging"
     summary = "Averages the models that a learner makes of bootstrap samples of the learning set."
-    traits = Trait.ENSEMBLE | Trait.BAGGED
+    traits = Trait.ENSEMBLE | Trait.MANY_MODELS | Trait.BAGGED
     bootstrap = True
     participle = "bagged"
     kind: Literal["bagging"] = "bagging"

@@ -18,7 +18,7 @@ class Boosting(Learner):
 
     title = "Boosting"
     summary = "Gradient boosting: each small tree corrects the ones before it."
-    traits = Trait.COMPILED
+    traits = Trait.COMPILED | Trait.MANY_MODELS
     path_parameters = frozenset({"size"})
     complexity = ("size", 1)
     kind: Literal["boosting"] = "boosting"

@@ -21,7 +21,7 @@ from bvdesk.parameters import parameter
 class Forest(Learner):
     """The base class of ensembles of randomised trees."""
 
-    traits = Trait.COMPILED | Trait.ENSEMBLE
+    traits = Trait.COMPILED | Trait.MANY_MODELS | Trait.ENSEMBLE
     path_parameters = frozenset({"size", "max_tests"})
     complexity = ("max_tests", 1)
     bootstrap: ClassVar[bool] = False

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Container, Sequence
 from math import comb
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 
@@ -53,10 +53,6 @@ class BasisModel(Learner):
     def has_hat_matrix(self) -> bool:
         """Whether its fit is a fixed linear map of the targets. The Bayesian model's λ depends on them."""
         return not self.is_lasso and self.ln_lambda != "evidence"
-
-    def to_data(self) -> dict[str, Any]:
-        """Without the usual penalty, so that releases that know no other can read it."""
-        return {key: value for key, value in super().to_data().items() if (key, value) != ("penalty", "l2")}
 
     @classmethod
     def fit_path(cls, variants: Sequence[Self], data: LearningSet, seed: int) -> Fit:

@@ -60,3 +60,8 @@ def declared_argument(key: str, value: object) -> Parameter:
         hints = {"type": "text", "sweep": (value,)}
     help = f"The estimator's argument {key}."
     return Parameter(key, help, name=f"params.{key}", optional=True, takes_text=True, absent="None", **hints)
+
+
+def holds_many_models(class_name: str) -> bool:
+    """Whether an estimator is a forest, a bagging or a boosting. Unimported, only its name tells."""
+    return any(word in class_name for word in ("Forest", "Trees", "Boost", "Bagging", "LGBM", "XGB"))

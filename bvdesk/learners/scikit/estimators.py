@@ -12,7 +12,7 @@ from pydantic import field_validator
 from bvdesk.errors import InputError, quoted, suggestion
 from bvdesk.importing import one_importer
 from bvdesk.learners.base import Fit, Learner, SeparateFits, Trait
-from bvdesk.learners.scikit.arguments import declared_argument, for_scikit, plain_argument
+from bvdesk.learners.scikit.arguments import declared_argument, for_scikit, holds_many_models, plain_argument
 from bvdesk.learning_set import ClassLabels, LearningSet, Shape
 from bvdesk.parameters import Parameter, parameter, show_value
 
@@ -150,6 +150,8 @@ class ScikitLearn(Learner):
     def has(self, trait: Trait) -> bool:
         if trait is Trait.NO_PROBABILITIES:
             return not _gives_probabilities(self)
+        if trait is Trait.MANY_MODELS:
+            return holds_many_models(self.estimator.rpartition(".")[2])
         if trait is Trait.EXPLAINS:
             return self.estimator.startswith("sklearn.linear_model.")
         return super().has(trait)

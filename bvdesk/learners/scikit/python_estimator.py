@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, cast
 from pydantic import ConfigDict, PrivateAttr
 
 from bvdesk.learners.base import Fit, Learner, SeparateFits, Trait
-from bvdesk.learners.scikit.arguments import declared_argument
+from bvdesk.learners.scikit.arguments import declared_argument, holds_many_models
 from bvdesk.learning_set import LearningSet, Shape
 from bvdesk.parameters import Parameter, SweepValue, parameter
 from bvdesk.user_rows import UserRows
@@ -99,4 +99,6 @@ class PythonEstimator(Learner):
         import_module("bvdesk.learners.scikit.checks")
 
     def has(self, trait: Trait) -> bool:
+        if trait is Trait.MANY_MODELS:
+            return holds_many_models(self.estimator.partition("(")[0])
         return self._maker is not None and trait in self._maker.traits

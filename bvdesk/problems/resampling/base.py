@@ -31,7 +31,7 @@ class Resampler:
 
     name: str  # in files
     summary: str  # follows its name in the help
-    warning: str = ""  # goes with its results
+    remark: str = ""  # goes with its results
     repeats_rows: bool = False  # whether a learning set may hold a row twice
     sets_per_round: int = 1  # 2 if they share no row, so that their disagreement is the variance
 
@@ -49,8 +49,8 @@ class Resampler:
         return USUAL_SHARE
 
     @property
-    def warnings(self) -> list[str]:
-        return [self.warning] * bool(self.warning)
+    def remarks(self) -> list[str]:
+        return [self.remark] * bool(self.remark)
 
     @property
     def case_units(self) -> Array | None:

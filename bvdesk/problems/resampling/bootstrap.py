@@ -14,7 +14,7 @@ class Bootstrap(Resampler):
     name = "bootstrap"
     summary = "samples of one set, with replacement, to compare with other tools"
     repeats_rows = True
-    warning = (
+    remark = (
         "Bootstrap samples repeat rows, so the error comes out too high and the variance may be "
         "far off. The disjoint protocol is unbiased."
     )

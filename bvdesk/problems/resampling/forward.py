@@ -7,7 +7,7 @@ import numpy as np
 from bvdesk.errors import InputError
 from bvdesk.learning_set import Array
 from bvdesk.problems.resampling.base import USUAL_SHARE, Split
-from bvdesk.problems.resampling.grouped import cut_groups, few_groups_warnings, group_sizes, largest_size
+from bvdesk.problems.resampling.grouped import cut_groups, few_groups_remarks, group_sizes, largest_size
 from bvdesk.problems.resampling.structured import Structured, fill
 
 BLOCKS = 5  # of test cases, which the intervals resample: each is as long as one round's test
@@ -34,7 +34,7 @@ class Forward(Structured):
         return 0.25 if self.groups is None else USUAL_SHARE / 2
 
     @property
-    def warnings(self) -> list[str]:
+    def remarks(self) -> list[str]:
         past = (
             "Models learn from the past, so the variance is between samples of one past, and drift counts "
             "as bias. One table holds few futures, so the intervals are rough."
@@ -42,7 +42,7 @@ class Forward(Structured):
         groups = (
             [] if self.groups is None else np.unique(self.groups[self.case_rows], return_inverse=True)[1:]
         )
-        return [*super().warnings, past, *(one for units in groups for one in few_groups_warnings(units))]
+        return [*super().remarks, past, *(one for units in groups for one in few_groups_remarks(units))]
 
     @cached_property
     def _in_order(self) -> Array:

@@ -23,8 +23,8 @@ class Grouped(Structured):
         return group_sizes(self.groups[: self.own_rows])
 
     @property
-    def warnings(self) -> list[str]:
-        return [*super().warnings, *few_groups_warnings(self.case_units)]
+    def remarks(self) -> list[str]:
+        return [*super().remarks, *few_groups_remarks(self.case_units)]
 
     @property
     def case_units(self) -> Array:
@@ -50,7 +50,7 @@ def check_group_count(groups: Array) -> None:
         )
 
 
-def few_groups_warnings(units: Array) -> list[str]:
+def few_groups_remarks(units: Array) -> list[str]:
     count = units.max() + 1
     few = f"The test cases come from only {count} group{'s' * int(count > 1)}, so the intervals are rough."
     return [few] if count < FEW_GROUPS else []

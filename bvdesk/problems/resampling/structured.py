@@ -22,9 +22,9 @@ class Structured(Resampler):
                 '"disjoint".',
                 ("problem", "protocol"),
             )
-        self.name, self.warning, self.sets_per_round = (
+        self.name, self.remark, self.sets_per_round = (
             protocol.name,
-            protocol.warning,
+            protocol.remark,
             protocol.sets_per_round,
         )
         self.groups, self.times = structure.groups, structure.times

@@ -8,7 +8,7 @@ class Subsample(Resampler):
 
     name = "subsample"
     summary = "overlapping sets of any size"
-    warning = (
+    remark = (
         "Overlapping learning sets resemble each other, so the variance comes out too low. "
         "The disjoint protocol is unbiased."
     )

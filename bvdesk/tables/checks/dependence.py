@@ -66,16 +66,20 @@ def group_findings(evidence: Evidence) -> Iterator[Finding]:
     name = quoted(column.name)
     effect = found.sentence(f"by the nearest row of another {name}")
     if not evidence.design.test_rows:
-        yield Finding.of(
+        yield Finding(
+            "group",
             f"Rows that share {name} are alike, so shuffling them makes the error look too small. {effect}. "
             f"If the model will meet a new {name}, {evidence.advice('group', column)}.",
+            (column.name,),
+            {"group": column.name},
             f"Group by {quoted(column.name, 30)}",
-            group=column.name,
         )
     elif (share := _share_of_test(evidence, column, np.isin)) > OVERLAP:
-        yield Finding.of(
+        yield Finding(
+            "group_in_test",
             f"{share:.0%} of the test cases share their {name} with rows that are learnt from, which makes "
-            f"the error look too small for a new one. {effect}."
+            f"the error look too small for a new one. {effect}.",
+            (column.name,),
         )
 
 
@@ -168,16 +172,20 @@ def time_findings(evidence: Evidence) -> Iterator[Finding]:
     column, found = max(gains, key=lambda one: one[1].ratio)
     name, effect = quoted(column.name), found.sentence("by the nearest from another period")
     if not evidence.design.test_rows:
-        yield Finding.of(
+        yield Finding(
+            "time",
             f"Rows close in {name} are alike, so shuffling them makes the error look too small. {effect}. "
             f"If the model will meet later rows, {evidence.advice('time', column)}.",
+            (column.name,),
+            {"time": column.name},
             f"Test on later {quoted(column.name, 30)}",
-            time=column.name,
         )
     elif (share := _share_of_test(evidence, column, lambda test, own: test < np.nanmax(own))) > OVERLAP:
-        yield Finding.of(
+        yield Finding(
+            "time_in_test",
             f"{share:.0%} of the test cases have an earlier {name} than rows that are learnt from, which "
-            f"makes the error look too small for the future. {effect}."
+            f"makes the error look too small for the future. {effect}.",
+            (column.name,),
         )
 
 
@@ -189,8 +197,11 @@ def _may_be_time(column: Column) -> bool:
     ) and not _BIRTH.search(name)
 
 
-def copy_findings(evidence: Evidence, fingerprints: Array, copies: int) -> Iterator[Finding]:
+def copy_findings(evidence: Evidence) -> Iterator[Finding]:
     """Where the inputs allow few combinations, equal rows are what independent rows look like."""
+    fingerprints, copies = evidence.fingerprints, evidence.copies
+    if not copies:
+        return
     counts = (len(np.unique(evidence.values(one, evidence.sample))) for one in evidence.inputs[:100])
     if copies < MANY_COPIES * len(evidence) or sum(map(np.log, counts)) < np.log(10 * len(evidence)):
         return
@@ -199,10 +210,11 @@ def copy_findings(evidence: Evidence, fingerprints: Array, copies: int) -> Itera
     found = gain(evidence, evidence.inputs, sample, same(fingerprints[sample]))
     if found and found.ratio >= TIME_RATIO:
         cure = "drop them first" if evidence.is_python else 'set duplicates to "drop"'
-        yield Finding.of(
+        yield Finding(
+            "duplicates",
             f"{copies:,} of the {len(evidence):,} rows duplicate an earlier row, which makes the error look "
             f"too small. {found.sentence('without its copies')}. Unless new cases repeat old ones too, "
             f"{cure}.",
-            "Drop the duplicates",
-            duplicates="drop",
+            cure={"duplicates": "drop"},
+            cure_title="Drop the duplicates",
         )

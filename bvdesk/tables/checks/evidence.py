@@ -9,6 +9,7 @@ import numpy as np
 from bvdesk.errors import quoted
 from bvdesk.learning_set import Array
 from bvdesk.tables.design import Design
+from bvdesk.tables.duplicates import copies_among
 from bvdesk.tables.table import Column
 
 SAMPLE_ROWS = 4000
@@ -24,10 +25,9 @@ class Evidence:
     rows: Array  # positions in the columns
     has_classes: bool
     design: Design
+    fingerprints: Array  # equal for equal rows
     is_python: bool = False  # whether cures are worded as arguments of `decompose`
-    missing: Mapping[Column, Sequence[float]] = field(
-        default_factory=dict
-    )  # values that `values` gives as NaN
+    missing: Mapping[Column, Sequence[float]] = field(default_factory=dict)  # `values` gives these as NaN
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -43,6 +43,11 @@ class Evidence:
     @cached_property
     def sample(self) -> Array:
         return sample_of(np.arange(len(self)), SAMPLE_ROWS)
+
+    @cached_property
+    def copies(self) -> int:
+        """How many rows duplicate an earlier one. Groups and time keep copies apart, and so none count."""
+        return copies_among(self.fingerprints) if self.design.structure.is_plain else 0
 
     def advice(self, key: str, column: Column) -> str:
         """How to give a column the role "group" or "time"."""

@@ -41,11 +41,13 @@ def leak_findings(evidence: Evidence) -> Iterator[Finding]:
     if names and len(names) < len(evidence.inputs):
         cure = "drop it from X" if evidence.is_python else "add it to ignore"
         also = f" So does {listed([quoted(name) for name in names[1:]], 4)}." * (len(names) > 1)
-        yield Finding.of(
+        yield Finding(
+            "leak",
             f"{quoted(names[0])} gives the target away: {leaks[names[0]]}.{also} If it will not be known "
             f"when a prediction is needed, {cure}.",
+            tuple(names),
+            {"ignore": (names[0],)},
             f"Ignore {quoted(names[0], 30)}",
-            ignore=(names[0],),
         )
 
 

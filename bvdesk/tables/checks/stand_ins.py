@@ -52,12 +52,14 @@ def stand_in_findings(evidence: Evidence, found: dict[float, list[Column]]) -> I
             if evidence.is_python
             else f"add {_spelt(code)} to missing"
         )
-        yield Finding.of(
+        yield Finding(
+            "stand_in",
             f"{quoted(first.name)} is {_spelt(code)} in {counted(len(values) - len(rest), 'row')}, far from "
             f"its other values ({np.nanmin(rest):g} to {np.nanmax(rest):g}), and that is used as a "
             f"number.{also} If it means that the value is missing, {cure}.",
+            tuple(one.name for one in (first, *others)),
+            {"missing": (int(code) if code.is_integer() and abs(code) < 1e15 else code,)},
             f"Treat {_spelt(code)} as missing",
-            missing=(int(code) if code.is_integer() and abs(code) < 1e15 else code,),
         )
 
 

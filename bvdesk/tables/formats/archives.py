@@ -43,10 +43,10 @@ _ENCRYPTED = 1  # a bit of a zip member's flags
 
 
 def unpacked(
-    content: bytes, name: str, table_endings: Collection[str], warnings: list[str]
+    content: bytes, name: str, table_endings: Collection[str], remarks: list[str]
 ) -> tuple[bytes, str]:
     """The content and name of the file inside. Any other file, a workbook too, is given back as it is."""
-    inner = _inside(content, name, table_endings, warnings)
+    inner = _inside(content, name, table_endings, remarks)
     if inner is None:
         return content, name
     if _stream_of(inner[0]) or (inner[0].startswith(_ZIP) and _archive(*inner)):
@@ -55,7 +55,7 @@ def unpacked(
 
 
 def _inside(
-    content: bytes, name: str, table_endings: Collection[str], warnings: list[str]
+    content: bytes, name: str, table_endings: Collection[str], remarks: list[str]
 ) -> tuple[bytes, str] | None:
     if stream := _stream_of(content):
         kind, opener = stream
@@ -63,7 +63,7 @@ def _inside(
         with refused_if_damaged(kind), opener(BytesIO(content)) as file:
             return _read_within_limit(file, name), inner_name
     if content.startswith(_ZIP) and (archive := _archive(content, name)):
-        member = _only_table(archive, name, table_endings, warnings)
+        member = _only_table(archive, name, table_endings, remarks)
         if member.flag_bits & _ENCRYPTED:
             raise InputError(f"{name} is protected by a password. Unpack it, and open the table inside.")
         _check_bytes(member.file_size, name)
@@ -89,7 +89,7 @@ def _archive(content: bytes, name: str) -> ZipFile | None:
     return archive
 
 
-def _only_table(archive: ZipFile, name: str, table_endings: Collection[str], warnings: list[str]) -> ZipInfo:
+def _only_table(archive: ZipFile, name: str, table_endings: Collection[str], remarks: list[str]) -> ZipInfo:
     files = [member for member in archive.infolist() if not _CLUTTER.search(member.filename)]
     tables = [
         member
@@ -100,7 +100,7 @@ def _only_table(archive: ZipFile, name: str, table_endings: Collection[str], war
     data = [member for member in tables if len(tables) > 1 and not _describes(archive, member)]
     if len(data) == 1:
         others = listed([quoted(member.filename) for member in tables if member is not data[0]])
-        warnings.append(f"{quoted(data[0].filename)} is read. The rest is taken to describe it: {others}.")
+        remarks.append(f"{quoted(data[0].filename)} is read. The rest is taken to describe it: {others}.")
     candidates = data or tables or files
     if not candidates:
         raise InputError(f"{name} is an empty archive.")

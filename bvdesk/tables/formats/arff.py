@@ -43,8 +43,8 @@ def arff_grid(text: str) -> Grid:
                 "Write ? for a missing value."
             )
         cells.add(number, row)
-    warnings = ["The rows' weights are not used: every row counts once."] if weighted else []
-    return Grid(names, cells, None, warnings, dict(enumerate(map(_declared, kinds))))
+    remarks = ["The rows' weights are not used: every row counts once."] if weighted else []
+    return Grid(names, cells, None, remarks, dict(enumerate(map(_declared, kinds))))
 
 
 def _without_comment(line: str) -> str:

@@ -10,6 +10,7 @@ import numpy as np
 
 from bvdesk.cancellation import checkpoint
 from bvdesk.errors import quoted
+from bvdesk.findings import Finding
 from bvdesk.learning_set import Array
 from bvdesk.tables.limits import check_size
 from bvdesk.tables.settings import ColumnType
@@ -51,7 +52,7 @@ class Source:
 
     understood: dict[str, str | int]
     sheets: tuple[str, ...] = ()
-    warnings: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
 
 
 class Cells:
@@ -114,7 +115,7 @@ class Declared:
     decimal: str | None = None
     date_format: str | None = None  # in Python's notation
     value_labels: Mapping[str, str] = field(default_factory=dict)  # by the text of a cell
-    warning: str = ""
+    remark: str = ""
 
 
 @dataclass
@@ -124,12 +125,13 @@ class Grid:
     names: list[str]  # blank where the file gives none
     cells: Cells
     header_row: int | None  # None for a format that has no such line
-    warnings: list[str]
+    remarks: list[str]
     declared: dict[int, Declared] = field(default_factory=dict)
     left_out: set[int] = field(default_factory=set)
     is_written: bool = True  # false for a format that has no lines and no row of totals
     stored: dict[int, Stored] = field(default_factory=dict)
     missing_words: Collection[str] = ()  # that the format defines
+    findings: list[Finding] = field(default_factory=list)
 
     def has_text(self, at: int) -> bool:
         return _FILLED.search(self.cells.column(at)) is not None

@@ -37,7 +37,7 @@ def _send(grid: Grid, output: BinaryIO) -> None:
         "declared": list(map(asdict, grid.declared.values())),
         "precisions": [(at, stored.precision) for at, stored in grid.stored.items()],
         "left_out": list(grid.left_out),
-        "warnings": grid.warnings,
+        "remarks": grid.remarks,
     }
     output.writelines([json.dumps(head).encode(), b"\n", *texts])
     for stored in grid.stored.values():
@@ -53,7 +53,7 @@ def received(output: bytes) -> Grid:
     cells.add_joined([stream.read(length).decode() for length in head["lengths"]], rows, 1)
     declared = {at: Declared(**one) for at, one in enumerate(head["declared"])}
     grid = Grid(
-        head["names"], cells, None, head["warnings"], declared, set(head["left_out"]), is_written=False
+        head["names"], cells, None, head["remarks"], declared, set(head["left_out"]), is_written=False
     )
     for at, precision in head["precisions"]:
         kinds = np.frombuffer(stream.read(rows), np.uint8)

@@ -24,9 +24,9 @@ def is_json(text: str) -> bool:
 def json_grid(text: str) -> Grid:
     records: list[Record] = []
     keys: dict[str, None] = {}
-    warnings: list[str] = []
+    remarks: list[str] = []
     try:
-        for item in _items(text.rstrip(), warnings):
+        for item in _items(text.rstrip(), remarks):
             checkpoint()
             if not isinstance(item, dict):
                 raise _not_records()
@@ -40,11 +40,11 @@ def json_grid(text: str) -> Grid:
         checkpoint()
         columns.append(column_of_cells(_encodable(key), [_encodable(record.get(key)) for record in records]))
     grid = stored_grid(columns, len(records))
-    grid.warnings += warnings
+    grid.remarks += remarks
     return grid
 
 
-def _items(text: str, warnings: list[str]) -> Iterator[object]:
+def _items(text: str, remarks: list[str]) -> Iterator[object]:
     """A list is decoded item by item, so that one beyond the limits is refused before it is all loaded."""
     position = _after_space(text, 0)
     if text[position] == "[":
@@ -53,7 +53,7 @@ def _items(text: str, warnings: list[str]) -> Iterator[object]:
     first, position = _value_at(text, position)
     if position == len(text):
         key = _key_of_records(first)
-        warnings.append(f"The records under {quoted(_encodable(key))} are read.")
+        remarks.append(f"The records under {quoted(_encodable(key))} are read.")
         yield from first[key]
         return
     yield first

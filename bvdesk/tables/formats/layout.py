@@ -37,7 +37,7 @@ def grid_of(parts: Iterator[Row | Block], header_row: int | None, markers: Marke
         )
     if not sample:
         raise InputError("The file is empty.")
-    header, warnings = sample[0] if header_row else None, []
+    header, remarks = sample[0] if header_row else None, []
     declared: dict[int, Declared] = {}
     if header_row != 0 and (orange := orange_header(sample, bool(header_row))):
         header, declared = (sample[orange.rows.start][0], orange.names), orange.declared
@@ -48,7 +48,7 @@ def grid_of(parts: Iterator[Row | Block], header_row: int | None, markers: Marke
     if header_row != 0 and not declared and (found := header_with_options(sample, pattern, bool(header_row))):
         at, names = found
         header = (sample[at][0], names)
-        warnings.append(f"Lines {header[0]} and {sample[at + 1][0]} together name the columns.")
+        remarks.append(f"Lines {header[0]} and {sample[at + 1][0]} together name the columns.")
         sample[at : at + 2] = [header]
     is_known = header is not None
     if not is_known and header_row is None:
@@ -57,7 +57,7 @@ def grid_of(parts: Iterator[Row | Block], header_row: int | None, markers: Marke
         start = next((at for at, (_, cells) in enumerate(sample) if _starts_data(cells, pattern)), 0)
         above, data, names = sample[:start], sample[start:], [""] * pattern.width
         if header_row is None:
-            warnings.append(
+            remarks.append(
                 f"Line {data[0][0]} looks like data, so the columns are numbered. "
                 f"If it holds their names, set header_row to {data[0][0]}."
             )
@@ -66,7 +66,7 @@ def grid_of(parts: Iterator[Row | Block], header_row: int | None, markers: Marke
         data = [row for row in sample if row[0] > header[0]]
         names = names_for(header, data, pattern)
         if not is_known and pattern.count(header[1])[0]:
-            warnings.append(
+            remarks.append(
                 f"Line {header[0]} is taken to name the columns, though it holds numbers. "
                 "If it is data, set header_row to 0."
             )
@@ -78,19 +78,19 @@ def grid_of(parts: Iterator[Row | Block], header_row: int | None, markers: Marke
         )
     if above:
         skipped = lines_named([line for line, _cells in above])
-        warnings.append(f"Skipped above the table: {skipped}, starting with {_shown(above[0][1])}.")
+        remarks.append(f"Skipped above the table: {skipped}, starting with {_shown(above[0][1])}.")
     for _ in range(_MOST_DESCRIPTIONS if header and not declared else 0):
         if len(data) < 2 or not describes_columns(data[0][1], data[1:], pattern):
             break
         line, description = data.pop(0)
-        warnings.append(
+        remarks.append(
             f"Skipped line {line} ({_shown(description)}): it describes the columns, and holds no values. "
             f"If it names the columns, set header_row to {line}."
         )
     sorter = _Sorter(names, pattern)
     cells = sorter.collect(chain(data, later))
-    warnings += sorter.warnings(len(cells.lines))
-    return Grid(names, cells, header[0] if header else 0, warnings, declared, missing_words=missing_words)
+    remarks += sorter.remarks(len(cells.lines))
+    return Grid(names, cells, header[0] if header else 0, remarks, declared, missing_words=missing_words)
 
 
 def _first_rows(parts: Iterator[Row | Block]) -> tuple[list[Row], Iterator[Row | Block]]:
@@ -205,24 +205,24 @@ class _Sorter:
             for _line, row in block.rows(sorted(doubtful))
         )
 
-    def warnings(self, kept: int) -> list[str]:
+    def remarks(self, kept: int) -> list[str]:
         too_long = self._skipped.get(_LONG, [])
         if len(too_long) > max(1, kept / 10):
             raise InputError(
                 f"{counted(len(too_long), 'line')}, from line {too_long[0]} ({self._first_skipped[_LONG]}), "
                 f"have {_LONG}."
             )
-        warnings = [
+        remarks = [
             f"Skipped {lines_named(sorted(lines))} ({self._first_skipped[reason]}): {reason}."
             for reason, lines in self._skipped.items()
         ]
         if self._short:
-            warnings.append(
+            remarks.append(
                 f"Too few cells on {lines_named(self._short)}: the last columns count as missing there. "
                 "If a cell was lost earlier in the line, the values after it are in the wrong columns; "
                 "mend the line in the file."
             )
-        return warnings
+        return remarks
 
     def _skip(self, line: int, row: Sequence[str], reason: str) -> None:
         checkpoint()

@@ -53,7 +53,10 @@ class MergedCells:
                 f"Merged cells leave {counted(sum(gaps.values()), 'cell')} of {names} "
                 'empty, and so missing. To give each the merged value, set merged to "fill".'
             )
-            grid.warnings.append(Finding.of(sentence, "Fill merged cells", merged="fill"))
+            columns = tuple(grid.names[at] for at in gaps)
+            grid.findings.append(
+                Finding("merged_cells", sentence, columns, {"merged": "fill"}, "Fill merged cells")
+            )
 
     def _by_column(self, grid: Grid) -> dict[int, list[Span]]:
         by_column: dict[int, list[Span]] = defaultdict(list)

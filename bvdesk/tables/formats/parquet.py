@@ -32,16 +32,16 @@ def parquet_grid(content: bytes) -> Grid:
     with refused_if_damaged(_KIND):
         index = json.loads(table.schema.metadata.get(b"pandas", b"{}")).get("index_columns", ())
     room = _Room(table.nbytes)
-    columns, warnings = [], []
+    columns, remarks = [], []
     for at, values in enumerate(table.columns):
         field = table.schema.field(at)
         if field.name.startswith(_UNNAMED_INDEX):
-            warnings.append(f"Left out {quoted(field.name)}: it is the unnamed index that pandas writes.")
+            remarks.append(f"Left out {quoted(field.name)}: it is the unnamed index that pandas writes.")
         else:
             role = "ignored" if field.name in index else ""
             columns.append(with_declared(_column(field, values, room), role=role))
     grid = stored_grid(columns, table.num_rows)
-    grid.warnings += warnings
+    grid.remarks += remarks
     return grid
 
 

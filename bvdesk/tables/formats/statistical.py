@@ -57,7 +57,7 @@ def _grid(data: dict[str, Any], about: Any, calendar: Calendar, is_raw: bool, en
     texts = {name: cells for name, cells in data.items() if about.readstat_variable_types[name] == "string"}
     labels = about.variable_value_labels
     strings = (data, *texts.values(), *labels.values(), *(one.values() for one in labels.values()))
-    meanings, warnings = _meanings(strings, encoding) if is_raw else ({}, [])
+    meanings, remarks = _meanings(strings, encoding) if is_raw else ({}, [])
 
     def text_of(cell: Any) -> str:
         return (
@@ -75,20 +75,20 @@ def _grid(data: dict[str, Any], about: Any, calendar: Calendar, is_raw: bool, en
         declared = Declared(value_labels=by_code if kind == Kind.NUMBER else {})
         columns.append(StoredColumn(text_of(name), Stored.of_kind(kind, values, precision), None, declared))
     grid = stored_grid(columns, rows)
-    grid.warnings += warnings
+    grid.remarks += remarks
     return grid
 
 
 def _meanings(strings: Iterable[Iterable[object]], encoding: str | None) -> tuple[dict[str, str], list[str]]:
-    """What those strings spell that were read as bytes and are not plain ASCII; and warnings."""
+    """What those strings spell that were read as bytes and are not plain ASCII; and remarks."""
     raw = {
         one: one.encode(_AS_BYTES)
         for some in strings
         for one in some
         if isinstance(one, str) and not one.isascii()
     }
-    _text, encoding, warnings = decoded(b"\n".join(raw.values()), encoding, has_lines=False)
-    return {one: content.decode(encoding, "replace") for one, content in raw.items()}, warnings
+    _text, encoding, remarks = decoded(b"\n".join(raw.values()), encoding, has_lines=False)
+    return {one: content.decode(encoding, "replace") for one, content in raw.items()}, remarks
 
 
 def _spss_calendar(display: str, seconds: Array) -> tuple[Kind, Array]:

@@ -61,5 +61,5 @@ def stored_grid(columns: Sequence[StoredColumn], rows: int) -> Grid:
             grid.left_out.add(at)
     if grid.left_out:
         compound = listed([quoted(grid.names[at]) for at in sorted(grid.left_out)])
-        grid.warnings.append(f"Left out, for holding lists, records or bytes in a cell: {compound}.")
+        grid.remarks.append(f"Left out, for holding lists, records or bytes in a cell: {compound}.")
     return grid

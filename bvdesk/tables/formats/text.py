@@ -25,15 +25,15 @@ class Text(NamedTuple):
 
     content: str
     encoding: str
-    warnings: list[str]
+    remarks: list[str]
 
 
 def file_text(content: bytes, chosen: str | None) -> Text:
     """A text file's content, with "\\n" ending its lines."""
-    text, encoding, warnings = decoded(content, chosen)
+    text, encoding, remarks = decoded(content, chosen)
     if "\r" in text:  # far quicker to find than a pair of characters
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return Text(text.replace(BETWEEN_CELLS, "").lstrip("\ufeff").rstrip("\x1a"), encoding, warnings)
+    return Text(text.replace(BETWEEN_CELLS, "").lstrip("\ufeff").rstrip("\x1a"), encoding, remarks)
 
 
 def decoded(content: bytes, chosen: str | None, has_lines: bool = True) -> Text:
@@ -53,15 +53,15 @@ def decoded(content: bytes, chosen: str | None, has_lines: bool = True) -> Text:
             f"Name its encoding, such as utf-8, {_OTHER_ENCODINGS}.",
             ("encoding",),
         ) from None
-    warnings = []
+    remarks = []
     # Unicode proves itself by decoding, whereas nearly any bytes pass for Windows-1252.
     if not chosen and codecs.lookup(encoding).name == "cp1252":
         word = _word_at(content, len(content) - len(telling))
-        warnings.append(
+        remarks.append(
             f"The encoding is taken to be Windows-1252 (Western), which gives {word}. "
             f"If that is garbled, set encoding to {_OTHER_ENCODINGS}."
         )
-    return Text(text, encoding.lower(), warnings)
+    return Text(text, encoding.lower(), remarks)
 
 
 def _word_at(content: bytes, at: int) -> str:

@@ -81,7 +81,7 @@ def _sheet_grid(sheet: CalamineSheet, marks: SheetMarks, choices: TableChoices) 
     rows = (row for row in values.rows(_cells(sheet)) if row[0] >= first and row[0] not in subtotals)
     grid = grid_of(merged.watching(rows), choices.header_row, Markers(choices.missing))
     if skipped := sorted(line for line in subtotals if line >= first):
-        grid.warnings.append(f"Skipped {lines_named(skipped)}, for holding a SUBTOTAL formula.")
+        grid.remarks.append(f"Skipped {lines_named(skipped)}, for holding a SUBTOTAL formula.")
     merged.settle(grid, values, fill=choices.merged == "fill")
     _settle_hidden(grid, marks, margin, skip=choices.hidden == "skip")
     values.put_into(grid)
@@ -113,13 +113,16 @@ def _settle_hidden(grid: Grid, marks: SheetMarks, margin: int, skip: bool) -> No
             raise InputError("leaves no row: the sheet hides them all.", ("hidden",))
         grid.cells.keep(~rows)
         grid.left_out.update(columns)
-        grid.warnings.append(f"Left out: {listed(parts)}.")
+        grid.remarks.append(f"Left out: {listed(parts)}.")
     elif parts:
         sentence = (
             f"The whole sheet is read, with its {listed(parts)}. "
             'To read only what is visible, set hidden to "skip".'
         )
-        grid.warnings.append(Finding.of(sentence, "Use only what is visible", hidden="skip"))
+        names = tuple(grid.names[at] for at in columns)
+        grid.findings.append(
+            Finding("hidden_cells", sentence, names, {"hidden": "skip"}, "Use only what is visible")
+        )
 
 
 def _within(places: Array, ranges: Sequence[range]) -> Array:
@@ -141,6 +144,6 @@ def _report_uncalculated(grid: Grid, marks: SheetMarks, margin: int) -> None:
             "Open the workbook in a spreadsheet program, recalculate it (in LibreOffice with Ctrl+Shift+F9) "
             "and save it."
         )
-        grid.warnings.append(Finding.of(sentence))
+        grid.findings.append(Finding("uncalculated", sentence, tuple(grid.names[at] for at in counts)))
         for at in counts:
-            grid.declared[at] = replace(grid.declared.get(at, Declared()), warning=sentence)
+            grid.declared[at] = replace(grid.declared.get(at, Declared()), remark=sentence)

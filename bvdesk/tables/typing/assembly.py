@@ -45,11 +45,11 @@ def assemble(grid: Grid, choices: TableChoices, separator: str | int | None) -> 
         mark = declared[at].decimal or marks.get(at, decimal)
         rules = Rules(name, lines, markers, mark, choices.date_order, types[at], declared[at], _place(grid))
         column = read_column(grid.cells.column(at), grid.stored.get(at), rules)
-        about = (*filter(None, [declared[at].warning]), *column.warnings)
-        columns.append(replace(column, role=declared[at].role, warnings=about))
-    warnings = [*grid.warnings, *renamed, *doubts]
+        about = (*filter(None, [declared[at].remark]), *column.remarks)
+        columns.append(replace(column, role=declared[at].role, remarks=about))
+    remarks = [*grid.remarks, *renamed, *doubts]
     if grid.is_written and _ends_with_sums(columns):
-        warnings.append(f"Skipped line {lines[-1]}: it holds the sums of the rows above.")
+        remarks.append(f"Skipped line {lines[-1]}: it holds the sums of the rows above.")
         columns = [replace(column, values=column.values[:-1]) for column in columns]
     understood: dict[str, str | int] = {}
     if grid.is_written or any(columns[used.index(at)].type == "number" for at in maybe_numbers):
@@ -57,7 +57,9 @@ def assemble(grid: Grid, choices: TableChoices, separator: str | int | None) -> 
     if grid.header_row is not None:
         understood["header_row"] = grid.header_row
     places = Column("line", "number", np.array(lines[: len(columns[0].values)], float))
-    return Table(tuple(columns), tuple(warnings), understood, row_labels=Table((places,)))
+    return Table(
+        tuple(columns), tuple(remarks), understood, row_labels=Table((places,)), findings=tuple(grid.findings)
+    )
 
 
 def _place(grid: Grid) -> str:
@@ -84,7 +86,7 @@ def _distinct_names(given: Sequence[str]) -> tuple[list[str], list[str]]:
 def _decimal_marks(
     grid: Grid, columns: Sequence[int], chosen: str | None, separator: str | int | None
 ) -> tuple[dict[int, str], str, list[str]]:
-    """The marks of the columns that show their own, the mark for the others, and warnings."""
+    """The marks of the columns that show their own, the mark for the others, and remarks."""
     if chosen:
         return {}, chosen, []
     marks = {}

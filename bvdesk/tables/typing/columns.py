@@ -94,15 +94,15 @@ def _plain_numbers(text: str, rules: Rules) -> Array | None:
     return np.concatenate(batches)
 
 
-def _number_column(values: Array, rules: Rules, warnings: list[str], missing: Sequence[float]) -> Column:
+def _number_column(values: Array, rules: Rules, remarks: list[str], missing: Sequence[float]) -> Column:
     infinite = np.flatnonzero(np.isinf(values))
     if len(infinite):
-        warnings.append(
+        remarks.append(
             f"{quoted(rules.name)} is infinite in {counted(len(infinite), 'row')}, first {rules.place} "
             f"{rules.lines[infinite[0]]}. Such a value counts as missing."
         )
     values[np.isinf(values) | np.isin(values, missing)] = np.nan
-    return Column(rules.name, "number", values, warnings=tuple(warnings))
+    return Column(rules.name, "number", values, remarks=tuple(remarks))
 
 
 def _are_minutes(cells: Sequence[str], days: Array, stored: Array) -> Array:
@@ -145,17 +145,17 @@ class _Distinct:
         )
         if wanted is None and len(present) > _SAMPLE and not numbers_seen:
             return self._text([])
-        values, warnings, units_differ = self._numbers()
+        values, remarks, units_differ = self._numbers()
         if not self._fits(values, "number", units_differ):
             return self._text(self._unlike(values) if units_differ else self._mixture(values), values)
         read = ~np.isnan(values)
         if wanted is None and (reason := why_codes(self._cells[read].tolist(), values[read])):
             cure = 'If they are numbers, give the column the type "number".'
             return self._text([f"{self._name} is read as text, because {reason}. {cure}"], values)
-        warnings += self._strays(values, "number")
+        remarks += self._strays(values, "number")
         if wanted is None and value_labels:
-            warnings += labels_among_numbers(self._rules.name, self._unmarked(), value_labels)
-        return _number_column(values[self._of_row], self._rules, warnings, self._missing_numbers)
+            remarks += labels_among_numbers(self._rules.name, self._unmarked(), value_labels)
+        return _number_column(values[self._of_row], self._rules, remarks, self._missing_numbers)
 
     def _unmarked(self) -> list[str]:
         numbers = [str(number).removesuffix(".0") for number in self._rules.markers.numbers]
@@ -168,7 +168,7 @@ class _Distinct:
         return bool(self._rules.declared.date_format) or sum(map(may_be_date, sample)) > len(sample) / 2
 
     def _numbers(self) -> tuple[Array, list[str], bool]:
-        """The values, warnings, and whether the words that go with the numbers differ between cells."""
+        """The values, remarks, and whether the words that go with the numbers differ between cells."""
         values = np.full(len(self._cells), np.nan)
         units = np.full(len(self._cells), "", dtype=object)
         rows_by_unit: Counter[str] = Counter()
@@ -187,8 +187,8 @@ class _Distinct:
         if not unit or (_SYMBOL.fullmatch(unit) and "" not in ranked):
             return values, [], differ
         at = int(np.argmax(units == unit))
-        warning = f"In {self._name}, {self._example(at)} is read as {values[at]:g}, and others like it."
-        return values, [warning], differ
+        remark = f"In {self._name}, {self._example(at)} is read as {values[at]:g}, and others like it."
+        return values, [remark], differ
 
     def _number(self, at: int) -> tuple[float, str] | None:
         if not (kind := self._stored.kinds[at]):
@@ -213,20 +213,20 @@ class _Distinct:
         values[kinds != kind] = np.nan
         if not self._fits(values, "date"):
             return None
-        warnings, days = self._strays(values, "date"), values[self._of_row]
+        remarks, days = self._strays(values, "date"), values[self._of_row]
         if dates.doubt:
-            warnings.append(f"In {self._name}, {self._example(written[dates.doubt[0]])} {dates.doubt[1]}")
+            remarks.append(f"In {self._name}, {self._example(written[dates.doubt[0]])} {dates.doubt[1]}")
         if (is_short := np.isin(self._of_row, written[dates.is_short]) & ~np.isnan(days)).any():
             days, guess = with_centuries(days, is_short)
             if guess:
-                warnings.append(
+                remarks.append(
                     f"The two-digit years of {self._name} are taken to run from {guess[0]} to {guess[1]}. "
                     "If that is wrong, save them with four digits."
                 )
         if kind == Kind.TIME and not self._rules.type and ((values < 0) | (values > 1)).any():
-            warnings.append(f"{self._name} holds durations, which are used as a number of days.")
-            return Column(self._rules.name, "number", days, warnings=tuple(warnings))
-        return Column(self._rules.name, "date", days, warnings=tuple(warnings))
+            remarks.append(f"{self._name} holds durations, which are used as a number of days.")
+            return Column(self._rules.name, "number", days, remarks=tuple(remarks))
+        return Column(self._rules.name, "date", days, remarks=tuple(remarks))
 
     def _fits(self, values: Array, kind: ColumnType, units_differ: bool = False) -> bool:
         """Whether the cells left unread are accidents, rather than categories."""
@@ -284,7 +284,7 @@ class _Distinct:
             f'as {self._example(int(np.argmax(unread)))}. With the type "number", those count as missing.'
         ]
 
-    def _text(self, warnings: list[str], numbers: Array | None = None) -> Column:
+    def _text(self, remarks: list[str], numbers: Array | None = None) -> Column:
         kept = ~self._marked
         if numbers is not None:
             kept &= ~np.isin(numbers, self._missing_numbers)
@@ -296,7 +296,7 @@ class _Distinct:
             self._counts[kept],
             exact=self._rules.type == "text" or bool(value_labels),
         )
-        return Column(self._rules.name, "text", values[self._of_row], labels, (*warnings, *about_labels))
+        return Column(self._rules.name, "text", values[self._of_row], labels, (*remarks, *about_labels))
 
     def _example(self, at: int) -> str:
         line = self._rules.lines[int(np.argmax(self._of_row == at))]

@@ -28,24 +28,24 @@ def tidy(cell: str) -> str:
 def read_labels(
     name: str, cells: Sequence[str], counts: Array, exact: bool
 ) -> tuple[Array, tuple[str, ...], list[str]]:
-    """For distinct cells and how often each occurs: their codes, the labels, and warnings."""
+    """For distinct cells and how often each occurs: their codes, the labels, and remarks."""
     tidied = [tidy(cell) for cell in cells]
     checkpoint()
-    warnings: list[str] = []
+    remarks: list[str] = []
     if len(cells) <= _MOST_COMPARED:
         rows: dict[str, int] = {}
         for label, count in zip(tidied, counts.tolist(), strict=True):
             rows[label] = rows.get(label, 0) + count
         if not exact:
-            usual, warnings = _usual_spellings(name, rows)
+            usual, remarks = _usual_spellings(name, rows)
             tidied = [usual[label] for label in tidied]
-        warnings += [
+        remarks += [
             f"{quoted(name)} holds {quoted(label)} in {counted(count, 'row')}, kept as a category. "
             f"If it means that the value is missing, add {quoted(label)} to missing."
             for label, count in rows.items()
             if label.strip("-.") and means_no_value(label)
         ][:3]
-        warnings += [
+        remarks += [
             f"{quoted(name)} holds {quoted(label)} in {counted(count, 'row')}, used like any other. "
             "If such a row adds up other rows, remove it from the file."
             for label, count in rows.items()
@@ -53,7 +53,7 @@ def read_labels(
         ][:1]
     code_of: dict[str, int] = {}
     codes = np.array([code_of.setdefault(label, len(code_of)) for label in tidied], dtype=np.float64)
-    return codes, tuple(code_of), warnings
+    return codes, tuple(code_of), remarks
 
 
 def _usual_spellings(name: str, rows: dict[str, int]) -> tuple[dict[str, str], list[str]]:
@@ -72,15 +72,15 @@ def _usual_spellings(name: str, rows: dict[str, int]) -> tuple[dict[str, str], l
             merged.append(shown)
         else:
             apart.append(shown)
-    warnings = []
+    remarks = []
     if merged:
-        warnings.append(
+        remarks.append(
             f"In {quoted(name)}, spellings of one word count as one category: {listed(merged, 4)}. "
             'To keep them apart, give the column the type "text".'
         )
     if apart:
-        warnings.append(
+        remarks.append(
             f"In {quoted(name)}, short codes that differ only in letter case are kept apart: "
             f"{listed(apart, 4)}. If they mean the same, respell them in the file."
         )
-    return usual, warnings
+    return usual, remarks

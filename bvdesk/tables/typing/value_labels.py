@@ -21,7 +21,7 @@ def labelled(codes: Sequence[str], labels: Mapping[str, str]) -> list[str]:
 
 
 def labels_among_numbers(name: str, codes: Sequence[str], labels: Mapping[str, str]) -> list[str]:
-    """A warning, if a column that is read as numbers holds labelled values."""
+    """A remark, if a column that is read as numbers holds labelled values."""
     found = [f"{code} ({quoted(labels[code])})" for code in codes if code in labels]
     if not found:
         return []

@@ -1,14 +1,14 @@
 """Keeps a frame's index, and its columns for plots, in a form that saved work can hold."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas
-from scipy.sparse import issparse
 
-from bvdesk.arguments.rows import as_frame, column_of
+from bvdesk.api.arguments.inputs import column_of
 from bvdesk.learning_set import Array
 from bvdesk.tables.limits import MAX_COLUMNS
 from bvdesk.tables.row_labels import EXACT
@@ -18,19 +18,15 @@ PLOTTED_CELLS = 5_000_000  # of X, so that saved work stays small
 MOST_CATEGORIES = 1000  # beyond these a column is free text, whose wording no axis could show
 
 
-def index_of(rows: int, *holders: Any) -> pandas.Index:
-    """That of the first pandas object among the holders, or else the positions."""
-    frames = (one for one in holders if isinstance(one, pandas.DataFrame | pandas.Series))
-    return next((one.index for one in frames), pandas.RangeIndex(rows))
-
-
-def row_label_table(index: pandas.Index, classes: Any, *inputs: Any) -> Table:
+def row_label_table(
+    index: pandas.Index, classes: Any, frames: Sequence[pandas.DataFrame | None] = ()
+) -> Table:
     """The labels, then the first columns of X and of any test X below it. See `Table.row_labels`."""
     labels, kind = _label_column(index)
     understood: dict[str, str | int] = {"labels": kind}
     if len(classes):
         understood["classes"] = pandas.api.types.infer_dtype(list(classes))
-    return Table((labels, *_plotted(inputs, len(index), labels.name)), understood=understood)
+    return Table((labels, *_plotted(frames, len(index), labels.name)), understood=understood)
 
 
 def _label_column(index: pandas.Index) -> tuple[Column, str]:
@@ -57,8 +53,7 @@ def _plain(value: object) -> object:
     return value.item() if isinstance(value, np.number | np.bool_) else str(value)
 
 
-def _plotted(inputs: tuple[Any, ...], rows: int, taken: str) -> list[Column]:
-    frames = [None if issparse(x) else as_frame(x) for x in inputs]
+def _plotted(frames: Sequence[pandas.DataFrame | None], rows: int, taken: str) -> list[Column]:
     count = min(PLOTTED_CELLS // rows, MAX_COLUMNS - 1)
     tables = [one.iloc[:, :count] for one in frames if one is not None]
     if not count or not tables or len(tables) < len(frames):

@@ -1,30 +1,30 @@
-"""Checks the arguments of `bvdesk.from_predictions`, and sums the predictions."""
+"""Checks the arguments of `bvdesk.from_predictions`."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas
 
-from bvdesk.arguments.labels import index_of, row_label_table
-from bvdesk.arguments.targets import (
+from bvdesk.api.arguments.row_labels import row_label_table
+from bvdesk.api.arguments.targets import (
     as_classes,
     as_numbers,
     check_index,
     holds_numbers,
     in_other_order,
+    index_of,
     target_name,
     target_values,
 )
 from bvdesk.decomposition.losses.base import Loss
-from bvdesk.decomposition.losses.catalogue import LOSSES, DecompositionName, LossName, chosen_loss
+from bvdesk.decomposition.losses.catalogue import LOSSES, DecompositionName, LossName
 from bvdesk.engine.experiment import MAX_LEARNERS
-from bvdesk.engine.given import GivenWork, ObservedCases
-from bvdesk.engine.plan import check_memory
 from bvdesk.errors import FieldPath, InputError, quoted
 from bvdesk.learning_set import Array
 from bvdesk.parameters import Settings, parameter
-from bvdesk.tables.design import weight_warnings
+from bvdesk.tables.design import weight_remarks
 from bvdesk.tables.table import Column, Table
 from bvdesk.tables.targets import MAX_CLASSES, looks_like_classes
 from bvdesk.tables.wording import listed
@@ -38,9 +38,35 @@ class _Choices(Settings):
     decomposition: DecompositionName | None = parameter(None, "Decomposition", "How the error rate is split.")
 
 
-def given_work(
+@dataclass(frozen=True, eq=False)
+class CheckedPredictions:
+    """Each learner's predictions, and the targets of their test cases."""
+
+    table: Table  # the targets, then any weights
+    labels: list[Any]  # of the classes, if any
+    learners: dict[str, tuple[FieldPath, Array]]  # by name, with the field that errors about it name
+    choices: _Choices
+
+    def sets_of(self, array: Array, loss: Loss) -> Iterator[Array]:
+        """Each learning set's (cases, outputs), as a new array."""
+        labels = self.labels
+        if not labels:
+            if array.ndim == 3 or array.dtype.kind not in "iufb":
+                raise InputError(f"must hold one number for each set and case, as the {loss.title} needs.")
+            yield from (own[:, None].astype(float) for own in array)
+        elif array.ndim == 3 or _is_probability(array, labels[:2]):
+            yield from (_probabilities(own, number, len(labels)) for number, own in enumerate(array))
+        elif loss.needs_probabilities:
+            raise InputError(
+                f"holds classes, but the {loss.title} needs (learning sets, cases, classes) probabilities."
+            )
+        else:
+            yield from (np.eye(len(labels))[pandas.Index(labels).get_indexer(own.tolist())] for own in array)
+
+
+def checked_predictions(
     predictions: Any, y: Any, loss: object, decomposition: object, sample_weight: Any
-) -> GivenWork:
+) -> CheckedPredictions:
     choices = _Choices.parse({"loss": loss, "decomposition": decomposition})
     values = target_values(y)
     if len(values) < 2:
@@ -48,36 +74,25 @@ def given_work(
     arrays = _named_arrays(predictions, len(values))
     for given in predictions.values() if isinstance(predictions, Mapping) else [predictions]:
         _check_order(given, y)
-    has_classes, warnings = _task(values, list(arrays.values()), choices)
+    has_classes, remarks = _task(values, list(arrays.values()), choices)
     labels: list[Any] = []
     if has_classes:
-        labels = _labels(values, arrays, warnings)
+        labels = _labels(values, arrays, remarks)
         target = pandas.Index(labels).get_indexer(values.tolist()).astype(float)
     else:
         target = as_numbers(values)
-    chosen = chosen_loss(choices.loss, has_classes, float(target.min()))
     name = target_name(y)
     columns = [Column(name, "text" if labels else "number", target, tuple(map(str, labels)))]
     if sample_weight is not None:
         columns.append(
-            Column(f"weight of {name}", "number", _weights(sample_weight, y, len(values), warnings))
+            Column(f"weight of {name}", "number", _weights(sample_weight, y, len(values), remarks))
         )
     for (learner, _), array in arrays.items():
-        warnings += _doubts(learner, array)
-    beside = row_label_table(index_of(len(values), y), labels)
-    cases = ObservedCases(Table(tuple(columns), tuple(dict.fromkeys(warnings)), row_labels=beside))
-    layout = cases.layout(chosen)
-    check_memory(len(arrays) * (2 * layout.bytes() + layout.summary_bytes()), "the number of test cases")
-    totals = {}
-    for (learner, field), array in arrays.items():
-        try:
-            totals[learner] = cases.totals(chosen, _sets(array, labels, chosen))
-        except InputError as error:
-            raise error.inside(*field) from None
-        if totals[learner].failed.any():
-            raise InputError("holds numbers that are too large to score. Rescale them, and y.", field)
-    split = chosen.decomposition(choices.decomposition, knows_bayes_model=False)
-    return GivenWork(cases, chosen, split.name or None, totals)
+        remarks += _doubts(learner, array)
+    row_labels = row_label_table(index_of(len(values), y), labels)
+    table = Table(tuple(columns), tuple(dict.fromkeys(remarks)), row_labels=row_labels)
+    learners = {learner: (field, array) for (learner, field), array in arrays.items()}
+    return CheckedPredictions(table, labels, learners, choices)
 
 
 def _named_arrays(predictions: Any, cases: int) -> dict[tuple[str, FieldPath], Array]:
@@ -171,7 +186,7 @@ def _is_probability(array: Array, labels: list[Any]) -> bool:
     return bool(is_share and not np.isin(array, (0, 1)).all())
 
 
-def _labels(y: Array, arrays: Mapping[tuple[str, FieldPath], Array], warnings: list[str]) -> list[Any]:
+def _labels(y: Array, arrays: Mapping[tuple[str, FieldPath], Array], remarks: list[str]) -> list[Any]:
     """Those of y, sorted; then any that are only predicted."""
     own: list[Any] = as_classes(y)[0].tolist()
     labels = own.copy()
@@ -189,29 +204,13 @@ def _labels(y: Array, arrays: Mapping[tuple[str, FieldPath], Array], warnings: l
             reason = f"holds {shown}, but the classes of y are {listed([quoted(label) for label in own])}."
             raise InputError(f"{reason} Give the same labels, or a probability for each class.", field)
         if strange:
-            warnings.append(f"{learner} predicts {shown}, which y never has. Check that the labels agree.")
+            remarks.append(f"{learner} predicts {shown}, which y never has. Check that the labels agree.")
             labels += [label for label in strange if label not in labels]
     if len(set(map(str, labels))) < len(labels):
         raise InputError(
             "gives as text some labels that are numbers elsewhere. Use one type.", ("predictions",)
         )
     return labels
-
-
-def _sets(array: Array, labels: list[Any], loss: Loss) -> Iterator[Array]:
-    """Each learning set's (cases, outputs), as a new array."""
-    if not labels:
-        if array.ndim == 3 or array.dtype.kind not in "iufb":
-            raise InputError(f"must hold one number for each set and case, as the {loss.title} needs.")
-        yield from (own[:, None].astype(float) for own in array)
-    elif array.ndim == 3 or _is_probability(array, labels[:2]):
-        yield from (_probabilities(own, number, len(labels)) for number, own in enumerate(array))
-    elif loss.needs_probabilities:
-        raise InputError(
-            f"holds classes, but the {loss.title} needs (learning sets, cases, classes) probabilities."
-        )
-    else:
-        yield from (np.eye(len(labels))[pandas.Index(labels).get_indexer(own.tolist())] for own in array)
 
 
 def _probabilities(given: Array, number: int, classes: int) -> Array:
@@ -226,7 +225,7 @@ def _probabilities(given: Array, number: int, classes: int) -> Array:
     return np.pad(shares.astype(float), ((0, 0), (0, classes - shares.shape[1])))
 
 
-def _weights(given: Any, y: Any, cases: int, warnings: list[str]) -> Array:
+def _weights(given: Any, y: Any, cases: int, remarks: list[str]) -> Array:
     field = ("sample_weight",)
     try:
         weights: Array = np.ma.filled(np.ma.array(given, dtype=float), np.nan)
@@ -237,7 +236,7 @@ def _weights(given: Any, y: Any, cases: int, warnings: list[str]) -> Array:
     if not np.isfinite(weights).all() or weights.min() < 0 or np.count_nonzero(weights) < 2:
         raise InputError("must hold finite numbers, none negative and at least two above 0.", field)
     check_index(y, given, field, "y")
-    warnings += weight_warnings(weights)
+    remarks += weight_remarks(weights)
     return weights.copy()
 
 

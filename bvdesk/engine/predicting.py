@@ -2,21 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from bvdesk.decomposition.predictions import Predictions
+from bvdesk.engine.fit import fit_and_read, learner_seed
 from bvdesk.engine.kept_models import MEASURED_SETS, KeptModel
 from bvdesk.engine.plan import TREE_STAGES, VariantGroup
 from bvdesk.engine.weight_space import TRAINING_CASES
-from bvdesk.errors import InputError
-from bvdesk.learners.base import Learner, as_tree, fit_variants
+from bvdesk.learners.base import Fits, Learner, as_tree, fit_variants
 from bvdesk.learning_set import Array, LearningSet
 from bvdesk.problems.base import Draw
-from bvdesk.problems.sampling import Stream
 
-# What a fit may raise on unlucky data. A user's estimator raises only the first, through `foreign_code`.
-FIT_FAILURES = (InputError, np.linalg.LinAlgError)
 Fitted = tuple[Predictions, KeptModel]
 
 
@@ -29,18 +27,18 @@ class NumberedSet:
     cases: Array | None
 
 
-def learner_seed(seed: int, set_number: int, again: bool = False) -> int:
-    return int(
-        np.random.SeedSequence(seed, spawn_key=(Stream.LEARNER, set_number)).generate_state(2)[int(again)]
-    )
-
-
 def fit_and_predict(
     group: VariantGroup, variants: Sequence[Learner], sets: Sequence[NumberedSet], seed: int
 ) -> list[Fitted]:
-    """For variants that one path serves: all of the group's, or one. It raises if any fit fails."""
+    """For variants that one path serves: all of the group's, or one. If any fails, it raises `FitFailed`."""
     seeds = [learner_seed(seed, one.number) for one in sets]
-    fits = variants[0].fit_each(variants, [one.draw.data for one in sets], seeds)
+    read = partial(_predicted, group, variants, sets, seed)
+    return fit_and_read(variants, [one.draw.data for one in sets], seeds, read)
+
+
+def _predicted(
+    group: VariantGroup, variants: Sequence[Learner], sets: Sequence[NumberedSet], seed: int, fits: Fits
+) -> list[Fitted]:
     answer = fits.decide if group.layout.loss.scores_decisions else fits.predict
     # With a variance to estimate, a learning set's targets are no observations of it.
     has_training_error = group.source.shape.estimand == "mean" and "train_error" in group.layout.measured

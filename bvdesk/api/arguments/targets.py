@@ -86,3 +86,9 @@ def as_numbers(values: Array) -> Array:
     if reason := scale_fault(numbers):
         raise InputError(reason, ("y",))
     return numbers
+
+
+def index_of(rows: int, *holders: Any) -> pandas.Index:
+    """That of the first pandas object among the holders, or else the positions."""
+    frames = (one for one in holders if isinstance(one, pandas.DataFrame | pandas.Series))
+    return next((one.index for one in frames), pandas.RangeIndex(rows))

@@ -8,7 +8,13 @@ from typing import Any
 from bvdesk.engine.experiment import MAX_LEARNERS
 from bvdesk.engine.sweep import Sweep, SweptParameter
 from bvdesk.errors import FieldPath, InputError, as_sentence, foreign_code, quoted, suggestion
-from bvdesk.learners.scikit.checks import FRESH_ESTIMATOR, needs_adapter, unsuitability
+from bvdesk.learners.scikit.checks import (
+    FRESH_ESTIMATOR,
+    estimator_type,
+    needs_adapter,
+    takes_kernel,
+    unsuitability,
+)
 from bvdesk.learners.scikit.copies import copy_of, parameters_of
 from bvdesk.learners.scikit.python_estimator import EstimatorMaker, PythonEstimator
 
@@ -118,3 +124,14 @@ def _given(name: str | None, estimator: Any) -> GivenEstimator:
     except InputError as error:
         raise error.inside(*_field(name)) from error.__cause__
     return GivenEstimator(name, make, example, _is_estimator(estimator))
+
+
+def shared_example(estimators: Sequence[GivenEstimator]) -> Any:
+    """One that speaks for all, on what X and y hold."""
+    declared = {estimator_type(one.example): one for one in reversed(estimators)}
+    if "classifier" in declared and "regressor" in declared:
+        first, second = (quoted(declared[kind].name) for kind in ("classifier", "regressor"))
+        raise InputError(f"mixes a classifier, {first}, and a regressor, {second}.", ("estimator",))
+    if len({takes_kernel(one.example) for one in estimators}) > 1:
+        raise InputError("mixes estimators that take X as a kernel with others that do not.", ("estimator",))
+    return (declared.get("classifier") or declared.get("regressor") or estimators[0]).example

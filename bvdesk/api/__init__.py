@@ -1,0 +1,1 @@
+"""The Python functions, and what they give back."""

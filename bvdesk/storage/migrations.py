@@ -1,0 +1,113 @@
+"""Turns what earlier releases saved into today's form. No other module knows of their formats.
+
+Format 1 held an experiment's results; 2 added given predictions and further keys; 3 added worksheets.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from bvdesk.engine.experiment import Experiment
+from bvdesk.engine.plan import VariantGroup
+from bvdesk.findings import Finding
+from bvdesk.learners.base import Learner
+from bvdesk.problems.tables import TableFile
+from bvdesk.tables.roles import ROW_COUNTER, assign_roles
+from bvdesk.tables.table import Table
+
+FORMAT = 4
+# Their `predict` need not give the class that their `predict_proba` finds likeliest.
+_OVERRULING = ("ThresholdClassifier", "SVC")
+
+
+def upgraded(description: Any) -> Any:
+    """A `work.json` with today's keys. Its `format` stays, and whatever is damaged is left for the checks."""
+    if not isinstance(description, dict) or description.get("format") not in (1, 2, 3):
+        return description
+    try:
+        return _from_format_3(description)
+    except (AttributeError, TypeError):
+        raise ValueError("its description has the wrong form") from None
+
+
+def _from_format_3(old: dict[str, Any]) -> dict[str, Any]:
+    """Formats 1 and 2 only lack some of its keys."""
+    learners = [lane | {"groups": [_group(part) for part in lane["parts"]]} for lane in old["lanes"]]
+    new = {"build": None, "table_digest": None} | old
+    new |= {
+        "has_worksheet": old["format"] == 3,
+        "table": _table(old["table"]),
+        "row_labels": _table(old.get("beside")),
+        "diagnosis": old.get("diagnosis") and old["diagnosis"] | {"findings": []},
+        "learners": learners,
+    }
+    if given := old.get("given"):
+        new["experiment"] = {
+            "problem": {"kind": "predictions"},
+            "learners": [{"kind": "predictions", "label": name} for name in given["learners"]],
+            "learning_sets": min(learner["rounds"] for learner in learners),
+            **{key: given[key] for key in ("loss", "decomposition")},
+        }
+    return new
+
+
+def _group(old: dict[str, Any]) -> dict[str, Any]:
+    return old | {"findings": [{"code": "saved", "message": one} for one in old.get("warnings", ())]}
+
+
+def _table(old: dict[str, Any] | None) -> dict[str, Any] | None:
+    """Its warnings were all plain sentences."""
+
+    def with_remarks(holder: dict[str, Any]) -> dict[str, Any]:
+        return {"remarks" if key == "warnings" else key: value for key, value in holder.items()}
+
+    return old and with_remarks(old) | {"columns": [*map(with_remarks, old["columns"])], "findings": []}
+
+
+def row_labels_folder(format: int) -> str:
+    return "beside" if format <= 3 else "row_labels"
+
+
+def outdated_findings(version: str, group: VariantGroup) -> tuple[Finding, ...]:
+    """About results that the first release computed wrongly."""
+    if version != "1.0.0":
+        return ()
+    learner = group.variants[0]
+    faults = [fault for inner in learner.parts() if (fault := _first_release_fault(inner, group))]
+    # The rule may be swept, nested in an ensemble, or among the values that a selection tries.
+    if any("mean_of_best" in repr(variant.to_data() | {"name": None}) for variant in group.variants):
+        faults.append(
+            "it averaged thresholds from separate peaks of the score, as further learning sets will not"
+        )
+    return tuple(
+        Finding(
+            "outdated",
+            f"{learner.name or learner.describe()}: bvdesk {version} computed these results, and {fault}. "
+            "Run the experiment anew, with another seed or from its own file, to correct them.",
+        )
+        for fault in faults
+    )
+
+
+def with_inputs_as_saved(version: str, experiment: Experiment, table: Table) -> Experiment:
+    """The first release learnt from row counters. Its results must be shown, and continued, with them."""
+    problem = experiment.problem
+    if version != "1.0.0" or not isinstance(problem, TableFile):
+        return experiment
+    counters = [
+        table.names[at] for at, why in assign_roles(table, problem).set_aside.items() if why == ROW_COUNTER
+    ]
+    return experiment.changed(problem=problem.amended({"keep": counters})) if counters else experiment
+
+
+def _first_release_fault(learner: Learner, group: VariantGroup) -> str | None:
+    settings, labels = learner.to_data(), group.source.shape.labels
+    if learner.kind == "boosting" and not labels and 0 < np.ptp(group.source.truth) < 1e-5:
+        return "its boosting was wrong for so small a target"
+    is_overruled = any(name in settings.get("estimator", "") for name in _OVERRULING)
+    if is_overruled and group.layout.loss.needs_probabilities:
+        return "it altered this estimator's probabilities"
+    is_weighted = isinstance(settings.get("params", {}).get("class_weight"), dict)
+    if is_weighted and labels and labels.values != tuple(range(len(labels.values))):
+        return "it may have weighted the wrong class"
+    return None
