@@ -12,6 +12,7 @@ def measured(name, term):
 
 
 @pytest.mark.parametrize(("name", "term"), LECTURE)
+@pytest.mark.slow
 def test_the_page_gives_our_figure_for_friedman(name, term):
     mean, half_width = LECTURE[name, term][1].rstrip("↑↓").split(" ± ")
     reach = CHAOTIC_REACH if name.startswith("network") else REACH

@@ -121,6 +121,7 @@ def test_a_run_that_cannot_end_gives_status_1_and_one_line(interruption, capsys,
     assert len(capsys.readouterr().err.splitlines()) == 1
 
 
+@pytest.mark.slow
 def test_worker_processes_leave_the_json_clean_and_exit_in_silence(written):
     path = written(experiment("sine", faulty(fault="chatter", below=0.15), learning_sets=10))
     done = python("-m", "bvdesk", "run", path, "--json", "--allow-import", "--workers", "1")
@@ -128,6 +129,7 @@ def test_worker_processes_leave_the_json_clean_and_exit_in_silence(written):
     assert set(done.stderr.split()) == {"fitting"}
 
 
+@pytest.mark.slow
 def test_leaving_a_stream_unfinished_exits_in_silence():
     data = experiment("sine", faulty(below=0), "knn", learning_sets=10**6)
     done = python("-c", f"import bvdesk\nsteps = bvdesk.stream({data}, 2, allow_import=True)\nnext(steps)")

@@ -121,6 +121,7 @@ def test_the_cache_holds_no_more_than_it_may_whatever_its_results_keep_alive(pro
 
 
 @pytest.mark.parametrize("ending", [".csv", ".json", ".md"])
+@pytest.mark.slow
 def test_pointwise_data_is_streamed(tmp_path, ending):
     def peak(values):
         data = experiment("sine", "linear", test_size=400, sweep=sweep("ln_lambda", *range(values)))
@@ -244,6 +245,7 @@ processes.call(partial(exec, "open({str(tmp_path / "busy")!r}, 'w').close(); sum
             child.kill()
 
 
+@pytest.mark.slow
 def test_a_worker_that_died_while_idle_costs_no_fit():
     data = experiment("sine", faulty(below=0), learning_sets=2)
     expected = digits(bvdesk.run(data, 1, allow_import=True))

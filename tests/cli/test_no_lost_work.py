@@ -62,6 +62,7 @@ def assert_equals_unbroken_runs(path, data):
 
 
 @posix_only
+@pytest.mark.slow
 def test_killed_at_random_points_of_runs_and_saves_the_last_saved_work_opens_whole(tmp_path):
     source, out = written(tmp_path / "long.toml", ENDLESS), tmp_path / "work.bvdesk"
     rng, reached = random.Random(0), 0

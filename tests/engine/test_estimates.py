@@ -116,6 +116,7 @@ def test_estimates_from_two_sets_average_to_the_truth(term):
 
 
 @pytest.mark.parametrize("term", ["error", "bias2", "variance"])
+@pytest.mark.slow
 def test_intervals_and_paired_differences_cover_the_truth_in_nine_seeds_of_ten(term):
     stiff, flexible = population_on_the_grid(1)[term], population_on_the_grid(3)[term]
     covered = [
@@ -132,6 +133,7 @@ def test_intervals_and_paired_differences_cover_the_truth_in_nine_seeds_of_ten(t
     assert (np.mean(covered, axis=0) >= 0.9).all(), np.mean(covered, axis=0)
 
 
+@pytest.mark.slow
 def test_the_disjoint_protocol_is_within_five_per_cent_of_the_truth_on_average():
     learners = "linear", {"kind": "knn", "k": 1}, {"kind": "knn", "k": 10}, "tree"
 

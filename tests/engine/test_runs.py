@@ -70,6 +70,7 @@ def test_a_fit_that_fails_costs_the_other_sets_of_its_task_nothing(monkeypatch):
     assert [one.failures for one in scored] == [{}, {}, {0: "unlucky"}, {}]
 
 
+@pytest.mark.slow
 def test_dask_gives_the_same_digits():
     distributed = pytest.importorskip("distributed")
     local = {
@@ -148,7 +149,7 @@ def test_the_cache_forgets_the_oldest_results_to_stay_within_its_bound():
     ("problem", "sets"),
     [("sine", 5), ("sine", 600), ("waveform", 5), ({"kind": "sample", "name": "wine"}, 6)],
 )
-def test_a_lane_holds_about_what_the_cache_counts_however_many_sets_it_has(problem, sets):
+def test_a_learner_holds_about_what_the_cache_counts_however_many_sets_it_has(problem, sets):
     data = experiment(problem, "knn", sweep=sweep("k", *range(1, 21)), test_size=500, learning_size=30)
     run = Run(plan_of(data), sets=2)
     finish(run, 1)
@@ -176,6 +177,7 @@ def test_blas_has_one_thread_in_every_worker_and_gets_its_own_number_back():
     assert blas_threads() == before
 
 
+@pytest.mark.slow
 def test_learners_whose_libraries_load_at_the_same_moment_all_run():
     learners = "mlp", "tree", "knn", "svm", {"kind": "boosting", "size": 2}
     data = experiment("friedman1", *learners, learning_sets=2, learning_size=20)

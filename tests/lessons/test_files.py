@@ -82,6 +82,7 @@ def test_no_control_competes_with_the_cursor(name, number):
 
 
 @pytest.mark.parametrize(("name", "number"), STEPS)
+@pytest.mark.slow
 def test_a_step_runs_and_its_view_shows_what_it_focuses_on(name, number):
     step, shown = LESSONS[name].steps[number - 1], scene(name, number)
     assert all(not row.failed and np.isfinite(row.terms["error"].value) for row in shown.estimate.rows)
