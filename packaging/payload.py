@@ -130,7 +130,8 @@ def compile_kernels(packages: Path, *python: str | Path, environment: Mapping[st
 
 def _trim_languages(folder: Path, release: Release) -> None:
     """babel has data for a thousand locales. bvdesk reads the months of a few, which inherit from root."""
-    used = {"root", *runpy.run_path(str(release.source / "bvdesk" / "tables" / "months.py"))["LANGUAGES"]}
+    months = release.source / "bvdesk" / "tables" / "typing" / "months.py"
+    used = {"root", *runpy.run_path(str(months))["LANGUAGES"]}
     remove(folder, *[file.name for file in folder.glob("*.dat") if file.stem not in used])
 
 

@@ -5,7 +5,7 @@ from math import isfinite
 from unicodedata import normalize
 
 from bvdesk.errors import InputError, quoted
-from bvdesk.tables.numerals import read_number
+from bvdesk.tables.typing.numerals import read_number
 
 _LEAD = re.compile(r"^[^=≈~]{0,30}[=≈~]\s*")  # "k = ", "≈ "
 _INTERVAL = re.compile(r"\s*(?:(?:±|\+/?-)[^%)]*|\[[^\]]*\])")

@@ -11,9 +11,9 @@ from bvdesk.errors import InputError, quoted
 from bvdesk.findings import Finding
 from bvdesk.learning_set import Array, ClassLabels
 from bvdesk.tables.checks.catalogue import checked
+from bvdesk.tables.checks.duplicates import copies_among, copies_remark, fingerprints_of
 from bvdesk.tables.checks.evidence import Evidence
 from bvdesk.tables.design import PLAIN, Design, design_of
-from bvdesk.tables.duplicates import copies_among, copies_remark, fingerprints_of
 from bvdesk.tables.roles import (
     FREE_TEXT,
     MAX_CATEGORIES,

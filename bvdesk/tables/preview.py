@@ -10,10 +10,10 @@ from bvdesk.errors import InputError, quoted
 from bvdesk.findings import Finding
 from bvdesk.tables.dataset import choose
 from bvdesk.tables.design import is_balanced
+from bvdesk.tables.grid.stored_values import Kind, spelled
 from bvdesk.tables.joining import read_with_test
 from bvdesk.tables.roles import Roles, assign_roles
 from bvdesk.tables.settings import TableChoices, Task, position_of
-from bvdesk.tables.stored_values import Kind, spelled
 from bvdesk.tables.table import Column, Table
 from bvdesk.tables.wording import counted, listed
 

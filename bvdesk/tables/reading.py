@@ -7,8 +7,8 @@ from pathlib import Path
 from bvdesk.cancellation import checkpoint
 from bvdesk.errors import InputError
 from bvdesk.files import digest_of, open_to_read, read_bytes
-from bvdesk.tables.formats.cells import Grid, Source
 from bvdesk.tables.formats.refused_formats import START_BYTES, refuse_by_ending, refuse_by_signature
+from bvdesk.tables.grid.cells import Grid, Source
 from bvdesk.tables.limits import MAX_BYTES
 from bvdesk.tables.settings import TableChoices
 from bvdesk.tables.table import Table
@@ -81,7 +81,7 @@ def _read_grid(path: Path, choices: TableChoices) -> tuple[Grid, Source]:
 
 def _binary_grid(content: bytes, name: str, choices: TableChoices) -> tuple[Grid, Source] | None:
     if content.startswith((_ZIP, _COMPOUND_FILE)):
-        from bvdesk.tables.formats.workbook import workbook_grid
+        from bvdesk.tables.formats.workbook.reader import workbook_grid
 
         if content.startswith(_COMPOUND_FILE):
             refuse_by_ending(name)

@@ -5,9 +5,9 @@ from time import perf_counter
 import numpy as np
 
 from bvdesk.tables.checks.catalogue import findings_of
+from bvdesk.tables.checks.duplicates import fingerprints_of
 from bvdesk.tables.checks.evidence import Evidence
 from bvdesk.tables.design import PLAIN
-from bvdesk.tables.duplicates import fingerprints_of
 from bvdesk.tables.table import Column
 
 

@@ -8,7 +8,8 @@ import pytest
 
 from bvdesk.cancellation import Cancelled, cancelled_by
 from bvdesk.errors import InputError
-from bvdesk.tables.formats import delimited, layout
+from bvdesk.tables.formats import delimited
+from bvdesk.tables.layout import data_rows
 from bvdesk.tables.typing import bare_numbers, columns
 from tests.tables.samples import INPUTS, joined, table_of, warnings_in
 
@@ -42,7 +43,7 @@ def outcome(path, **choices):
 
 def assert_read_alike(path, length=200, **choices):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(layout, "_SAMPLE_ROWS", 12)  # so that most of a short file comes after it
+        patch.setattr(data_rows, "_SAMPLE_ROWS", 12)  # so that most of a short file comes after it
         patch.setattr(delimited, "_SAMPLE_ROWS", 12)
         patch.setattr(delimited, "_stretch_length", lambda _width: length)
         patch.setattr(bare_numbers, "_CHARACTERS_PER_BATCH", length)
@@ -96,9 +97,9 @@ def test_a_long_file_is_read_in_blocks_to_the_last_digit_and_its_late_faults_are
     values = np.random.default_rng(0).normal(size=(20_000, 2))
     rows = [["a", "b"], *values.tolist(), ["Total", values[:, 1].sum()]]
     rows.insert(15_000, ["a", "b"])
-    looked_at, is_ordinary = [], layout._Sorter._is_ordinary
+    looked_at, is_ordinary = [], data_rows._Sorter._is_ordinary
     monkeypatch.setattr(
-        layout._Sorter, "_is_ordinary", lambda self, row: looked_at.append(row) or is_ordinary(self, row)
+        data_rows._Sorter, "_is_ordinary", lambda self, row: looked_at.append(row) or is_ordinary(self, row)
     )
     table = table_of(saved(joined(rows)))
     np.testing.assert_array_equal(table.to_stored()[1]["values"].T, values)
@@ -114,7 +115,9 @@ def test_a_cell_too_long_is_refused_late_in_a_file(saved):
 
 def test_stop_is_heard_between_blocks(saved, monkeypatch):
     stop, blocks = Event(), []
-    monkeypatch.setattr(layout._Sorter, "_add_block", lambda _self, block: blocks.append(block) or stop.set())
+    monkeypatch.setattr(
+        data_rows._Sorter, "_add_block", lambda _self, block: blocks.append(block) or stop.set()
+    )
     with cancelled_by(stop), pytest.raises(Cancelled):
         table_of(saved("a,b\n" + "1.5,2.5\n" * 100_000))
     assert len(blocks) == 1

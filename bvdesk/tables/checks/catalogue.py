@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable
 
 from bvdesk.findings import Finding
 from bvdesk.tables.checks.dependence import copy_findings, group_findings, time_findings
+from bvdesk.tables.checks.duplicates import copies_remark
 from bvdesk.tables.checks.evidence import Evidence
 from bvdesk.tables.checks.leaks import leak_findings
 from bvdesk.tables.checks.stand_ins import stand_in_findings, stand_ins, without
-from bvdesk.tables.duplicates import copies_remark
 
 Check = Callable[[Evidence], Iterable[Finding]]
 # In the order in which to cure them. To these, a number that stands in for missing values is NaN.

@@ -8,8 +8,8 @@ import numpy as np
 
 from bvdesk.errors import quoted
 from bvdesk.learning_set import Array
+from bvdesk.tables.checks.duplicates import copies_among
 from bvdesk.tables.design import Design
-from bvdesk.tables.duplicates import copies_among
 from bvdesk.tables.table import Column
 
 SAMPLE_ROWS = 4000

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from bvdesk.errors import InputError, quoted
-from bvdesk.tables.formats.cells import Cells, Declared, Grid, lines_of
 from bvdesk.tables.formats.java_dates import python_date_format
+from bvdesk.tables.grid.cells import Cells, Declared, Grid, lines_of
 from bvdesk.tables.limits import check_size
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""

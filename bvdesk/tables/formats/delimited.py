@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import chain, islice
 
 from bvdesk.errors import InputError, quoted
-from bvdesk.tables.formats.blocks import (
+from bvdesk.tables.grid.blocks import (
     LONGEST_STRETCH,
     Block,
     block_of,
@@ -17,11 +17,11 @@ from bvdesk.tables.formats.blocks import (
     rows_of,
     trimmed,
 )
-from bvdesk.tables.formats.cells import Grid, Row, batches_of
-from bvdesk.tables.formats.layout import grid_of
+from bvdesk.tables.grid.cells import Grid, Row, batches_of
+from bvdesk.tables.layout.data_rows import grid_of
 from bvdesk.tables.limits import MAX_COLUMNS, check_size
-from bvdesk.tables.numerals import Markers, is_number
 from bvdesk.tables.settings import TableChoices
+from bvdesk.tables.typing.numerals import Markers, is_number
 
 # The rarer a character is inside cells, the more its regular presence counts.
 _SEPARATOR_BONUS = {"\t": 0.2, ";": 0.15, "|": 0.1, ",": 0.05, " ": 0.0}

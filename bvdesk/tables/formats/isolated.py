@@ -10,8 +10,8 @@ from subprocess import PIPE, Popen
 
 from bvdesk.cancellation import checkpoint
 from bvdesk.tables.formats import isolated_process
-from bvdesk.tables.formats.cells import Grid
 from bvdesk.tables.formats.damage import damaged
+from bvdesk.tables.grid.cells import Grid
 
 _PYTHON_ERROR = 1  # the exit code after an exception, as opposed to a crash
 

@@ -12,8 +12,8 @@ from typing import BinaryIO
 import numpy as np
 
 from bvdesk.errors import InputError
-from bvdesk.tables.formats.cells import Cells, Declared, Grid
-from bvdesk.tables.stored_values import Stored
+from bvdesk.tables.grid.cells import Cells, Declared, Grid
+from bvdesk.tables.grid.stored_values import Stored
 
 KINDS = {"Parquet": "a Parquet file", "SPSS": "an SPSS file", "Stata": "a Stata file"}
 

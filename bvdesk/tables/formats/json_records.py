@@ -7,8 +7,8 @@ from typing import Any
 
 from bvdesk.cancellation import checkpoint
 from bvdesk.errors import InputError, quoted
-from bvdesk.tables.formats.cells import Grid
 from bvdesk.tables.formats.stored import column_of_cells, stored_grid
+from bvdesk.tables.grid.cells import Grid
 from bvdesk.tables.limits import check_size
 
 Record = dict[str, Any]

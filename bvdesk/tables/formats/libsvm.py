@@ -5,10 +5,10 @@ from io import BytesIO
 
 from bvdesk.cancellation import checkpoint
 from bvdesk.errors import InputError, quoted
-from bvdesk.tables.formats.cells import Declared, Grid
 from bvdesk.tables.formats.stored import StoredColumn, column_of_cells, stored_grid, with_declared
+from bvdesk.tables.grid.cells import Declared, Grid
+from bvdesk.tables.grid.stored_values import Kind, Stored
 from bvdesk.tables.limits import check_size
-from bvdesk.tables.stored_values import Kind, Stored
 
 _LINE = re.compile(r"[-+\d.,eE]++(\s++qid:\d++)?(\s++(0|[1-9]\d*+):[-+\d.eE]*+)*+")
 _PAIR = re.compile(r"\d++:\S++")

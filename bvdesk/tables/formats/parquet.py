@@ -9,7 +9,6 @@ from arro3.io import read_parquet
 
 from bvdesk.errors import quoted
 from bvdesk.learning_set import Array
-from bvdesk.tables.formats.cells import BETWEEN_CELLS, Grid, as_text
 from bvdesk.tables.formats.damage import refused_if_damaged
 from bvdesk.tables.formats.stored import (
     StoredColumn,
@@ -18,9 +17,10 @@ from bvdesk.tables.formats.stored import (
     stored_grid,
     with_declared,
 )
+from bvdesk.tables.grid.cells import BETWEEN_CELLS, Grid, as_text
+from bvdesk.tables.grid.stored_values import SECONDS_A_DAY, Kind, Stored
 from bvdesk.tables.limits import batch_rows, check_size, check_unpacked
 from bvdesk.tables.row_labels import EXACT
-from bvdesk.tables.stored_values import SECONDS_A_DAY, Kind, Stored
 
 _KIND = "a Parquet file"
 _UNNAMED_INDEX = "__index_level_"

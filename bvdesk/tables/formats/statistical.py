@@ -10,12 +10,12 @@ import numpy as np
 from pyreadstat import read_dta, read_sav
 
 from bvdesk.learning_set import Array
-from bvdesk.tables.formats.cells import BETWEEN_CELLS, Declared, Grid, as_text
 from bvdesk.tables.formats.damage import refused_if_damaged
 from bvdesk.tables.formats.stored import StoredColumn, column_of_strings, stored_grid
 from bvdesk.tables.formats.text import decoded
+from bvdesk.tables.grid.cells import BETWEEN_CELLS, Declared, Grid, as_text
+from bvdesk.tables.grid.stored_values import SECONDS_A_DAY, Kind, Stored, days_of, spelled
 from bvdesk.tables.limits import MAX_CELLS, MAX_ROWS, check_size
-from bvdesk.tables.stored_values import SECONDS_A_DAY, Kind, Stored, days_of, spelled
 
 Calendar = Callable[[str, Array], tuple[Kind, Array]]  # from a column's display format and its numbers
 _AS_BYTES = "ISO-8859-1"  # one letter for each byte, so that Python's decoders can follow

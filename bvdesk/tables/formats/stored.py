@@ -6,10 +6,10 @@ from itertools import compress
 from typing import Any
 
 from bvdesk.errors import InputError, quoted
-from bvdesk.tables.dates import is_date
-from bvdesk.tables.formats.cells import BETWEEN_CELLS, Cells, Declared, Grid, as_text
+from bvdesk.tables.grid.cells import BETWEEN_CELLS, Cells, Declared, Grid, as_text
+from bvdesk.tables.grid.stored_values import Stored
 from bvdesk.tables.limits import check_size
-from bvdesk.tables.stored_values import Stored
+from bvdesk.tables.typing.dates import is_date
 from bvdesk.tables.wording import listed
 
 

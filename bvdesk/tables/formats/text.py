@@ -8,7 +8,7 @@ import chardet
 
 from bvdesk.errors import InputError, quoted
 from bvdesk.files import GUESSED_ENCODINGS
-from bvdesk.tables.formats.cells import BETWEEN_CELLS
+from bvdesk.tables.grid.cells import BETWEEN_CELLS
 
 _OTHER_ENCODINGS = (
     "cp1250 (Central European), cp1251 (Cyrillic), cp1253 (Greek), cp1254 (Turkish), cp1255 (Hebrew), "

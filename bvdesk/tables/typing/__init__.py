@@ -1,1 +1,1 @@
-"""From a grid to typed columns."""
+"""From a grid to typed columns, with the rules for written numbers and dates."""

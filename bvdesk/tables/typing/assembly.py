@@ -9,13 +9,13 @@ import numpy as np
 
 from bvdesk.cancellation import checkpoint
 from bvdesk.errors import InputError, quoted
-from bvdesk.tables.formats.cells import BETWEEN_CELLS, Declared, Grid
-from bvdesk.tables.numerals import Markers, decimal_votes, is_number, read_number
+from bvdesk.tables.grid.cells import BETWEEN_CELLS, Declared, Grid
+from bvdesk.tables.grid.stored_values import Kind, Stored
 from bvdesk.tables.settings import TableChoices, position_of
-from bvdesk.tables.stored_values import Kind, Stored
 from bvdesk.tables.table import Column, Table
 from bvdesk.tables.typing.columns import Rules, read_column
 from bvdesk.tables.typing.labels import tidy
+from bvdesk.tables.typing.numerals import Markers, decimal_votes, is_number, read_number
 from bvdesk.tables.wording import listed
 
 _MARKS = ".,．，"

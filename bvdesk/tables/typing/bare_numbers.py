@@ -7,7 +7,7 @@ from arro3.core import DataType, Field, Schema
 from arro3.io import read_csv
 
 from bvdesk.learning_set import Array
-from bvdesk.tables.formats.cells import BETWEEN_CELLS, batches_of
+from bvdesk.tables.grid.cells import BETWEEN_CELLS, batches_of
 
 # Each means "missing" among numbers, whatever the choices, and looks like no part of a code.
 GAP_WORDS = ("NA", "?", "NaN", "nan", "N/A", "NULL", "null")

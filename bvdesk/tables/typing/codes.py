@@ -7,7 +7,7 @@ import numpy as np
 
 from bvdesk.errors import quoted
 from bvdesk.learning_set import Array
-from bvdesk.tables.formats.cells import BETWEEN_CELLS
+from bvdesk.tables.grid.cells import BETWEEN_CELLS
 
 _EXACT_UP_TO = 2**53  # larger whole numbers lose their last digits
 # Programs write an exponent with a sign or after a point: 3e+02, 3.0E2.

@@ -10,17 +10,17 @@ import numpy as np
 from bvdesk.cancellation import checkpoint
 from bvdesk.errors import InputError, quoted
 from bvdesk.learning_set import Array
-from bvdesk.tables.centuries import with_centuries
-from bvdesk.tables.dates import may_be_date, read_dates, read_formatted_dates
-from bvdesk.tables.formats.cells import BETWEEN_CELLS, Declared, split_in_batches
-from bvdesk.tables.numerals import CURRENCY, Markers, means_no_value, read_number
+from bvdesk.tables.grid.cells import BETWEEN_CELLS, Declared, split_in_batches
+from bvdesk.tables.grid.stored_values import Kind, Stored
 from bvdesk.tables.settings import ColumnType
-from bvdesk.tables.stored_values import Kind, Stored
 from bvdesk.tables.table import Column
 from bvdesk.tables.typing.bare_numbers import GAP_WORDS, bare_numbers
+from bvdesk.tables.typing.centuries import with_centuries
 from bvdesk.tables.typing.codes import may_be_codes, why_codes
+from bvdesk.tables.typing.dates import may_be_date, read_dates, read_formatted_dates
 from bvdesk.tables.typing.distinct_cells import distinct_cells
 from bvdesk.tables.typing.labels import read_labels
+from bvdesk.tables.typing.numerals import CURRENCY, Markers, means_no_value, read_number
 from bvdesk.tables.typing.value_labels import are_categories, labelled, labels_among_numbers
 from bvdesk.tables.wording import counted
 

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from bvdesk.learning_set import Array
-from bvdesk.tables.formats.cells import BETWEEN_CELLS
-from bvdesk.tables.stored_values import Kind, Stored, spelled
+from bvdesk.tables.grid.cells import BETWEEN_CELLS
+from bvdesk.tables.grid.stored_values import Kind, Stored, spelled
 
 
 def distinct_cells(text: str, stored: Stored | None) -> tuple[Array, Array, Stored]:

@@ -9,8 +9,8 @@ import numpy as np
 from bvdesk.cancellation import checkpoint
 from bvdesk.errors import quoted
 from bvdesk.learning_set import Array
-from bvdesk.tables.numerals import means_no_value
 from bvdesk.tables.settings import folded
+from bvdesk.tables.typing.numerals import means_no_value
 from bvdesk.tables.wording import counted, listed
 
 _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\u200b\ufeff]")

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from bvdesk.errors import InputError
-from bvdesk.tables.dates import is_date
-from bvdesk.tables.formats.cells import Row
-from bvdesk.tables.numerals import Markers, is_number, means_no_value
+from bvdesk.tables.grid.cells import Row
+from bvdesk.tables.typing.dates import is_date
+from bvdesk.tables.typing.numerals import Markers, is_number, means_no_value
 
 MOST_TITLES = 10  # rows above a header that is known by its form
 _COMMENT_MARK = re.compile(r"\s*(#|%|//)+\s*")

@@ -12,9 +12,9 @@ from bvdesk.cancellation import checkpoint
 from bvdesk.errors import quoted
 from bvdesk.findings import Finding
 from bvdesk.learning_set import Array
+from bvdesk.tables.grid.stored_values import Stored
 from bvdesk.tables.limits import check_size
 from bvdesk.tables.settings import ColumnType
-from bvdesk.tables.stored_values import Stored
 from bvdesk.tables.table import Role
 
 Row = tuple[int, list[str]]  # the line, counted from 1, and its cells

@@ -8,7 +8,7 @@ from datetime import date
 import numpy as np
 
 from bvdesk.learning_set import Array
-from bvdesk.tables.stored_values import SECONDS_A_DAY, days_of
+from bvdesk.tables.grid.stored_values import SECONDS_A_DAY, days_of
 
 _YEAR, _GAP = r"(?P<year>(?:1[6-9]|2[01])\d\d)", r"[-/_:. ]{0,3}"
 _PERIODS = [

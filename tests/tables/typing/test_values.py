@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bvdesk.errors import InputError
-from bvdesk.tables.numerals import read_number
+from bvdesk.tables.typing.numerals import read_number
 from tests.tables.samples import said, table_of, warnings_in
 
 NAN = float("nan")

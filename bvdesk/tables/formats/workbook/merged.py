@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 
 from bvdesk.cancellation import checkpoint
 from bvdesk.findings import Finding
-from bvdesk.tables.formats.cells import BETWEEN_CELLS, Grid, Row
-from bvdesk.tables.formats.sheet_marks import Span
-from bvdesk.tables.formats.sheet_values import SheetValues
+from bvdesk.tables.formats.workbook.sheet_marks import Span
+from bvdesk.tables.formats.workbook.sheet_values import SheetValues
+from bvdesk.tables.grid.cells import BETWEEN_CELLS, Grid, Row
 from bvdesk.tables.wording import counted, listed
 
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from bvdesk.tables.formats.cells import BETWEEN_CELLS, Row
+from bvdesk.tables.grid.cells import BETWEEN_CELLS, Row
 from bvdesk.tables.limits import MAX_COLUMNS
 
 LONGEST_STRETCH = 2_000_000  # a longer one holds a huge line, which must be measured before it is split

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from bvdesk.tables.formats.cells import Row
-from bvdesk.tables.formats.header import MOST_TITLES, Pattern, filled
+from bvdesk.tables.grid.cells import Row
+from bvdesk.tables.layout.header import MOST_TITLES, Pattern, filled
 
 _PROMPT = re.compile(r'.[?？:]$|^(Open-Ended )?Response$|^\{"ImportId"')
 _NO_OPTION = ("Response", "Open-Ended Response")

@@ -1,4 +1,4 @@
-"""Spreadsheets: xlsx, xls and ods."""
+"""Reads one sheet of a workbook into a grid, through calamine."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -12,15 +12,15 @@ from bvdesk.cancellation import checkpoint
 from bvdesk.errors import InputError, quoted
 from bvdesk.findings import Finding
 from bvdesk.learning_set import Array
-from bvdesk.tables.formats.cells import Declared, Grid, Source
 from bvdesk.tables.formats.damage import refused_if_damaged
-from bvdesk.tables.formats.layout import grid_of
-from bvdesk.tables.formats.merged import MergedCells
-from bvdesk.tables.formats.sheet_marks import SheetMarks, Span, marks_by_sheet
-from bvdesk.tables.formats.sheet_values import SheetValues
+from bvdesk.tables.formats.workbook.merged import MergedCells
+from bvdesk.tables.formats.workbook.sheet_marks import SheetMarks, Span, marks_by_sheet
+from bvdesk.tables.formats.workbook.sheet_values import SheetValues
+from bvdesk.tables.grid.cells import Declared, Grid, Source
+from bvdesk.tables.layout.data_rows import grid_of
 from bvdesk.tables.limits import check_size
-from bvdesk.tables.numerals import Markers
 from bvdesk.tables.settings import TableChoices, position_of
+from bvdesk.tables.typing.numerals import Markers
 from bvdesk.tables.wording import counted, lines_named, listed
 
 _ZIP = b"PK\x03\x04"

@@ -7,10 +7,10 @@ from itertools import islice
 
 import numpy as np
 
-from bvdesk.tables.formats.cells import BETWEEN_CELLS, Grid, Row, as_text
-from bvdesk.tables.formats.sheet_marks import SheetMarks, Span
+from bvdesk.tables.formats.workbook.sheet_marks import SheetMarks, Span
+from bvdesk.tables.grid.cells import BETWEEN_CELLS, Grid, Row, as_text
+from bvdesk.tables.grid.stored_values import SECONDS_A_DAY, Kind, Stored, days_of, spelled
 from bvdesk.tables.limits import batch_rows
-from bvdesk.tables.stored_values import SECONDS_A_DAY, Kind, Stored, days_of, spelled
 
 # How an ods file stores a time. calamine leaves it so unless it is a time of day.
 _ISO_DURATION = re.compile(r"(-?)P(?:(\d{1,6})D)?T(?:(\d{1,8})H)?(?:(\d{1,8})M)?(\d{1,8}(?:\.\d+)?)S")

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from bvdesk.tables.formats.cells import Declared, Row
-from bvdesk.tables.formats.header import MOST_TITLES, is_value
+from bvdesk.tables.grid.cells import Declared, Row
+from bvdesk.tables.layout.header import MOST_TITLES, is_value
 from bvdesk.tables.settings import ColumnType
 from bvdesk.tables.table import Role
 

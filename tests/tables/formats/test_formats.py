@@ -10,7 +10,7 @@ import xlwt
 
 from bvdesk.errors import InputError
 from bvdesk.tables import limits, reading
-from bvdesk.tables.formats import workbook_size
+from bvdesk.tables.formats.workbook import size as workbook_size
 from tests.tables.samples import HEADER, ROWS, assert_is_clean, dataset_of, joined, said, table_of
 
 TYPED = [HEADER, *([float(price), float(size), int(age), town] for price, size, age, town in ROWS)]

@@ -13,7 +13,7 @@ from xml.parsers.expat import ParserCreate, XMLParserType
 from zipfile import ZipFile
 
 from bvdesk.cancellation import checkpoint
-from bvdesk.tables.formats.workbook_size import Extent, check_unpacked_size
+from bvdesk.tables.formats.workbook.size import Extent, check_unpacked_size
 from bvdesk.tables.limits import MAX_COLUMNS
 
 _PIECE_BYTES = 200_000

@@ -12,8 +12,8 @@ import pandas as pd
 
 from bvdesk.cancellation import checkpoint
 from bvdesk.learning_set import Array
-from bvdesk.tables.months import ENGLISH_MONTHS, in_english
-from bvdesk.tables.periods import are_seasons, clock_days, is_clock, period_start
+from bvdesk.tables.typing.months import ENGLISH_MONTHS, in_english
+from bvdesk.tables.typing.periods import are_seasons, clock_days, is_clock, period_start
 
 _MONTH = rf"(?:{'|'.join(ENGLISH_MONTHS)})[a-z]*"
 _WORD = r"[^\W\d_]{3,12}"

@@ -9,9 +9,9 @@ import numpy as np
 
 from bvdesk.cancellation import checkpoint
 from bvdesk.learning_set import Array
-from bvdesk.tables.formats.cells import BETWEEN_CELLS, Cells, Row, split_in_batches
-from bvdesk.tables.numerals import Markers, decimal_votes, is_number, read_number
+from bvdesk.tables.grid.cells import BETWEEN_CELLS, Cells, Row, split_in_batches
 from bvdesk.tables.settings import folded
+from bvdesk.tables.typing.numerals import Markers, decimal_votes, is_number, read_number
 
 _TOTAL = r"((grand|sub) ?)?(totals?|totaal|totale|sum|summe|gesamt):?|totals? .*|.* totals?"
 # For each label, the values that it may stand for. A row of totals often averages its rates.

@@ -1,0 +1,1 @@
+"""The grid of cells that every format is read into, before its columns have types."""
