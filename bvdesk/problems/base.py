@@ -19,8 +19,7 @@ from bvdesk.problems.sampling import Sizes
 from bvdesk.problems.split_sketch import SplitSketch
 from bvdesk.problems.table_store import TableStore
 from bvdesk.tables.design import PLAIN, Design
-from bvdesk.tables.row_labels import labels_in
-from bvdesk.tables.table import Table
+from bvdesk.tables.table import Table, labels_in
 
 AMPLE = 10**6  # a learning set so large that only the kind of problem can rule a learner out
 

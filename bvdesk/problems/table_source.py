@@ -15,8 +15,7 @@ from bvdesk.problems.split_sketch import SplitSketch, sketch_of
 from bvdesk.tables.dataset import Dataset
 from bvdesk.tables.design import rows_of_test
 from bvdesk.tables.preparation import Preparation
-from bvdesk.tables.row_labels import labels_in
-from bvdesk.tables.table import Column
+from bvdesk.tables.table import Column, labels_in
 
 
 class RowSource(Source):

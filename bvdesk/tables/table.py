@@ -16,6 +16,7 @@ from bvdesk.learning_set import Array
 from bvdesk.tables.limits import check_size
 from bvdesk.tables.settings import ColumnType
 
+EXACT = 2**53  # up to here a float holds every whole number
 Role = Literal["", "target", "ignored", "group"]
 
 
@@ -133,3 +134,16 @@ def _restored(stored: _StoredColumn, values: Array) -> Column:
 
 def _damaged(reason: str) -> InputError:
     return InputError(f"The saved table is damaged: {reason}.")
+
+
+def labels_in(column: Column, rows: Array) -> Array:
+    """The labels that a user knows these rows by, (rows,): text, whole numbers, floats or None."""
+    values = column.values[rows]
+    known, labels = ~np.isnan(values), np.full(len(values), None, object)
+    present = values[known]
+    if column.type == "text":
+        labels[known] = [column.labels[code] for code in present.astype(int).tolist()]
+    else:
+        is_whole = (present == np.floor(present)).all() and (np.abs(present) <= EXACT).all()
+        labels[known] = (present.astype(np.int64) if is_whole else present).tolist()
+    return labels

@@ -15,7 +15,7 @@ from bvdesk.learners.trees.tree import Tree
 from bvdesk.learning_set import LearningSet, Scaling
 from tests.learners.tree_samples import assert_path_equals_refits, friedman, waveform
 
-STEADIED = [{"threshold": rule} for rule in ("mean_of_best", "bootstrap", "median")] + [
+STABILISED = [{"threshold": rule} for rule in ("mean_of_best", "bootstrap", "median")] + [
     {"input_choice": "vote"}
 ]
 
@@ -55,7 +55,7 @@ def test_tree_without_tests_predicts_the_mean():
     assert model.measures(0) == {"tests": 0}
 
 
-@pytest.mark.parametrize("options", [{}, *STEADIED], ids=str)
+@pytest.mark.parametrize("options", [{}, *STABILISED], ids=str)
 @settings(max_examples=60, deadline=None, derandomize=True)
 @given(
     table=st.lists(st.tuples(*[st.integers(0, 3)] * 3), min_size=1, max_size=30),
@@ -100,7 +100,7 @@ def test_growth_that_pauses_gives_the_same_tree(monkeypatch):
 
 
 @pytest.mark.parametrize("draw", [friedman, waveform])
-@pytest.mark.parametrize("options", [{}, *STEADIED], ids=str)
+@pytest.mark.parametrize("options", [{}, *STABILISED], ids=str)
 @pytest.mark.parametrize("limits", [(None,), (4, None, 0, 30)], ids=["one", "path"])
 def test_trees_that_grow_together_equal_those_grown_alone(monkeypatch, draw, options, limits):
     monkeypatch.setattr(growing, "VALUES_PER_CALL", 3000)  # pauses within trees, and between them
@@ -128,7 +128,7 @@ def test_growth_can_be_cancelled():
 
 
 @pytest.mark.parametrize("data", [friedman(120), waveform(120)], ids=["numbers", "classes"])
-@pytest.mark.parametrize("options", [{}, {"pruning": "holdout"}, {"pruning": "cv"}, *STEADIED], ids=str)
+@pytest.mark.parametrize("options", [{}, {"pruning": "holdout"}, {"pruning": "cv"}, *STABILISED], ids=str)
 def test_path_over_size_equals_its_refits(data, options):
     assert_path_equals_refits([Tree(max_tests=size, **options) for size in (5, 0, 1, None, 20, 999)], data)
 

@@ -45,8 +45,8 @@ def test_mean_of_best_does_not_cut_between_two_equal_peaks():
 def test_mean_of_best_costs_little_on_ringnorm_whose_scores_have_two_peaks():
     learners = [{"kind": "tree"}, {"kind": "tree", "threshold": "mean_of_best"}]
     data = {"problem": {"kind": "ringnorm"}, "learners": learners, "learning_size": 500, "learning_sets": 20}
-    plain, steadied = bvdesk.run(data).to_frame()["error"]
-    assert steadied == pytest.approx(plain, abs=0.015)  # a mean over both peaks costs 0.05
+    plain, stabilised = bvdesk.run(data).to_frame()["error"]
+    assert stabilised == pytest.approx(plain, abs=0.015)  # a mean over both peaks costs 0.05
 
 
 @BOTH_TASKS
@@ -79,12 +79,12 @@ def test_vote_elects_the_input_that_is_best_in_most_bootstrap_samples():
 
 def test_default_stabilisation_halves_the_variance_of_waveforms_root_threshold():
     sets = [waveform(1000, seed) for seed in range(300)]
-    plain, steadied = (
+    plain, stabilised = (
         np.array([root(data, threshold=rule) for data in sets]) for rule in ("best", "mean_of_best")
     )
-    assert_array_equal(plain[:, 0], steadied[:, 0])
+    assert_array_equal(plain[:, 0], stabilised[:, 0])
     usual = plain[:, 0] == np.bincount(plain[:, 0].astype(int)).argmax()
-    assert steadied[usual, 1].var() < plain[usual, 1].var() / 2
+    assert stabilised[usual, 1].var() < plain[usual, 1].var() / 2
 
 
 def refit_by_hand(nodes, data, cases, thresholds, index=0, inherited=None):

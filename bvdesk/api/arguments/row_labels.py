@@ -11,8 +11,7 @@ import pandas
 from bvdesk.api.arguments.inputs import column_of
 from bvdesk.learning_set import Array
 from bvdesk.tables.limits import MAX_COLUMNS
-from bvdesk.tables.row_labels import EXACT
-from bvdesk.tables.table import Column, Table
+from bvdesk.tables.table import EXACT, Column, Table
 
 PLOTTED_CELLS = 5_000_000  # of X, so that saved work stays small
 MOST_CATEGORIES = 1000  # beyond these a column is free text, whose wording no axis could show

@@ -12,7 +12,7 @@ from bvdesk.learners.trees.heap import Heap, empty_heap, pop, push
 from bvdesk.learners.trees.nodes import NODE, Grove, GrownTree, Node
 from bvdesk.learners.trees.rule import BOOTSTRAP, UNIFORM, Rule
 from bvdesk.learners.trees.sample import NO_CUT, Sample, empty_sample, keep_present, partition, summarise
-from bvdesk.learners.trees.stabilisation import Workspace, elect_input, steady_threshold, workspace
+from bvdesk.learners.trees.stabilisation import Workspace, elect_input, stabilise_threshold, workspace
 from bvdesk.learning_set import Array, LearningSet
 
 # The kernel comes back for a checkpoint once it has scanned about so many values.
@@ -146,7 +146,7 @@ def _extend(
             if work is not None:
                 if rule.vote:
                     elect_input(work, sample, rule, node, inputs)
-                steady_threshold(work, sample, rule, node, impurity)
+                stabilise_threshold(work, sample, rule, node, impurity)
             if node.gain >= 0:
                 push(frontier, node.gain, index)
             budget -= (node.end - node.start) * scans

@@ -9,7 +9,7 @@ from bvdesk.learners.trees.growing import sort_rows
 from bvdesk.learners.trees.nodes import GrownTree
 from bvdesk.learners.trees.rule import Rule
 from bvdesk.learners.trees.sample import Sample, empty_sample, partition, summarise
-from bvdesk.learners.trees.stabilisation import Workspace, steady_threshold, workspace
+from bvdesk.learners.trees.stabilisation import Workspace, stabilise_threshold, workspace
 from bvdesk.learning_set import LearningSet
 
 
@@ -46,7 +46,7 @@ def _refit(
             sample.inputs[0] = node.input
             take_best_test(sample, node, impurity, sample.inputs[:1])
             if work is not None:
-                steady_threshold(work, sample, rule, node, impurity)
+                stabilise_threshold(work, sample, rule, node, impurity)
         middle = partition(sample, start, end, node.input, node.threshold)
         left, right = nodes[node.left], nodes[node.left + 1]
         left.start, left.end, right.start, right.end = start, middle, middle, end

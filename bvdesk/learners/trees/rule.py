@@ -17,5 +17,5 @@ class Rule(NamedTuple):
     min_score: float = 0.0  # GAUSSIAN: the normalised score that ends the search
 
     @property
-    def is_steadied(self) -> bool:
+    def is_stabilised(self) -> bool:
         return self.vote or self.threshold in (MEAN_OF_BEST, BOOTSTRAP, MEDIAN)

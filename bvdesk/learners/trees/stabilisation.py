@@ -1,4 +1,4 @@
-"""Makes a node's test depend less on the learning set: a steadier threshold, and a vote on the input."""
+"""Makes a node's test depend less on the learning set: a stabilised threshold, and a vote on the input."""
 
 from typing import NamedTuple
 
@@ -24,7 +24,7 @@ PEAK_FOOT = 0.7  # a peak of the score ends where the gain falls below this shar
 
 
 class Workspace(NamedTuple):
-    """Scratch arrays for steadying a test."""
+    """Scratch arrays for stabilising a test."""
 
     resample: Sample  # a bootstrap sample of the node's rows
     ranking: Heap
@@ -32,15 +32,15 @@ class Workspace(NamedTuple):
 
 
 def workspace(sample: Sample, rule: Rule) -> Workspace | None:
-    """None for a rule that steadies nothing: numba then leaves this module out, and compiles sooner."""
-    if not rule.is_steadied:
+    """None for a rule that stabilises nothing: numba then leaves this module out, and compiles sooner."""
+    if not rule.is_stabilised:
         return None
     inputs, size = sample.columns.shape
     return Workspace(sibling(sample), empty_heap(size), np.empty(inputs, np.int64))
 
 
 @step
-def steady_threshold(work: Workspace, sample: Sample, rule: Rule, node: Node, impurity: float) -> None:
+def stabilise_threshold(work: Workspace, sample: Sample, rule: Rule, node: Node, impurity: float) -> None:
     """Sets the threshold and gain of a summarised node for its input, unless that is constant there."""
     start, end = node.start, node.end
     x, rows = sample.columns[node.input], sample.order[node.input, start:end]

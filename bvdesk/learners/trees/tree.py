@@ -200,7 +200,7 @@ class Tree(Learner):
         return tree_bytes(shape, self.max_tests)
 
     def load(self) -> None:
-        load_kernels(pruned=self.pruning != "none", steadied=self.rule.is_steadied)
+        load_kernels(pruned=self.pruning != "none", stabilised=self.rule.is_stabilised)
 
 
 def tiny_learning_set() -> LearningSet:
@@ -209,8 +209,8 @@ def tiny_learning_set() -> LearningSet:
 
 
 @cache
-def load_kernels(pruned: bool = False, steadied: bool = False) -> None:
+def load_kernels(pruned: bool = False, stabilised: bool = False) -> None:
     """A tiny fit compiles the kernels. numba's own lock makes a second thread wait for the first."""
     data = tiny_learning_set()
-    tree = Tree(pruning="holdout" if pruned else "none", threshold="median" if steadied else "best")
+    tree = Tree(pruning="holdout" if pruned else "none", threshold="median" if stabilised else "best")
     tree.fit(data, 0).predict(data.x)

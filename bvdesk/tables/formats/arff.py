@@ -4,10 +4,14 @@ import re
 from collections.abc import Iterator
 
 from bvdesk.errors import InputError, quoted
-from bvdesk.tables.formats.java_dates import python_date_format
 from bvdesk.tables.grid.cells import Cells, Declared, Grid, lines_of
 from bvdesk.tables.limits import check_size
 
+_JAVA_DATE_PART = re.compile(r"'[^']*'|([A-Za-z])\1*|.")
+_DATE_FIELD_BY_SPELLING = {"yy": "%y", "M": "%m", "MM": "%m", "MMM": "%b", "EEEE": "%A"}
+_DATE_FIELD_BY_LETTER = {
+    java: f"%{python}" for java, python in zip("yMdDEHhmsSaZXz", "YBdjaHIMSfpzzZ", strict=True)
+}
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", re.IGNORECASE)
 _VALUE = re.compile(rf"(?:^|,)\s*+({_QUOTED}|[^,]*+)")
@@ -54,7 +58,7 @@ def _without_comment(line: str) -> str:
 
 def _declared(kind: str) -> Declared:
     if date := _DATE.fullmatch(kind):
-        return Declared(date_format=python_date_format(_unquoted(date[1])))
+        return Declared(date_format=_python_date_format(_unquoted(date[1])))
     if kind.lower().startswith(("numeric", "real", "integer")):
         return Declared(type="number", decimal=".")
     return Declared(type="text" if kind.lower().startswith(("{", "string")) else None)
@@ -96,3 +100,18 @@ def _unquoted(value: str) -> str:
     if len(value) > 1 and value[0] == value[-1] and value[0] in "'\"":
         return re.sub(r"\\(.)", lambda escape: _ESCAPED.get(escape[1], escape[1]), value[1:-1])
     return value
+
+
+def _python_date_format(java: str) -> str | None:
+    """Gives "%d.%m.%Y" for Java's "dd.MM.yyyy". None if Python cannot read dates in this format."""
+    pieces, fields = [], []
+    for part in _JAVA_DATE_PART.finditer(java):
+        if not part[1]:
+            pieces.append((part[0].strip("'") or "'").replace("%", "%%"))
+            continue
+        field = _DATE_FIELD_BY_SPELLING.get(part[0]) or _DATE_FIELD_BY_LETTER.get(part[1])
+        if field is None or field in fields:
+            return None
+        pieces.append(field)
+        fields.append(field)
+    return "".join(pieces) if fields and not {"%z", "%Z"} <= set(fields) else None

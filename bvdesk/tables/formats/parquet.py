@@ -20,7 +20,7 @@ from bvdesk.tables.formats.stored import (
 from bvdesk.tables.grid.cells import BETWEEN_CELLS, Grid, as_text
 from bvdesk.tables.grid.stored_values import SECONDS_A_DAY, Kind, Stored
 from bvdesk.tables.limits import batch_rows, check_size, check_unpacked
-from bvdesk.tables.row_labels import EXACT
+from bvdesk.tables.table import EXACT
 
 _KIND = "a Parquet file"
 _UNNAMED_INDEX = "__index_level_"

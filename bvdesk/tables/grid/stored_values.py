@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from bvdesk.learning_set import Array
-from bvdesk.tables.row_labels import EXACT
+from bvdesk.tables.table import EXACT
 
 SECONDS_A_DAY = 86_400
 _EPOCH, _DAY = datetime(1970, 1, 1), timedelta(days=1)

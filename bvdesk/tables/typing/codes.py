@@ -8,8 +8,8 @@ import numpy as np
 from bvdesk.errors import quoted
 from bvdesk.learning_set import Array
 from bvdesk.tables.grid.cells import BETWEEN_CELLS
+from bvdesk.tables.table import EXACT
 
-_EXACT_UP_TO = 2**53  # larger whole numbers lose their last digits
 # Programs write an exponent with a sign or after a point: 3e+02, 3.0E2.
 _LETTER_CODE = re.compile(r"\d+[EeDd]\d+")
 _VERSION = re.compile(r"\d+\.(0|[1-9]\d?)")
@@ -25,7 +25,7 @@ def may_be_codes(text: str, values: Array) -> bool:
     if "E" in text:
         return True
     is_padded = re.match(r"0\d", text) or _LEADING_ZERO.search(text) or (" " in text and " 0" in text)
-    if not is_padded and not (np.abs(values) >= _EXACT_UP_TO).any():
+    if not is_padded and not (np.abs(values) >= EXACT).any():
         return False
     spellings = set(text.split(BETWEEN_CELLS)) - {""}
     return len(spellings) > len(np.unique(values[~np.isnan(values)]))

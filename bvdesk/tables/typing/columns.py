@@ -6,22 +6,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from bvdesk.cancellation import checkpoint
 from bvdesk.errors import InputError, quoted
 from bvdesk.learning_set import Array
 from bvdesk.tables.grid.cells import BETWEEN_CELLS, Declared, split_in_batches
-from bvdesk.tables.grid.stored_values import Kind, Stored
+from bvdesk.tables.grid.stored_values import Kind, Stored, spelled
 from bvdesk.tables.settings import ColumnType
 from bvdesk.tables.table import Column
 from bvdesk.tables.typing.bare_numbers import GAP_WORDS, bare_numbers
 from bvdesk.tables.typing.centuries import with_centuries
 from bvdesk.tables.typing.codes import may_be_codes, why_codes
 from bvdesk.tables.typing.dates import may_be_date, read_dates, read_formatted_dates
-from bvdesk.tables.typing.distinct_cells import distinct_cells
-from bvdesk.tables.typing.labels import read_labels
+from bvdesk.tables.typing.labels import are_categories, labelled, labels_among_numbers, read_labels
 from bvdesk.tables.typing.numerals import CURRENCY, Markers, means_no_value, read_number
-from bvdesk.tables.typing.value_labels import are_categories, labelled, labels_among_numbers
 from bvdesk.tables.wording import counted
 
 _SAMPLE = 200
@@ -117,7 +116,7 @@ class _Distinct:
     def __init__(self, text: str, stored: Stored | None, rules: Rules) -> None:
         self._rules = rules
         self._name = quoted(rules.name)
-        self._of_row, self._cells, self._stored = distinct_cells(text, stored)
+        self._of_row, self._cells, self._stored = _distinct_cells(text, stored)
         self._missing_numbers = _missing_numbers(rules, stored)
         self._counts = np.bincount(self._of_row)
         checkpoint()
@@ -301,3 +300,21 @@ class _Distinct:
     def _example(self, at: int) -> str:
         line = self._rules.lines[int(np.argmax(self._of_row == at))]
         return f"{quoted(self._cells[at].strip())} {self._rules.place} {line}"
+
+
+def _distinct_cells(text: str, stored: Stored | None) -> tuple[Array, Array, Stored]:
+    """Each row's position among the distinct cells; then their text, and what they store.
+
+    They come in order of first appearance, and each need be judged only once.
+    A stored value is spelled out for labels and messages, but stays apart from text of that spelling.
+    """
+    of_row, cells = pd.factorize(np.array(text.split(BETWEEN_CELLS), dtype=object))
+    if stored is None:
+        return of_row, cells, Stored.of_kind(Kind.TEXT, np.full(len(cells), np.nan))
+    within_kind = np.where(stored.kinds, pd.factorize(stored.values)[0], of_row)
+    positions = pd.factorize(within_kind * len(Kind) + stored.kinds)[0]
+    first_rows = np.unique(positions, return_index=True)[1]
+    cells, stored = cells[of_row[first_rows]], stored.take(first_rows)
+    held = np.flatnonzero(stored.kinds)
+    cells[held] = list(map(spelled, stored.kinds[held].tolist(), stored.values[held].tolist()))
+    return positions, cells, stored

@@ -1,7 +1,8 @@
-"""Finds which cells of a text column are spellings of the same category."""
+"""Names a column's categories: from the spellings in its cells, or from an SPSS or Stata file's labels."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from unicodedata import normalize
 
 import numpy as np
@@ -84,3 +85,26 @@ def _usual_spellings(name: str, rows: dict[str, int]) -> tuple[dict[str, str], l
             f"{listed(apart, 4)}. If they mean the same, respell them in the file."
         )
     return usual, remarks
+
+
+def are_categories(codes: Sequence[str], labels: Mapping[str, str]) -> bool:
+    """A measurement has labels for a few of its values at most, such as the ends of a scale."""
+    return sum(code in labels for code in codes) > len(codes) / 2
+
+
+def labelled(codes: Sequence[str], labels: Mapping[str, str]) -> list[str]:
+    """For distinct codes. One without a label stands for itself, and two that share one stay apart."""
+    words = [tidy(labels.get(code, "")) or code for code in codes]
+    uses = Counter(words)
+    return [word if uses[word] == 1 else f"{word} ({code})" for word, code in zip(words, codes, strict=True)]
+
+
+def labels_among_numbers(name: str, codes: Sequence[str], labels: Mapping[str, str]) -> list[str]:
+    """A remark, if a column that is read as numbers holds labelled values."""
+    found = [f"{code} ({quoted(labels[code])})" for code in codes if code in labels]
+    if not found:
+        return []
+    return [
+        f"{quoted(name)} is read as numbers, though the file labels {listed(found, 4)}. "
+        "If such a value means that there is no answer, add it to missing."
+    ]
