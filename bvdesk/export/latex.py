@@ -1,4 +1,7 @@
-"""Turns plain text into LaTeX that pdflatex sets with no package. Other scripts are kept, with a notice."""
+"""Turns plain text into LaTeX that pdflatex sets with no package. Other scripts are kept, with a notice.
+
+pylatexenc does not suit: many of its commands need a package, and it lacks most letters with two accents.
+"""
 
 import unicodedata
 from collections.abc import Iterable, Iterator

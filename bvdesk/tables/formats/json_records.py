@@ -109,7 +109,10 @@ def _key_of_records(document: Record) -> str:
 
 
 def _flattened(record: Record, prefix: str = "") -> Iterator[tuple[str, object]]:
-    """Gives "home.town" for the key "town" of an object under "home"."""
+    """Gives "home.town" for the key "town" of an object under "home".
+
+    `pandas.json_normalize` would reorder the columns, and round large whole numbers beside a gap.
+    """
     for key, value in record.items():
         if isinstance(value, dict):
             yield from _flattened(value, f"{prefix}{key}.")

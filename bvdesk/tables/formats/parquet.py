@@ -1,4 +1,4 @@
-"""Parquet files, through arro3. This runs in `isolated_process`."""
+"""Parquet files, through arro3. This runs in the process that `isolated` starts."""
 
 import json
 from io import BytesIO

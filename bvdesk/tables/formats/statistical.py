@@ -1,4 +1,4 @@
-"""SPSS and Stata files, through pyreadstat. This runs in `isolated_process`."""
+"""SPSS and Stata files, through pyreadstat. This runs in the process that `isolated` starts."""
 
 import re
 from collections.abc import Callable, Iterable
