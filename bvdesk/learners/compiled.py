@@ -1,11 +1,14 @@
 """Compiles kernels with numba. Importing this module is slow: only kernel modules do it."""
 
+import ast
 import inspect
 import pickle
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cache
 from hashlib import sha256
+from importlib.util import resolve_name
 from os.path import getmtime
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -25,18 +28,45 @@ from bvdesk.version import VERSION
 Function = TypeVar("Function", bound=Callable[..., Any])
 MOST_CACHED_FILES = 100  # a release has about 20
 _STEP = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
-_LEARNERS = Path(__file__).parent
-# A kernel may inline steps and constants from any of these files.
-_SOURCES = sha256(b"".join(path.read_bytes() for path in sorted(_LEARNERS.rglob("[!.]*.py")))).digest()
+_PACKAGE = __name__.partition(".")[0]
+_ROOT = Path(__file__).parents[__name__.count(".")]  # the folder that holds the package
 # The installers bring every kernel, compiled for a baseline processor: any with AVX2, which came in 2013.
 # A lower one would slow the networks and neighbours everywhere. Older processors compile their own.
-SHIPPED = _LEARNERS / "precompiled" / "kernels"
+SHIPPED = Path(__file__).parent / "precompiled" / "kernels"
 BASELINE_CPU, BASELINE_FEATURES = "x86-64", "+avx,+avx2,+bmi,+bmi2,+fma,+popcnt"
 
 
 def cache_folder() -> Path:
     config: Any = numba.config
     return Path(config.CACHE_DIR or platformdirs.user_cache_path("bvdesk", appauthor=False), "kernels")
+
+
+def _sources_of(kernel_file: Path) -> list[Path]:
+    """This file and all ours that it imports, however indirectly: a kernel may inline any part of them."""
+    files = [kernel_file]
+    for file in files:  # the list grows as it is read
+        files += sorted(_imported_files(file).difference(files))
+    return files
+
+
+@cache
+def _imported_files(file: Path) -> frozenset[Path]:
+    own = [name.split(".") for name in _imported_names(file) if name.partition(".")[0] == _PACKAGE]
+    stems = [_ROOT.joinpath(*parts) for parts in own]
+    paths = (path for stem in stems for path in (stem.with_suffix(".py"), stem / "__init__.py"))
+    return frozenset(filter(Path.is_file, paths))
+
+
+def _imported_names(file: Path) -> Iterator[str]:
+    """In full. `from a import b` gives both a and a.b, since b may be a module."""
+    package = ".".join(file.parent.relative_to(_ROOT).parts)
+    for node in ast.walk(ast.parse(file.read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            yield module
+            yield from (f"{module}.{alias.name}" for alias in node.names)
 
 
 class _KernelCache(NullCache):
@@ -47,8 +77,9 @@ class _KernelCache(NullCache):
     """
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        own_source = sha256(Path(inspect.getfile(function)).read_bytes()).digest()
-        self._origin = function.__qualname__, own_source, _SOURCES, VERSION, numba.__version__, sys.version
+        files = _sources_of(Path(inspect.getfile(function)))
+        sources = [sha256(file.read_bytes()).digest() for file in files]
+        self._origin = function.__qualname__, sources, VERSION, numba.__version__, sys.version
 
     def _name(self, signature: Any, machine: tuple[str, str, str]) -> str:
         """`machine` is the system, the processor and its features."""

@@ -1,9 +1,11 @@
 """Each test installs a copy of `compiled.py` with one tiny kernel, and starts it several times."""
 
 import importlib
+import inspect
 import os
 import shutil
 import sys
+from pathlib import Path
 
 import numba
 import platformdirs
@@ -11,6 +13,7 @@ import pytest
 from numba.core.codegen import JITCPUCodegen
 
 from bvdesk.learners import compiled, compiling
+from bvdesk.learners.catalogue import LEARNERS
 
 KERNELS = """
 from installed.compiled import kernel
@@ -72,6 +75,38 @@ def test_a_change_to_a_step_in_another_file_reaches_the_kernel(install):
     install.start()
     install.write_step(2)
     assert install.start() == (2, "compiled")
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "from installed.middle import VALUE",
+        "from .middle import VALUE",
+        "from installed import middle; VALUE = middle.VALUE",
+        "import installed.middle as middle; VALUE = middle.VALUE",
+    ],
+)
+def test_a_change_to_a_constant_reaches_the_kernel_through_any_chain_of_imports(install, statement):
+    (install.folder / "steps.py").write_text(statement + STEPS.format("VALUE"))
+    (install.folder / "middle.py").write_text("from installed.far import VALUE")
+    (install.folder / "far").mkdir()
+    for value in (1, 2):
+        (install.folder / "far" / "__init__.py").write_text(f"VALUE = {value}")
+        assert install.start() == (value, "compiled")
+
+
+def test_a_file_that_the_kernel_does_not_import_may_change(install):
+    install.start()
+    (install.folder / "learner.py").write_text("from installed.kernels import answer")
+    assert install.start() == (1, "loaded")
+
+
+def test_no_kernel_depends_on_the_catalogue_or_on_a_learners_declaration():
+    folder = Path(compiled.__file__).parent
+    kernel_files = [file for file in folder.rglob("*.py") if "\n@kernel\n" in file.read_text("utf-8")]
+    sources = {source for file in kernel_files for source in compiled._sources_of(file)}
+    assert folder / "trees" / "rule.py" in sources
+    assert not sources & {folder / "catalogue.py", *(Path(inspect.getfile(one)) for one in LEARNERS.values())}
 
 
 def test_another_release_compiles_its_own_kernels(install, monkeypatch):
