@@ -8,6 +8,7 @@ import numpy as np
 
 from bvdesk.errors import InputError, quoted
 from bvdesk.files import digest_of, shown_name
+from bvdesk.tables.formats.refused_formats import FileRefused
 from bvdesk.tables.limits import MAX_BYTES, check_size
 from bvdesk.tables.reading import read_table
 from bvdesk.tables.settings import TableChoices, folded
@@ -24,7 +25,8 @@ def read_with_test(path: Path, choices: TableChoices) -> Table:
         test = _read_alike(Path(choices.test), choices, table)
         check_size(table.rows + test.rows, len(table.columns), "With it, the table")
     except InputError as error:
-        raise InputError(f"{name}: {error}" if name not in str(error) else str(error), ("test",)) from None
+        reason = error.reason if isinstance(error, FileRefused) else f"{name}: {error}"
+        raise InputError(reason, ("test",)) from None
     if test.fingerprint == table.fingerprint:
         raise InputError(f"{name} holds the very rows that are learnt from. Choose other rows.", ("test",))
     return replace(

@@ -1,13 +1,20 @@
 """From a file to a `Table`. The content, not the name, says what format it has."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from bvdesk.cancellation import checkpoint
 from bvdesk.errors import InputError
 from bvdesk.files import digest_of, open_to_read, read_bytes
-from bvdesk.tables.formats.refused_formats import START_BYTES, refuse_by_ending, refuse_by_signature
+from bvdesk.tables.formats.refused_formats import (
+    START_BYTES,
+    FileRefused,
+    refuse_by_ending,
+    refuse_by_signature,
+)
 from bvdesk.tables.grid.cells import Grid, Source
 from bvdesk.tables.limits import MAX_BYTES
 from bvdesk.tables.settings import TableChoices
@@ -39,7 +46,7 @@ def read_table(path: Path, choices: TableChoices) -> Table:
         checkpoint()
         table = assemble(grid, choices, source.understood.get("separator"))
     except MemoryError:
-        raise InputError(
+        raise FileRefused(
             f"{path.name} does not fit in memory. Save a part of it as a file of its own."
         ) from None
     return replace(
@@ -57,8 +64,17 @@ def refuse_unread_format(path: Path) -> None:
     refuse_by_ending(path.name)
 
 
+@contextmanager
+def _opening() -> Iterator[None]:
+    """Around a call into `files`, whose refusals all name the file."""
+    try:
+        yield
+    except InputError as error:
+        raise FileRefused(error.reason) from error
+
+
 def _refuse_by_start(path: Path) -> None:
-    with open_to_read(path) as file:
+    with _opening(), open_to_read(path) as file:
         refuse_by_signature(file.read(START_BYTES), path.name)
 
 
@@ -67,7 +83,9 @@ def _read_grid(path: Path, choices: TableChoices) -> tuple[Grid, Source]:
     from bvdesk.tables.formats.text import file_text
 
     notes: list[str] = []
-    content, name = unpacked(read_bytes(path, MAX_BYTES), path.name, TABLE_ENDINGS, notes)
+    with _opening():
+        content = read_bytes(path, MAX_BYTES)
+    content, name = unpacked(content, path.name, TABLE_ENDINGS, notes)
     checkpoint()
     if binary := _binary_grid(content, name, choices):
         return binary[0], replace(binary[1], remarks=notes + binary[1].remarks)

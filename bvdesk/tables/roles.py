@@ -15,7 +15,9 @@ from bvdesk.tables.table import Column, Table
 
 MAX_CATEGORIES = 30  # a text input becomes at most this many indicators
 LEAST_COUNTED = 10
-ROW_COUNTER, FREE_TEXT = "a row counter", "free text"
+# Reasons to set a column aside.
+CONSTANT, EMPTY = "constant", "empty"
+IDENTIFIER, ROW_COUNTER, FREE_TEXT = "an identifier", "a row counter", "free text"
 
 _IDENTIFIER_NAME = re.compile(
     r"(.* )?(id|identifier|uuid|guid)|id .*|index|idx|key|row|rownames?|obs|no|nr|#|unnamed \d+"
@@ -103,15 +105,15 @@ def reason_to_set_aside(column: Column, values: Array, has_header: bool) -> str:
     if distinct <= 1:
         # One label among blanks is a tick box, and tells rows apart.
         ticks = column.type == "text" and 0 < len(present) < len(values)
-        return "" if ticks else "constant" if distinct else "empty"
+        return "" if ticks else CONSTANT if distinct else EMPTY
     named_so = bool(_IDENTIFIER_NAME.fullmatch(name)) and distinct > min(MAX_CATEGORIES, 0.9 * len(present))
     if column.type == "text":
         seldom_repeats = distinct > max(MAX_CATEGORIES, len(present) / 2) or distinct == len(present) >= 10
         if _COMMENT_NAME.fullmatch(name) or (seldom_repeats and _is_prose(column.labels)):
             return FREE_TEXT
-        return "an identifier" if named_so or seldom_repeats else ""
+        return IDENTIFIER if named_so or seldom_repeats else ""
     row_index = has_header and name == "column 1" and distinct == len(values)
-    return "an identifier" if column.type == "number" and (named_so or row_index) and _whole(present) else ""
+    return IDENTIFIER if column.type == "number" and (named_so or row_index) and _whole(present) else ""
 
 
 def _is_prose(labels: Sequence[str]) -> bool:
@@ -126,14 +128,14 @@ def identifier_position(table: Table, roles: Roles) -> int | None:
     """Of the unused column that best names the rows: a complete one first, then one that is called an id."""
     used, ranked = {roles.target, *roles.inputs, *roles.design.values()}, []
     for position, column in enumerate(table.columns):
-        if position in used or roles.set_aside.get(position) in ("constant", "empty", FREE_TEXT):
+        if position in used or roles.set_aside.get(position) in (CONSTANT, EMPTY, FREE_TEXT):
             continue
         checkpoint()
         values = column.values[roles.rows]
         reason = roles.set_aside.get(position)
         if reason is None or column.role:  # ignored by the user or by the file, and so not yet looked at
             reason = reason_to_set_aside(replace(column, role=""), values, True)
-        if reason == "an identifier" or counts_rows(column, rows_of_test(table)):
+        if reason == IDENTIFIER or counts_rows(column, rows_of_test(table)):
             is_named_so = _IDENTIFIER_NAME.fullmatch(words_of(column.name))
             ranked.append((bool(np.isnan(values).any()), not is_named_so, position))
     return min(ranked)[-1] if ranked else None

@@ -58,6 +58,17 @@ def estimator_class(path: str, own_only: bool) -> type:
     )
 
 
+def takes_parameter(estimator: type, name: str) -> bool:
+    """Whether its constructor's signature allows this keyword. True if it has no signature."""
+    try:
+        inspect.signature(estimator).bind_partial(**{name: None})
+    except TypeError:
+        return False
+    except ValueError:  # a compiled class
+        return True
+    return True
+
+
 def _imported(path: str) -> type:
     module, _, name = path.rpartition(".")
     try:

@@ -81,7 +81,7 @@ class ScikitLearn(Learner):
 
     def _built(self, labels: ClassLabels | None = None, is_checked: bool = False) -> Any:
         """The unfitted estimator. An `InputError`'s reason is worded to follow the title."""
-        from bvdesk.learners.scikit.catalogue import check_parameters, defaults
+        from bvdesk.learners.scikit.catalogue import check_parameters, defaults, takes_parameter
 
         estimator = self._class()
         known = defaults(estimator)
@@ -92,7 +92,7 @@ class ScikitLearn(Learner):
                 check_parameters(built)
         except Exception as error:  # another package's constructor can fail in any way
             fault = str(error)
-            if unknown := [name for name in self.params if name not in known and repr(name) in fault]:
+            if unknown := [name for name in self.params if not takes_parameter(estimator, name)]:
                 fault = f"it has no parameter {quoted(unknown[0])}. {suggestion(unknown[0], known)}"
             raise InputError(f"cannot make {estimator.__name__}: {fault.rstrip('.')}") from error
         return built

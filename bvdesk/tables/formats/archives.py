@@ -12,9 +12,9 @@ from typing import IO
 from zipfile import ZipFile, ZipInfo
 
 from bvdesk.cancellation import checkpoint
-from bvdesk.errors import InputError, quoted
+from bvdesk.errors import quoted
 from bvdesk.tables.formats.damage import refused_if_damaged
-from bvdesk.tables.formats.refused_formats import refuse_by_ending, refuse_by_signature
+from bvdesk.tables.formats.refused_formats import FileRefused, refuse_by_ending, refuse_by_signature
 from bvdesk.tables.limits import MAX_BYTES
 from bvdesk.tables.wording import listed
 
@@ -50,7 +50,7 @@ def unpacked(
     if inner is None:
         return content, name
     if _stream_of(inner[0]) or (inner[0].startswith(_ZIP) and _archive(*inner)):
-        raise InputError(f"{name} holds another archive. Unpack it, and open the table inside.")
+        raise FileRefused(f"{name} holds another archive. Unpack it, and open the table inside.")
     return inner
 
 
@@ -65,7 +65,7 @@ def _inside(
     if content.startswith(_ZIP) and (archive := _archive(content, name)):
         member = _only_table(archive, name, table_endings, remarks)
         if member.flag_bits & _ENCRYPTED:
-            raise InputError(f"{name} is protected by a password. Unpack it, and open the table inside.")
+            raise FileRefused(f"{name} is protected by a password. Unpack it, and open the table inside.")
         _check_bytes(member.file_size, name)
         with refused_if_damaged("a zip archive"), archive.open(member) as packed:
             return _read_within_limit(packed, member.filename), member.filename
@@ -103,11 +103,11 @@ def _only_table(archive: ZipFile, name: str, table_endings: Collection[str], rem
         remarks.append(f"{quoted(data[0].filename)} is read. The rest is taken to describe it: {others}.")
     candidates = data or tables or files
     if not candidates:
-        raise InputError(f"{name} is an empty archive.")
+        raise FileRefused(f"{name} is an empty archive.")
     if len(candidates) > 1:
         names = listed([quoted(member.filename) for member in candidates])
         held = "several tables" if tables else "several files, none named like a table"
-        raise InputError(f"{name} holds {held}: {names}. Unpack it, and open the one that you want.")
+        raise FileRefused(f"{name} holds {held}: {names}. Unpack it, and open the one that you want.")
     return candidates[0]
 
 
@@ -142,7 +142,7 @@ def _read_within_limit(file: BufferedIOBase | IO[bytes], name: str) -> bytes:
 
 def _check_bytes(count: int, name: str) -> None:
     if count > MAX_BYTES:
-        raise InputError(
+        raise FileRefused(
             f"{name} unpacks to more than the limit of {MAX_BYTES / 1e6:,.0f} MB. "
             "Save a part of it as a file of its own."
         )

@@ -9,7 +9,13 @@ from bvdesk.errors import InputError
 START_BYTES = 300  # enough for every signature below
 
 
+class FileRefused(InputError):
+    """A refusal of a whole file, whose sentence names that file."""
+
+
 class _Format(NamedTuple):
+    """A format that is not read: how to know it, and what to do instead."""
+
     name: str
     advice: str
     endings: str
@@ -82,5 +88,5 @@ def refuse_by_ending(file_name: str, ending: str = "") -> None:
             raise _refusal(each, file_name)
 
 
-def _refusal(unread: _Format, file_name: str) -> InputError:
-    return InputError(f"{file_name} is {unread.name}, which bvdesk does not read. {unread.advice}")
+def _refusal(unread: _Format, file_name: str) -> FileRefused:
+    return FileRefused(f"{file_name} is {unread.name}, which bvdesk does not read. {unread.advice}")
