@@ -102,11 +102,15 @@ class Table:
 
 
 class _Stored(BaseModel):
+    """What a saved table and its columns share."""
+
     model_config = ConfigDict(extra="forbid", defer_build=True)
     remarks: list[str]
 
 
 class _StoredColumn(_Stored):
+    """A saved column, without its values."""
+
     name: str
     type: ColumnType
     labels: list[str]
@@ -114,6 +118,8 @@ class _StoredColumn(_Stored):
 
 
 class _StoredTable(_Stored):
+    """A saved table, without its values."""
+
     columns: list[_StoredColumn]
     understood: dict[str, str | int]
     sheets: list[str]

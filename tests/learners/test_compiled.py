@@ -105,7 +105,7 @@ def test_no_kernel_depends_on_the_catalogue_or_on_a_learners_declaration():
     folder = Path(compiled.__file__).parent
     kernel_files = [file for file in folder.rglob("*.py") if "\n@kernel\n" in file.read_text("utf-8")]
     sources = {source for file in kernel_files for source in compiled._sources_of(file)}
-    assert folder / "trees" / "rule.py" in sources
+    assert folder / "trees" / "splitting" / "rule.py" in sources
     assert not sources & {folder / "catalogue.py", *(Path(inspect.getfile(one)) for one in LEARNERS.values())}
 
 

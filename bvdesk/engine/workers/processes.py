@@ -34,6 +34,8 @@ class Crashed(Exception):
 
 
 class _Worker:
+    """One process, which performs one call at a time."""
+
     def __init__(self) -> None:
         with one_importer:
             from multiprocessing import Pipe

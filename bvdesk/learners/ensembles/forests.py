@@ -6,7 +6,7 @@ from typing import ClassVar, Literal, Self
 
 from bvdesk.learners.base import Fit, Learner, Trait
 from bvdesk.learners.ensembles.bagging import fit_ensemble, size_parameter
-from bvdesk.learners.trees.rule import BEST, GAUSSIAN, UNIFORM, Rule
+from bvdesk.learners.trees.splitting.rule import BEST, GAUSSIAN, UNIFORM, Rule
 from bvdesk.learners.trees.tree import (
     count_tests,
     growing_bytes,

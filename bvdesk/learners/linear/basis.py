@@ -11,8 +11,7 @@ from bvdesk.learners.base import Fit, Learner, SharedBasis, Trait
 from bvdesk.learners.linear.features import Bumps, Features, Monomials
 from bvdesk.learners.linear.lasso import LassoFit
 from bvdesk.learners.linear.logistic import LogisticFit
-from bvdesk.learners.linear.ridge import RidgeFit
-from bvdesk.learners.linear.ridge_batch import RidgeBatch
+from bvdesk.learners.linear.ridge import RidgeBatch, RidgeFit
 from bvdesk.learning_set import LearningSet, Shape
 from bvdesk.parameters import parameter
 

@@ -117,6 +117,8 @@ def remembered_design(features: Features, x: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class _SameArray:
+    """An array as a cache's key, by its identity."""
+
     array: Array
 
     def __hash__(self) -> int:

@@ -1,6 +1,7 @@
 """Least squares with the penalty ½λ‖w‖², for every λ from one singular value decomposition."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from math import exp
 from typing import Any, Generic, Literal, TypeVar
@@ -14,6 +15,7 @@ from bvdesk.learning_set import Array, LearningSet
 
 LnLambda = float | Literal["evidence"] | None
 EPSILON = float(np.finfo(float).eps)
+WORST_CONDITION = 1e9  # of ΦᵀΦ + λI; beyond it, squares of wild fits would drown the variance at calm inputs
 Value = TypeVar("Value")
 _WIDE_GRID, _FINE_GRID = np.linspace(-70, 30, 201), np.linspace(0, 1, 41)
 
@@ -181,3 +183,26 @@ class RidgeFit(Fit):
     def explain(self, variant: int) -> Coefficients:
         spectrum = self.spectrum(variant)
         return spectrum.features.coefficients(spectrum.weights(self.penalties[[variant]]).T, self.data)
+
+
+@dataclass(frozen=True, eq=False)
+class RidgeBatch:
+    """Ridge fits to many learning sets at once: the `SharedBasis` of variants whose λs are all given."""
+
+    features: Features
+    penalties: Array
+
+    def design(self, x: Array) -> Array:
+        return self.features.design(x)
+
+    def is_steady(self, design: Array, rows: int) -> bool:
+        return bool(rows * (design**2).sum(axis=0).max() < WORST_CONDITION * self.penalties.min())
+
+    def fit(self, sets: Sequence[LearningSet]) -> tuple[Array, Array]:
+        y = np.array([data.y for data in sets])[:, None, :]
+        design = finite(self.design(np.concatenate([data.x for data in sets])))
+        u, sigma, vt = np.linalg.svd(design.T.reshape(len(sets), -1, len(design)), full_matrices=False)
+        sigma = sigma[:, None, :]
+        rotated = sigma * (y @ u) / (sigma**2 + self.penalties[:, None])
+        residuals = (rotated * sigma) @ u.mT - y
+        return rotated @ vt, np.vecdot(residuals, residuals) / y.shape[2]

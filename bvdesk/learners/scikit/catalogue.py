@@ -59,13 +59,11 @@ def estimator_class(path: str, own_only: bool) -> type:
 
 
 def takes_parameter(estimator: type, name: str) -> bool:
-    """Whether its constructor's signature allows this keyword. True if it has no signature."""
+    """Whether its constructor's signature allows this keyword."""
     try:
         inspect.signature(estimator).bind_partial(**{name: None})
     except TypeError:
         return False
-    except ValueError:  # a compiled class
-        return True
     return True
 
 

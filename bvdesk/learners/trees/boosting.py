@@ -11,11 +11,11 @@ import numpy as np
 
 from bvdesk.cancellation import checkpoint
 from bvdesk.learners.compiled import kernel, step
-from bvdesk.learners.trees.choosing import list_inputs, take_best_test
 from bvdesk.learners.trees.growing import VALUES_PER_CALL, add_children, make_leaf, sort_rows
 from bvdesk.learners.trees.nodes import NODE, Grove
-from bvdesk.learners.trees.rule import Rule
-from bvdesk.learners.trees.sample import Sample, count_left, empty_sample, partition
+from bvdesk.learners.trees.splitting.choosing import list_inputs, take_best_test
+from bvdesk.learners.trees.splitting.rule import Rule
+from bvdesk.learners.trees.splitting.sample import Sample, count_left, empty_sample, partition
 from bvdesk.learning_set import Array, LearningSet
 
 LEAST_CURVATURE = 1e-150  # a leaf with less is certain of all its rows, and takes no step

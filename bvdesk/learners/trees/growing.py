@@ -6,13 +6,25 @@ import numpy as np
 
 from bvdesk.cancellation import checkpoint
 from bvdesk.learners.compiled import kernel, step
-from bvdesk.learners.trees.choosing import draw_test, list_inputs, take_best_test
 from bvdesk.learners.trees.fit import TreeFits
 from bvdesk.learners.trees.heap import Heap, empty_heap, pop, push
 from bvdesk.learners.trees.nodes import NODE, Grove, GrownTree, Node
-from bvdesk.learners.trees.rule import BOOTSTRAP, UNIFORM, Rule
-from bvdesk.learners.trees.sample import NO_CUT, Sample, empty_sample, keep_present, partition, summarise
-from bvdesk.learners.trees.stabilisation import Workspace, elect_input, stabilise_threshold, workspace
+from bvdesk.learners.trees.splitting.choosing import draw_test, list_inputs, take_best_test
+from bvdesk.learners.trees.splitting.rule import BOOTSTRAP, UNIFORM, Rule
+from bvdesk.learners.trees.splitting.sample import (
+    NO_CUT,
+    Sample,
+    empty_sample,
+    keep_present,
+    partition,
+    summarise,
+)
+from bvdesk.learners.trees.splitting.stabilisation import (
+    Workspace,
+    elect_input,
+    stabilise_threshold,
+    workspace,
+)
 from bvdesk.learning_set import Array, LearningSet
 
 # The kernel comes back for a checkpoint once it has scanned about so many values.

@@ -3,13 +3,13 @@
 import numpy as np
 
 from bvdesk.learners.compiled import kernel
-from bvdesk.learners.trees.choosing import take_best_test
 from bvdesk.learners.trees.fit import TreeFit
 from bvdesk.learners.trees.growing import sort_rows
 from bvdesk.learners.trees.nodes import GrownTree
-from bvdesk.learners.trees.rule import Rule
-from bvdesk.learners.trees.sample import Sample, empty_sample, partition, summarise
-from bvdesk.learners.trees.stabilisation import Workspace, stabilise_threshold, workspace
+from bvdesk.learners.trees.splitting.choosing import take_best_test
+from bvdesk.learners.trees.splitting.rule import Rule
+from bvdesk.learners.trees.splitting.sample import Sample, empty_sample, partition, summarise
+from bvdesk.learners.trees.splitting.stabilisation import Workspace, stabilise_threshold, workspace
 from bvdesk.learning_set import LearningSet
 
 

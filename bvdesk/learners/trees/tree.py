@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 import numpy as np
 
 from bvdesk.learners.base import Fits, Learner, MemberFitter, Trait, VarianceStages
-from bvdesk.learners.trees.rule import BEST, BOOTSTRAP, MEAN_OF_BEST, MEDIAN, Rule
+from bvdesk.learners.trees.splitting.rule import BEST, BOOTSTRAP, MEAN_OF_BEST, MEDIAN, Rule
 from bvdesk.learning_set import Array, LearningSet, Shape
 from bvdesk.parameters import parameter
 

@@ -2,6 +2,7 @@
 
 import sys
 from datetime import date, datetime
+from threading import Event
 
 import numpy as np
 import pandas as pd
@@ -10,8 +11,10 @@ import pytest
 from arro3.core import Array, DataType, Table
 from arro3.io import write_parquet
 
+from bvdesk.cancellation import Cancelled, cancelled_by
 from bvdesk.errors import InputError
 from bvdesk.tables import limits
+from bvdesk.tables.formats.isolated import isolated_grid
 from bvdesk.tables.formats.parquet import parquet_grid
 from tests.tables.samples import INPUTS, assert_is_clean, dataset_of, day, said, table_of, warnings_in
 
@@ -129,6 +132,15 @@ def test_a_crash_of_the_spss_library_is_a_refusal(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", [str(tmp_path), *sys.path])
     with pytest.raises(InputError, match=r"damaged.*crashed"):
         table_of(path)
+
+
+def test_stop_ends_a_reader_that_hangs(tmp_path, monkeypatch):
+    path, stop = clean_as(tmp_path / "t.sav"), Event()
+    (tmp_path / "pyreadstat.py").write_text("import threading\nthreading.Event().wait()\n")
+    monkeypatch.setattr(sys, "path", [str(tmp_path), *sys.path])
+    stop.set()
+    with cancelled_by(stop), pytest.raises(Cancelled):
+        isolated_grid(path.read_bytes(), "SPSS", None)
 
 
 def parquet(path, metadata=None, **columns):

@@ -6,8 +6,8 @@ import numpy as np
 
 from bvdesk.learners.compiled import step
 from bvdesk.learners.trees.nodes import Node
-from bvdesk.learners.trees.rule import GAUSSIAN, UNIFORM, Rule
-from bvdesk.learners.trees.sample import NO_CUT, Sample, best_cut, count_left, midpoint
+from bvdesk.learners.trees.splitting.rule import GAUSSIAN, UNIFORM, Rule
+from bvdesk.learners.trees.splitting.sample import NO_CUT, Sample, best_cut, count_left, midpoint
 from bvdesk.learning_set import Array
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from bvdesk.learners.compiled import step
 from bvdesk.learners.trees.heap import Heap, empty_heap, pop, push
 from bvdesk.learners.trees.nodes import Node
-from bvdesk.learners.trees.rule import BOOTSTRAP, MEAN_OF_BEST, MEDIAN, Rule
-from bvdesk.learners.trees.sample import (
+from bvdesk.learners.trees.splitting.rule import BOOTSTRAP, MEAN_OF_BEST, MEDIAN, Rule
+from bvdesk.learners.trees.splitting.sample import (
     NO_CUT,
     Sample,
     best_cut,
