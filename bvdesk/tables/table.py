@@ -16,6 +16,7 @@ from bvdesk.learning_set import Array
 from bvdesk.tables.limits import check_size
 from bvdesk.tables.settings import ColumnType
 
+EXACT = 2**53  # up to here a float holds every whole number
 Role = Literal["", "target", "ignored", "group"]
 
 
@@ -101,11 +102,15 @@ class Table:
 
 
 class _Stored(BaseModel):
+    """What a saved table and its columns share."""
+
     model_config = ConfigDict(extra="forbid", defer_build=True)
     remarks: list[str]
 
 
 class _StoredColumn(_Stored):
+    """A saved column, without its values."""
+
     name: str
     type: ColumnType
     labels: list[str]
@@ -113,6 +118,8 @@ class _StoredColumn(_Stored):
 
 
 class _StoredTable(_Stored):
+    """A saved table, without its values."""
+
     columns: list[_StoredColumn]
     understood: dict[str, str | int]
     sheets: list[str]
@@ -133,3 +140,16 @@ def _restored(stored: _StoredColumn, values: Array) -> Column:
 
 def _damaged(reason: str) -> InputError:
     return InputError(f"The saved table is damaged: {reason}.")
+
+
+def labels_in(column: Column, rows: Array) -> Array:
+    """The labels that a user knows these rows by, (rows,): text, whole numbers, floats or None."""
+    values = column.values[rows]
+    known, labels = ~np.isnan(values), np.full(len(values), None, object)
+    present = values[known]
+    if column.type == "text":
+        labels[known] = [column.labels[code] for code in present.astype(int).tolist()]
+    else:
+        is_whole = (present == np.floor(present)).all() and (np.abs(present) <= EXACT).all()
+        labels[known] = (present.astype(np.int64) if is_whole else present).tolist()
+    return labels
