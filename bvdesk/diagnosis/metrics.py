@@ -4,6 +4,7 @@ import numpy as np
 
 from bvdesk.decomposition.losses.base import Loss
 from bvdesk.engine.diagnosed import METRIC_TITLES
+from bvdesk.importing import one_importer
 from bvdesk.learning_set import Array
 
 
@@ -35,28 +36,23 @@ def scaled(metrics: dict[str, float], error: float, loss: Loss) -> dict[str, flo
 
 
 def _of_numbers(predicted: Array, _decided: Array, y: Array, weights: Array) -> dict[str, float]:
-    misses = predicted[:, 0] - y
-    squared, spread = (
-        np.average(one**2, weights=weights) for one in (misses, y - np.average(y, weights=weights))
-    )
-    return {
-        "rmse": np.sqrt(squared),
-        "mae": np.average(np.abs(misses), weights=weights),
-        "r2": 1 - squared / spread,
-    }
+    with one_importer:
+        from sklearn.metrics import mean_absolute_error, r2_score, root_mean_squared_error
+
+    scores = {"rmse": root_mean_squared_error, "mae": mean_absolute_error}
+    scores |= {"r2": r2_score} if np.ptp(y) else {}
+    return {name: score(y, predicted[:, 0], sample_weight=weights) for name, score in scores.items()}
 
 
 def _of_classes(predicted: Array, decided: Array, y: Array, weights: Array) -> dict[str, float]:
-    is_right, present = decided.argmax(axis=1) == y, np.unique(y)
-    recalls = [np.average(is_right[y == label], weights=weights[y == label]) for label in present]
-    found = {"accuracy": np.average(is_right, weights=weights), "balanced_accuracy": float(np.mean(recalls))}
+    with one_importer:
+        from sklearn.metrics import accuracy_score, recall_score, roc_auc_score
+
+    picked, present = decided.argmax(axis=1), np.unique(y)
+    found = {
+        "accuracy": accuracy_score(y, picked, sample_weight=weights),
+        "balanced_accuracy": recall_score(y, picked, labels=present, average="macro", sample_weight=weights),
+    }
     if len(present) > 1 and not np.isin(predicted, (0, 1)).all():
-        found["auc"] = float(np.mean([_auc(predicted[:, label], y == label, weights) for label in present]))
+        found["auc"] = roc_auc_score(y[:, None] == present, predicted[:, present], sample_weight=weights)
     return found
-
-
-def _auc(scores: Array, is_positive: Array, weights: Array) -> float:
-    """The chance that a positive case scores above a negative one; a tie counts half."""
-    level = np.unique(scores, return_inverse=True)[1]
-    positive, negative = np.bincount(level, weights * is_positive), np.bincount(level, weights * ~is_positive)
-    return float(positive @ (negative.cumsum() - negative / 2) / (positive.sum() * negative.sum()))
