@@ -3,8 +3,9 @@
 import gc
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 
@@ -16,16 +17,17 @@ from bvdesk.engine.workers import processes
 from bvdesk.errors import InputError
 from bvdesk.files import write_bytes
 from bvdesk.gui.common.background import pool
+from bvdesk.gui.common.preferences import preferences
 from bvdesk.gui.error_handler import ErrorHandler
 from bvdesk.gui.finder import FileOpeningApplication
 from bvdesk.gui.memory import MemoryKeeper
-from bvdesk.gui.welcome import welcome
 from bvdesk.gui.window import Window
 from bvdesk.learners.warming import warm_in_background
 from bvdesk.storage.lesson_files import OPENING_LESSON, built_in_folder
 from bvdesk.storage.opening import find, is_table, open_file, with_table_changes
 
 SWITCH_SECONDS = 0.001  # how long a worker may keep the GIL from the GUI thread
+_WELCOMED_KEY = "welcome/seen"
 
 
 def prepare(application: QApplication) -> MemoryKeeper:
@@ -87,6 +89,26 @@ def launch(
         processes.close()
         os._exit(0)
     return 0
+
+
+def welcome(window: Window) -> None:
+    """Offers three ways in, above the running example, at the first start only."""
+    if preferences().value(_WELCOMED_KEY, False, bool):
+        return
+
+    def take(way: Callable[[], object]) -> None:
+        preferences().setValue(_WELCOMED_KEY, True)
+        window.notice.hide()
+        way()
+
+    ways: dict[str, Callable[[], object]] = {
+        "Take the lessons": lambda: window.files.open_lesson(window.library.neighbour(None, 1)),
+        "Try an experiment": window.files.start_new,
+        "Open your table…": partial(window.files.choose_table, as_new=True),
+        "Dismiss": lambda: None,
+    }
+    offers = ((title, partial(take, way)) for title, way in ways.items())
+    window.notice.tell("Welcome. This is a live example. Where would you like to start?", *offers)
 
 
 def _photograph(application: QApplication, window: Window, path: Path) -> None:

@@ -11,8 +11,6 @@ from bvdesk.engine.experiment import Experiment
 from bvdesk.engine.sweep import Position
 from bvdesk.engine.totals import LearnerTotals
 from bvdesk.errors import InputError
-from bvdesk.gui.defaults import with_problem
-from bvdesk.gui.following import followed
 from bvdesk.learning_set import Shape
 from bvdesk.lessons.hand_built import is_hand_built
 from bvdesk.lessons.lesson import Lesson, Published, Step
@@ -20,6 +18,8 @@ from bvdesk.lessons.record import Record
 from bvdesk.problems.base import Problem
 from bvdesk.problems.table_store import TableStore
 from bvdesk.problems.tables import TableFile
+from bvdesk.state.editing.defaults import with_problem
+from bvdesk.state.editing.dependent_edits import with_dependent_edits
 from bvdesk.storage.opening import for_new_table
 from bvdesk.storage.overwrite_guard import NOTICEABLE_SECONDS, Effort, Efforts, beyond, efforts_of, merged
 from bvdesk.storage.work import Visit, Worksheet, Writing, writing_in
@@ -224,7 +224,9 @@ class Document(QObject):
         if experiment == self.experiment and tables is None:
             return
         taught = self.state.place.step.experiment if self.state.place else None
-        experiment = followed(self.experiment, experiment, self.cursor, taught, tables or self.state.tables)
+        experiment = with_dependent_edits(
+            self.experiment, experiment, self.cursor, taught, tables or self.state.tables
+        )
         last, at = self._gesture
         if gesture is None or gesture != last or monotonic() - at > GESTURE_SECONDS:
             self._past = [*self._past, self.state][-UNDO_STEPS:]

@@ -26,7 +26,6 @@ from bvdesk.gui.files.file_commands import FileCommands
 from bvdesk.gui.files.lab_commands import LabCommands
 from bvdesk.gui.files.recovery import Recovery
 from bvdesk.gui.files.table_watch import TableWatch
-from bvdesk.gui.following import first_cursor
 from bvdesk.gui.lab.cover import CoveredArea
 from bvdesk.gui.panels.arrangement import Arrangement
 from bvdesk.gui.panels.lesson_panel import LessonPanel
@@ -41,6 +40,7 @@ from bvdesk.gui.student import Student
 from bvdesk.learners.catalogue import parse_learner
 from bvdesk.learning_set import Array
 from bvdesk.problems.generated.drawn import Drawn
+from bvdesk.state.editing.dependent_edits import first_cursor
 from bvdesk.storage.opening import allow_imports_from
 
 CLOSING_MILLISECONDS = 1500
@@ -205,7 +205,7 @@ class Workspace(QMainWindow):
         self._no_settings.setVisible(not self.document.experiment.problem.origin.is_fitted_here)
         self.lesson_panel.refresh()
         self.side.offer_lesson(self.document.state.place is not None)
-        self.plot_area.hands.may_draw = isinstance(experiment.problem, Drawn)
+        self.plot_area.mouse_tools.may_draw = isinstance(experiment.problem, Drawn)
         self.state_changed.emit()
 
     def _on_run_state(self) -> None:
@@ -244,7 +244,7 @@ class Workspace(QMainWindow):
 
     def _dim(self, is_dimmed: bool) -> None:
         self.is_dimmed = is_dimmed
-        self.plot_area.hands.may_edit = self.document.can_run and not is_dimmed
+        self.plot_area.mouse_tools.may_edit = self.document.can_run and not is_dimmed
         self.plot_area.set_outdated(is_dimmed)
         self.results.set_outdated(is_dimmed)
         self.state_changed.emit()

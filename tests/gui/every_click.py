@@ -22,13 +22,13 @@ from bvdesk.figures.scene import Scene
 from bvdesk.figures.views.catalogue import main_view, views_of
 from bvdesk.figures.wording import verdict
 from bvdesk.gui.document import Document, Place, State
-from bvdesk.gui.following import value_at
 from bvdesk.gui.forms.editors import ChoiceEditor, FlagEditor
 from bvdesk.gui.forms.form import Field
 from bvdesk.gui.panels.settings_panel import SweepPanel
-from bvdesk.gui.sweep_defaults import offered_sweeps
 from bvdesk.lessons.lesson import Step, find_control
 from bvdesk.problems.table_store import TableStore
+from bvdesk.state.editing.dependent_edits import value_at
+from bvdesk.state.editing.sweeps import offered_sweeps
 from tests.lessons.runs import LESSONS
 
 TABLES = TableStore()

@@ -33,12 +33,12 @@ import bvdesk
 from bvdesk.figures.views.catalogue import views_of
 from bvdesk.gui.application import prepare
 from bvdesk.gui.common import file_dialogs
-from bvdesk.gui.defaults import suited_kinds
 from bvdesk.gui.document import State
-from bvdesk.gui.plots.canvas import Canvas
+from bvdesk.gui.plots.drawing.canvas import Canvas
 from bvdesk.gui.window import Window
 from bvdesk.problems.table_store import TableStore
 from bvdesk.problems.tables import TableFile
+from bvdesk.state.editing.defaults import suited_kinds
 from bvdesk.storage.opening import find, first_look, open_file
 from tests.gui.driving import pixel_of, shown_terms, spin, terms_of, turn_wheel, type_into, wait_until
 

@@ -5,10 +5,10 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractSpinBox, QComboBox, QLineEdit, QSlider
 
 from bvdesk.errors import InputError
-from bvdesk.gui.defaults import suited_kinds
-from bvdesk.gui.forms.typed_values import read_number, read_values
 from bvdesk.learners.catalogue import LEARNERS
 from bvdesk.problems.catalogue import PROBLEMS
+from bvdesk.state.editing.defaults import suited_kinds
+from bvdesk.state.editing.typed_values import read_number, read_values
 from tests.gui.driving import (
     choose,
     command,

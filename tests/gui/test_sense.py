@@ -5,9 +5,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from bvdesk.figures.wording import adds_up
-from bvdesk.gui.welcome import welcome
+from bvdesk.gui.application import welcome
+from bvdesk.gui.dialogs.lesson_library import LECTURES
 from bvdesk.learners.base import Trait
-from bvdesk.lessons.lectures import LECTURES
 from bvdesk.lessons.search import matches
 from tests.gui import every_click
 from tests.gui.driving import (

@@ -9,12 +9,24 @@ from PySide6.QtCore import QObject
 from bvdesk.gui.common.background import LatestJob
 from bvdesk.gui.common.preferences import preferences
 from bvdesk.gui.document import Place
-from bvdesk.lessons.lectures import LECTURES
 from bvdesk.lessons.lesson import Lesson
 from bvdesk.storage.lesson_files import built_in_folder, read_lessons
 
 _FOLDER_KEY, _LECTURE_KEY, _TICKED_KEY = "lessons/folder", "lessons/lecture", "lessons/ticked"
 ALL_LESSONS, OWN_LECTURE = "All lessons", "My lecture"
+# The two lectures, as the built-in lessons that give them, in order.
+LECTURES = {
+    "Bias and variance (Geurts)": (
+        "dartboard height pointwise classification instability-helps complexity-mlp complexity-tree "
+        "complexity-knn bayes-complexity noise size-linear size-tree learners pruning early-stopping "
+        "weight-decay bagging perturb-and-combine dual-perturb-combine other-approaches tree-induction "
+        "tree-variance threshold-stability random-trees fuzzy-tree tree-synthesis"
+    ),
+    "Curve fitting and model selection (Bishop, Alpaydın)": (
+        "curve-fitting outlier more-data regularization variance-estimators tradeoff polynomial-order "
+        "model-selection"
+    ),
+}
 
 
 class LessonLibrary(QObject):

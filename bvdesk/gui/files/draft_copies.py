@@ -8,7 +8,7 @@ from threading import Lock
 from bvdesk.errors import InputError
 from bvdesk.files import own_folder, read_bytes, write_text
 from bvdesk.gui.files.safety_copies import lock_for, remove
-from bvdesk.gui.lab.draft import Draft
+from bvdesk.state.draft import Draft
 from bvdesk.storage.lesson_files import read_lesson
 
 FOLDER = "unsaved-lessons"

@@ -15,7 +15,6 @@ from bvdesk.files import digest_of, own_folder, shown_name, write_bytes
 from bvdesk.gui.common import file_dialogs
 from bvdesk.gui.common.background import LatestJob
 from bvdesk.gui.common.widgets import ask, finish_typing
-from bvdesk.gui.defaults import new_experiment
 from bvdesk.gui.document import Document, Place, Saved, State
 from bvdesk.gui.files.losses import unsaved_parts
 from bvdesk.gui.runner import Runner
@@ -23,6 +22,7 @@ from bvdesk.gui.student import Student
 from bvdesk.lessons.record import taught_experiment
 from bvdesk.problems.table_store import TableStore
 from bvdesk.problems.tables import TableFile
+from bvdesk.state.editing.defaults import new_experiment
 from bvdesk.storage.experiment_file import experiment_data, rewrite_experiment, write_toml
 from bvdesk.storage.lesson_files import built_in_folder
 from bvdesk.storage.opening import Opened, first_look, is_table, open_file

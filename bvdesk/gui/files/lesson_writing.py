@@ -17,10 +17,10 @@ from bvdesk.gui.common.widgets import ask
 from bvdesk.gui.document import Place
 from bvdesk.gui.files.draft_copies import DraftCopy
 from bvdesk.gui.files.file_commands import FileCommands
-from bvdesk.gui.lab.draft import Draft
 from bvdesk.lessons.checking import faults_of
 from bvdesk.lessons.handout import giveaways
 from bvdesk.lessons.lesson import Lesson
+from bvdesk.state.draft import Draft
 from bvdesk.storage.lesson_files import built_in_folder, read_lesson, write_lesson
 
 if TYPE_CHECKING:

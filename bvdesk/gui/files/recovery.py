@@ -15,7 +15,7 @@ from bvdesk.gui.files.draft_copies import draft_copies, read_draft
 from bvdesk.gui.files.file_commands import FileCommands, state_for
 from bvdesk.gui.files.lesson_writing import LessonWriting
 from bvdesk.gui.files.safety_copies import EARLIER, SafetyCopies, lock_for, remove
-from bvdesk.gui.lab.draft import Draft
+from bvdesk.state.draft import Draft
 from bvdesk.storage.checkpoints import seconds_to_next
 from bvdesk.storage.overwrite_guard import total
 from bvdesk.storage.saved_work import ENDING, load_work

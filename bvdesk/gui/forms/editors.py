@@ -12,8 +12,8 @@ from shiboken6 import isValid
 
 from bvdesk.errors import InputError
 from bvdesk.gui.common.widgets import Choice, Slider, across
-from bvdesk.gui.forms.typed_values import read_number, read_values, written, written_list
 from bvdesk.parameters import Parameter
+from bvdesk.state.editing.typed_values import read_number, read_values, written, written_list
 
 SLIDER_STEPS = 100
 _WORD_TITLES = {

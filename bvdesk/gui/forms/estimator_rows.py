@@ -13,12 +13,12 @@ from bvdesk.errors import FieldPath, InputError
 from bvdesk.gui.common.background import LatestJob
 from bvdesk.gui.common.widgets import Choice, tool_button
 from bvdesk.gui.document import Document
-from bvdesk.gui.following import value_at
 from bvdesk.gui.forms.editors import TextEditor
 from bvdesk.gui.forms.form import Field, Row
-from bvdesk.gui.forms.typed_values import read_value, read_values, written_list
 from bvdesk.learners.scikit.estimators import ScikitLearn
 from bvdesk.parameters import Parameter, spelt
+from bvdesk.state.editing.dependent_edits import value_at
+from bvdesk.state.editing.typed_values import read_value, read_values, written_list
 
 
 def estimator_rows(document: Document, path: FieldPath) -> list[Row]:

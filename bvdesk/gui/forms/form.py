@@ -6,41 +6,15 @@ from collections.abc import Callable, Iterable
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QWidget
 
-from bvdesk.engine.experiment import Experiment
 from bvdesk.errors import FieldPath, InputError
 from bvdesk.gui.common.widgets import ALARM, MUTED, across, down, holder, label, tool_button, tooltip
 from bvdesk.gui.document import Document
-from bvdesk.gui.following import value_at
 from bvdesk.gui.forms.editors import Editor, editor_for
-from bvdesk.gui.sweep_defaults import starting_sweep
 from bvdesk.parameters import Parameter
+from bvdesk.state.editing.dependent_edits import value_at
+from bvdesk.state.editing.sweeps import is_swept, starting_sweep, sweep_name
 
 LABEL_CHARACTERS = 15
-
-
-def sweep_name(experiment: Experiment, path: FieldPath) -> str | None:
-    """What a sweep calls the parameter at this path, if it can be swept: its bare name, if that will do."""
-    dotted = ".".join(map(str, path))
-    if path[0] != "learners":
-        return (
-            dotted
-            if len(path) + (dotted == "learning_size") == 2 and dotted in experiment.sweepable()
-            else None
-        )
-    learner, inner = experiment.learners[int(path[1])], tuple(map(str, path[2:]))
-    for name in (".".join(inner[inner.count("base") :]), ".".join(inner)):
-        located = learner.locate(name)
-        if located and located[0] == inner:
-            return name
-    return None
-
-
-def is_swept(experiment: Experiment, path: FieldPath) -> bool:
-    swept = [axis.swept for axis in experiment.axes]
-    if path[0] != "learners":
-        return any(one.parameter == ".".join(map(str, path)) for one in swept)
-    places = (experiment.learners[int(path[1])].locate(one.parameter) for one in swept if one.varies_learners)
-    return any(place and place[0] == path[2:] for place in places)
 
 
 class Row(QWidget):

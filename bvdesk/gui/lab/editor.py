@@ -10,10 +10,10 @@ from bvdesk.engine.experiment import Experiment
 from bvdesk.errors import InputError
 from bvdesk.figures.scene import Focus
 from bvdesk.gui.common.widgets import ALARM, Notice, across, ask, button, down, holder, label, scrolling
-from bvdesk.gui.lab.draft import Draft
 from bvdesk.gui.lab.editor_pages import LessonPage, Page, Preview, StepPage
 from bvdesk.gui.lab.prose import Prose
 from bvdesk.lessons.lesson import Lesson
+from bvdesk.state.draft import Draft
 
 OnScreen = Callable[[], tuple[Experiment, str, Focus]]
 

@@ -19,11 +19,11 @@ from bvdesk.errors import InputError
 from bvdesk.figures.views.catalogue import VIEWS
 from bvdesk.gui.common.widgets import MUTED, across, ask, button, clear, down, label
 from bvdesk.gui.lab.cover import literal
-from bvdesk.gui.lab.draft import Draft, sliders_of, unwrapped
 from bvdesk.gui.lab.prose import Prose
 from bvdesk.gui.lab.question_card import QuestionCard
 from bvdesk.gui.lab.question_form import QuestionForm, lines_of, text_box
 from bvdesk.lessons.questions import Question
+from bvdesk.state.draft import Draft, sliders_of, unwrapped
 
 _MARKUP = (
     r"Markdown: **bold**, *italics*, lists, tables. LaTeX goes between dollar signs: $\frac{\sigma^2}{N}$"

@@ -13,8 +13,8 @@ from bvdesk.gui.forms.editors import ListEditor
 from bvdesk.gui.forms.form import Row, show_fault_in
 from bvdesk.gui.panels.learner_panel import LearnerPanel
 from bvdesk.gui.panels.problem_panel import ProblemPanel
-from bvdesk.gui.sweep_defaults import offered_sweeps, starting_sweep
 from bvdesk.parameters import Parameter
+from bvdesk.state.editing.sweeps import offered_sweeps, starting_sweep
 
 
 class SweptRows:

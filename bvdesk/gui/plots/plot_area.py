@@ -19,8 +19,8 @@ from bvdesk.figures.views.sweep_map import cell_focus
 from bvdesk.gui.common.background import LatestJob
 from bvdesk.gui.common.widgets import Slider, across, down
 from bvdesk.gui.plots.case_list import CaseList
-from bvdesk.gui.plots.figure_view import FigureView
-from bvdesk.gui.plots.hands import Hands
+from bvdesk.gui.plots.drawing.figure_view import FigureView
+from bvdesk.gui.plots.mouse_tools import MouseTools
 from bvdesk.gui.plots.plot_controls import PlotControls
 from bvdesk.gui.plots.plot_tools import PlotTools
 from bvdesk.gui.plots.view_tabs import ViewTabs
@@ -100,16 +100,16 @@ class PlotArea(QWidget):
         self.setLayout(layout)
 
     def _make_tools(self) -> None:
-        self.hands, self.tools = hands, tools = Hands(self), PlotTools()
-        hands.moved.connect(self._move_points)
-        hands.placed.connect(lambda handles: self.points_placed.emit(self._move_points(handles)))
-        hands.sketched.connect(self._sketch)
-        hands.drawn.connect(self.curve_drawn)
-        hands.framed.connect(lambda frame: self._set_frames([frame], True))
+        self.mouse_tools, self.tools = mouse_tools, tools = MouseTools(self), PlotTools()
+        mouse_tools.moved.connect(self._move_points)
+        mouse_tools.placed.connect(lambda handles: self.points_placed.emit(self._move_points(handles)))
+        mouse_tools.sketched.connect(self._sketch)
+        mouse_tools.drawn.connect(self.curve_drawn)
+        mouse_tools.framed.connect(lambda frame: self._set_frames([frame], True))
         tools.locked.connect(lambda is_on: self._set_frames(frames_of(self.figure_view.figure), is_on))
         tools.layer_switched.connect(self.switch_layer)
         tools.points_dropped.connect(lambda: self.points_placed.emit(None))
-        tools.new_class.on_chosen(lambda label: setattr(hands, "new_class", label))
+        tools.new_class.on_chosen(lambda label: setattr(mouse_tools, "new_class", label))
 
     @property
     def scene(self) -> Scene | None:
@@ -136,7 +136,7 @@ class PlotArea(QWidget):
         if self.estimate is None or estimate.plan is not self.estimate.plan:
             self._job.cancel()  # a slow refit for the old settings must not be waited for
         self.estimate, self._views = estimate, views_of(estimate)
-        if not self.hands.is_busy:
+        if not self.mouse_tools.is_busy:
             self._placed = self._stroke = None
         self._redraw()
 
@@ -156,7 +156,7 @@ class PlotArea(QWidget):
         """For the next estimate."""
         self.wanted_view, self.focus = view, focus
         self.pinned = self._placed = self._stroke = self.lit = None
-        self.hands.let_go()
+        self.mouse_tools.let_go()
 
     def show_view(self, view: str) -> None:
         self.wanted_view = view
@@ -248,7 +248,7 @@ class PlotArea(QWidget):
         is_mid_drag = before and before.placed and picture.scene.placed and before.estimate is self.estimate
         if not is_mid_drag and (scene := self.scene) is not None:
             self.controls.show_figure(scene, picture.figure, self.view)
-            self.tools.show_figure(scene, picture.figure, self.hands.new_class)
+            self.tools.show_figure(scene, picture.figure, self.mouse_tools.new_class)
         for panel in self.figure_view.panels:
-            self.hands.watch(panel.canvas)
+            self.mouse_tools.watch(panel.canvas)
         self.drawn.emit()

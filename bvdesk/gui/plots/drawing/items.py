@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QGraphicsPathItem
 
 from bvdesk.figures.marks import Band, Boxes, Dash, Line, Map, Mark, Panel, Points, Rule, Table, Text
 from bvdesk.figures.palette import blend, colour
-from bvdesk.gui.plots.table_item import TableItem
+from bvdesk.gui.plots.drawing.table_item import TableItem
 
 SYMBOLS = {"circle": "o", "square": "s", "triangle": "t1", "diamond": "d", "ring": "o"}
 _DASHES = {"solid": Qt.PenStyle.SolidLine, "dashed": Qt.PenStyle.DashLine, "dotted": Qt.PenStyle.DotLine}

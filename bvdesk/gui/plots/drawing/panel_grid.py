@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QWidget
 from bvdesk.figures.arrangement import LABELS_SHARE, EndLabel, end_labels, left_for_legend, without_repeats
 from bvdesk.figures.marks import Figure, Panel
 from bvdesk.gui.common.widgets import label
-from bvdesk.gui.plots.canvas import Canvas
-from bvdesk.gui.plots.curve_labels import CurveLabels
-from bvdesk.gui.plots.items import Look
-from bvdesk.gui.plots.legend import Legend
+from bvdesk.gui.plots.drawing.canvas import Canvas
+from bvdesk.gui.plots.drawing.curve_labels import CurveLabels
+from bvdesk.gui.plots.drawing.items import Look
+from bvdesk.gui.plots.drawing.legend import Legend
 
 GAP = 4
 

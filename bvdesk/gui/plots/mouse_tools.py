@@ -8,7 +8,7 @@ from PySide6.QtGui import QMouseEvent, QWheelEvent
 
 from bvdesk.figures.framing import Frame, is_framed
 from bvdesk.figures.marks import Axis, Handles, Panel
-from bvdesk.gui.plots.canvas import Canvas
+from bvdesk.gui.plots.drawing.canvas import Canvas
 from bvdesk.learning_set import Array
 from bvdesk.problems.own_set import MOST_POINTS
 
@@ -29,7 +29,7 @@ class _Pan:
     start: QPointF
 
 
-class Hands(QObject):
+class MouseTools(QObject):
     """Watches canvases, and leaves them the events that it has no use for."""
 
     moved = Signal(object)  # Handles, during a drag

@@ -6,13 +6,13 @@ from dataclasses import replace
 from bvdesk.decomposition.losses.catalogue import LOSSES
 from bvdesk.engine.experiment import Experiment
 from bvdesk.errors import InputError
-from bvdesk.gui.sweep_defaults import starting_values
 from bvdesk.learners.base import Learner, Trait
 from bvdesk.learners.catalogue import LEARNERS, parse_learner
 from bvdesk.learning_set import Shape
 from bvdesk.problems.base import Problem
 from bvdesk.problems.catalogue import parse_problem
 from bvdesk.problems.table_store import TableStore
+from bvdesk.state.editing.sweeps import starting_values
 
 MODEST_SIZE = 1000
 # With none, as in a file, some networks on a small learning set err by millions.

@@ -8,7 +8,7 @@ from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent, QTransform
 from PySide6.QtWidgets import QWidget
 
 from bvdesk.figures.marks import Line, Mark, Points, Rule, shortened
-from bvdesk.gui.plots.items import SYMBOLS, Look
+from bvdesk.gui.plots.drawing.items import SYMBOLS, Look
 
 MOST_LINES = 4
 

@@ -10,9 +10,9 @@ from pydantic import BaseModel, ConfigDict
 from bvdesk.engine.experiment import Experiment
 from bvdesk.errors import InputError
 from bvdesk.figures.scene import Focus
-from bvdesk.gui.forms.form import is_swept
 from bvdesk.lessons.lesson import Lesson, Step, find_control
 from bvdesk.parameters import Settings
+from bvdesk.state.editing.sweeps import is_swept
 from bvdesk.storage.lesson_files import lesson_data
 
 StepData = dict[str, Any]

@@ -17,7 +17,7 @@ from bvdesk.problems.table_store import TableStore
 _HOW_ROWS_ARE_CUT = ("own_set", "protocol", "group", "time", "weight", "test")
 
 
-def followed(
+def with_dependent_edits(
     before: Experiment, after: Experiment, cursor: Position, taught: Experiment | None, tables: TableStore
 ) -> Experiment:
     """`cursor` is where the sweep was being looked at, and `taught` is the lesson's experiment, if any."""

@@ -7,10 +7,10 @@ from PySide6.QtWidgets import QWidget
 from bvdesk.figures.marks import Figure
 from bvdesk.gui.common.theme import shows_dark
 from bvdesk.gui.common.widgets import MUTED, down, label
-from bvdesk.gui.plots.canvas import Canvas
-from bvdesk.gui.plots.items import Look
-from bvdesk.gui.plots.legend import Legend
-from bvdesk.gui.plots.panel_grid import PanelGrid
+from bvdesk.gui.plots.drawing.canvas import Canvas
+from bvdesk.gui.plots.drawing.items import Look
+from bvdesk.gui.plots.drawing.legend import Legend
+from bvdesk.gui.plots.drawing.panel_grid import PanelGrid
 
 
 class _Veil(QWidget):

@@ -16,7 +16,7 @@ from bvdesk.figures.arrangement import with_room_for_texts
 from bvdesk.figures.marks import Axis, Band, Line, Mark, Panel, Points, Rule, looks_same
 from bvdesk.figures.readout import nearest_stop, next_stop, readout
 from bvdesk.figures.ticks import ticks_of, uncrowded
-from bvdesk.gui.plots.items import ITEMS, Look
+from bvdesk.gui.plots.drawing.items import ITEMS, Look
 from bvdesk.learning_set import Array
 
 SPARE_ITEMS = 20  # of each kind, kept hidden for the next figure

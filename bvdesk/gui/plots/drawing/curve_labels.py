@@ -7,7 +7,7 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from bvdesk.figures.arrangement import EndLabel, label_levels
-from bvdesk.gui.plots.items import Look
+from bvdesk.gui.plots.drawing.items import Look
 
 
 def _outline(label: EndLabel) -> object:

@@ -7,13 +7,13 @@ import numpy as np
 
 from bvdesk.engine.experiment import Experiment
 from bvdesk.engine.sweep import Sweep
-from bvdesk.errors import InputError
-from bvdesk.gui.following import value_at
+from bvdesk.errors import FieldPath, InputError
 from bvdesk.learners.base import Trait
 from bvdesk.parameters import Parameter, SweepValue
 from bvdesk.problems.base import Source
 from bvdesk.problems.sampling import Sizes
 from bvdesk.problems.table_store import TableStore
+from bvdesk.state.editing.dependent_edits import value_at
 
 SIZE_FACTORS = 0.5, 1, 2, 4, 8, 16  # times the present size, where the usual sizes are all larger
 
@@ -31,6 +31,31 @@ def offered_sweeps(experiment: Experiment) -> dict[str, Parameter]:
             if declared := part.declaration(name):
                 names[name] = declared
     return names
+
+
+def sweep_name(experiment: Experiment, path: FieldPath) -> str | None:
+    """What a sweep calls the parameter at this path, if it can be swept: its bare name, if that will do."""
+    dotted = ".".join(map(str, path))
+    if path[0] != "learners":
+        return (
+            dotted
+            if len(path) + (dotted == "learning_size") == 2 and dotted in experiment.sweepable()
+            else None
+        )
+    learner, inner = experiment.learners[int(path[1])], tuple(map(str, path[2:]))
+    for name in (".".join(inner[inner.count("base") :]), ".".join(inner)):
+        located = learner.locate(name)
+        if located and located[0] == inner:
+            return name
+    return None
+
+
+def is_swept(experiment: Experiment, path: FieldPath) -> bool:
+    swept = [axis.swept for axis in experiment.axes]
+    if path[0] != "learners":
+        return any(one.parameter == ".".join(map(str, path)) for one in swept)
+    places = (experiment.learners[int(path[1])].locate(one.parameter) for one in swept if one.varies_learners)
+    return any(place and place[0] == path[2:] for place in places)
 
 
 def starting_values(declared: Parameter, current: object) -> tuple[SweepValue, ...]:

@@ -1,0 +1,1 @@
+"""Draws a `Figure` with pyqtgraph."""

@@ -1,0 +1,1 @@
+"""The run of the work on screen, its results and its diagnosis."""
