@@ -112,9 +112,7 @@ def welcome(window: Window) -> None:
 
 
 def _photograph(application: QApplication, window: Window, path: Path) -> None:
-    refusals: list[InputError] = []
-    window.runner.refused.connect(refusals.append)
-    window.student.uncover_all()
+    window.desk.student.uncover_all()
     watch = QTimer(interval=100)
     watch.timeout.connect(lambda: application.exit() if window.is_at_rest else None)
     watch.start()
@@ -122,7 +120,8 @@ def _photograph(application: QApplication, window: Window, path: Path) -> None:
     watch.stop()
     image = QBuffer()
     window.grab().save(image, "PNG")
+    refusal = window.desk.runner.error
     window.shut_down()
-    if refusals:
-        raise refusals[0]
+    if refusal:
+        raise refusal
     write_bytes(path, bytes(image.data().data()))

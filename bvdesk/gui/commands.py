@@ -46,7 +46,7 @@ class Commands:
     """Builds the menus and the toolbar, and enables the commands that apply."""
 
     def __init__(self, window: Workspace, presenter: Presenter) -> None:
-        self._window, self._presenter = window, presenter
+        self._window, self._desk, self._presenter = window, window.desk, presenter
         self.all: dict[str, QAction] = {}  # by title, without its mnemonic
         self._file_menu(window.menuBar().addMenu("&File"))
         self._edit_menu(window.menuBar().addMenu("&Edit"))
@@ -55,6 +55,14 @@ class Commands:
         self._view_menu(window.menuBar().addMenu("&View"))
         self._help_menu(window.menuBar().addMenu("&Help"))
         self._fill_toolbar()
+        desk = window.desk
+        for notifier in (
+            desk.student.changed,
+            desk.runner.changed,
+            desk.diagnoser.changed,
+            desk.viewpoint.dimming_changed,
+        ):
+            notifier.connect(self._enable)
 
     def _add(
         self,
@@ -124,8 +132,8 @@ class Commands:
         self._add(menu, "&Quit", window.close, "Ctrl+Q")
 
     def _report(self) -> None:
-        window, place = self._window, self._window.document.state.place
-        is_filled_in = place and (place.lesson.is_worksheet or window.document.record.figures)
+        window, place = self._window, self._desk.document.place
+        is_filled_in = place and (place.lesson.is_worksheet or self._desk.document.record.figures)
         (window.lab.report if is_filled_in else window.exports.report)()
 
     def _fill_recent(self) -> None:
@@ -137,37 +145,37 @@ class Commands:
 
     def _edit_menu(self, menu: QMenu) -> None:
         window = self._window
-        self.undo = self._add(menu, "&Undo", _after_typing(window.document.undo), "Ctrl+Z")
-        self.redo = self._add(menu, "&Redo", window.document.redo, "Ctrl+Shift+Z Ctrl+Y")
+        self.undo = self._add(menu, "&Undo", _after_typing(self._desk.document.undo), "Ctrl+Z")
+        self.redo = self._add(menu, "&Redo", self._desk.document.redo, "Ctrl+Shift+Z Ctrl+Y")
         menu.addSeparator()
         self._add(menu, "&Paste a table", window.files.paste_table, "Ctrl+V")
 
     def _run_menu(self, menu: QMenu) -> None:
-        window = self._window
+        window, desk = self._window, self._desk
         self.run = self._add(
             menu, "&Run or stop", window.run_or_stop, "F5 Ctrl+R", "Stopping keeps what is done", "Run"
         )
         self.more = self._add(
             menu,
             "&More sets",
-            _after_typing(window.more_sets),
+            _after_typing(desk.double_sets),
             "Ctrl+M",
             "Go on to twice as many learning sets",
         )
         self.step = self._add(
             menu,
             "&Next learning set",
-            _after_typing(window.stepping.step),
+            _after_typing(desk.stepping.step),
             "F7",
             "Add one learning set at a time",
             "Step",
         )
         self.play = self._switch(
-            menu, "&Play", _after_typing(window.stepping.play), "F8", "Add learning sets slowly"
+            menu, "&Play", _after_typing(desk.stepping.play), "F8", "Add learning sets slowly"
         )
-        window.stepping.playing_changed.connect(self.play.setChecked)
+        desk.stepping.playing_changed.connect(lambda: self.play.setChecked(desk.stepping.is_playing))
         self.automatic = self._switch(menu, "Run after every &edit", window.set_automatic)
-        self.automatic.setChecked(window.is_automatic)
+        self.automatic.setChecked(desk.runner.is_automatic)
         menu.addSeparator()
         self.diagnose = self._add(
             menu,
@@ -201,13 +209,13 @@ class Commands:
             self._window.browse_lessons()
 
     def _view_menu(self, menu: QMenu) -> None:
-        window = self._window
-        self._add(menu, "&Next view", partial(window.plot_area.turn_view, 1), "Ctrl+Tab Ctrl+PgDown")
-        self._add(menu, "Pre&vious view", partial(window.plot_area.turn_view, -1), "Ctrl+Shift+Tab Ctrl+PgUp")
+        window, viewpoint = self._window, self._desk.viewpoint
+        self._add(menu, "&Next view", partial(viewpoint.turn_view, 1), "Ctrl+Tab Ctrl+PgDown")
+        self._add(menu, "Pre&vious view", partial(viewpoint.turn_view, -1), "Ctrl+Shift+Tab Ctrl+PgUp")
         self.pin = self._switch(
             menu,
             "P&in this result",
-            window.plot_area.pin,
+            viewpoint.pin,
             "F6",
             "Keep this result on the plots, to compare with the next",
             "Pin",
@@ -264,21 +272,19 @@ class Commands:
         if run_button := bar.widgetForAction(self.run):
             run_button.setMinimumWidth(52)
 
-    def refresh(self) -> None:
-        window = self._window
-        document, runner = window.document, window.runner
-        can_run = document.can_run
+    def _enable(self) -> None:
+        desk, document = self._desk, self._desk.document
+        can_run, has_result = document.can_run, desk.shows_result
         self.undo.setEnabled(document.can_undo)
         self.redo.setEnabled(document.can_redo)
         for action in (self.reset, self.sheet_report, self.edit_lesson):
-            action.setEnabled(document.state.place is not None)
-        self.run.setIconText("Stop" if runner.is_running or window.diagnoser.is_running else "Run")
+            action.setEnabled(document.place is not None)
+        self.run.setIconText("Stop" if desk.is_busy else "Run")
         for action in (self.run, self.more, self.step, self.play, self.all["Save as lesson…"]):
             action.setEnabled(can_run)
-        has_result = runner.estimate is not None and not window.is_dimmed and not window.student.is_covered
-        self.capture.setEnabled(has_result and document.state.place is not None)
-        self.diagnose.setEnabled(can_run and not window.diagnoser.is_running)
-        self.pin.setChecked(window.plot_area.pinned is not None)
+        self.capture.setEnabled(has_result and document.place is not None)
+        self.diagnose.setEnabled(can_run and not desk.diagnoser.is_running)
+        self.pin.setChecked(desk.viewpoint.pinned is not None)
         self.pin.setEnabled(has_result or self.pin.isChecked())
         self.export_button.setEnabled(has_result)
         for action in self.export.actions():

@@ -7,7 +7,6 @@ from PySide6.QtCore import QByteArray, QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QFont, QKeyEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QLineEdit, QPlainTextEdit, QWidget
 
-from bvdesk.figures.layers import Layer
 from bvdesk.gui.forms.editors import NumberEditor
 from bvdesk.gui.workspace import Workspace
 
@@ -25,50 +24,40 @@ class Presenter(QObject):
 
     def __init__(self, window: Workspace) -> None:
         super().__init__(window)
-        self._window = window
+        self._window, self._student = window, window.desk.student
         self.is_on = False
         self._layout: dict[str, QByteArray] = {}
         self._is_going_back = False
+        stepping = window.desk.stepping
         keys: dict[str, Callable[[], object]] = {
             "PgDown": partial(self.turn, 1),
             "PgUp": partial(self.turn, -1),
-            "N": window.stepping.step,
-            "Space": lambda: window.stepping.play(not window.stepping.is_playing),
+            "N": stepping.step,
+            "Space": lambda: stepping.play(not stepping.is_playing),
             "Esc": lambda: self.set_on(False),
         }
         self._shortcuts = [QShortcut(QKeySequence(key), window, action) for key, action in keys.items()]
         for shortcut in self._shortcuts:
             shortcut.setEnabled(False)
-        window.document.replaced.connect(self._begin_step)
+        window.desk.replaced.connect(self._begin_step)
         application = QApplication.instance()
         assert isinstance(application, QApplication)
         application.focusChanged.connect(self._watch)
 
     def turn(self, direction: int) -> None:
         """Uncovers the plot, reveals or hides a layer or, with none of that left, turns to another step."""
-        if direction > 0 and self.is_on and self._window.student.uncover():
-            return
-        area, layers = self._window.plot_area, self._revealed_layers()
-        due = [layer for layer in layers if (layer in area.focus.chosen_layers) == (direction < 0)]
-        if due and self.is_on:
-            area.switch_layer(due[0] if direction > 0 else due[-1])
+        student = self._student
+        if self.is_on and ((direction > 0 and student.uncover()) or student.reveal_layer(direction)):
             return
         self._is_going_back = direction < 0
         self._window.turn_lesson(direction)
         self._is_going_back = False
 
-    def _revealed_layers(self) -> tuple[Layer, ...]:
-        place = self._window.document.state.place
-        return place.step.reveal if place and self._window.plot_area.wanted_view == place.step.view else ()
-
     def _begin_step(self) -> None:
-        if self.is_on and not self._is_going_back and (layers := self._revealed_layers()):
-            area = self._window.plot_area
-            area.focus = area.focus.changed(
-                layers=[one for one in area.focus.chosen_layers if one not in layers]
-            )
         if self.is_on:
-            self._window.side.setCurrentIndex(0 if self._window.document.state.place else 1)
+            if not self._is_going_back:
+                self._student.hide_layers()
+            self._window.side.setCurrentIndex(0 if self._student.document.place else 1)
             self._window.plot_area.controls.cursor_slider.setFocus()
 
     def _watch(self, _old: QWidget | None, focused: QWidget | None) -> None:
@@ -117,9 +106,9 @@ class Presenter(QObject):
             window.status.tell("")
             window.showNormal()
             window.arrangement.restore(self._layout)
-            for layer in set(self._revealed_layers()) - set(window.plot_area.focus.chosen_layers):
-                window.plot_area.switch_layer(layer)
-        window.plot_area.refocus()
+            while self._student.reveal_layer(1):
+                pass
+        window.desk.viewpoint.refocus()  # which draws again, with the new lines and layers
         window.arrangement.fit_results(not window.results.is_open)
 
 

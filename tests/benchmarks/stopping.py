@@ -62,10 +62,10 @@ def main():
             for edit in range(1, 7):
                 spin(400)
                 most = max(most, usage()[1])
-                window.document.edit(("learning_size",), size + edit)
+                window.desk.document.edit(("learning_size",), size + edit)
             spin(3000)
             most = max(most, usage()[1])
-            window.runner.stop()
+            window.desk.runner.stop()
             idle = seconds_until_idle()
             print(f"| {name} | {idle:.1f} s | {most / 1e6:,.0f} MB | {usage()[1] / 1e6:,.0f} MB |")
         window.shut_down()

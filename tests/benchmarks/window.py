@@ -18,8 +18,8 @@ from PySide6.QtWidgets import QApplication
 import bvdesk
 from bvdesk.engine.totals import ResultCache
 from bvdesk.gui.application import prepare
-from bvdesk.gui.document import Place
 from bvdesk.gui.window import Window
+from bvdesk.state.place import Place
 from bvdesk.storage.opening import find, open_file
 from tests.benchmarks.timing import FRIEDMAN, heading, medians, row, seconds, shown
 from tests.gui.driving import load, pixel_of, settle, spin, wait_until
@@ -46,11 +46,15 @@ cli.main([])
 
 def until_on_screen(window, action):
     """From an action to the first estimate of the new settings, painted."""
-    loop, old = QEventLoop(), window.runner.estimate
+    loop, old = QEventLoop(), window.desk.runner.estimate
 
     def check():
         plan = window.plot_area.drawn_scene.estimate.plan
-        if window.runner.is_current and plan is window.runner.estimate.plan and plan is not old.plan:
+        if (
+            window.desk.runner.is_current
+            and plan is window.desk.runner.estimate.plan
+            and plan is not old.plan
+        ):
             loop.quit()
 
     window.plot_area.drawn.connect(check)
@@ -99,7 +103,7 @@ def time_drag(window):
 
 
 def forget(window):
-    window.runner._runs.cache = ResultCache()
+    window.desk.runner._cached.cache = ResultCache()
 
 
 def pauses_during(window, action):
@@ -129,7 +133,7 @@ def time_lessons(window):
     for place in places:
         forget(window)
         first = until_on_screen(
-            window, lambda place=place: (window.files.open_lesson(place), window.student.uncover_all())
+            window, lambda place=place: (window.files.open_lesson(place), window.desk.student.uncover_all())
         )
         times[f"{place.path.stem} {place.index + 1}"] = place, first, first + seconds(partial(settle, window))
     return times

@@ -9,8 +9,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLineEdit
 
 from bvdesk.engine.experiment import Experiment
-from bvdesk.gui.document import Place, State
-from bvdesk.problems.table_store import TableStore
+from bvdesk.state.place import Place
 from bvdesk.storage.opening import find
 from tests.lessons.runs import read_lesson
 
@@ -38,14 +37,14 @@ def settle(window):
 
 
 def load(window, **experiment):
-    window.document.open(State(Experiment.parse(experiment), TableStore()))
+    window.desk.open_experiment(Experiment.parse(experiment))
 
 
 def open_lesson(window, name, step=0, covered=False):
     path = find(name)
     window.files.open_lesson(Place(path, read_lesson(path), step))
     if not covered:
-        window.student.uncover_all()
+        window.desk.student.uncover_all()
 
 
 def settings_of(window):

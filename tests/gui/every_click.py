@@ -6,6 +6,7 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from time import monotonic
 
 import numpy as np
 from PySide6.QtWidgets import QApplication
@@ -21,14 +22,16 @@ from bvdesk.figures.marks import Boxes, Line, Points
 from bvdesk.figures.scene import Scene
 from bvdesk.figures.views.catalogue import main_view, views_of
 from bvdesk.figures.wording import verdict
-from bvdesk.gui.document import Document, Place, State
 from bvdesk.gui.forms.editors import ChoiceEditor, FlagEditor
 from bvdesk.gui.forms.form import Field
 from bvdesk.gui.panels.settings_panel import SweepPanel
 from bvdesk.lessons.lesson import Step, find_control
 from bvdesk.problems.table_store import TableStore
+from bvdesk.state.document import Document, Saved
 from bvdesk.state.editing.dependent_edits import value_at
 from bvdesk.state.editing.sweeps import offered_sweeps
+from bvdesk.state.place import Place
+from bvdesk.storage.work import Work
 from tests.lessons.runs import LESSONS
 
 TABLES = TableStore()
@@ -50,10 +53,10 @@ class Click:
         return self.what, self.after.problem.kind, self.step.view, *learners
 
 
-def clicks(application):
+def clicks():
     """Made with the window's own controls."""
     first = LESSONS["tradeoff"].steps[0]
-    document = Document(State(first.experiment, TABLES), application)
+    document = Document(first.experiment, TABLES, monotonic)
     sweeps = SweepPanel(document)
     for name, lesson in LESSONS.items():
         for index, step in enumerate(lesson.steps):
@@ -64,11 +67,11 @@ def clicks(application):
                 act()
                 fault = "" if row.fault.isHidden() else row.fault.text()
                 yield Click(f"{name} {index + 1}", step, what, document.experiment, cursor, fault)
-    document.deleteLater()
 
 
 def _open(document, place):
-    document.state, sweep = State(place.step.experiment, TABLES, place=place), place.step.experiment.sweep
+    document.load(Work(place.step.experiment, TABLES), place, None, Saved())
+    sweep = place.step.experiment.sweep
     document.cursor = Position(0, len(sweep.values) // 2) if sweep else Position()
 
 
@@ -177,10 +180,10 @@ def _faults_of_panel(panel):
             yield "one value flattens the error"
 
 
-def faults(application, is_run=lambda click: True):
+def faults(is_run=lambda click: True):
     """Clicks of one kind are run and drawn once."""
     seen = set()
-    for click in clicks(application):
+    for click in clicks():
         found = [*faults_of_settings(click)]
         if click.kind not in seen and is_run(click):
             seen.add(click.kind)
@@ -189,5 +192,6 @@ def faults(application, is_run=lambda click: True):
 
 
 if __name__ == "__main__":
-    for line in faults(QApplication([])):
+    application = QApplication([])
+    for line in faults():
         print(line, flush=True)

@@ -33,10 +33,8 @@ import bvdesk
 from bvdesk.figures.views.catalogue import views_of
 from bvdesk.gui.application import prepare
 from bvdesk.gui.common import file_dialogs
-from bvdesk.gui.document import State
 from bvdesk.gui.plots.drawing.canvas import Canvas
 from bvdesk.gui.window import Window
-from bvdesk.problems.table_store import TableStore
 from bvdesk.problems.tables import TableFile
 from bvdesk.state.editing.defaults import suited_kinds
 from bvdesk.storage.opening import find, first_look, open_file
@@ -214,7 +212,7 @@ class Monkey:
         QTest.mousePress(target, button, pos=start)
         for _ in range(self.rng.randint(0, 4)):
             QTest.mouseMove(target, self._anywhere(target))
-            self.rng.choice([lambda: spin(5)] * 8 + [self.window.document.undo, self.show_view])()
+            self.rng.choice([lambda: spin(5)] * 8 + [self.window.desk.document.undo, self.show_view])()
         QTest.mouseRelease(target, button, pos=self._anywhere(target))
 
     def zoom(self):
@@ -230,38 +228,38 @@ class Monkey:
         self.rng.choice(list(self.window.plot_area.tools.switches.values())).trigger()
 
     def show_view(self):
-        if estimate := self.window.plot_area.estimate:
+        if estimate := self.window.desk.runner.estimate:
             views = views_of(estimate)
             view = self.rng.choice([self.rng.choice(views), min(views, key=self.views.__getitem__)])
-            self.window.plot_area.show_view(view)
+            self.window.desk.viewpoint.show_view(view)
 
     def _count_view(self):
-        area = self.window.plot_area
-        if area.estimate and area.wanted_view in views_of(area.estimate):
-            self.views[area.wanted_view] += 1
+        viewpoint = self.window.desk.viewpoint
+        if viewpoint.wanted_view in viewpoint.views:
+            self.views[viewpoint.wanted_view] += 1
 
     def use_clicker(self):
         QTest.keyClick(self.window.windowHandle(), self.rng.choice(KEYS))
 
     def answer(self):
-        if place := self.window.document.state.place:
+        if place := self.window.desk.document.place:
             for question in place.step.questions:
-                self.window.student.answer(question, self.rng.choice([*question.choices, *TYPED[:2]]))
-            self.window.student.uncover()
+                self.window.desk.student.answer(question, self.rng.choice([*question.choices, *TYPED[:2]]))
+            self.window.desk.student.uncover()
 
     def add_learner(self):
-        shape = self.window.document.shape
+        shape = self.window.desk.document.shape
         self.window.settings.learners.add(self.rng.choice(suited_kinds(shape)))
 
     def open_lesson(self):
         place = self.rng.choice([one for some in self.window.library.by_topic().values() for one in some])
         self.window.files.open_lesson(replace(place, index=self.rng.randrange(len(place.lesson.steps))))
         if self.rng.random() < 0.7:
-            self.window.student.uncover()
+            self.window.desk.student.uncover()
 
     def open_table(self):
         problem = TableFile(path=str(self.rng.choice(TABLES)))
-        self.window.document.open(State(first_look(problem), TableStore()))
+        self.window.desk.open_experiment(first_look(problem))
 
     def run_or_stop(self):
         self.window.commands.run.trigger()
@@ -272,8 +270,8 @@ class Monkey:
 
     def _check_not_stale(self):
         window = self.window
-        is_marked = window.is_dimmed or window._dimming.isActive()
-        assert window.runner.estimate is None or window.runner.is_current or is_marked
+        is_marked = window.desk.viewpoint.is_dimmed or window.desk.viewpoint.may_soon_dim
+        assert window.desk.runner.estimate is None or window.desk.runner.is_current or is_marked
 
     def _check_keys_go_to_something_in_sight(self, move):
         focus = QApplication.focusWidget()
@@ -284,21 +282,23 @@ class Monkey:
 
     def verify(self):
         """What is on screen at rest has the digits of a fresh run of the document's experiment."""
-        window, runner = self.window, self.window.runner
+        window, runner = self.window, self.window.desk.runner
         if not wait_until(lambda: window.is_at_rest, patience=0.5) or not runner.is_current:
             return
         assert window.plot_area.drawn_scene.estimate is runner.estimate is window.results.shown
         assert window.results.equation.isEnabled() and not window.plot_area.figure_view.is_dimmed
         is_quick = sum(row.seconds for row in runner.estimate.rows) < 1
         # A lesson may carry a table that has no file.
-        has_files = all(Path(path).exists() for path in window.document.experiment.problem.files.values())
+        has_files = all(
+            Path(path).exists() for path in window.desk.document.experiment.problem.files.values()
+        )
         if runner.estimate.share_done == 1 and runner.step_sets is None and is_quick and has_files:
-            fresh = terms_of(bvdesk.run(window.document.experiment.to_data()))
+            fresh = terms_of(bvdesk.run(window.desk.document.experiment.to_data()))
             shown = [
                 {name: None if isnan(value) else value for name, value in row.items()}
                 for row in shown_terms(window)
             ]
-            assert shown == fresh, f"{window.document.experiment.to_data()}\n{shown}\n{fresh}"
+            assert shown == fresh, f"{window.desk.document.experiment.to_data()}\n{shown}\n{fresh}"
             self.done["results compared"] += 1
 
 

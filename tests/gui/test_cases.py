@@ -33,7 +33,7 @@ def test_the_list_sorts_picks_and_exports(open_window, saved, answer_files, tmp_
     window, cases = open_window(saved), bvdesk.load(saved).cases().query("learner == 'median'")
     settle(window)
     area = window.plot_area
-    area.show_view("cases")
+    window.desk.viewpoint.show_view("cases")
     settle(window)
     choose(area.controls.learner, "median")
     settle(window)
@@ -55,7 +55,7 @@ def test_the_list_sorts_picks_and_exports(open_window, saved, answer_files, tmp_
 def test_the_terms_go_along_the_frames_columns(open_window, saved):
     window = open_window(saved)
     settle(window)
-    window.plot_area.show_view("pointwise")
+    window.desk.viewpoint.show_view("pointwise")
     for name, ticks in (("day", ["2020", "2021", "2022", "2023", "2024"]), ("shop", ["u", "v"])):
         settle(window)
         choose(window.plot_area.controls.input, f"Along {name}")

@@ -31,15 +31,15 @@ def test_it_shows_what_python_gives_follows_its_settings_is_saved_and_its_advice
     page = window.results.diagnosis
     diagnosis = page.diagnosis
     assert record(diagnosis) == bvdesk.run(TREE).diagnose().to_dict()
-    assert (window.plot_area.view, window.results.page) == ("learning_curve", "diagnosis")
+    assert (window.desk.viewpoint.view, window.results.page) == ("learning_curve", "diagnosis")
     assert "Which model? Full tree." in page.toPlainText()
-    caption = _captured(window.plot_area.scene, "learning_curve", 0, ()).caption
+    caption = _captured(window.desk.viewpoint.scene, "learning_curve", 0, ()).caption
     assert caption == "Diagnosis: learning curves, and the error with all 150 rows."
 
     position = next(at for at, one in enumerate(diagnosis.advice) if "bagging" in one.sentence)
     page.anchorClicked.emit(QUrl(str(position)))
     settle(window)
-    assert [learner.kind for learner in window.document.experiment.learners] == ["tree", "bagging"]
+    assert [learner.kind for learner in window.desk.document.experiment.learners] == ["tree", "bagging"]
     assert page.diagnosis is None and window.results.page == "results"
     command(window, "Undo")
     command(window, "More sets")
@@ -47,10 +47,10 @@ def test_it_shows_what_python_gives_follows_its_settings_is_saved_and_its_advice
     assert page.diagnosis is diagnosis
 
     assert window.files.save_to(tmp_path / "work.bvdesk")
-    window.runner._diagnoses.clear()
+    window.desk.runner._diagnoses.clear()
     window.files.open(tmp_path / "work.bvdesk")
     settle(window)
-    assert record(page.diagnosis) == record(diagnosis) and not window.document.is_unsaved
+    assert record(page.diagnosis) == record(diagnosis) and not window.desk.losses.are_worth_a_copy
 
 
 def test_stop_leaves_what_is_measured_and_says_that_it_is_rough(window):
@@ -60,7 +60,7 @@ def test_stop_leaves_what_is_measured_and_says_that_it_is_rough(window):
     assert wait_until(lambda: window.results.diagnosis.diagnosis)
     window.run_or_stop()
     settle(window)
-    assert "rough" in window.results.diagnosis.toPlainText() and not window.diagnoser.is_running
+    assert "rough" in window.results.diagnosis.toPlainText() and not window.desk.diagnoser.is_running
 
 
 def test_a_problem_that_cannot_be_diagnosed_says_why(window):

@@ -49,7 +49,7 @@ def test_a_dropped_table_is_imported_and_run(window):
             Qt.KeyboardModifier.NoModifier,
         )
     )
-    assert wait_until(lambda: window.document.experiment.problem.kind == "table")
+    assert wait_until(lambda: window.desk.document.experiment.problem.kind == "table")
     settle(window)
     assert shown_terms(window) == terms_of(bvdesk.run(INPUTS / "years.csv"))
     assert file_dialogs.recent_files() == [INPUTS / "years.csv"]
@@ -85,15 +85,15 @@ def test_saved_work_opens_without_its_table_and_goes_on(open_window, answer_file
 
 def test_saving_mid_run_keeps_what_is_done_and_the_run_goes_on(window, answer_files, tmp_path):
     load(window, **SMALL | {"learning_sets": 1_000_000})
-    assert wait_until(lambda: window.runner.is_current)
+    assert wait_until(lambda: window.desk.runner.is_current)
     saved = answer_files(tmp_path / "work.bvdesk")
     command(window, "Save")
-    assert window.runner.is_running
+    assert window.desk.runner.is_running
     assert 2 <= bvdesk.load(saved).to_dict()["rows"][0]["learning_sets"] < 1_000_000
 
 
 def test_files_that_cannot_be_opened_or_written_leave_the_work_as_it_was(window, answer_files, tmp_path):
-    before = window.document.experiment
+    before = window.desk.document.experiment
     answer_files(tmp_path / "broken.toml").write_text('[problem]\nkind = "sien"')
     command(window, "Open…")
     settle(window)
@@ -101,11 +101,11 @@ def test_files_that_cannot_be_opened_or_written_leave_the_work_as_it_was(window,
     answer_files(tmp_path / "no folder" / "work.bvdesk")
     assert not window.files.save()
     assert "Cannot write" in window.notice.message.text()
-    assert window.document.experiment is before
+    assert window.desk.document.experiment is before
 
 
 def test_closing_asks_about_own_work_but_not_about_a_lessons_sliders(window, answer_files, tmp_path):
-    window.document.edit(("learning_size",), 40)
+    window.desk.document.edit(("learning_size",), 40)
     assert window.files.may_leave()
     choose(settings_of(window).problem.kind, "Friedman 1")
     answer_next("Cancel")
@@ -124,7 +124,7 @@ from bvdesk.gui.window import Window
 from tests.gui.driving import settle, wait_until
 application = QApplication([])
 window = Window(open_file(find("tradeoff")))
-window.document.edit(("learning_sets",), 6)
+window.desk.document.edit(("learning_sets",), 6)
 settle(window)
 window.results.notes.setPlainText("not to be lost")
 assert wait_until(window.recovery.path.exists)
@@ -137,10 +137,10 @@ def test_after_a_kill_the_next_start_offers_the_work_back(open_window, request):
     window = open_window()
     window.recovery.offer()
     press(window.offer, "Restore")
-    assert wait_until(lambda: window.document.notes == "not to be lost")
+    assert wait_until(lambda: window.desk.document.notes == "not to be lost")
     settle(window)
-    assert window.runner.estimate.rows[0].sets == 6
-    assert window.document.is_worth_saving
+    assert window.desk.runner.estimate.rows[0].sets == 6
+    assert window.desk.losses.are_worth_a_question
     other = open_window()  # the work of a window that is alive is not on offer
     other.recovery.offer()
     assert not other.offer.isVisible()
@@ -151,7 +151,7 @@ def test_an_unexpected_error_is_logged_and_the_work_can_be_saved(window, answer_
     saved = answer_files(tmp_path / "rescued.bvdesk")
     answer_next("Save my work…")
     QTimer.singleShot(0, lambda: 1 / 0)
-    assert wait_until(lambda: window.document.state.path == saved)
+    assert wait_until(lambda: window.desk.document.path == saved)
     errors.close()
     assert "ZeroDivisionError" in (own_folder() / "errors.log").read_text()
 
@@ -198,7 +198,7 @@ def test_the_clipboard_gets_the_table_the_figure_and_a_script_that_gives_the_sam
 def test_users_text_stays_text(window, answer_files, tmp_path):
     problem = {"kind": "table", "path": str(INPUTS / "text_stays_text.csv"), "target": "=1+1"}
     load(window, problem=problem, learners=[{"kind": "linear", "name": "=<i>a</i>"}], learning_sets=4)
-    window.plot_area.show_view("pointwise")
+    window.desk.viewpoint.show_view("pointwise")
     settle(window)
     assert (
         window.plot_area.figure_view.panels[0].canvas._axes["bottom"].label.toPlainText().strip()

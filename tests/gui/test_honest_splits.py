@@ -102,4 +102,4 @@ def test_a_new_sweep_of_the_set_size_fits_the_table(window):
     imported(window, SUBJECTS)
     field(window, "learning_size").sweep.click()
     settle(window)
-    assert window.document.experiment.sweep.values == (10, 20, 40, 80, 160) and window.refusal.isHidden()
+    assert window.desk.document.experiment.sweep.values == (10, 20, 40, 80, 160) and window.refusal.isHidden()

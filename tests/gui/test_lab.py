@@ -110,7 +110,7 @@ def begin(window, name, choice):
     """Returns the student's own variance at k = 1."""
     type_into(window.covered.name, name)
     guess(window, choice)
-    return window.runner.estimate.rows[0].terms["variance"].value
+    return window.desk.runner.estimate.rows[0].terms["variance"].value
 
 
 KILLED = """
@@ -175,7 +175,7 @@ def test_a_whole_round(open_window, lecture, answer_files, tmp_path, monkeypatch
     lei = open_window(lecture)
     lei.recovery.offer()
     press(lei.offer, "Restore")
-    assert wait_until(lambda: lei.document.record.student == "李雷")
+    assert wait_until(lambda: lei.desk.document.record.student == "李雷")
     fill_in(lei, "why", "平均")
     lei.lesson_panel.previous.click()
     assert lei.results.notes.toPlainText() == "Noted before the crash"
@@ -223,7 +223,7 @@ def test_a_prediction_covers_all_that_shows_a_result_until_it_is_final(worksheet
     assert "guess: <strong>25</strong>" in window.covered.guess.text()
     assert "Result: <strong>5</strong>" in window.covered.guess.text()
     command(window, "Reset this lesson")
-    assert not window.student.uncover() and window.document.record.answer_to("best") == "25"
+    assert not window.desk.student.uncover() and window.desk.document.record.answer_to("best") == "25"
 
 
 def test_a_worksheets_prediction_is_passed_by_neither_the_clicker_nor_next(worksheet):
@@ -231,25 +231,25 @@ def test_a_worksheets_prediction_is_passed_by_neither_the_clicker_nor_next(works
     command(window, "Presenter mode")
     for _ in range(2):
         window.presenter.turn(1)
-    assert window.document.state.place.index == 0 and not window.document.record.answers
+    assert window.desk.document.place.index == 0 and not window.desk.document.record.answers
     window.presenter.set_on(False)
     window.lesson_panel.next.click()
-    assert window.document.state.place.index == 1 and not window.plot_area.isVisible()
-    assert "What is the noise?" not in worksheet_page(window.student.worksheet())
+    assert window.desk.document.place.index == 1 and not window.plot_area.isVisible()
+    assert "What is the noise?" not in worksheet_page(window.desk.student.worksheet())
     guess(window, "5")
-    assert window.plot_area.isVisible() and window.document.record.answer_to("best") == "5"
+    assert window.plot_area.isVisible() and window.desk.document.record.answer_to("best") == "5"
 
 
 def test_the_result_says_whose_settings_it_has_and_more_sets_are_no_other_settings(worksheet):
     guess(worksheet, "5")
     command(worksheet, "More sets")
     assert not worksheet.lesson_panel.strayed.isVisible() and "Result:" in worksheet.covered.guess.text()
-    worksheet.document.edit(("problem", "noise"), 1)
+    worksheet.desk.document.edit(("problem", "noise"), 1)
     assert worksheet.lesson_panel.strayed.isVisible() and "own settings:" in worksheet.covered.guess.text()
 
 
 def test_the_pdf_keeps_each_question_on_its_answers_page(worksheet, monkeypatch):
-    sheet = worksheet.student.worksheet()
+    sheet = worksheet.desk.student.worksheet()
     questions = [{"id": f"q{at}", "text": "Asked\n\n" + "at length\n\n" * (at % 5)} for at in range(40)]
     lesson = sheet.lesson.changed_at(("steps", 0, "questions"), questions)
     record = sheet.record.changed(answers={one["id"]: Answer(text="Replied") for one in questions})
@@ -283,15 +283,19 @@ def test_each_step_comes_back_as_it_was_left_also_from_the_file(worksheet, open_
     def check(window):
         window.lesson_panel.previous.click()
         settle(window)
-        assert (shown_terms(window), window.plot_area.view, window.plot_area.focus.sweep_index) == left
+        assert (
+            shown_terms(window),
+            window.desk.viewpoint.view,
+            window.desk.viewpoint.focus.sweep_index,
+        ) == left
         assert window.results.notes.toPlainText() == "Mine"
         assert window.lesson_panel.answers.cards["spread"].line.text() == "1/4"
-        assert window.student.changes == ("problem.noise = 1",)
+        assert window.desk.student.changes == ("problem.noise = 1",)
 
     guess(worksheet, "5")
-    worksheet.document.edit(("problem", "noise"), 1)
-    worksheet.plot_area.show_view("fits")
-    worksheet.plot_area.refocus(sweep_index=2)
+    worksheet.desk.document.edit(("problem", "noise"), 1)
+    worksheet.desk.viewpoint.show_view("fits")
+    worksheet.desk.viewpoint.refocus(sweep_index=2)
     worksheet.results.notes.setPlainText("Mine")
     fill_in(worksheet, "spread", "1/4")
     settle(worksheet)
@@ -299,42 +303,42 @@ def test_each_step_comes_back_as_it_was_left_also_from_the_file(worksheet, open_
     worksheet.lesson_panel.next.click()
     assert not worksheet.results.notes.toPlainText()
     assert worksheet.files.save_to(tmp_path / "ada.bvdesk")
-    assert not worksheet.document.is_worth_saving
+    assert not worksheet.desk.losses.are_worth_a_question
     check(worksheet)
     check(open_window(tmp_path / "ada.bvdesk"))
 
 
 def test_a_worksheet_outlives_another_problem_and_is_not_left_unasked(worksheet):
     guess(worksheet, "5")
-    worksheet.document.edit(("learners", 0), {"kind": "linear"})
-    assert worksheet.document.state.place and not worksheet.lesson_panel.fields
+    worksheet.desk.document.edit(("learners", 0), {"kind": "linear"})
+    assert worksheet.desk.document.place and not worksheet.lesson_panel.fields
     press(worksheet.lesson_panel, "Reset")
-    assert worksheet.student.changes == () and worksheet.lesson_panel.fields
+    assert worksheet.desk.student.changes == () and worksheet.lesson_panel.fields
     for _ in range(2):
         worksheet.lesson_panel.next.click()
-    assert worksheet.document.state.place.index == 1
+    assert worksheet.desk.document.place.index == 1
     answer_next("Cancel")
     open_lesson(worksheet, "height", covered=True)
-    assert worksheet.document.record.answer_to("best") == "5"
+    assert worksheet.desk.document.record.answer_to("best") == "5"
 
 
 def test_a_name_mended_after_an_answer_keeps_the_numbers(worksheet):
-    first = worksheet.document.experiment.seed
+    first = worksheet.desk.document.experiment.seed
     type_into(worksheet.lesson_panel.name.line, "Ada B")
-    second = worksheet.document.experiment.seed
+    second = worksheet.desk.document.experiment.seed
     guess(worksheet, "5")
     type_into(worksheet.lesson_panel.name.line, "Ada Byron")
-    assert first != second == worksheet.document.experiment.seed
+    assert first != second == worksheet.desk.document.experiment.seed
 
 
 def test_a_guess_in_a_lecture_is_not_work_to_save(open_window, lecture):
     window = open_window(lecture)
     window.covered.card.radios["25"].click()
-    assert window.student.uncover()  # as a clicker does
-    assert window.document.record.answer_to("best") == "25"
-    assert not window.document.is_unsaved
+    assert window.desk.student.uncover()  # as a clicker does
+    assert window.desk.document.record.answer_to("best") == "25"
+    assert not window.desk.losses.are_worth_a_copy
     command(window, "Reset this lesson")
-    assert window.student.is_covered
+    assert window.desk.student.is_covered
     press(window.covered, "Just show me")
     assert window.plot_area.isVisible()
 

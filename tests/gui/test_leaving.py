@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QApplication
 
 import bvdesk
 from bvdesk.files import own_folder
-from bvdesk.gui.document import Place
 from bvdesk.gui.files import file_commands, lesson_writing, recovery
+from bvdesk.state.place import Place
 from bvdesk.storage.saved_work import load_work
 from tests.engine.running import INPUTS, experiment
 from tests.gui.driving import command, press, settle, shown_terms, terms_of, wait_until
@@ -60,12 +60,12 @@ def window(open_window, lesson, questions):
 
 
 def show_step(window, index):
-    place = window.document.state.place
+    place = window.desk.document.place
     window.files.open_lesson(Place(place.path, place.lesson, index))
 
 
 def test_every_way_out_asks_about_a_comparison_built_in_a_lesson(window, lesson, questions):
-    window.document.edit(("learners",), COMPARISON)
+    window.desk.document.edit(("learners",), COMPARISON)
     ways = [
         lambda: command(window, "New"),
         lambda: window.files.open(lesson),
@@ -76,15 +76,15 @@ def test_every_way_out_asks_about_a_comparison_built_in_a_lesson(window, lesson,
     for count, leave in enumerate(ways, start=1):
         leave()
         assert len(questions) == count and "settings that you built" in questions[-1]
-        assert len(window.document.experiment.learners) == 2
+        assert len(window.desk.document.experiment.learners) == 2
 
 
 def test_a_comparison_in_another_step_is_asked_about_kept_and_saved(
     window, questions, answer_files, tmp_path
 ):
-    window.document.edit(("learners",), COMPARISON)
+    window.desk.document.edit(("learners",), COMPARISON)
     show_step(window, 1)
-    window.document.edit(("problem",), {"kind": "friedman1"})
+    window.desk.document.edit(("problem",), {"kind": "friedman1"})
     assert wait_until(lambda: list(own_folder("unsaved").glob("*.bvdesk")), 10)
     saved, questions.answers = answer_files(tmp_path / "work.bvdesk"), ["Save"]
     command(window, "New")
@@ -98,13 +98,13 @@ def test_a_comparison_in_another_step_is_asked_about_kept_and_saved(
 
 def test_playing_with_a_lessons_numbers_is_not_asked_about(window, questions):
     for path, value in ((("problem", "noise"), 0.5), (("learning_size",), 40), (("learning_sets",), 4)):
-        window.document.edit(path, value)
+        window.desk.document.edit(path, value)
     command(window, "New")
-    assert not questions and window.document.state.place is None
+    assert not questions and window.desk.document.place is None
 
 
 def test_the_question_names_notes_and_results_alike(window, questions, monkeypatch):
-    monkeypatch.setattr("bvdesk.gui.document.LESSON_SECONDS", 0)
+    monkeypatch.setattr("bvdesk.state.losses.LESSON_SECONDS", 0)
     settle(window)
     window.results.notes.setPlainText("a thought")
     command(window, "New")
@@ -115,7 +115,7 @@ def test_notes_typed_while_a_file_is_being_read_are_asked_about(window, lesson, 
     window.files.open(lesson)
     window.results.notes.setPlainText("a thought")
     settle(window)
-    assert window.document.notes == "a thought" and "your notes" in questions[0]
+    assert window.desk.document.notes == "a thought" and "your notes" in questions[0]
 
 
 def as_after_a_crash_on(host, folder):
@@ -142,7 +142,7 @@ def test_work_that_crashed_on_another_machine_is_offered_but_a_live_windows_is_n
     other.recovery.offer()
     assert other.offer.isVisible()
     press(other.offer, "Restore")
-    assert wait_until(lambda: other.document.notes == "from the other room")
+    assert wait_until(lambda: other.desk.document.notes == "from the other room")
 
 
 def test_a_half_written_lesson_is_offered_at_the_next_start(window, questions):
@@ -195,7 +195,7 @@ def test_the_copied_script_runs_where_only_saved_work_holds_the_table(open_windo
     command(window, "Copy as Python")
     (tmp_path / "script.py").write_text(QApplication.clipboard().text(), "utf-8")
     assert terms_of(runpy.run_path(tmp_path / "script.py")["result"]) == shown_terms(window)
-    window.document.edit(("seed",), 5)
+    window.desk.document.edit(("seed",), 5)
     settle(window)
     command(window, "Copy as Python")
     assert "Save your work" in window.notice.message.text()

@@ -22,12 +22,12 @@ def marks(window, number=0):
 
 
 def own_set(window):
-    return window.document.experiment.problem.own_set
+    return window.desk.document.experiment.problem.own_set
 
 
 def test_every_fit_follows_a_dragged_point_and_no_term_does(window, answer_files, tmp_path):
     load(window, problem={"kind": "sine"}, learners=LINE_AND_CUBIC, learning_size=8, learning_sets=4)
-    window.plot_area.show_view("fits")
+    window.desk.viewpoint.show_view("fits")
     plot, terms = canvas(window), shown_terms(window)
     xy = plot.panel.handles.xy.copy()
     QTest.mousePress(plot.viewport(), LEFT, pos=pixel_of(plot, xy[2]))
@@ -109,7 +109,7 @@ def test_a_table_of_two_columns_shows_its_curves_in_its_own_units(window, tmp_pa
 def test_a_stroke_redraws_the_bayes_model_in_one_undo_step(open_window):
     window = open_window()
     load(window, problem={"kind": "drawn"}, learners=LINE_AND_CUBIC[:1], learning_sets=4)
-    window.plot_area.switch_layer("points")
+    window.desk.viewpoint.switch_layer("points")
     before = marks(window)["Bayes model"].y
     drag(canvas(window), (0.0, -1.0), (0.5, 0.0), (1.0, 1.0))
     bayes = marks(window)["Bayes model"]
@@ -125,7 +125,7 @@ def test_each_layer_is_switched_alone_and_residuals_end_on_the_fit(window):
         before = set(marks(window))
         window.plot_area.tools.switches[layer].trigger()
         assert len(before ^ set(marks(window))) == 1
-    window.plot_area.refocus(layers=["points", "residuals"])
+    window.desk.viewpoint.refocus(layers=["points", "residuals"])
     points, residuals = marks(window)["set 1"], marks(window)["residuals"]
     assert residuals.y[1::3] == approx(np.polyval(np.polyfit(points.x, points.y, 1), points.x))
 
@@ -158,7 +158,7 @@ def test_zooming_keeps_the_place_under_the_pointer_and_a_map_where_it_was(window
 def test_locked_axes_hold_and_mark_what_leaves_them(window):
     axis = canvas(window, 1).panel.y
     window.plot_area.tools.lock.click()
-    window.document.edit(("problem", "noise"), 1.0)
+    window.desk.document.edit(("problem", "noise"), 1.0)
     assert canvas(window, 1).panel.y == axis
     assert "off the scale" in marks(window, 1)
 

@@ -9,7 +9,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLineEdit
 
 import bvdesk
-from bvdesk.gui import document
+from bvdesk.state import losses
 from tests.gui.driving import (
     answer_next,
     command,
@@ -85,7 +85,7 @@ def test_a_changed_table_is_announced_and_the_user_chooses(window, table):
 def test_closing_asks_about_results_that_took_time_and_saves_them(
     window, answer_files, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(document, "NOTICEABLE_SECONDS", 0, raising=False)
+    monkeypatch.setattr(losses, "NOTICEABLE_SECONDS", 0)
     (tmp_path / "mine.toml").write_text('[problem]\nkind = "sine"\n[[learners]]\nkind = "linear"')
     assert "*" in opened(window, tmp_path / "mine.toml").windowTitle()
     saved, asked = answer_files(tmp_path / "mine.bvdesk"), answering("Save")
@@ -98,7 +98,7 @@ def test_saving_with_no_run_keeps_the_results_that_the_settings_have(window, ans
     load(window, **SMALL)
     settle(window)
     command(window, "Run after every edit")
-    window.document.edit(("learning_sets",), 400)
+    window.desk.document.edit(("learning_sets",), 400)
     saved = answer_files(tmp_path / "work.bvdesk")
     command(window, "Save")
     assert sets_in(saved) == 4
@@ -110,7 +110,7 @@ def test_saving_less_over_more_asks_first(window, answer_files, tmp_path, edit):
     settle(window)
     saved = answer_files(tmp_path / "work.bvdesk")
     command(window, "Save")
-    window.document.edit(*edit)
+    window.desk.document.edit(*edit)
     settle(window)
     asked = answering("Cancel")
     command(window, "Save")
@@ -129,7 +129,7 @@ def test_two_windows_on_one_file_do_not_overwrite_each_other(open_window, answer
     saved = answer_files(tmp_path / name)
     command(first, "Save")
     second = opened(open_window(), saved)
-    first.document.edit(("title",), "first")
+    first.desk.document.edit(("title",), "first")
     settle(first)
     command(first, "Save")
     before, asked = saved.read_bytes(), answering("Cancel")
@@ -175,10 +175,10 @@ def keep():
     window.recovery.keep_now()
     assert wait_until(lambda: not window.recovery.writing.busy)
 load(window, problem={"kind": "sine"}, learners=[{"kind": "linear"}], test_size=50, learning_sets=4)
-window.document.edit(("learning_sets",), 10**6)
-assert wait_until(lambda: window.runner.is_current and window.runner.estimate.rows[0].sets >= 40)
+window.desk.document.edit(("learning_sets",), 10**6)
+assert wait_until(lambda: window.desk.runner.is_current and window.desk.runner.estimate.rows[0].sets >= 40)
 assert wait_until(lambda: window.recovery.path.exists() and load_work(window.recovery.path).totals, 20)
-window.document.edit(("learners", 0), {"kind": "knn", "k": 5000})
+window.desk.document.edit(("learners", 0), {"kind": "knn", "k": 5000})
 settle(window)
 keep()
 os._exit(9)
@@ -192,9 +192,9 @@ def test_a_run_killed_midway_comes_back_even_after_an_edit_that_left_no_results(
     press(window.offer, "Discard")  # the latest settings, which could not run
     QApplication.processEvents()
     press(window.offer, "Restore")
-    assert wait_until(lambda: window.document.experiment.learning_sets == 10**6)
+    assert wait_until(lambda: window.desk.document.experiment.learning_sets == 10**6)
     settle(window)
-    assert window.runner.estimate.rows[0].sets >= 40
+    assert window.desk.runner.estimate.rows[0].sets >= 40
 
 
 def test_saving_takes_the_text_that_is_still_being_typed(window, tmp_path):

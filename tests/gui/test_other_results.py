@@ -21,7 +21,7 @@ def test_given_predictions_are_shown_split_anew_and_saved_with_notes(open_window
     command(window, "Save")
     expected = terms_of(bvdesk.from_predictions(given, y, decomposition="james"))
     assert shown_terms(window) == terms_of(bvdesk.load(path)) == expected
-    assert open_window(path).document.notes == "mine"
+    assert open_window(path).desk.document.notes == "mine"
     command(window, "New")
     settle(window)
     assert window.settings.isVisible() and window.plot_area.drawn_scene.row.learner == "Degree 3"
@@ -50,6 +50,6 @@ def test_the_plots_show_one_value_of_a_second_parameter_and_name_it(window):
     settle(window)
     assert window.results.verdict.text().startswith("k-NN, set size N = 30, neighbours k = 1")
     choose(window.settings.sweep.along.parameter, "Problem: noise")
-    assert window.document.experiment.sweep.across.parameter == "learning_size"
+    assert window.desk.document.experiment.sweep.across.parameter == "learning_size"
     choose(window.settings.sweep.across.parameter, "nothing")
-    assert window.document.experiment.sweep.across is None
+    assert window.desk.document.experiment.sweep.across is None

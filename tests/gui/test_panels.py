@@ -53,11 +53,11 @@ def test_a_huge_range_is_refused_and_an_ambiguous_comma_is_not_guessed():
 
 def test_a_wrong_value_is_explained_beside_its_field_and_changes_nothing(window):
     command(window, "Lesson or settings")
-    before, row = window.document.experiment, field(window, "learners", 0, "count")
+    before, row = window.desk.document.experiment, field(window, "learners", 0, "count")
     type_into(row.editor, "-3")
     assert row.fault.isVisible()
     assert "whole number from 1 to 1,000" in row.fault.text()
-    assert window.document.experiment is before
+    assert window.desk.document.experiment is before
     type_into(row.editor, "12")
     assert not row.fault.isVisible()
 
@@ -67,7 +67,7 @@ def test_a_fault_that_only_the_run_finds_is_shown_at_its_field_too(window):
     type_into(field(window, "problem", "function").editor, "log(x - 2)")
     settle(window)
     assert "undefined" in field(window, "problem", "function").fault.text()
-    assert window.is_dimmed or window.runner.estimate is None
+    assert window.desk.viewpoint.is_dimmed or window.desk.runner.estimate is None
 
 
 def test_every_problem_can_be_chosen_and_runs_with_learners_that_suit_it(window):
@@ -84,13 +84,13 @@ def test_every_problem_can_be_chosen_and_runs_with_learners_that_suit_it(window)
 @pytest.mark.parametrize("problem", ["friedman1", "gaussians", "gaussian", "coin"])
 def test_every_learner_that_is_offered_runs_as_it_comes(window, problem):
     load(window, **FRIEDMAN | {"problem": {"kind": problem}}, learners=[{"kind": "linear"}])
-    kinds = suited_kinds(window.document.shape)
+    kinds = suited_kinds(window.desk.document.shape)
     for kind in kinds:
         settings_of(window).learners.add(kind)
-    window.document.edit(("learners",), window.document.experiment.learners[1:])
+    window.desk.document.edit(("learners",), window.desk.document.experiment.learners[1:])
     settle(window)
     assert not window.refusal.isVisible(), window.refusal.message.text()
-    assert [(row.settings.kind, row.failed) for row in window.runner.estimate.rows] == [
+    assert [(row.settings.kind, row.failed) for row in window.desk.runner.estimate.rows] == [
         (kind, 0) for kind in kinds
     ]
     assert ("majority" in kinds) == (problem in ("gaussians", "coin"))
@@ -103,9 +103,9 @@ def test_a_wrapper_wraps_the_learner_and_its_base_can_be_swept(window):
     field(window, "learners", 0, "base", "k").sweep.click()
     type_into(settings_of(window).sweep.along.values, "1..4")
     settle(window)
-    assert [row.settings.base.k for row in window.runner.estimate.rows] == [1, 2, 3, 4]
+    assert [row.settings.base.k for row in window.desk.runner.estimate.rows] == [1, 2, 3, 4]
     choose(field(window, "learners", 0, "base").findChild(QComboBox), "Linear")
-    assert window.document.experiment.sweep is None
+    assert window.desk.document.experiment.sweep is None
 
 
 def test_a_scikit_learn_estimator_is_found_by_name_and_its_parameters_are_swept(window):
@@ -119,7 +119,7 @@ def test_a_scikit_learn_estimator_is_found_by_name_and_its_parameters_are_swept(
     type_into(adding.choice, "alpha")
     field(window, "learners", 0, "params", "alpha").sweep.click()
     settle(window)
-    rows = window.runner.estimate.rows
+    rows = window.desk.runner.estimate.rows
     assert rows[0].settings.estimator == "sklearn.linear_model.Ridge"
     assert rows[0].terms["train_error"].value < rows[-1].terms["train_error"].value
 
@@ -133,7 +133,7 @@ def test_an_infinite_parameter_can_be_typed_and_copied_as_a_script(window):
     load(window, **FRIEDMAN | {"problem": {"kind": "gaussians"}}, learners=[learner])
     type_into(field(window, "learners", 0, "params", "C").editor, "inf")
     settle(window)
-    assert window.runner.estimate.rows[-1].settings.params == {"C": float("inf")}
+    assert window.desk.runner.estimate.rows[-1].settings.params == {"C": float("inf")}
     command(window, "Copy as Python")
     exec(QGuiApplication.clipboard().text(), made := {})
     assert terms_of(made["result"]) == shown_terms(window)
@@ -148,7 +148,7 @@ def test_a_network_that_the_window_starts_has_a_weight_decay_and_one_from_a_file
     else:
         path = ("learners", 0, "base") if way == "member" else ("learners", 0)
         choose(field(window, *path).findChild(QComboBox), "Neural network")
-    learners = window.document.experiment.learners
+    learners = window.desk.document.experiment.learners
     assert list(learners[-1 if way in ("add", "average") else 0].parts())[-1].weight_decay == 0.03
     assert learners[1].weight_decay == 0
 
@@ -157,7 +157,7 @@ def test_a_network_added_to_the_sine_errs_little_more_than_the_noise(window):
     load(window, problem={"kind": "sine"}, learners=[{"kind": "linear"}], learning_sets=20)
     settings_of(window).learners.add("mlp")
     settle(window)
-    assert window.runner.estimate.rows[-1].terms["error"].value < 0.15
+    assert window.desk.runner.estimate.rows[-1].terms["error"].value < 0.15
 
 
 def test_the_cursor_is_shared_by_the_plot_the_slider_and_the_table(window):
@@ -174,7 +174,7 @@ def test_the_cursor_is_shared_by_the_plot_the_slider_and_the_table(window):
 
 
 def test_the_pointwise_histogram_follows_clicks_and_keys(window):
-    window.plot_area.show_view("pointwise")
+    window.desk.viewpoint.show_view("pointwise")
     settle(window)
     canvas = window.plot_area.figure_view.panels[0].canvas
     QTest.mouseClick(canvas.viewport(), Qt.MouseButton.LeftButton, pos=QPoint(0, 100))
@@ -190,7 +190,7 @@ def test_a_pinned_result_stays_on_the_plots(window):
     settle(window)
     before = [terms["error"] for terms in shown_terms(window)]
     command(window, "Pin this result")
-    window.document.edit(("learning_size",), 100)
+    window.desk.document.edit(("learning_size",), 100)
     settle(window)
     pinned = next(
         mark for mark in window.plot_area.figure_view.figure.panels[1].marks if mark.label == "pinned"
@@ -237,7 +237,7 @@ def test_editing_a_sweep_value_from_1_to_1_point_0_is_an_edit(window):
     assert shown_terms(window)[0]["error"] < one_input
     assert settings_of(window).sweep.along.values.line.text() == "1.0"
     type_into(values, "0.5..1 by 0.5")
-    assert repr(list(window.document.experiment.sweep.values)) == "[0.5, 1.0]"
+    assert repr(list(window.desk.document.experiment.sweep.values)) == "[0.5, 1.0]"
 
 
 def test_the_panels_take_a_tables_task_from_the_engine(window):
@@ -253,9 +253,11 @@ def test_the_panels_take_a_tables_task_from_the_engine(window):
 
 
 def test_settings_that_were_out_of_sight_show_the_document_and_the_run_when_turned_to(window):
-    window.document.edit(("learners",), [{"kind": "gaussian_basis"}, {"kind": "gaussian_basis", "count": 7}])
+    window.desk.document.edit(
+        ("learners",), [{"kind": "gaussian_basis"}, {"kind": "gaussian_basis", "count": 7}]
+    )
     settle(window)
-    window.plot_area.refocus(learner=1)
+    window.desk.viewpoint.refocus(learner=1)
     assert not window.settings.isVisible()
     assert settings_of(window).learners.list.currentRow() == 1
     assert field(window, "learners", 1, "count").editor.findChild(QLineEdit).text() == "7"

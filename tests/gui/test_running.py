@@ -33,7 +33,7 @@ def rounds_played(monkeypatch):
 
 
 def test_it_opens_running_and_ends_on_the_digits_of_the_command_line(window):
-    assert window.runner.is_running
+    assert window.desk.runner.is_running
     settle(window)
     assert shown_terms(window) == terms_of(bvdesk.run("tradeoff", workers=1))
     assert len(window.plot_area.figure_view.figure.panels) == 2
@@ -51,17 +51,17 @@ def test_a_slider_restarts_the_run_and_a_drag_is_one_undo(window):
     settle(window)
     assert shown_terms(window)[0]["noise"] == pytest.approx(0.09)
     command(window, "Redo")
-    assert window.document.experiment.problem.noise == 1
+    assert window.desk.document.experiment.problem.noise == 1
 
 
 def test_stop_keeps_what_is_done_and_run_goes_on_to_the_digits_of_an_unbroken_run(window):
     load(window, **SINE, learning_sets=1_000_000)
-    assert wait_until(lambda: window.runner.is_current)
+    assert wait_until(lambda: window.desk.runner.is_current)
     command(window, "Run or stop")
     settle(window)
-    done = window.runner.estimate.rows[0].sets
+    done = window.desk.runner.estimate.rows[0].sets
     assert window.status.state.text() == f"Stopped at {done:,} of 1,000,000 learning sets"
-    window.document.edit(("learning_sets",), done + 7)
+    window.desk.document.edit(("learning_sets",), done + 7)
     settle(window)
     assert shown_terms(window) == terms_of(bvdesk.run({**SINE, "learning_sets": done + 7}))
 
@@ -98,12 +98,12 @@ def test_without_automatic_runs_the_old_picture_is_dimmed_and_cannot_be_exported
     settle(window)
     command(window, "Run after every edit")
     type_into(field(window, "problem", "noise").editor, "0,5")
-    assert wait_until(lambda: window.is_dimmed)
-    assert not window.runner.is_running
+    assert wait_until(lambda: window.desk.viewpoint.is_dimmed)
+    assert not window.desk.runner.is_running
     assert not window.commands.all["Table…"].isEnabled()
     command(window, "Run or stop")
     settle(window)
-    assert not window.is_dimmed
+    assert not window.desk.viewpoint.is_dimmed
     assert shown_terms(window)[0]["noise"] == 0.25
 
 
@@ -114,7 +114,7 @@ def test_step_mode_adds_one_learning_set_at_a_time(window):
         assert {row.sets for row in window.plot_area.drawn_scene.estimate.rows} == {sets}
         assert f"set {sets}" in [mark.label for mark in window.plot_area.figure_view.figure.panels[0].marks]
     command(window, "Play")
-    assert wait_until(lambda: window.runner.step_sets >= 5)
+    assert wait_until(lambda: window.desk.runner.step_sets >= 5)
     command(window, "Run or stop")
     settle(window)
     assert not window.commands.play.isChecked()
@@ -123,7 +123,7 @@ def test_step_mode_adds_one_learning_set_at_a_time(window):
 
 def test_closing_mid_run_leaves_no_thread_at_work(window):
     load(window, **SINE, learning_sets=1_000_000)
-    assert wait_until(lambda: window.runner.is_current)
+    assert wait_until(lambda: window.desk.runner.is_current)
     assert window.close()
     assert wait_until(lambda: pool().activeThreadCount() == 0)
 
@@ -150,13 +150,13 @@ def test_a_hanging_estimator_waits_for_consent_and_stop_ends_its_process(window,
     load_own(window, "Hanging", folder=str(folder))
     answer_next("Cancel")
     press(window.refusal, "Allow…")
-    assert not window.runner.is_running
+    assert not window.desk.runner.is_running
     answer_next("Import and run")
     press(window.refusal, "Allow…")
-    assert wait_until(lambda: any(folder.iterdir()) and window.runner.is_current)
+    assert wait_until(lambda: any(folder.iterdir()) and window.desk.runner.is_current)
     command(window, "Run or stop")
     settle(window)
-    assert [row.sets for row in window.runner.estimate.rows] == [2, 0]
+    assert [row.sets for row in window.desk.runner.estimate.rows] == [2, 0]
     assert wait_until(lambda: not any(psutil.pid_exists(int(path.name)) for path in folder.iterdir()))
 
 
@@ -165,13 +165,13 @@ def test_the_window_survives_a_crashing_estimator(window):
     answer_next("Import and run")
     press(window.refusal, "Allow…")
     settle(window)
-    assert [row.failed for row in window.runner.estimate.rows] == [0, 2]
+    assert [row.failed for row in window.desk.runner.estimate.rows] == [0, 2]
     assert "crashed" in window.results.warnings.toPlainText()
 
 
 def test_a_diagnosis_out_of_step_mode_runs_all_the_sets(window):
     load(window, problem={"kind": "sine"}, learners=[{"kind": "polynomial"}], learning_sets=12)
-    window.stepping.step()
+    window.desk.stepping.step()
     settle(window)
     window.diagnose()
     settle(window)

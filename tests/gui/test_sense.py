@@ -32,7 +32,7 @@ def test_every_sweep_and_every_end_of_a_control_makes_sense_in_every_lesson(qapp
         is_sampled = crc32(repr(click.kind).encode()) % (16 if is_slow else 4) == 0
         return is_sampled and not (is_slow and "learning_size" in click.what)
 
-    assert not list(every_click.faults(qapp, is_run))
+    assert not list(every_click.faults(is_run))
 
 
 def test_a_parameter_that_stops_being_swept_keeps_the_value_at_the_cursor(window):
@@ -40,10 +40,10 @@ def test_a_parameter_that_stops_being_swept_keeps_the_value_at_the_cursor(window
     window.plot_area.controls.cursor_slider.setValue(10)
     choose(settings_of(window).sweep.along.parameter, "Width")
     settle(window)
-    assert window.document.experiment.learners[0].ln_lambda == -2.4
-    assert max(row.terms["error"].value for row in window.runner.estimate.rows) < 1
+    assert window.desk.document.experiment.learners[0].ln_lambda == -2.4
+    assert max(row.terms["error"].value for row in window.desk.runner.estimate.rows) < 1
     command(window, "Undo")
-    assert window.document.experiment.learners == LESSONS["tradeoff"].steps[0].experiment.learners
+    assert window.desk.document.experiment.learners == LESSONS["tradeoff"].steps[0].experiment.learners
 
 
 def test_a_blow_up_leaves_the_plot_and_a_negative_bias_is_not_shown(window):
@@ -51,25 +51,25 @@ def test_a_blow_up_leaves_the_plot_and_a_negative_bias_is_not_shown(window):
     field(window, "learners", 0, "degree").sweep.click()
     settle(window)
     panel = window.plot_area.figure_view.figure.panels[1]
-    errors = [row.terms["error"].value for row in window.runner.estimate.rows]
+    errors = [row.terms["error"].value for row in window.desk.runner.estimate.rows]
     assert not panel.y.log
     assert errors[0] < panel.y.high < errors[9]
     assert "off the scale" in [mark.label for mark in panel.legend]
     page = window.results.table.page
     column = [heading.key for heading in page.sheet.headings].index("bias2")
-    assert min(row.terms["bias2"].value for row in window.runner.estimate.rows) < 0
+    assert min(row.terms["bias2"].value for row in window.desk.runner.estimate.rows) < 0
     assert not any(line[column].lstrip("(").startswith("−") for line in page.texts)
 
 
 def test_names_follow_their_settings(window):
     def name_after(path, value):
-        window.document.edit(("learners", *path), value)
-        return window.document.experiment.learner_names()[path[0]]
+        window.desk.document.edit(("learners", *path), value)
+        return window.desk.document.experiment.learner_names()[path[0]]
 
     open_lesson(window, "curve-fitting")
     assert name_after((2, "degree"), 5) == "Degree 5"
     open_lesson(window, "pruning")
-    taught = window.document.experiment.learner_names()[0]
+    taught = window.desk.document.experiment.learner_names()[0]
     assert name_after((0, "max_tests"), 4) == "Tree, 4 tests"
     assert name_after((0, "max_tests"), None) == taught
     learners = [{"kind": "knn", "k": 3, "name": "3 friends"}, {"kind": "knn", "name": "Mine"}]
@@ -122,20 +122,20 @@ def test_a_clicker_reveals_layers_whatever_has_the_focus(window):
     command(window, "Presenter mode")
     window.activateWindow()
     assert wait_until(window.isActiveWindow)
-    step = window.document.state.place.step
-    assert window.plot_area.focus.layers == step.focus.layers
+    step = window.desk.document.place.step
+    assert window.desk.viewpoint.focus.layers == step.focus.layers
     settle(window)
     controls = window.lesson_panel.fields[0].editor.line, window.plot_area.controls.set_spinner
     for count, layer in enumerate(step.reveal):
         controls[count % 2].setFocus()
         QTest.keyClick(window.windowHandle(), Qt.Key.Key_PageDown)
-        assert window.plot_area.focus.layers[-1] == layer
+        assert window.desk.viewpoint.focus.layers[-1] == layer
     QTest.keyClick(window.windowHandle(), Qt.Key.Key_N)
-    assert window.runner.step_sets == 1
+    assert window.desk.runner.step_sets == 1
     QTest.keyClick(window.windowHandle(), Qt.Key.Key_PageDown)
-    assert window.document.state.place.path.stem != "outlier"
+    assert window.desk.document.place.path.stem != "outlier"
     QTest.keyClick(window.windowHandle(), Qt.Key.Key_PageUp)
-    assert window.plot_area.focus.layers == step.revealed_focus.layers
+    assert window.desk.viewpoint.focus.layers == step.revealed_focus.layers
 
 
 def test_next_follows_the_ticked_lessons_in_the_order_of_their_ticks(window):
@@ -148,25 +148,25 @@ def test_next_follows_the_ticked_lessons_in_the_order_of_their_ticks(window):
     choose(browser.lecture, "My lecture (3)")
     browser.reject()
     assert window.library.neighbour(None, 1).path.stem == "more-data"
-    while window.document.state.place.path.stem == "tradeoff":
+    while window.desk.document.place.path.stem == "tradeoff":
         command(window, "Next lesson")
-    assert window.document.state.place.path.stem == "height"
+    assert window.desk.document.place.path.stem == "height"
 
 
 def test_the_first_start_alone_offers_three_ways_in(window):
     welcome(window)
     press(window.notice, "Take the lessons")
-    assert window.document.state.place.path.stem == "dartboard"
+    assert window.desk.document.place.path.stem == "dartboard"
     welcome(window)
     assert window.notice.isHidden()
 
 
 def test_a_lesson_outlasts_another_learner_but_not_another_problem(window):
-    window.document.edit(("learners",), [{"kind": "polynomial"}])
-    assert window.document.state.place.path.stem == "tradeoff"
-    assert not window.document.is_worth_saving
+    window.desk.document.edit(("learners",), [{"kind": "polynomial"}])
+    assert window.desk.document.place.path.stem == "tradeoff"
+    assert not window.desk.losses.are_worth_a_question
     choose(settings_of(window).problem.kind, "Friedman 1")
-    assert window.document.state.place is None
+    assert window.desk.document.place is None
 
 
 def test_leaving_a_sweep_merges_no_learners_and_moves_no_problem_unasked(window):
@@ -175,17 +175,17 @@ def test_leaving_a_sweep_merges_no_learners_and_moves_no_problem_unasked(window)
     for name in ("Degree", "Problem: frequency", "nothing"):
         choose(settings_of(window).sweep.along.parameter, name)
         settle(window)
-    assert window.document.experiment.learner_names() == ["Degree 1", "Degree 3"]
-    assert window.document.experiment.problem.frequency == 9
+    assert window.desk.document.experiment.learner_names() == ["Degree 1", "Degree 3"]
+    assert window.desk.document.experiment.problem.frequency == 9
 
 
 def test_the_cursor_of_a_covered_plot_gives_nothing_away(window):
     open_lesson(window, "complexity-knn", covered=True)
-    window.document.edit(("learning_sets",), 4)
+    window.desk.document.edit(("learning_sets",), 4)
     settle(window)
-    values = window.document.experiment.sweep.values
-    window.document.edit(("sweep",), None)
-    assert window.document.experiment.learners[0].k == values[len(values) // 2]
+    values = window.desk.document.experiment.sweep.values
+    window.desk.document.edit(("sweep",), None)
+    assert window.desk.document.experiment.learners[0].k == values[len(values) // 2]
 
 
 def test_classes_that_cannot_be_told_apart_have_no_bias(window):
@@ -200,7 +200,7 @@ def test_classes_that_cannot_be_told_apart_have_no_bias(window):
             seed=seed,
         )
         settle(window)
-        assert window.runner.estimate.rows[0].terms["bias2"].value == 0
+        assert window.desk.runner.estimate.rows[0].terms["bias2"].value == 0
         assert window.results.verdict.text().endswith(": all the error is noise.")
 
 

@@ -29,9 +29,9 @@ def hold_up(monkeypatch):
 @pytest.mark.parametrize(
     "change",
     [
-        lambda window: window.document.edit(("problem", "noise"), 0.5),
-        lambda window: window.plot_area.turn_view(1),
-        lambda window: window.plot_area.refocus(sweep_index=1),
+        lambda window: window.desk.document.edit(("problem", "noise"), 0.5),
+        lambda window: window.desk.viewpoint.turn_view(1),
+        lambda window: window.desk.viewpoint.refocus(sweep_index=1),
     ],
     ids=["settings", "view", "cursor"],
 )
@@ -40,8 +40,8 @@ def test_a_figure_is_dimmed_while_a_slow_one_is_made_to_replace_it(window, hold_
     figure = window.plot_area.figure_view
     may_draw = hold_up(plot_area, "figure_of")
     change(window)
-    assert wait_until(lambda: not window.runner.is_running and figure.is_dimmed, patience=20)
-    assert not window.is_dimmed
+    assert wait_until(lambda: not window.desk.runner.is_running and figure.is_dimmed, patience=20)
+    assert not window.desk.viewpoint.is_dimmed
     may_draw.set()
     settle(window)
     assert not figure.is_dimmed
@@ -50,11 +50,11 @@ def test_a_figure_is_dimmed_while_a_slow_one_is_made_to_replace_it(window, hold_
 def test_dimmed_results_stay_so_until_the_new_ones_are_written_out(window, hold_up):
     settle(window)
     command(window, "Run after every edit")
-    window.document.edit(("problem", "noise"), 0.5)
-    assert wait_until(lambda: window.is_dimmed)
+    window.desk.document.edit(("problem", "noise"), 0.5)
+    assert wait_until(lambda: window.desk.viewpoint.is_dimmed)
     may_write = hold_up(results, "results_sheet")
     command(window, "Run or stop")
-    assert wait_until(lambda: not (window.runner.is_running or window.plot_area.is_busy))
+    assert wait_until(lambda: not (window.desk.runner.is_running or window.plot_area.is_busy))
     assert shown_terms(window)[0]["noise"] == 0.25
     assert not window.results.equation.isEnabled()
     may_write.set()
@@ -76,7 +76,7 @@ def test_new_axes_do_not_make_the_labels_of_curves_blink(window):
     watch = Watch()
     figure.installEventFilter(watch)
     for noise in (1.0, 0.1):
-        window.document.edit(("problem", "noise"), noise)
+        window.desk.document.edit(("problem", "noise"), noise)
         settle(window)
     assert not any(blanked)
 
@@ -84,7 +84,7 @@ def test_new_axes_do_not_make_the_labels_of_curves_blink(window):
 def test_the_status_speaks_of_compiling_only_while_a_kernel_is_compiled(window):
     load(window, problem={"kind": "sine"}, learners=[{"kind": "tree"}], learning_sets=1_000_000)
     assert window.status.state.text() != COMPILING
-    assert wait_until(lambda: window.runner.is_current)
+    assert wait_until(lambda: window.desk.runner.is_current)
     being_compiled.add("a kernel")
     try:
         assert wait_until(lambda: window.status.state.text() == COMPILING, patience=20)

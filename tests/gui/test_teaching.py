@@ -22,17 +22,17 @@ def test_next_walks_through_every_step_of_every_lesson_with_its_controls(window)
     window.files.open_lesson(places[0])
     for place in places:
         for index, step in enumerate(place.lesson.steps):
-            here = window.document.state.place
+            here = window.desk.document.place
             assert (here.path, here.index) == (place.path, index)
             assert len(window.lesson_panel.fields) == len(step.controls)
-            assert window.plot_area.wanted_view == step.view
+            assert window.desk.viewpoint.wanted_view == step.view
             window.lesson_panel.next.click()
     assert window.status.message.text() == "This is the worksheet's last step."
 
 
 def test_a_lesson_opens_on_its_page_after_a_result_that_has_no_such_page(window):
     settle(window)
-    window.runner.start = lambda: None  # holds the old result on screen, as a slow first fit does
+    window.desk.runner.open = lambda *_: None  # holds the old result on screen, as a slow first fit does
     open_lesson(window, "tree-synthesis")
     assert wait_until(lambda: not window.results.is_busy)
     assert window.results.page == "synthesis"
@@ -43,7 +43,7 @@ def test_the_browser_finds_a_lesson_by_keyboard(window):
     browser = QApplication.activeModalWidget()
     QTest.keyClicks(browser.search, "double desc")
     QTest.keyClick(browser.search, Qt.Key.Key_Return)
-    assert window.document.state.place.path.stem == "double-descent"
+    assert window.desk.document.place.path.stem == "double-descent"
 
 
 def test_the_arrows_go_through_the_lessons_from_the_search_field(window):
@@ -52,7 +52,7 @@ def test_the_arrows_go_through_the_lessons_from_the_search_field(window):
     browser = QApplication.activeModalWidget()
     for key in (Qt.Key.Key_Down, Qt.Key.Key_Down, Qt.Key.Key_Up, Qt.Key.Key_Return):
         QTest.keyClick(browser.search, key)
-    assert window.document.state.place.path.stem == "variance-estimators"
+    assert window.desk.document.place.path.stem == "variance-estimators"
 
 
 def test_published_figures_stand_beside_ours_only_for_the_published_problem(window):
@@ -61,9 +61,9 @@ def test_published_figures_stand_beside_ours_only_for_the_published_problem(wind
         return [heading.title for heading in window.results.table.page.sheet.headings]
 
     open_lesson(window, "pruning")
-    window.document.edit(("learning_sets",), 2)
+    window.desk.document.edit(("learning_sets",), 2)
     assert titles()[:5] == ["learner", "published", "error", "bias² + noise", "variance"]
-    window.document.edit(("problem", "noise"), 2)
+    window.desk.document.edit(("problem", "noise"), 2)
     assert "published" not in titles()
 
 
@@ -85,8 +85,8 @@ def test_every_view_of_every_kind_of_problem_draws_from_the_first_set_on(window)
         for _ in range(1 + (problem is table or across is not None)):
             command(window, "Next learning set")
             settle(window)
-            for view in views_of(window.runner.estimate):
-                window.plot_area.show_view(view)
+            for view in views_of(window.desk.runner.estimate):
+                window.desk.viewpoint.show_view(view)
                 settle(window)
                 figure = window.plot_area.figure_view.figure
                 assert figure.panels or figure.note
@@ -105,9 +105,9 @@ def test_presenter_mode_enlarges_hides_and_listens_to_keys(window, qtbot):
     assert window.lesson_panel.text.isVisible()
     assert all(row.isVisible() for row in window.lesson_panel.fields)
     QTest.keyClick(window, Qt.Key.Key_N)
-    assert window.runner.step_sets == 1
+    assert window.desk.runner.step_sets == 1
     QTest.keyClick(window, Qt.Key.Key_PageDown)
-    assert window.document.state.place.index == 1
+    assert window.desk.document.place.index == 1
     QTest.keyClick(window, Qt.Key.Key_Escape)
     assert window.toolbar.isVisible()
     assert window.results.verdict.font().pointSizeF() == size

@@ -31,16 +31,16 @@ def test_a_run_takes_a_value_that_is_typed_but_not_entered(window, title):
 
 @pytest.mark.parametrize(("path", "text"), [(("problem", "noise"), "0.9"), (("learning_size",), "77")])
 def test_undo_in_a_box_takes_back_the_typing_or_once_entered_the_edit(window, path, text):
-    before = window.document.experiment
+    before = window.desk.document.experiment
     line = start_typing(window, path, text)
     QTest.keyClick(QApplication.focusWidget(), Qt.Key.Key_Return)
-    edited = window.document.experiment
+    edited = window.desk.document.experiment
     assert edited != before
     QTest.keyClicks(line, "1")
     QTest.keyClick(window.windowHandle(), Qt.Key.Key_Z, CONTROL)
-    assert (line.text(), window.document.experiment) == (text, edited)
+    assert (line.text(), window.desk.document.experiment) == (text, edited)
     QTest.keyClick(window.windowHandle(), Qt.Key.Key_Z, CONTROL)
-    assert window.document.experiment == before
+    assert window.desk.document.experiment == before
     assert wait_until(lambda: line.text() != text, patience=20)
     QTest.keyClick(window.windowHandle(), Qt.Key.Key_Z, CONTROL | Qt.KeyboardModifier.ShiftModifier)
-    assert window.document.experiment == edited
+    assert window.desk.document.experiment == edited

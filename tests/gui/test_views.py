@@ -66,18 +66,24 @@ def test_every_view_is_a_tab_or_in_the_menu_and_clicks_pick_a_cell_a_member_and_
     area, tabs = window.plot_area, window.plot_area.tabs
     waiting = {action.text(): action for action in tabs.menu.actions()}
     offered = [*waiting, *(tabs.bar.tabText(at) for at in range(tabs.bar.count()))]
-    assert sorted(offered) == sorted(VIEWS[view].title for view in views_of(area.estimate))
+    assert sorted(offered) == sorted(VIEWS[view].title for view in views_of(window.desk.runner.estimate))
     assert tabs.bar.count() <= MOST_TABS and tabs.bar.sizeHint().width() <= tabs.bar.width()
     waiting["Dartboard"].trigger()
     settle(window)
-    assert (area.view, tabs.bar.tabText(tabs.bar.currentIndex())) == ("target", "Dartboard")
+    assert (window.desk.viewpoint.view, tabs.bar.tabText(tabs.bar.currentIndex())) == ("target", "Dartboard")
 
     show(window, "map")
     click(window, 1, 0, 0)
-    assert area.scene.name_of(area.scene.row) == "Polynomial, set size N = 20, degree = 1"
+    assert (
+        window.desk.viewpoint.scene.name_of(window.desk.viewpoint.scene.row)
+        == "Polynomial, set size N = 20, degree = 1"
+    )
     show(window, "members")
     click(window, 0, 0.5, -2)
-    assert (area.scene.learner_index, area.figure_view.figure.panels[2].title) == (1, "The first 3 of 5")
+    assert (window.desk.viewpoint.scene.learner_index, area.figure_view.figure.panels[2].title) == (
+        1,
+        "The first 3 of 5",
+    )
     show(window, "folds")
     area.controls.part_spinner.stepUp()
     settle(window)
@@ -108,7 +114,7 @@ def test_the_dialog_stops_an_animation_and_tells_why_a_file_was_not_written(wind
     load(window, **SWEPT)
     settle(window)
     area, path = window.plot_area, answer_files(tmp_path / "run.gif")
-    dialog = FigureDialog(area.scene, "compare", area.figure_view.figure, "run", window)
+    dialog = FigureDialog(window.desk.viewpoint.scene, "compare", area.figure_view.figure, "run", window)
     dialog.show()
     choose(dialog.motion, "Animation: a growing run")
     press(dialog, "Export…")

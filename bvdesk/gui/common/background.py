@@ -3,17 +3,20 @@
 import traceback
 import weakref
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from concurrent.futures import Executor, Future
+from contextlib import closing
 from functools import cache, partial
 from threading import Event, Lock
+from time import monotonic
 from typing import Any
 
 import shiboken6
-from PySide6.QtCore import QObject, Qt, QThreadPool, Signal
+from PySide6.QtCore import QObject, Qt, QThreadPool, QTimer, Signal
 
 from bvdesk.cancellation import Cancelled, cancelled_by, checkpoint
 from bvdesk.errors import InputError
+from bvdesk.state.scheduling import Job, Timer
 
 STACK_BYTES = 16 * 2**20  # macOS gives a thread 512 kB, which LLVM and OpenBLAS overrun
 
@@ -145,3 +148,62 @@ def _arrive(reference: "weakref.ref[LatestJob]", stop: Event, signal: str, value
         job.refused.emit(InputError(f"An unexpected error stopped this: {value!r}"))
         raise value
     getattr(job, signal).emit(value)
+
+
+class _GeneratorJob(LatestJob):
+    def start(self, steps: Generator[Any, None, Any]) -> None:
+        self.submit_reporting(partial(_exhaust, steps))
+
+
+def _exhaust(steps: Generator[Any, None, Any], report: Callable[[object], None]) -> object:
+    with closing(steps):
+        try:
+            while True:
+                report(next(steps))
+        except StopIteration as end:
+            return end.value
+
+
+class _Timer:
+    def __init__(self, parent: QObject, action: Callable[[], object]) -> None:
+        self._timer = QTimer(parent, singleShot=True)
+        self._timer.timeout.connect(action)
+
+    @property
+    def is_active(self) -> bool:
+        return self._timer.isActive()
+
+    def start(self, seconds: float) -> None:
+        self._timer.start(round(1000 * seconds))
+
+    def stop(self) -> None:
+        self._timer.stop()
+
+
+class QtScheduler:
+    """The state's `Scheduler`, made of the thread pool and Qt's timers. They end with their parent."""
+
+    def __init__(self, parent: QObject) -> None:
+        self._parent = parent
+
+    def job(
+        self,
+        on_yield: Callable[[Any], object],
+        on_return: Callable[[Any], object],
+        on_refusal: Callable[[InputError], object],
+    ) -> Job:
+        job = _GeneratorJob(self._parent)
+        job.reported.connect(on_yield)
+        job.finished.connect(on_return)
+        job.refused.connect(on_refusal)
+        return job
+
+    def timer(self, action: Callable[[], object]) -> Timer:
+        return _Timer(self._parent, action)
+
+    def now(self) -> float:
+        return monotonic()
+
+    @staticmethod
+    def executor(workers: int) -> Executor:
+        return PoolExecutor(workers)

@@ -14,9 +14,9 @@ from PySide6.QtWidgets import (
 
 from bvdesk.gui.common.widgets import ALARM, MUTED, Choice, across, down, label
 from bvdesk.gui.dialogs.lesson_library import ALL_LESSONS, LessonLibrary, name_of
-from bvdesk.gui.document import Place
 from bvdesk.lessons.search import matches
 from bvdesk.lessons.text import rich_text
+from bvdesk.state.place import Place
 
 
 class LessonBrowser(QDialog):

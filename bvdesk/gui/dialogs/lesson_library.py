@@ -8,8 +8,8 @@ from PySide6.QtCore import QObject
 
 from bvdesk.gui.common.background import LatestJob
 from bvdesk.gui.common.preferences import preferences
-from bvdesk.gui.document import Place
 from bvdesk.lessons.lesson import Lesson
+from bvdesk.state.place import Place
 from bvdesk.storage.lesson_files import built_in_folder, read_lessons
 
 _FOLDER_KEY, _LECTURE_KEY, _TICKED_KEY = "lessons/folder", "lessons/lecture", "lessons/ticked"

@@ -1,6 +1,6 @@
 """The Export commands. They write what is on screen."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -15,8 +15,6 @@ from bvdesk.figures.scene import Scene
 from bvdesk.gui.common import file_dialogs
 from bvdesk.gui.dialogs.figure_dialog import FigureDialog
 from bvdesk.gui.files.file_commands import FileCommands
-from bvdesk.gui.plots.plot_area import PlotArea
-from bvdesk.lessons.lesson import Published
 
 _TABLE_KINDS = {".csv": "CSV", ".xlsx": "Workbook", ".md": "Markdown", ".tex": "LaTeX", ".json": "JSON"}
 
@@ -24,20 +22,17 @@ _TABLE_KINDS = {".csv": "CSV", ".xlsx": "Workbook", ".md": "Markdown", ".tex": "
 class ExportCommands:
     """Writes the tables, figures and report on screen to files, or to the clipboard."""
 
-    def __init__(
-        self, files: FileCommands, plot_area: PlotArea, published: Callable[[], Sequence[Published]]
-    ) -> None:
-        self.files, self.plot_area, self._published = files, plot_area, published
-        plot_area.case_list.export_wanted.connect(self.cases)
+    def __init__(self, files: FileCommands) -> None:
+        self.files, self._document, self._viewpoint = files, files.document, files.desk.viewpoint
 
     @property
     def _scene(self) -> Scene:
-        scene = self.plot_area.scene
+        scene = self._viewpoint.scene
         assert scene is not None  # the commands are disabled until there is one
         return scene
 
     def _name(self, what: str) -> str:
-        experiment = self.files.document.experiment
+        experiment = self._document.experiment
         return f"{experiment.title or Path(experiment.problem.describe()).stem} {what}"
 
     def _export(self, what: str, kinds: Mapping[str, str], write: Callable[[Path], object]) -> None:
@@ -48,7 +43,7 @@ class ExportCommands:
 
     def table(self) -> None:
         self._export(
-            "table", _TABLE_KINDS, partial(write_table, scene=self._scene, published=self._published())
+            "table", _TABLE_KINDS, partial(write_table, scene=self._scene, published=self._document.published)
         )
 
     def pointwise(self) -> None:
@@ -58,7 +53,7 @@ class ExportCommands:
         self._export("cases", _TABLE_KINDS, partial(write_cases, scene=self._scene))
 
     def figure(self) -> None:
-        scene, view = self._scene, self.plot_area.view
+        scene, view = self._scene, self._viewpoint.view
         if figure := self.files.perform(partial(figure_of, scene, view)):
             dialog = FigureDialog(scene, view, figure, self._name("figure"), self.files.window)
             dialog.exec()
@@ -68,12 +63,12 @@ class ExportCommands:
 
     def report(self) -> None:
         write = partial(
-            write_report, scene=self._scene, notes=self.files.document.notes, published=self._published()
+            write_report, scene=self._scene, notes=self._document.notes, published=self._document.published
         )
         self._export("report", {".html": "Web page"}, write)
 
     def copy_table(self, form: str = "cells") -> None:
-        sheet = results_sheet(self._scene.estimate, self._published())
+        sheet = results_sheet(self._scene.estimate, self._document.published)
         writers: dict[str, Callable[[Sheet], Iterable[str]]] = {
             "cells": partial(csv_lines, separator="\t"),
             "markdown": markdown_lines,
@@ -83,14 +78,14 @@ class ExportCommands:
         self.files.told.emit("Copied the table.")
 
     def copy_figure(self) -> None:
-        scene, view, image = self._scene, self.plot_area.view, QImage()
+        scene, view, image = self._scene, self._viewpoint.view, QImage()
         if self.files.write(
             lambda: image.loadFromData(figure_file(scene, view, "png", 200)), "Copied the figure."
         ):
             QGuiApplication.clipboard().setImage(image)
 
     def copy_python(self) -> None:
-        saved = self.files.document.state.path
+        saved = self._document.path
         if script := self.files.perform(partial(python_script, self._scene.estimate, saved)):
             QGuiApplication.clipboard().setText(script)
             self.files.told.emit("Copied a script that reproduces these numbers.")

@@ -16,7 +16,6 @@ from bvdesk.gui.common.background import LatestJob
 from bvdesk.gui.common.widgets import Notice, finish_typing
 from bvdesk.gui.files.file_commands import FileCommands
 from bvdesk.gui.files.lesson_writing import LessonWriting
-from bvdesk.gui.plots.plot_area import PlotArea
 from bvdesk.lessons.record import MAX_FIGURES, Capture
 from bvdesk.storage.lesson_files import read_lesson, write_handout
 from bvdesk.storage.work import Worksheet
@@ -57,11 +56,11 @@ def _collect(path: Path, folder: Path, key: Path, report: Callable[[str], object
 class LabCommands(QObject):
     """Outcomes that must not be missed go to `notice`."""
 
-    def __init__(self, files: FileCommands, plot_area: PlotArea, notice: Notice) -> None:
+    def __init__(self, files: FileCommands, notice: Notice) -> None:
         super().__init__(files)
-        self._files, self._plot_area, self._notice = files, plot_area, notice
-        self._student = files.student
-        self.writing = LessonWriting(files, lambda: (plot_area.view, plot_area.focus))
+        self._files, self._notice = files, notice
+        self._student, self._viewpoint = files.desk.student, files.desk.viewpoint
+        self.writing = LessonWriting(files)
         self.writing.handout_wanted.connect(self._hand_out)
         self.job = LatestJob(self)
         self.job.reported.connect(lambda text: files.told.emit(text))
@@ -73,15 +72,15 @@ class LabCommands(QObject):
         (self.writing.editor.notice if self.writing.editor else self._notice).tell_once(text)
 
     def capture(self) -> None:
-        files, scene, place = self._files, self._plot_area.scene, self._files.document.state.place
+        files, scene, place = self._files, self._viewpoint.scene, self._files.document.place
         if place is None or self._student.is_covered:
             return
-        if scene is None or not files.runner.is_current:
+        if scene is None or not files.desk.runner.is_current:
             files.told.emit("There is no figure for these settings yet.")
         elif len(files.document.record.figures) >= MAX_FIGURES:
             files.failed.emit(f"A worksheet holds up to {MAX_FIGURES} figures. Remove one first.")
         elif figure := files.perform(
-            partial(_captured, scene, self._plot_area.view, place.index, self._student.changes)
+            partial(_captured, scene, self._viewpoint.view, place.index, self._student.changes)
         ):
             self._student.keep_figure(figure)
             files.told.emit("Captured the figure for your report.")
@@ -96,13 +95,8 @@ class LabCommands(QObject):
 
     def _lesson_file(self, needs_worksheet: bool) -> Path | None:
         """That of the lesson on screen, if it can serve; otherwise the user is asked."""
-        place = self._files.document.state.place
-        is_key = (
-            place
-            and place.path.is_file()
-            and not self._files.document.state.path
-            and not place.lesson.handout
-        )
+        place = self._files.document.place
+        is_key = place and place.path.is_file() and not self._files.document.path and not place.lesson.handout
         if place and is_key and (place.lesson.is_worksheet or not needs_worksheet):
             return place.path
         return file_dialogs.file_to_open(

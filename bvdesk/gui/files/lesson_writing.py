@@ -1,6 +1,5 @@
 """Opens the lesson editor, and saves, checks and safeguards what is written in it."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,13 +13,13 @@ from bvdesk.files import digest_of, shown_name
 from bvdesk.gui.common import file_dialogs
 from bvdesk.gui.common.background import LatestJob
 from bvdesk.gui.common.widgets import ask
-from bvdesk.gui.document import Place
 from bvdesk.gui.files.draft_copies import DraftCopy
 from bvdesk.gui.files.file_commands import FileCommands
 from bvdesk.lessons.checking import faults_of
 from bvdesk.lessons.handout import giveaways
 from bvdesk.lessons.lesson import Lesson
 from bvdesk.state.draft import Draft
+from bvdesk.state.place import Place
 from bvdesk.storage.lesson_files import built_in_folder, read_lesson, write_lesson
 
 if TYPE_CHECKING:
@@ -49,9 +48,9 @@ class LessonWriting(QObject):
     saved = Signal(object)  # the file's path
     handout_wanted = Signal(object)  # the same
 
-    def __init__(self, files: FileCommands, look: Callable[[], tuple[str, Focus]]) -> None:
+    def __init__(self, files: FileCommands) -> None:
         super().__init__(files)
-        self._files, self._look = files, look
+        self._files, self._viewpoint = files, files.desk.viewpoint
         self.editor: LessonEditor | None = None
         self._path: Path | None = None
         self._digest: str | None = None
@@ -69,14 +68,14 @@ class LessonWriting(QObject):
         experiment, view, focus = self._on_screen()
         step: dict[str, object] = {"experiment": experiment, "view": view, "focus": focus}
         title = self._files.document.experiment.title or "Untitled lesson"
-        place = self._files.document.state.place
+        place = self._files.document.place
         if place and self._files.document.follows_lesson:
             step |= {"text": place.step.text, "controls": place.step.controls}
         lesson = Lesson.parse({"title": title, "steps": [step]})
         self._open(Draft(lesson), lesson, None)
 
     def edit(self) -> None:
-        place = self._files.document.state.place
+        place = self._files.document.place
         if self.editor and place and place.path in (self._path, _DRAFT):
             _bring_forward(self.editor)
         elif place:
@@ -93,14 +92,14 @@ class LessonWriting(QObject):
         )
 
     def _on_screen(self) -> tuple[Experiment, str, Focus]:
-        document, place = self._files.document, self._files.document.state.place
+        document, place = self._files.document, self._files.document.place
         changes: dict[str, object] = {"title": None}
         if place and place.lesson.personal_seed:
             changes["seed"] = place.step.experiment.seed
         experiment = document.experiment
         if not document.can_run and self.editor:  # predictions made elsewhere have no experiment to take
             experiment = self.editor.draft.steps[-1]["experiment"]
-        return experiment.model_copy(update=changes), *self._look()
+        return experiment.model_copy(update=changes), self._viewpoint.view, self._viewpoint.focus
 
     def _open(self, draft: Draft, saved: Lesson | None, path: Path | None) -> bool:
         """`saved` is the lesson that closing the editor would not lose."""

@@ -1,6 +1,5 @@
 """Keeps a copy of unsaved work, also in mid-run, and offers it back after a kill or a power cut."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 from functools import partial
@@ -12,10 +11,11 @@ from PySide6.QtCore import QLockFile, QObject, QTimer
 from bvdesk.gui.common.background import LatestJob
 from bvdesk.gui.common.widgets import Notice
 from bvdesk.gui.files.draft_copies import draft_copies, read_draft
-from bvdesk.gui.files.file_commands import FileCommands, state_for
+from bvdesk.gui.files.file_commands import FileCommands
 from bvdesk.gui.files.lesson_writing import LessonWriting
 from bvdesk.gui.files.safety_copies import EARLIER, SafetyCopies, lock_for, remove
 from bvdesk.state.draft import Draft
+from bvdesk.state.running.results import FrozenWork
 from bvdesk.storage.checkpoints import seconds_to_next
 from bvdesk.storage.overwrite_guard import total
 from bvdesk.storage.saved_work import ENDING, load_work
@@ -24,10 +24,10 @@ from bvdesk.storage.work import Work
 DELAY_SECONDS = 1.5  # after an edit, or the end of a run
 
 
-def _keep(copies: SafetyCopies, gather: Callable[[], Work]) -> float:
+def _keep(copies: SafetyCopies, frozen: FrozenWork) -> float:
     """Returns how long it took."""
     start = monotonic()
-    copies.keep(gather())
+    copies.keep(frozen.with_results())
     return monotonic() - start
 
 
@@ -43,7 +43,7 @@ class Recovery(QObject):
     def __init__(self, files: FileCommands, lessons: LessonWriting, notice: Notice) -> None:
         super().__init__(files)
         self._files, self._lessons, self._notice = files, lessons, notice
-        self._document, self._runner = files.document, files.runner
+        self._desk = desk = files.desk
         self._copies = SafetyCopies()
         self.path = self._copies.latest
         self._offered: tuple[Path, QLockFile] | None = None
@@ -57,24 +57,24 @@ class Recovery(QObject):
         )
         self.reading.finished.connect(self._on_read)
         self.reading.refused.connect(lambda error: notice.tell(str(error), ("Discard", self._discard)))
-        self._document.unsaved_changed.connect(partial(self._schedule, DELAY_SECONDS))
-        self._runner.ended.connect(partial(self._schedule, DELAY_SECONDS))
-        self._runner.estimated.connect(self._schedule_checkpoint)
+        desk.document.unsaved_changed.connect(partial(self._schedule, DELAY_SECONDS))
+        desk.runner.ended.connect(partial(self._schedule, DELAY_SECONDS))
+        desk.runner.estimated.connect(self._schedule_checkpoint)
 
     def _schedule(self, seconds: float) -> None:
         if not self._timer.isActive() or self._timer.remainingTime() > 1000 * seconds:
             self._timer.start(round(1000 * seconds))
 
     def _schedule_checkpoint(self) -> None:
-        fitting = total(self._document.results.values()).seconds
+        fitting = total(self._desk.document.efforts.values()).seconds
         self._schedule(seconds_to_next(fitting, self._writing_seconds))
 
     def _on_written(self, seconds: float | None) -> None:
         self._writing_seconds = seconds or 0.0
 
     def keep_now(self) -> None:
-        if self._document.is_unsaved:
-            self.writing.submit_next(partial(_keep, self._copies, self._files.student.gatherer()))
+        if self._desk.losses.are_worth_a_copy:
+            self.writing.submit_next(partial(_keep, self._copies, self._desk.frozen_work()))
         else:
             self.writing.submit_next(self._copies.clear)
 
@@ -114,7 +114,7 @@ class Recovery(QObject):
 
     def _adopt(self, work: Work) -> None:
         self.writing.cancel()
-        self._files.adopt(state_for(work), work, is_saved=False)
+        self._desk.open_recovered(work)
         if self._offered is not None and self._copies.take_over(self._offered[0], work):
             self._discard()
         else:  # the copy stays where it is

@@ -4,9 +4,7 @@ from PySide6.QtCore import QObject, QTimer
 
 from bvdesk.gui.common.background import LatestJob
 from bvdesk.gui.common.widgets import Notice
-from bvdesk.gui.document import Document
-from bvdesk.problems.table_store import TableStore
-from bvdesk.storage.opening import for_new_table
+from bvdesk.state.desk import Desk
 
 LOOK_MILLISECONDS = 2000
 
@@ -14,23 +12,25 @@ LOOK_MILLISECONDS = 2000
 class TableWatch(QObject):
     """Looks at the table's file every two seconds."""
 
-    def __init__(self, document: Document, notice: Notice) -> None:
-        super().__init__(document)
-        self._document, self._notice = document, notice
+    def __init__(self, desk: Desk, notice: Notice) -> None:
+        super().__init__(notice)
+        self._document, self._notice = desk.document, notice
         self._told: object = None
         self._job = LatestJob(self)
         self._job.finished.connect(self.refresh)
         self._timer = QTimer(self, interval=LOOK_MILLISECONDS)
         self._timer.timeout.connect(self._look)
         self._timer.start()
-        document.changed.connect(self.refresh)
+        desk.document.changed.connect(self.refresh)
+        desk.runner.planned.connect(self.refresh)  # a run looks at the file too
+        desk.runner.failed.connect(self.refresh)
 
     def _look(self) -> None:
         if self._document.experiment.problem.table_path:
-            self._job.submit_next(self._document.state.tables.look_for_changes)
+            self._job.submit_next(self._document.tables.look_for_changes)
 
     def refresh(self) -> None:
-        problem, tables = self._document.experiment.problem, self._document.state.tables
+        problem, tables = self._document.experiment.problem, self._document.tables
         change = tables.change_of(*problem.files.values()) if problem.files else None
         if change is None:
             self._told = None
@@ -42,11 +42,6 @@ class TableWatch(QObject):
     def _offer(self, change: str) -> None:
         self._notice.tell(
             f"{change} The results are for the table as it was.",
-            ("Use the new table", self._take_new),
+            ("Use the new table", self._document.reread_table),
             ("Keep the old one", self._notice.hide),
         )
-
-    def _take_new(self) -> None:
-        """Undo brings the old table back, with its results."""
-        state = self._document.state
-        self._document.set_experiment(for_new_table(state.experiment, state.tables), tables=TableStore())

@@ -12,11 +12,11 @@ from PySide6.QtWidgets import QCompleter
 from bvdesk.errors import FieldPath, InputError
 from bvdesk.gui.common.background import LatestJob
 from bvdesk.gui.common.widgets import Choice, tool_button
-from bvdesk.gui.document import Document
 from bvdesk.gui.forms.editors import TextEditor
 from bvdesk.gui.forms.form import Field, Row
 from bvdesk.learners.scikit.estimators import ScikitLearn
 from bvdesk.parameters import Parameter, spelt
+from bvdesk.state.document import Document
 from bvdesk.state.editing.dependent_edits import value_at
 from bvdesk.state.editing.typed_values import read_value, read_values, written_list
 

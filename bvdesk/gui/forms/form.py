@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QWidget
 
 from bvdesk.errors import FieldPath, InputError
 from bvdesk.gui.common.widgets import ALARM, MUTED, across, down, holder, label, tool_button, tooltip
-from bvdesk.gui.document import Document
 from bvdesk.gui.forms.editors import Editor, editor_for
 from bvdesk.parameters import Parameter
+from bvdesk.state.document import Document
 from bvdesk.state.editing.dependent_edits import value_at
 from bvdesk.state.editing.sweeps import is_swept, starting_sweep, sweep_name
 
@@ -102,7 +102,7 @@ class Field(DeclaredRow):
 
     def _toggle_sweep(self, is_on: bool) -> None:
         experiment = self.document.experiment
-        name, tables = sweep_name(experiment, self.path) or "", self.document.state.tables
+        name, tables = sweep_name(experiment, self.path) or "", self.document.tables
         others = [axis.swept for axis in experiment.axes if axis.swept.parameter != name]
         if is_on:
             sweep = {"parameter": name, "values": starting_sweep(experiment, tables, name, self.declared)}

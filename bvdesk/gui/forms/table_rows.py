@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from bvdesk.files import shown_name
 from bvdesk.gui.common.widgets import Choice
-from bvdesk.gui.document import Document
 from bvdesk.gui.forms.form import DeclaredRow
 from bvdesk.problems.tables import TableFile
+from bvdesk.state.document import Document
 from bvdesk.tables.design import options_for
 
 _ANOTHER_FILE = object()
@@ -29,7 +29,7 @@ class TableRow(DeclaredRow):
     def show_options(self) -> None:
         """A table's columns are known only once it is read."""
         problem = self._document.experiment.problem
-        current, table = getattr(problem, self._key), problem.known_table(self._document.state.tables)
+        current, table = getattr(problem, self._key), problem.known_table(self._document.tables)
         entries: dict[object, str] = {None: "none"}
         if self._key == "test":
             entries |= ({current: shown_name(current)} if current else {}) | {_ANOTHER_FILE: "Choose a file…"}

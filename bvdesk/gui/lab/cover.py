@@ -10,10 +10,11 @@ from bvdesk.errors import InputError
 from bvdesk.gui.common.widgets import MUTED, across, button, clear, down, holder, label, scrolling
 from bvdesk.gui.lab.prose import Prose
 from bvdesk.gui.lab.question_card import QuestionCard
-from bvdesk.gui.student import Student
 from bvdesk.lessons.marking import expected_text
 from bvdesk.lessons.questions import OwnResult, Question
 from bvdesk.lessons.record import MAX_NAME
+from bvdesk.state.desk import Desk
+from bvdesk.state.student import Student
 
 _TYPE_SCALE = 1.25
 _LINE_LETTERS = 62
@@ -40,9 +41,9 @@ def key_in_words(question: Question, student: Student) -> str:
 class CoveredArea(QWidget):
     """Holds `content`, the plots and all else that shows a result."""
 
-    def __init__(self, student: Student, content: QWidget) -> None:
+    def __init__(self, desk: Desk, content: QWidget) -> None:
         super().__init__()
-        self._student, self._content = student, content
+        self._desk, self._student, self._content = desk, desk.student, content
         self._asked: object = None
         self._guesses = ""
         self.card: QuestionCard | None = None
@@ -63,7 +64,7 @@ class CoveredArea(QWidget):
         self.guess.hide()
         self.cover.hide()
         self._scale_type()
-        student.changed.connect(self._refresh)
+        desk.student.changed.connect(self._refresh)
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.FontChange:
@@ -77,15 +78,8 @@ class CoveredArea(QWidget):
 
     def _refresh(self) -> None:
         student, is_covered = self._student, self._student.is_covered
-        place = student.document.state.place
-        asked = (
-            student.document.record.origin,
-            place and place.index,
-            student.needs_name,
-            student.open_prediction,
-        )
-        if asked != self._asked:
-            self._asked, self.card, student.leaning = asked, None, ""
+        if student.asked != self._asked:
+            self._asked, self.card = student.asked, None
             clear(self._asking)
             if student.needs_name:
                 self._ask_name()
@@ -113,7 +107,7 @@ class CoveredArea(QWidget):
         self.name.setFocus(Qt.FocusReason.OtherFocusReason)
 
     def _begin(self) -> None:
-        self._student.rename(self.name.text())
+        self._desk.rename_student(self.name.text())
 
     def _ask(self, question: Question) -> None:
         self.card = QuestionCard(question)
@@ -125,7 +119,7 @@ class CoveredArea(QWidget):
         self.card.edited.connect(self._allow_commit)
         self.card.entered.connect(self._commit)
         buttons = across(self.commit, None)
-        place = self._student.document.state.place
+        place = self._student.document.place
         if place and not place.lesson.is_worksheet:
             skip = button("Just show me", self._student.uncover)
             skip.setFlat(True)
@@ -146,7 +140,7 @@ class CoveredArea(QWidget):
             self._student.answer(self.card.question, self.card.text)
 
     def _guesses_in_words(self) -> str:
-        place, record, parts = self._student.document.state.place, self._student.document.record, []
+        place, record, parts = self._student.document.place, self._student.document.record, []
         for question in place.step.questions if place else ():
             if question.predict and (text := record.answer_to(question.id)):
                 guess = text if text in question.choices else literal(text[:200])

@@ -10,10 +10,11 @@ from bvdesk.gui.common.widgets import across, button, clear, down, holder, label
 from bvdesk.gui.lab.cover import key_in_words, literal
 from bvdesk.gui.lab.prose import Prose
 from bvdesk.gui.lab.question_card import QuestionCard
-from bvdesk.gui.student import Student
 from bvdesk.lessons.marking import mark
 from bvdesk.lessons.questions import Question
 from bvdesk.lessons.record import MAX_NAME, Capture
+from bvdesk.state.desk import Desk
+from bvdesk.state.student import Student
 
 _THUMBNAIL_PIXELS = 190
 _VERDICTS = {"right": "Right.", "wrong": "Not right.", "check": "", "read": "", "blank": ""}
@@ -22,9 +23,9 @@ _VERDICTS = {"right": "Right.", "wrong": "Not right.", "check": "", "read": "", 
 class NameRow(QWidget):
     """The student's name, and how far they have come."""
 
-    def __init__(self, student: Student) -> None:
+    def __init__(self, desk: Desk) -> None:
         super().__init__()
-        self._student = student
+        self._desk, self._student = desk, desk.student
         self.line = QLineEdit(placeholderText="Your full name", maxLength=MAX_NAME)
         self.line.setAccessibleName("Your full name")
         self.line.editingFinished.connect(self._rename)
@@ -34,10 +35,10 @@ class NameRow(QWidget):
 
     def _rename(self) -> None:
         self.line.setModified(False)
-        self._student.rename(self.line.text())
+        self._desk.rename_student(self.line.text())
 
     def refresh(self) -> None:
-        place, record = self._student.document.state.place, self._student.document.record
+        place, record = self._student.document.place, self._student.document.record
         self.setVisible(place is not None and place.lesson.is_worksheet and not self._student.needs_name)
         if self._shown != (record.origin, record.student):
             self._shown = record.origin, record.student
@@ -66,7 +67,7 @@ class Answers(QWidget):
         self.setLayout(down(self._questions, self._thumbnails, self._buttons, spacing=7))
 
     def refresh(self) -> None:
-        place, record = self._student.document.state.place, self._student.document.record
+        place, record = self._student.document.place, self._student.document.record
         if place is None:
             return
         if self._step != (record.origin, place.index):

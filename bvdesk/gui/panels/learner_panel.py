@@ -8,13 +8,13 @@ from PySide6.QtWidgets import QFrame, QListWidget, QMenu, QWidget
 
 from bvdesk.errors import FieldPath
 from bvdesk.gui.common.widgets import Choice, across, clear, down, label, tool_button, tooltip
-from bvdesk.gui.document import Document
 from bvdesk.gui.forms.estimator_rows import estimator_rows
 from bvdesk.gui.forms.form import Field, Row, with_folded
 from bvdesk.learners.base import Learner
 from bvdesk.learners.catalogue import LEARNERS
 from bvdesk.learners.selection.select import Select, as_selection
 from bvdesk.learning_set import Shape
+from bvdesk.state.document import Document
 from bvdesk.state.editing.defaults import new_learner, suited_kinds, with_learner
 from bvdesk.state.editing.dependent_edits import value_at
 from bvdesk.state.editing.sweeps import starting_values

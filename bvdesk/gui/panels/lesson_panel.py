@@ -5,15 +5,14 @@ from html import escape
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QLabel, QWidget
 
-from bvdesk.engine.plan import Plan
 from bvdesk.gui.common.widgets import MUTED, Choice, across, button, clear, down, holder, label, scrolling
-from bvdesk.gui.document import Place
 from bvdesk.gui.forms.editors import NumberEditor
 from bvdesk.gui.forms.form import Field, Folded
 from bvdesk.gui.lab.prose import Prose
 from bvdesk.gui.lab.worksheet_parts import Answers, NameRow
-from bvdesk.gui.student import Student
 from bvdesk.lessons.lesson import find_control
+from bvdesk.state.desk import Desk
+from bvdesk.state.place import Place
 
 
 class LessonPanel(QWidget):
@@ -23,9 +22,9 @@ class LessonPanel(QWidget):
     step_chosen = Signal(int)
     browser_wanted = Signal()
 
-    def __init__(self, student: Student) -> None:
+    def __init__(self, desk: Desk) -> None:
         super().__init__()
-        self.document, self._student = student.document, student
+        self.document, self._student, self._runner = desk.document, desk.student, desk.runner
         self.fields: list[Field] = []
         self._owners: list[tuple[QLabel, int]] = []  # the headings that name a learner
         self._place: Place | None = None
@@ -36,7 +35,7 @@ class LessonPanel(QWidget):
         self.question, self.text, self.tries, self._answer = Prose(), Prose(), Prose(), Prose()
         self.answer = Folded([self._answer], "Answer")
         self.source = label(role=MUTED)
-        self.name, self.answers = NameRow(student), Answers(student)
+        self.name, self.answers = NameRow(desk), Answers(desk.student)
         self._controls = down(spacing=3)
         self._sliders = holder(self._controls)
         self.strayed = label(role=MUTED)
@@ -64,14 +63,16 @@ class LessonPanel(QWidget):
             down(self._page, across(self.previous, self._all, self.next, margin=6, spacing=4), spacing=0)
         )
         self._is_presenting = False
-        student.changed.connect(self._show_parts)
+        desk.student.changed.connect(self._show_parts)
+        desk.document.changed.connect(self._show_document)
+        desk.runner.planned.connect(self._show_plan)
 
     def _on_step(self, index: int) -> None:
         if self._place and index != self._place.index:
             self.step_chosen.emit(index)
 
-    def refresh(self) -> None:
-        place = self.document.state.place
+    def _show_document(self) -> None:
+        place = self.document.place
         if place is not self._place or self._follows != self.document.follows_lesson:
             self._place, self._follows = place, self.document.follows_lesson
             self._build(place)
@@ -79,8 +80,11 @@ class LessonPanel(QWidget):
             field.refresh()
         for heading, learner in self._owners:
             heading.setText(self.document.experiment.learner_names()[learner])
+        self._show_plan()
 
-    def show_plan(self, plan: Plan) -> None:
+    def _show_plan(self) -> None:
+        if (plan := self._runner.plan) is None:
+            return
         for field in self.fields:
             if (
                 field.path == ("learning_size",)
@@ -129,7 +133,7 @@ class LessonPanel(QWidget):
         self._page.verticalScrollBar().setValue(0)
 
     def _show_parts(self) -> None:
-        place, student = self.document.state.place, self._student
+        place, student = self.document.place, self._student
         if place is None:
             return
         lesson, is_reading, is_open = place.lesson, not self._is_presenting, not student.is_covered

@@ -10,7 +10,6 @@ from bvdesk.decomposition.losses.catalogue import suited_losses
 from bvdesk.engine.experiment import Experiment
 from bvdesk.engine.plan import Plan
 from bvdesk.gui.common.widgets import MUTED, Choice, button, clear, down, label
-from bvdesk.gui.document import Document
 from bvdesk.gui.forms.editors import ChoiceEditor, NumberEditor
 from bvdesk.gui.forms.form import Field, Row, with_folded
 from bvdesk.gui.forms.table_rows import TableRow
@@ -18,6 +17,7 @@ from bvdesk.gui.panels.split_picture import SplitPicture
 from bvdesk.learners.base import Trait
 from bvdesk.problems.catalogue import PROBLEMS
 from bvdesk.problems.tables import TableFile
+from bvdesk.state.document import Document
 from bvdesk.state.editing.defaults import new_problem
 from bvdesk.tables.wording import counted
 

@@ -21,6 +21,8 @@ from bvdesk.gui.panels.diagnosis_page import DiagnosisPage
 from bvdesk.gui.panels.equation import Equation
 from bvdesk.gui.panels.sheet_view import Page, SheetView
 from bvdesk.lessons.lesson import Published
+from bvdesk.state.desk import Desk
+from bvdesk.state.place import Place
 
 TALLEST = 2**24 - 1  # Qt's own limit
 PAGES = {
@@ -69,34 +71,38 @@ def _written_out(
     return estimate, table, [*results.notes, *results.warnings]
 
 
+def _needs_tables(place: Place) -> bool:
+    asks_to_read = any(one.kind == "number" and not one.predict for one in place.step.questions)
+    return bool(place.step.published) or place.step.page != "results" or asks_to_read
+
+
 class Results(QWidget):
     """The panel below the plots: the equation, the verdict and the first warning; the rest folds away."""
 
     folded = Signal(bool)
-    row_chosen = Signal(object)
-    cure_chosen = Signal(object)  # a Finding
 
-    def __init__(self) -> None:
+    def __init__(self, desk: Desk) -> None:
         super().__init__()
+        self._desk = desk
         self._settling = QTimer(self, singleShot=True, interval=0)
         self._settling.timeout.connect(self._leave_the_rest_to_the_plots)
         self.shown: Estimate | None = None
         self._scene: Scene | None = None
         self._outgoing: Estimate | None = None
         self._published: Sequence[Published] = ()
-        self._is_following = self._is_presenting = self._is_outdated = False
+        self._is_following = self._is_presenting = False
         self._job = LatestJob(self)
         self._job.finished.connect(self._show)
         self.equation, self.verdict = Equation(), label()
         self.verdict.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.verdict.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.warning = CureBar()
-        self.warning.cure_chosen.connect(self.cure_chosen)
+        self.warning.cure_chosen.connect(lambda finding: desk.document.amend_table(finding.cure))
         self.table = SheetView()
         self.table.selectionModel().currentRowChanged.connect(self._on_row)
-        self.diagnosis, self.is_diagnosing = DiagnosisPage(), False
+        self.diagnosis = DiagnosisPage()
         self.warnings = WarningsView()
-        self.warnings.cure_chosen.connect(self.cure_chosen)
+        self.warnings.cure_chosen.connect(lambda finding: desk.document.amend_table(finding.cure))
         self.notes = QPlainTextEdit(tabChangesFocus=True, placeholderText=PAGES["notes"])
         self.notes.setAccessibleName("Notes")
         self.tabs = QTabBar(documentMode=True, expanding=False, drawBase=False, usesScrollButtons=False)
@@ -123,6 +129,12 @@ class Results(QWidget):
         layout.setContentsMargins(4, 0, 4, 0)
         layout.setStretch(4, 1)
         self.setLayout(layout)
+        self.equation.lit.connect(desk.viewpoint.light)
+        self.notes.textChanged.connect(lambda: desk.document.set_notes(self.notes.toPlainText()))
+        desk.replaced.connect(self._begin_work)
+        desk.viewpoint.changed.connect(self._follow_viewpoint)
+        desk.viewpoint.dimming_changed.connect(self._dim_if_outdated)
+        desk.diagnoser.failed.connect(lambda: self._prepare("results"))
 
     @property
     def is_open(self) -> bool:
@@ -165,7 +177,21 @@ class Results(QWidget):
     def page(self) -> str:
         return list(PAGES)[self.tabs.currentIndex()]
 
-    def prepare(self, page: str) -> None:
+    def _begin_work(self) -> None:
+        place, notes = self._desk.document.place, self._desk.document.notes
+        with QSignalBlocker(self.notes):
+            self.notes.setPlainText(notes)
+        if place and place.needs_diagnosis:
+            self.open_diagnosis()
+        else:
+            self._prepare(place.step.page if place else "results")
+            self.set_open(_needs_tables(place) if place else bool(notes))
+
+    def open_diagnosis(self) -> None:
+        self._prepare("diagnosis")
+        self.set_open(True)
+
+    def _prepare(self, page: str) -> None:
         """For the next estimate, even if the page does not apply to the present one."""
         self._job.cancel()
         self.equation.kept = None
@@ -176,17 +202,19 @@ class Results(QWidget):
         self.tabs.setTabVisible(list(PAGES).index(page), True)
         self.tabs.setCurrentIndex(list(PAGES).index(page))
 
-    def show_scene(self, scene: Scene, published: Sequence[Published]) -> None:
+    def _follow_viewpoint(self) -> None:
+        if (scene := self._desk.viewpoint.scene) is None:
+            return
         is_new = self._scene is None or scene.estimate is not self._scene.estimate
-        self._scene, self._published = scene, published
+        self._scene, self._published = scene, self._desk.document.published
         if is_new:
             self._request()
         else:
             self._follow_focus()
 
-    def set_outdated(self, is_outdated: bool) -> None:
+    def _dim_if_outdated(self) -> None:
         """Outdated numbers are dimmed, and stay so until those that replace them are written out."""
-        self._is_outdated = is_outdated
+        is_outdated = self._desk.viewpoint.is_dimmed
         is_behind = self._scene and self.shown and self.shown.plan is not self._scene.estimate.plan
         if is_outdated or not is_behind:
             for part in (
@@ -228,7 +256,7 @@ class Results(QWidget):
             self.tabs.setTabText(list(PAGES).index("warnings"), f"Warnings ({len(sentences)})")
         self.diagnosis.show_diagnosis(self.shown.diagnosis)
         applies = {
-            "diagnosis": self.is_diagnosing or self.shown.diagnosis is not None,
+            "diagnosis": self._desk.diagnoser.is_running or self.shown.diagnosis is not None,
             "synthesis": any(row.measures for row in self.shown.rows_at(Position(0, 0))),
             "differences": len(self.shown.by_learner) > 1,
             "warnings": bool(sentences),
@@ -246,7 +274,7 @@ class Results(QWidget):
                     self.tabs.setTabVisible(position, is_visible)
                     self.tabs.setIconSize(self.tabs.iconSize())  # or Qt leaves a hole where a tab was
         self._follow_focus()
-        self.set_outdated(self._is_outdated)
+        self._dim_if_outdated()
 
     @property
     def _lists_rows(self) -> bool:
@@ -268,5 +296,4 @@ class Results(QWidget):
 
     def _on_row(self, current: QModelIndex) -> None:
         if self._lists_rows and not self._is_following and self.shown is not None and current.isValid():
-            row = self.shown.rows[current.row()]
-            self.row_chosen.emit(row)
+            self._desk.viewpoint.focus_on(self.shown.rows[current.row()])

@@ -1,19 +1,18 @@
 """The left-hand side: the problem, the learners and the sweep."""
 
-from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from bvdesk.engine.plan import Plan
 from bvdesk.engine.sweep import Sweep, SweptParameter
 from bvdesk.errors import InputError
 from bvdesk.gui.common.widgets import Choice, down, label
-from bvdesk.gui.document import Document
 from bvdesk.gui.forms.editors import ListEditor
 from bvdesk.gui.forms.form import Row, show_fault_in
 from bvdesk.gui.panels.learner_panel import LearnerPanel
 from bvdesk.gui.panels.problem_panel import ProblemPanel
 from bvdesk.parameters import Parameter
+from bvdesk.state.desk import Desk
+from bvdesk.state.document import Document
 from bvdesk.state.editing.sweeps import offered_sweeps, starting_sweep
 
 
@@ -53,7 +52,7 @@ class SweptRows:
     def _choose(self, name: str | None) -> None:
         if name != (self._swept and self._swept.parameter):
             kept = dict(self._swept or {})  # a second parameter stays
-            experiment, tables = self.document.experiment, self.document.state.tables
+            experiment, tables = self.document.experiment, self.document.tables
             values = name and starting_sweep(experiment, tables, name, offered_sweeps(experiment)[name])
             swept = name and kept | {"parameter": name, "values": values}
             self.rows[0].attempt(lambda: self.document.edit(self._path, swept))
@@ -95,11 +94,10 @@ def _title(name: str, declared: Parameter) -> str:
 class SettingsPanel(QWidget):
     """The problem, learner and sweep panels, one above the other. Out of sight, they do no work."""
 
-    caught_up = Signal()  # with the document; what the run has found is yet to be shown
-
-    def __init__(self, document: Document) -> None:
+    def __init__(self, desk: Desk) -> None:
         super().__init__()
-        self.document = document
+        self._desk = desk
+        self.document = document = desk.document
         self._shape = document.shape
         self._is_behind = True
         self.problem, self.learners, self.sweep = (
@@ -108,32 +106,51 @@ class SettingsPanel(QWidget):
             SweepPanel(document),
         )
         self.setLayout(down(self.problem, self.learners, self.sweep, None, margin=8, spacing=12))
+        self.learners.selected.connect(lambda index: desk.viewpoint.refocus(learner=index))
+        desk.replaced.connect(self._begin_work)
+        document.changed.connect(self._follow_document)
+        desk.runner.planned.connect(self._follow_plan)
+        desk.viewpoint.changed.connect(self._show_focus)
 
-    def refresh(self) -> None:
+    def showEvent(self, event: QShowEvent) -> None:
+        self._catch_up()
+
+    def _begin_work(self) -> None:
+        self.learners.index = self._desk.viewpoint.focus.learner or 0
+
+    def _follow_document(self) -> None:
         self._is_behind = not self.isVisible()
         if not self._is_behind:
             self._show_document()
 
-    def showEvent(self, event: QShowEvent) -> None:
-        self._catch_up()
+    def _follow_plan(self) -> None:
+        if self.document.shape != self._shape:  # the table has only now been read
+            self._follow_document()
+        elif not self._is_behind:
+            self._show_plan()
 
     def _catch_up(self) -> None:
         if self._is_behind:
             self._is_behind = False
             self._show_document()
-            self.caught_up.emit()
+            self._show_focus()
 
     def _show_document(self) -> None:
         self._shape = self.document.shape
         self.setEnabled(self.document.can_run)
         for panel in (self.problem, self.learners, self.sweep):
             panel.refresh()
+        self._show_plan()
 
-    def show_plan(self, plan: Plan) -> None:
-        if self.document.shape != self._shape:  # the table has only now been read
-            self.refresh()
-        if not self._is_behind:
+    def _show_plan(self) -> None:
+        if plan := self._desk.runner.plan:
             self.problem.show_plan(plan)
+
+    def _show_focus(self) -> None:
+        if self._desk.runner.is_current and (scene := self._desk.viewpoint.scene):
+            self.learners.select(scene.learner_index)
+            if scene.estimate.origin.is_fitted_here:
+                self.problem.picture.show_source(scene.row.source)
 
     def show_fault(self, error: InputError) -> str:
         """Returns the fault in the panel's words."""

@@ -6,8 +6,9 @@ from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
 from bvdesk.engine.estimate import Estimate
 from bvdesk.figures.wording import duration
 from bvdesk.gui.common.widgets import label
-from bvdesk.gui.runner import Runner
 from bvdesk.learners.compiling import being_compiled
+from bvdesk.state.desk import Desk
+from bvdesk.state.running.runner import Runner, RunState
 
 MESSAGE_MILLISECONDS = 6000
 COMPILING = "Compiling, on first use only…"
@@ -17,8 +18,9 @@ LOOK_MILLISECONDS = 300  # compiling sends no word when it starts or ends
 class Status(QStatusBar):
     """Shows the run's progress, and passing messages."""
 
-    def __init__(self) -> None:
+    def __init__(self, desk: Desk) -> None:
         super().__init__(sizeGripEnabled=False)
+        self._desk = desk
         self.progress = QProgressBar(maximum=1000, textVisible=False)
         self.progress.setAccessibleName("Progress")
         self.progress.setFixedSize(120, 10)
@@ -36,6 +38,8 @@ class Status(QStatusBar):
         self._run_text = ""
         self._looking = QTimer(self, interval=LOOK_MILLISECONDS)
         self._looking.timeout.connect(self._show_state)
+        for notifier in (desk.runner.changed, desk.diagnoser.changed, desk.viewpoint.dimming_changed):
+            notifier.connect(self._show_run)
 
     def tell(self, text: str) -> None:
         # Cut in the middle, a readout would give one term another's number, so it loses whole values.
@@ -46,14 +50,17 @@ class Status(QStatusBar):
         )
         self._fading.start()
 
-    def show_run(self, runner: Runner, is_diagnosing: bool = False) -> None:
-        estimate = runner.estimate if runner.is_current and not runner.awaits_estimate else None
-        if estimate is not None and is_diagnosing and not runner.is_running:
+    def _show_run(self) -> None:
+        desk, runner = self._desk, self._desk.runner
+        if runner.awaits_estimate and desk.viewpoint.may_soon_dim:
+            return  # or its words would flicker during a drag
+        estimate = None if runner.awaits_estimate else runner.current_estimate
+        if estimate is not None and desk.diagnoser.is_running and not runner.is_running:
             text, share = "Diagnosing…", estimate.diagnosis.share_done if estimate.diagnosis else 0.0
         elif estimate is not None:
             text, share = _progress(runner, estimate)
         elif runner.is_running:
-            text, share = _preparation(runner), 0.0
+            text, share = _preparation(desk), 0.0
         else:
             text, share = "Not run with these settings.", 0.0
         self._run_text = text
@@ -68,9 +75,9 @@ class Status(QStatusBar):
         self.state.setText(COMPILING if being_compiled and self._looking.isActive() else self._run_text)
 
 
-def _preparation(runner: Runner) -> str:
-    if runner.plan is None:
-        return "Reading the table…" if runner.document.experiment.problem.table_path else "Starting…"
+def _preparation(desk: Desk) -> str:
+    if desk.runner.plan is None:
+        return "Reading the table…" if desk.document.experiment.problem.table_path else "Starting…"
     return "Fitting the first learning sets…"
 
 
@@ -85,9 +92,8 @@ def _progress(runner: Runner, estimate: Estimate) -> tuple[str, float]:
         return (
             f"{done} learning sets" if min(counts) >= budget else f"{text}: the precision is reached"
         ), 1.0
-    if not runner.is_running:
+    if runner.state is RunState.PAUSED:
         return f"Stopped at {text}", estimate.share_done
-    left = estimate.seconds_left
-    return text + (
-        f", {duration(round(left))} left".replace(".0", "") if left and left >= 1 else ""
-    ), estimate.share_done
+    if (left := estimate.seconds_left or 0) >= 1:  # too rough a guess for tenths of a second
+        text += f", {round(left)} s left" if left < 10 else f", {duration(left)} left"
+    return text, estimate.share_done

@@ -1,19 +1,17 @@
-"""The plots, and what they are to show."""
+"""The plots, with their tabs, controls and tools."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QApplication, QWidget
 
-from bvdesk.engine.estimate import Estimate, Row
+from bvdesk.engine.estimate import Estimate
 from bvdesk.figures.building import figure_of
-from bvdesk.figures.framing import Frame, frames_of
-from bvdesk.figures.layers import Layer
+from bvdesk.figures.framing import frames_of
 from bvdesk.figures.marks import Figure, Handles, Line
-from bvdesk.figures.scene import Focus, Scene
-from bvdesk.figures.views.catalogue import FIRST_VIEW, VIEWS, main_view, views_of
+from bvdesk.figures.scene import Scene
+from bvdesk.figures.views.catalogue import VIEWS
 from bvdesk.figures.views.compare import compared_rows
 from bvdesk.figures.views.sweep_map import cell_focus
 from bvdesk.gui.common.background import LatestJob
@@ -25,9 +23,10 @@ from bvdesk.gui.plots.plot_controls import PlotControls
 from bvdesk.gui.plots.plot_tools import PlotTools
 from bvdesk.gui.plots.view_tabs import ViewTabs
 from bvdesk.learning_set import Array
+from bvdesk.problems.generated.drawn import Drawn
 from bvdesk.problems.own_set import OwnSet
-
-DIM_MILLISECONDS = 150  # a picture that is replaced sooner would only flicker
+from bvdesk.state.desk import Desk
+from bvdesk.state.viewpoint import DIM_SECONDS
 
 
 @dataclass(frozen=True)
@@ -54,147 +53,103 @@ def _picture(scene: Scene, view: str, stroke: Array | None, subject: object) -> 
 class PlotArea(QWidget):
     """Builds the chosen view's figure in the background, and shows it."""
 
-    focus_changed = Signal()
     drawn = Signal()
-    points_placed = Signal(object)  # an OwnSet, or None
-    curve_drawn = Signal(object)  # a stroke, (steps, 2)
 
-    def __init__(self) -> None:
+    def __init__(self, desk: Desk) -> None:
         super().__init__()
-        self.estimate: Estimate | None = None
-        self.pinned: Estimate | None = None
-        self.focus = Focus()
-        self.wanted_view = FIRST_VIEW  # shown whenever it applies
+        self._document, self._viewpoint = desk.document, desk.viewpoint
         self.drawn_scene: Scene | None = None
-        self.lit: str | None = None
         self._placed: OwnSet | None = None  # until the estimate's experiment holds them
         self._stroke: Array | None = None
-        self._scene: Scene | None = None
         self._held_by: Slider | None = None
-        self._views: list[str] = []
         self._job = LatestJob(self)
         self._job.finished.connect(self._draw)
-        self._is_outdated = False
+        self._estimate: Estimate | None = None
+        self._view = ""
         self._wanted_subject: object = None
         self._drawn_subject: object = None
-        self._lagging = QTimer(self, singleShot=True, interval=DIM_MILLISECONDS)
+        self._lagging = QTimer(self, singleShot=True, interval=round(1000 * DIM_SECONDS))
 
         self.tabs = ViewTabs()
-        self.tabs.chosen.connect(self.show_view)
+        self.tabs.chosen.connect(desk.viewpoint.show_view)
         self.figure_view = FigureView()
         self._lagging.timeout.connect(lambda: self.figure_view.set_dimmed(True))
         self.figure_view.picked.connect(self._on_pick)
         self.case_list = CaseList()
-        self.case_list.refocused.connect(lambda changes: self.refocus(**changes))
+        self.case_list.refocused.connect(lambda changes: desk.viewpoint.refocus(**changes))
         plots = across(self.case_list, self.figure_view, spacing=0)
         plots.setStretch(0, 3)
         plots.setStretch(1, 2)
         self.controls = PlotControls()
-        self.controls.refocused.connect(lambda changes: self.refocus(**changes))
+        self.controls.refocused.connect(lambda changes: desk.viewpoint.refocus(**changes))
         self.controls.part_picked.connect(self._on_pick)
+        self.controls.decomposition_chosen.connect(partial(desk.document.edit, ("decomposition",)))
         self._make_tools()
         top = across(self.tabs, self.tools, spacing=0)
         top.setStretch(0, 1)
         layout = down(top, plots, self.controls, spacing=0)
         layout.setStretch(1, 1)
         self.setLayout(layout)
+        desk.replaced.connect(self._let_go)
+        desk.document.changed.connect(self._allow_drawing)
+        desk.viewpoint.changed.connect(self._follow_viewpoint)
+        desk.viewpoint.dimming_changed.connect(self._follow_dimming)
 
     def _make_tools(self) -> None:
-        self.mouse_tools, self.tools = mouse_tools, tools = MouseTools(self), PlotTools()
-        mouse_tools.moved.connect(self._move_points)
-        mouse_tools.placed.connect(lambda handles: self.points_placed.emit(self._move_points(handles)))
-        mouse_tools.sketched.connect(self._sketch)
-        mouse_tools.drawn.connect(self.curve_drawn)
-        mouse_tools.framed.connect(lambda frame: self._set_frames([frame], True))
-        tools.locked.connect(lambda is_on: self._set_frames(frames_of(self.figure_view.figure), is_on))
-        tools.layer_switched.connect(self.switch_layer)
-        tools.points_dropped.connect(lambda: self.points_placed.emit(None))
-        tools.new_class.on_chosen(lambda label: setattr(mouse_tools, "new_class", label))
-
-    @property
-    def scene(self) -> Scene | None:
-        if self.estimate is None:
-            return None
-        scene = Scene(self.estimate, self.focus, self.pinned, placed=self._placed, lit=self.lit)
-        if scene != self._scene:  # the one before has found its cursor already
-            self._scene = scene
-        return self._scene
-
-    @property
-    def view(self) -> str:
-        return (
-            self.wanted_view
-            if self.wanted_view in self._views or not self.estimate
-            else main_view(self.estimate)
-        )
+        self.mouse_tools, self.tools = mouse, tools = MouseTools(self), PlotTools()
+        viewpoint, set_points = self._viewpoint, partial(self._document.edit, ("problem", "own_set"))
+        mouse.moved.connect(self._move_points)
+        mouse.placed.connect(lambda handles: set_points(self._move_points(handles)))
+        mouse.sketched.connect(self._sketch)
+        mouse.drawn.connect(self._redraw_bayes_model)
+        mouse.framed.connect(lambda frame: viewpoint.lock_axes([frame], True))
+        tools.locked.connect(lambda is_on: viewpoint.lock_axes(frames_of(self.figure_view.figure), is_on))
+        tools.layer_switched.connect(viewpoint.switch_layer)
+        tools.points_dropped.connect(lambda: set_points(None))
+        tools.new_class.on_chosen(lambda label: setattr(mouse, "new_class", label))
 
     @property
     def is_busy(self) -> bool:
         return self._job.busy or self.case_list.job.busy
 
-    def show_estimate(self, estimate: Estimate) -> None:
-        if self.estimate is None or estimate.plan is not self.estimate.plan:
-            self._job.cancel()  # a slow refit for the old settings must not be waited for
-        self.estimate, self._views = estimate, views_of(estimate)
-        if not self.mouse_tools.is_busy:
+    @property
+    def _scene(self) -> Scene | None:
+        scene = self._viewpoint.scene
+        return replace(scene, placed=self._placed) if scene and self._placed else scene
+
+    def _let_go(self) -> None:
+        self._placed = self._stroke = None
+        self.mouse_tools.let_go()
+
+    def _allow_drawing(self) -> None:
+        self.mouse_tools.may_draw = isinstance(self._document.experiment.problem, Drawn)
+
+    def _follow_viewpoint(self) -> None:
+        if (scene := self._viewpoint.scene) is None:
+            return
+        before, view = self._estimate, self._viewpoint.view
+        if before is None or scene.estimate.plan is not before.plan or view != self._view:
+            self._job.cancel()  # a slow refit for the old picture must not be waited for
+        if scene.estimate is not before and not self.mouse_tools.is_busy:
             self._placed = self._stroke = None
+        self._estimate, self._view = scene.estimate, view
         self._redraw()
 
-    def set_outdated(self, is_outdated: bool) -> None:
-        """An outdated figure is dimmed, and stays so until the one that replaces it is drawn."""
-        self._is_outdated = is_outdated
+    def _follow_dimming(self) -> None:
+        self.mouse_tools.may_edit = self._document.can_run and not self._viewpoint.is_dimmed
         self._mark_if_stale()
 
     def _mark_if_stale(self) -> None:
-        if self._is_outdated or self._drawn_subject == self._wanted_subject:
+        """An outdated figure is dimmed, and stays so until the one that replaces it is drawn."""
+        if self._viewpoint.is_dimmed or self._drawn_subject == self._wanted_subject:
             self._lagging.stop()
-            self.figure_view.set_dimmed(self._is_outdated)
+            self.figure_view.set_dimmed(self._viewpoint.is_dimmed)
         elif not self._lagging.isActive():
             self._lagging.start()
 
-    def prepare(self, view: str, focus: Focus) -> None:
-        """For the next estimate."""
-        self.wanted_view, self.focus = view, focus
-        self.pinned = self._placed = self._stroke = self.lit = None
-        self.mouse_tools.let_go()
-
-    def show_view(self, view: str) -> None:
-        self.wanted_view = view
-        self._job.cancel()
-        scene, suits = self.scene, VIEWS[view].suits
-        if scene and not suits(scene.row) and (row := next(filter(suits, scene.rows), None)):
-            self.focus_on(row)
-        else:
-            self._redraw()
-
-    def turn_view(self, direction: int) -> None:
-        if self._views:
-            self.show_view(self._views[(self._views.index(self.view) + direction) % len(self._views)])
-
-    def refocus(self, **changes: object) -> None:
-        self.focus = self.focus.changed(**changes)
-        self._redraw()
-        self.focus_changed.emit()
-
-    def focus_on(self, row: Row) -> None:
-        self.focus = self.focus.at(row.position.filled_from(self.focus.position))
-        self.refocus(learner=row.learner_index)
-
-    def pin(self, is_on: bool) -> None:
-        self.pinned = self.estimate if is_on else None
-        self._redraw()
-
-    def light(self, term: str | None) -> None:
-        self.lit = term
-        self._redraw()
-
-    def switch_layer(self, layer: Layer) -> None:
-        shown = self.focus.chosen_layers
-        self.refocus(layers=[one for one in shown if one != layer] if layer in shown else [*shown, layer])
-
-    def _set_frames(self, frames: Sequence[Frame], is_on: bool) -> None:
-        others = [one for one in self.focus.frames if all(one.titles != frame.titles for frame in frames)]
-        self.refocus(frames=[*others, *frames] if is_on else others)
+    def _redraw_bayes_model(self, stroke: Array) -> None:
+        if isinstance(problem := self._document.experiment.problem, Drawn):
+            self._document.edit(("problem",), problem.redrawn(stroke))
 
     def _move_points(self, handles: Handles) -> OwnSet:
         assert self.drawn_scene is not None
@@ -223,19 +178,19 @@ class PlotArea(QWidget):
 
     def _on_pick(self, what: str, stop: int) -> None:
         if what == "cell" and self.drawn_scene is not None:
-            self.refocus(**cell_focus(self.drawn_scene, stop))
+            self._viewpoint.refocus(**cell_focus(self.drawn_scene, stop))
         elif what != "row":
-            self.refocus(**{"sweep_index" if what == "sweep" else what: stop})
+            self._viewpoint.refocus(**{"sweep_index" if what == "sweep" else what: stop})
         elif self.drawn_scene is not None:
-            self.focus_on(compared_rows(self.drawn_scene)[stop])
+            self._viewpoint.focus_on(compared_rows(self.drawn_scene)[stop])
 
     def _redraw(self) -> None:
-        scene = self.scene
+        scene, view = self._scene, self._viewpoint.view
         if scene is not None:
-            self.tabs.show_views(self._views, self.view)
-            self.case_list.show_scene(scene if VIEWS[self.view].lists_cases else None)
-            subject = id(scene.estimate.plan or scene.estimate), self.view, scene.focus, scene.position
-            self._job.submit_next(partial(_picture, self._held(scene), self.view, self._stroke, subject))
+            self.tabs.show_views(self._viewpoint.views, view)
+            self.case_list.show_scene(scene if VIEWS[view].lists_cases else None)
+            subject = id(scene.estimate.plan or scene.estimate), view, scene.focus, scene.position
+            self._job.submit_next(partial(_picture, self._held(scene), view, self._stroke, subject))
             self._wanted_subject = subject
             self._mark_if_stale()
 
@@ -245,9 +200,9 @@ class PlotArea(QWidget):
         self._drawn_subject = picture.subject
         self._lagging.stop()  # pictures that follow a drag closely are not dimmed
         self._mark_if_stale()
-        is_mid_drag = before and before.placed and picture.scene.placed and before.estimate is self.estimate
-        if not is_mid_drag and (scene := self.scene) is not None:
-            self.controls.show_figure(scene, picture.figure, self.view)
+        is_mid_drag = before and before.placed and picture.scene.placed and before.estimate is self._estimate
+        if not is_mid_drag and (scene := self._scene) is not None:
+            self.controls.show_figure(scene, picture.figure, self._viewpoint.view)
             self.tools.show_figure(scene, picture.figure, self.mouse_tools.new_class)
         for panel in self.figure_view.panels:
             self.mouse_tools.watch(panel.canvas)

@@ -1,13 +1,8 @@
 """The way through a lesson: turning its steps, answering its questions, and what stays covered until then."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
-from PySide6.QtCore import QObject, Signal
-
-from bvdesk.figures.scene import Focus
-from bvdesk.gui.document import Document, Place, State
-from bvdesk.gui.runner import Runner
+from bvdesk.figures.layers import Layer
 from bvdesk.lessons.questions import OwnResult, Question
 from bvdesk.lessons.record import (
     MAX_ANSWER,
@@ -19,6 +14,11 @@ from bvdesk.lessons.record import (
     taught_experiment,
 )
 from bvdesk.problems.table_store import TableStore
+from bvdesk.state.document import Document
+from bvdesk.state.place import Place
+from bvdesk.state.running.runner import Runner, RunState
+from bvdesk.state.scheduling import Notifier
+from bvdesk.state.viewpoint import Viewpoint
 from bvdesk.storage.work import Visit, Work, Worksheet
 
 
@@ -26,29 +26,35 @@ def _storable(text: str, most: int) -> str:
     return text[:most].encode(errors="replace").decode()  # half an emoji is no text
 
 
-class Student(QObject):
-    """Does to the document what a student does in a lesson. `look` gives the view and focus on screen."""
+class Student:
+    """Does to the document what a student, or a presenter, does in a lesson."""
 
-    changed = Signal()
-
-    def __init__(self, document: Document, runner: Runner, look: Callable[[], tuple[str, Focus]]) -> None:
-        super().__init__(document)
-        self.document, self._runner, self._look = document, runner, look
-        self._nameless: str | None = None  # the origin of a record that a presenter shows without a name
+    def __init__(self, document: Document, runner: Runner, viewpoint: Viewpoint) -> None:
+        self.changed = Notifier()
+        self.document, self._runner, self._viewpoint = document, runner, viewpoint
         self.leaning = ""  # the guess that is selected on the cover, but not yet committed to
-        document.changed.connect(self.changed)
-        document.record_changed.connect(self.changed)
+        self.asked: object = None  # differs whenever the cover asks for something else
+        self._nameless: str | None = None  # the origin of a record that a presenter shows without a name
+        document.changed.connect(self._announce)
+        document.record_changed.connect(self._announce)
         runner.ended.connect(self._keep_run)
+
+    def _announce(self) -> None:
+        place, record = self.document.place, self.document.record
+        asked = record.origin, place and place.index, self.needs_name, self.open_prediction
+        if asked != self.asked:
+            self.asked, self.leaning = asked, ""
+        self.changed.notify()
 
     @property
     def needs_name(self) -> bool:
-        place, record = self.document.state.place, self.document.record
+        place, record = self.document.place, self.document.record
         is_begun = record.seed_name or record.answers or record.origin == self._nameless
         return place is not None and place.lesson.personal_seed and not is_begun
 
     @property
     def open_prediction(self) -> Question | None:
-        place = self.document.state.place
+        place = self.document.place
         return place.lesson.open_prediction(place.index, self.document.record.answers) if place else None
 
     @property
@@ -58,13 +64,13 @@ class Student(QObject):
     @property
     def own_run(self) -> Results | None:
         """Of this step with its own settings, once that has finished."""
-        place = self.document.state.place
+        place = self.document.place
         return self.document.record.runs.get(place.index) if place else None
 
     @property
     def changes(self) -> tuple[str, ...]:
         """How the settings differ from the step's."""
-        document, place = self.document, self.document.state.place
+        document, place = self.document, self.document.place
         if place is None:
             return ()
         taught = taught_experiment(place.lesson, place.index, document.record.seed_name)
@@ -73,7 +79,7 @@ class Student(QObject):
     @property
     def has_other_settings(self) -> bool:
         """More learning sets alone do not count: they estimate the same numbers."""
-        place, changes = self.document.state.place, self.changes
+        place, changes = self.document.place, self.changes
         if place and self.document.experiment.learning_sets > place.step.experiment.learning_sets:
             return len(changes) > 1
         return bool(changes)
@@ -83,14 +89,13 @@ class Student(QObject):
 
         A worksheet's prediction is marked and final, so with no guess it stays covered.
         """
-        place = self.document.state.place
+        place = self.document.place
         if self.needs_name:
             self._nameless = self.document.record.origin
-            self.changed.emit()
+            self._announce()
         elif question := self.open_prediction:
             if self.leaning or not (place and place.lesson.is_worksheet):
                 self.answer(question, self.leaning)
-                self.leaning = ""
         else:
             return False
         return True
@@ -103,31 +108,31 @@ class Student(QObject):
             self.answer(question, "")
 
     def answer(self, question: Question, text: str) -> None:
-        record, runner, seen = self.document.record, self._runner, None
+        record, estimate, seen = self.document.record, self._runner.current_estimate, None
         if question.predict and question.id in record.answers:
             return
         could_be_read_off = question.kind != "text" and not question.predict
-        if could_be_read_off and runner.estimate and runner.is_current and (changes := self.changes):
-            seen = Results.of(runner.estimate, changes)
+        if could_be_read_off and estimate and (changes := self.changes):
+            seen = Results.of(estimate, changes)
         answer = Answer(text=_storable(text, MAX_ANSWER), seen=seen)
         self.document.set_record(record.changed(answers=record.answers | {question.id: answer}))
 
-    def rename(self, name: str) -> None:
-        """Once there are answers, the learning sets that they rest on stay."""
-        document, place, record = self.document, self.document.state.place, self.document.record
+    def rename(self, name: str) -> bool:
+        """Returns whether the steps got new learning sets. Once there are answers, the old ones stay."""
+        document, place, record = self.document, self.document.place, self.document.record
         name = _storable(" ".join(name.split()), MAX_NAME)
         if place is None or name == record.student:
-            return
+            return False
         if not place.lesson.personal_seed or record.answers or record.figures:
             document.set_record(record.changed(student=name))
-            return
-        self._leave_step()
+            return False
+        self.leave_step()
         document.record = record.changed(student=name, seed_name=name, runs={})
         for at, visit in document.visits.items():
             seed = taught_experiment(place.lesson, at, name).seed
             work = Work(visit.work.experiment.changed(seed=seed), visit.work.tables, notes=visit.work.notes)
             document.visits[at] = replace(visit, work=work)
-        self._enter(place)
+        return True
 
     def keep_figure(self, figure: Capture) -> None:
         record = self.document.record
@@ -138,68 +143,68 @@ class Student(QObject):
         kept = tuple(one for one in record.figures if one is not figure)
         self.document.set_record(record.changed(figures=kept))
 
-    def turn_to(self, place: Place) -> None:
-        """Another step of the same lesson, as it was left; or this one, with its own settings again."""
-        document, here = self.document, self.document.state.place
-        assert here is not None
-        if place.index != here.index:
-            self._leave_step()
-            self._enter(place)
-            return
+    @property
+    def _layers_to_reveal(self) -> tuple[Layer, ...]:
+        place = self.document.place
+        return place.step.reveal if place and self._viewpoint.wanted_view == place.step.view else ()
+
+    def hide_layers(self) -> None:
+        """Those that a presenter reveals one by one."""
+        focus = self._viewpoint.focus
+        if hidden := self._layers_to_reveal:
+            self._viewpoint.focus = focus.changed(
+                layers=[one for one in focus.chosen_layers if one not in hidden]
+            )
+
+    def reveal_layer(self, direction: int) -> bool:
+        """Shows the step's next layer or, going back, hides its last. False if none is left."""
+        shown = self._viewpoint.focus.chosen_layers
+        due = [layer for layer in self._layers_to_reveal if (layer in shown) == (direction < 0)]
+        if due:
+            self._viewpoint.switch_layer(due[0] if direction > 0 else due[-1])
+        return bool(due)
+
+    def leave_step(self) -> None:
+        """Keeps the step as it is, for when the student comes back."""
+        document, runner = self.document, self._runner
+        assert document.place is not None
+        # With no plan there are no results to look for.
+        work = runner.frozen_work().with_results() if runner.plan else document.work_without_results()
+        document.visits[document.place.index] = self._visit(work)
+
+    def forget_step(self) -> None:
+        document, place = self.document, self.document.place
+        assert place is not None
         document.visits.pop(place.index, None)
         if not place.lesson.is_worksheet:  # the next room may guess too
             asked = {question.id for question in place.step.questions}
             kept = {name: answer for name, answer in document.record.answers.items() if name not in asked}
             document.record = document.record.changed(answers=kept)
-        self._enter(place, document.notes)
 
-    def _leave_step(self) -> None:
-        document, runner, state = self.document, self._runner, self.document.state
-        assert state.place is not None
-        work = Work(state.experiment, state.tables, notes=document.notes)
-        if runner.was_started and runner.plan is not None:  # otherwise there are no results to look for
-            gathered = runner.gatherer()()
-            work = gathered
-        document.visits[state.place.index] = Visit(work, *self._look())
-
-    def _enter(self, place: Place, notes: str = "") -> None:
-        document, state = self.document, self.document.state
+    def work_at(self, place: Place, notes: str) -> Work:
+        """The step as it was left, or else as the lesson has it, with these notes."""
+        document = self.document
         if visit := document.visits.get(place.index):
-            work = visit.work
-        else:
-            experiment = taught_experiment(place.lesson, place.index, document.record.seed_name)
-            work = Work(experiment, TableStore() if state.tables.held else state.tables, notes=notes)
-        document.turn(State(work.experiment, work.tables, state.path, place), work.notes)
-        if work.plan is not None:
-            self._runner.show_saved(work)
-            if not work.is_finished:
-                self._runner.start()
+            return visit.work
+        experiment = taught_experiment(place.lesson, place.index, document.record.seed_name)
+        return Work(experiment, TableStore() if document.tables.held else document.tables, notes=notes)
+
+    def worksheet(self) -> Worksheet | None:
+        """Its present step has no results: a file keeps those with the work that holds the worksheet."""
+        document = self.document
+        if (place := document.place) is None:
+            return None
+        visits = document.visits | {place.index: self._visit(document.work_without_results())}
+        return Worksheet(place.lesson, place.path.stem, place.index, document.record, visits)
+
+    def _visit(self, work: Work) -> Visit:
+        return Visit(work, self._viewpoint.wanted_view, self._viewpoint.focus)
 
     def _keep_run(self) -> None:
-        runner, place, record = self._runner, self.document.state.place, self.document.record
-        estimate = runner.estimate if runner.is_current and runner.step_sets is None else None
-        if place is None or place.index in record.runs or estimate is None or estimate.share_done < 1:
+        place, record, estimate = self.document.place, self.document.record, self._runner.estimate
+        if not (place and estimate) or place.index in record.runs or self._runner.state is not RunState.DONE:
             return
         # A handout does not say which of its keys are read from the run.
         keys = (one.answer for one in place.step.questions if one.kind != "text")
         if any(key is None or isinstance(key, OwnResult) for key in keys) and not self.changes:
             self.document.set_record(record.changed(runs=record.runs | {place.index: Results.of(estimate)}))
-
-    def worksheet(self) -> Worksheet | None:
-        """Its present step has no results; `gatherer` adds them."""
-        document, state = self.document, self.document.state
-        if (place := state.place) is None:
-            return None
-        here = Visit(Work(state.experiment, state.tables, notes=document.notes), *self._look())
-        visits = document.visits | {place.index: here}
-        return Worksheet(place.lesson, place.path.stem, place.index, document.record, visits)
-
-    def gatherer(self) -> Callable[[], Work]:
-        """A function, for any thread, that gives the document as it now is, with all its steps."""
-        gather, sheet = self._runner.gatherer(), self.worksheet()
-
-        def whole() -> Work:
-            work = gather()
-            return replace(work, worksheet=sheet)
-
-        return whole

@@ -1,0 +1,191 @@
+"""One piece of work with all its state, and the commands that concern more than one part of that."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from bvdesk.engine.experiment import Experiment
+from bvdesk.figures.scene import Focus
+from bvdesk.figures.views.catalogue import DIAGNOSIS_VIEW, FIRST_VIEW
+from bvdesk.lessons.record import taught_experiment
+from bvdesk.problems.table_store import TableStore
+from bvdesk.state.document import Document, Saved
+from bvdesk.state.editing.dependent_edits import first_cursor
+from bvdesk.state.losses import Losses
+from bvdesk.state.place import Place
+from bvdesk.state.running.diagnoser import Diagnoser
+from bvdesk.state.running.results import FrozenWork
+from bvdesk.state.running.runner import Cause, Runner
+from bvdesk.state.scheduling import Notifier, Scheduler
+from bvdesk.state.stepping import Stepping
+from bvdesk.state.student import Student
+from bvdesk.state.viewpoint import Viewpoint
+from bvdesk.storage.lesson_files import built_in_folder
+from bvdesk.storage.opening import Opened, is_table
+from bvdesk.storage.overwrite_guard import efforts_behind
+from bvdesk.storage.work import Work
+
+
+class Desk:
+    """The owner of the window's state. Desks share nothing, so a window may have several.
+
+    Its parts listen to each other before any widget can, so a widget finds the state already consistent.
+    """
+
+    def __init__(self, experiment: Experiment, scheduler: Scheduler, is_automatic: bool = True) -> None:
+        """It is idle until work is opened, the experiment is edited, or a run is asked for."""
+        self.replaced = Notifier()  # by other work or another step; the document's `changed` follows
+        self.document = Document(experiment, TableStore(), scheduler.now)
+        self.losses = Losses(self.document)
+        self.runner = Runner(self.document, scheduler, is_automatic)
+        self._sweep = experiment.sweep  # that the focus refers to
+        self.document.changed.connect(self._follow_edit)
+        self.runner.estimated.connect(self._note_efforts)
+        self.diagnoser = Diagnoser(self.runner, scheduler)
+        self.viewpoint = Viewpoint(self.runner, scheduler)
+        self.stepping = Stepping(self.document, self.runner, self.viewpoint, scheduler)
+        self.student = Student(self.document, self.runner, self.viewpoint)
+        self.viewpoint.changed.connect(self._note_cursor)
+        self.document.record_changed.connect(self._note_cursor)
+
+    @property
+    def is_busy(self) -> bool:
+        return self.runner.is_running or self.diagnoser.is_running
+
+    @property
+    def can_stop(self) -> bool:
+        """The run of a single step is too short to stop."""
+        return self.diagnoser.is_running or (self.runner.is_running and self.runner.step_sets is None)
+
+    @property
+    def shows_result(self) -> bool:
+        """Whether there is one to pin, capture or export."""
+        return self.runner.estimate is not None and not (self.viewpoint.is_dimmed or self.student.is_covered)
+
+    def frozen_work(self) -> FrozenWork:
+        """With all the steps of its lesson, for a file."""
+        return self.runner.frozen_work(self.student.worksheet())
+
+    def open_experiment(self, experiment: Experiment, tables: TableStore | None = None) -> None:
+        work = Work(experiment, tables or TableStore())
+        self._open(work, Saved.of(work))
+
+    def open_lesson(self, place: Place) -> None:
+        work = Work(taught_experiment(place.lesson, place.index), TableStore())
+        self._open(work, Saved.of(work), place)
+
+    def open_file(self, opened: Opened, trusts_imports: bool = False) -> None:
+        path = opened.path.absolute()
+        place = Place(path, opened.lesson) if opened.lesson else None
+        own_file = None if place or is_table(path) else path
+        if trusts_imports:
+            self.runner.allow_imports(opened.work.experiment, own_file)
+        self._open(opened.work, Saved.of(opened.work, opened.digest), place, own_file)
+
+    def open_recovered(self, work: Work) -> None:
+        """No file of the user's holds any of it."""
+        self._open(work, Saved())
+
+    def turn_to(self, step: int) -> None:
+        """Another step of the same lesson, as it was left; or this one, with its own settings again."""
+        here = self.document.place
+        assert here is not None
+        if step == here.index:
+            self.student.forget_step()
+            self._enter(
+                replace(here), self.document.notes
+            )  # a new `Place`, so that its page starts afresh too
+        else:
+            self.student.leave_step()
+            self._enter(replace(here, index=step))
+
+    def rename_student(self, name: str) -> None:
+        if (place := self.document.place) and self.student.rename(name):
+            self._enter(place)
+
+    def run(self) -> None:
+        """To all the learning sets, from wherever an earlier run got to."""
+        self.stepping.leave()
+        self.runner.run_if_due(Cause.COMMAND)
+
+    def stop(self) -> None:
+        self.stepping.play(False)
+        self.diagnoser.stop()
+        if self.runner.step_sets is None:
+            self.runner.stop()
+
+    def double_sets(self) -> None:
+        self.stepping.leave()
+        most = Experiment.parameters()["learning_sets"].high or 0
+        self.document.edit(("learning_sets",), int(min(2 * self.document.experiment.learning_sets, most)))
+        self.runner.run_if_due(Cause.NEED if self.runner.is_running else Cause.COMMAND)
+
+    def set_automatic(self, is_on: bool) -> None:
+        self.runner.is_automatic = is_on
+        if is_on:
+            self.runner.run_if_due(Cause.NEED)
+
+    def trust_imports(self) -> None:
+        self.runner.allow_imports(self.document.experiment, self.document.path)
+        self.runner.run_if_due(Cause.COMMAND)
+
+    def diagnose(self) -> None:
+        self.stepping.leave()
+        self.runner.run_if_due(Cause.NEED)
+        self.viewpoint.show_view(DIAGNOSIS_VIEW)
+        self.diagnoser.start()
+
+    def close(self) -> None:
+        self.stepping.leave()
+        self.diagnoser.stop()
+        self.runner.close()
+
+    def _open(self, work: Work, saved: Saved, place: Place | None = None, path: Path | None = None) -> None:
+        if sheet := work.worksheet:  # a built-in lesson finds its neighbours again; no other has this path
+            place = Place(built_in_folder() / f"{Path(sheet.lesson_id).name}.toml", sheet.lesson, sheet.step)
+        self.document.load(work, place, path, saved)
+        # A worksheet's questions need the whole run.
+        self._begin(work, must_finish=sheet is not None and sheet.lesson.is_worksheet)
+
+    def _enter(self, place: Place, notes: str = "") -> None:
+        work = self.student.work_at(place, notes)
+        self.document.load_step(work, place)
+        self._begin(work, must_finish=True)
+
+    def _begin(self, work: Work, must_finish: bool) -> None:
+        place = self.document.place
+        self.stepping.leave()
+        self.diagnoser.stop()
+        if visit := self.document.visit:
+            self.viewpoint.prepare(visit.view, visit.focus)
+        elif place:
+            self.viewpoint.prepare(place.step.view, place.step.revealed_focus)
+        else:
+            self.viewpoint.prepare(FIRST_VIEW, Focus())
+        self._sweep = work.experiment.sweep
+        self.runner.open(work, must_finish)
+        if place and place.needs_diagnosis:
+            self.diagnose()
+        self.replaced.notify()
+        self.document.announce()
+
+    def _follow_edit(self) -> None:
+        document, viewpoint = self.document, self.viewpoint
+        if document.experiment.sweep != self._sweep:
+            self._sweep, document.cursor = document.experiment.sweep, first_cursor(document.experiment)
+            viewpoint.focus = viewpoint.focus.at(document.cursor)
+        viewpoint.dim_unless_replaced()
+        self.runner.run_if_due(Cause.EDIT)
+        if document.place and document.place.needs_diagnosis and not self.runner.is_current:
+            self.diagnoser.start()  # or the step's controls would do nothing
+
+    def _note_cursor(self) -> None:
+        scene = self.viewpoint.scene
+        # The cursor of a covered plot would give its least error away.
+        if scene and scene.estimate.sweep == self._sweep and not self.student.is_covered:
+            self.document.cursor = scene.position
+
+    def _note_efforts(self) -> None:
+        assert self.runner.estimate is not None
+        had_results, self.document.efforts = self.losses.has_results, efforts_behind(self.runner.estimate)
+        if self.losses.has_results != had_results:
+            self.document.unsaved_changed.notify()

@@ -1,0 +1,106 @@
+"""How the results are looked at: the view, the focus and the pinned estimate."""
+
+from collections.abc import Sequence
+
+from bvdesk.engine.estimate import Estimate, Row
+from bvdesk.figures.framing import Frame
+from bvdesk.figures.layers import Layer
+from bvdesk.figures.scene import Focus, Scene
+from bvdesk.figures.views.catalogue import FIRST_VIEW, VIEWS, main_view, views_of
+from bvdesk.state.running.runner import Runner
+from bvdesk.state.scheduling import Notifier, Scheduler
+
+DIM_SECONDS = 0.15  # a picture that is replaced sooner would only flicker
+
+
+class Viewpoint:
+    """Makes the `Scene` that the plots and tables draw, and says when it is out of date."""
+
+    def __init__(self, runner: Runner, scheduler: Scheduler) -> None:
+        self.changed = Notifier()  # the scene or the view
+        self.dimming_changed = Notifier()
+        self.wanted_view = FIRST_VIEW  # shown whenever it applies
+        self.views: list[str] = []  # those that apply
+        self.focus = Focus()  # setting it draws nothing: it is then meant for the next estimate
+        self.pinned: Estimate | None = None
+        self.lit: str | None = None  # the term that the user points at
+        self.is_dimmed = False  # the estimate is for other settings, and has not been replaced in time
+        self._runner = runner
+        self._scene: Scene | None = None
+        self._dimming = scheduler.timer(self._dim_if_outdated)
+        runner.estimated.connect(self._on_estimate)
+        runner.failed.connect(self._dim_if_outdated)
+
+    @property
+    def scene(self) -> Scene | None:
+        if self._runner.estimate is None:
+            return None
+        scene = Scene(self._runner.estimate, self.focus, self.pinned, lit=self.lit)
+        if scene != self._scene:  # the one before has found its cursor already
+            self._scene = scene
+        return self._scene
+
+    @property
+    def view(self) -> str:
+        estimate = self._runner.estimate
+        return self.wanted_view if self.wanted_view in self.views or not estimate else main_view(estimate)
+
+    @property
+    def may_soon_dim(self) -> bool:
+        return self._dimming.is_active
+
+    def prepare(self, view: str, focus: Focus) -> None:
+        """For the first estimate of other work."""
+        self.wanted_view, self.focus = view, focus
+        self.pinned = self.lit = None
+
+    def dim_unless_replaced(self) -> None:
+        self._dimming.start(DIM_SECONDS)
+
+    def show_view(self, view: str) -> None:
+        self.wanted_view = view
+        scene, suits = self.scene, VIEWS[view].suits
+        if scene and not suits(scene.row) and (row := next(filter(suits, scene.rows), None)):
+            self.focus_on(row)
+        else:
+            self.changed.notify()
+
+    def turn_view(self, direction: int) -> None:
+        if self.views:
+            self.show_view(self.views[(self.views.index(self.view) + direction) % len(self.views)])
+
+    def refocus(self, **changes: object) -> None:
+        self.focus = self.focus.changed(**changes)
+        self.changed.notify()
+
+    def focus_on(self, row: Row) -> None:
+        self.focus = self.focus.at(row.position.filled_from(self.focus.position))
+        self.refocus(learner=row.learner_index)
+
+    def pin(self, is_on: bool) -> None:
+        self.pinned = self._runner.estimate if is_on else None
+        self.changed.notify()
+
+    def light(self, term: str | None) -> None:
+        self.lit = term
+        self.changed.notify()
+
+    def switch_layer(self, layer: Layer) -> None:
+        shown = self.focus.chosen_layers
+        self.refocus(layers=[one for one in shown if one != layer] if layer in shown else [*shown, layer])
+
+    def lock_axes(self, frames: Sequence[Frame], is_on: bool) -> None:
+        others = [one for one in self.focus.frames if all(one.titles != frame.titles for frame in frames)]
+        self.refocus(frames=[*others, *frames] if is_on else others)
+
+    def _on_estimate(self) -> None:
+        assert self._runner.estimate is not None
+        self.views, self.is_dimmed = views_of(self._runner.estimate), False
+        if not self._runner.is_current:  # a drag has moved on; its next estimate is due at once
+            self.dim_unless_replaced()
+        self.changed.notify()
+        self.dimming_changed.notify()
+
+    def _dim_if_outdated(self) -> None:
+        self.is_dimmed = not self._runner.is_current
+        self.dimming_changed.notify()
