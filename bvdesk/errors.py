@@ -19,11 +19,22 @@ class InputError(ValueError):
         """The same error, seen from the part of the experiment that holds the faulty one."""
         return type(self)(self.reason, (*outer, *self.field))
 
+    def about(self, title: str) -> str:
+        """The message where a form has a title for the field, in place of the key that a file has."""
+        return f"{title}: {self.reason}"
+
     def __str__(self) -> str:
         # People count list items from 1.
         steps = (f"[{step + 1}]" if isinstance(step, int) else f".{step}" for step in self.field)
         place = "".join(steps).removeprefix(".")
         return f"{place}: {self.reason}" if place else self.reason
+
+
+class InvalidValue(InputError):
+    """An error whose reason goes on from the field's name, as "must be a number" does."""
+
+    def about(self, title: str) -> str:
+        return f"{title} {self.reason}"
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar, Union, get_
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
-from bvdesk.errors import InputError, quoted, suggestion
+from bvdesk.errors import InputError, InvalidValue, quoted, suggestion
 
 ABSENT = "none"  # how files spell a value that is left out
 # JSON and Python have no literal for infinity, so it is written as a word too.
@@ -95,7 +95,7 @@ class Settings(BaseModel):
         if isinstance(data, cls):
             return data
         if not isinstance(data, Mapping):
-            raise InputError(f"must be a table of settings, not {quoted(data)}.")
+            raise InvalidValue(f"must be a table of settings, not {quoted(data)}.")
         for key in data:
             if key not in cls.model_fields:
                 raise InputError(f"unknown key. {suggestion(key, cls.model_fields)}", (str(key)[:60],))
@@ -159,7 +159,7 @@ def by_kind(*classes: type[AnyKind]) -> dict[str, type[AnyKind]]:
 def kind_of(catalogue: Mapping[str, type[AnyKind]], data: Mapping[str, object]) -> type[AnyKind]:
     """The class that a table's "kind" names."""
     if "kind" not in data:
-        raise InputError(f"is required. {suggestion('', catalogue)}", ("kind",))
+        raise InvalidValue(f"is required. {suggestion('', catalogue)}", ("kind",))
     kind = str(data["kind"]).strip().casefold()
     if kind not in catalogue:
         raise InputError(f"unknown kind {quoted(data['kind'])}. {suggestion(kind, catalogue)}", ("kind",))
@@ -168,7 +168,7 @@ def kind_of(catalogue: Mapping[str, type[AnyKind]], data: Mapping[str, object]) 
 
 def parse_kind(catalogue: Mapping[str, type[AnyKind]], data: object) -> AnyKind:
     if not isinstance(data, Mapping):
-        raise InputError(f'must be a table with a "kind", not {quoted(data)}.')
+        raise InvalidValue(f'must be a table with a "kind", not {quoted(data)}.')
     return kind_of(catalogue, data).parse({key: value for key, value in data.items() if key != "kind"})
 
 
@@ -190,11 +190,11 @@ def sweep_values(values: object) -> tuple[SweepValue, ...]:
     if isinstance(values, range) or (isinstance(values, np.ndarray) and values.ndim):
         values = np.asarray(values[: limit + 1]).tolist()
     if not isinstance(values, list | tuple) or not 0 < len(values) <= limit:
-        raise InputError(f"must be a list of 1 to {limit} values, not {quoted(values)}.")
+        raise InvalidValue(f"must be a list of 1 to {limit} values, not {quoted(values)}.")
     plain = [value.item() if isinstance(value, np.generic) else value for value in values]
     for value in plain:
         if not isinstance(value, SweepValue) or (isinstance(value, float) and isnan(value)):
-            raise InputError(f"must hold numbers or words, not {quoted(value)}.")
+            raise InvalidValue(f"must hold numbers or words, not {quoted(value)}.")
     return ExactValues(map(unspelt, plain))
 
 
@@ -262,7 +262,7 @@ def _respelled(value: object, declared: Parameter) -> object:
 
 
 def _refusal(value: object, declared: Parameter) -> InputError:
-    return InputError(f"must be {declared.allowed()}, not {quoted(value)}.")
+    return InvalidValue(f"must be {declared.allowed()}, not {quoted(value)}.")
 
 
 def _first_fault(cls: type[Settings], error: ValidationError) -> InputError:
@@ -272,7 +272,7 @@ def _first_fault(cls: type[Settings], error: ValidationError) -> InputError:
         return cause.inside(*fault["loc"])
     if fault["type"] == "missing":
         declared = cls.parameters().get(str(fault["loc"][0]))
-        return InputError(f"is required. {declared.help if declared else ''}".strip(), fault["loc"])
+        return InvalidValue(f"is required. {declared.help if declared else ''}".strip(), fault["loc"])
     return InputError(f"{fault['msg']}, not {quoted(fault['input'])}.", fault["loc"][:1])
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict
 
 from bvdesk.engine.experiment import Experiment
-from bvdesk.errors import InputError
+from bvdesk.errors import FieldPath, InputError
 from bvdesk.figures.scene import Focus
 from bvdesk.lessons.lesson import Lesson, Step, find_control
 from bvdesk.parameters import Settings
@@ -16,6 +16,7 @@ from bvdesk.state.editing.sweeps import is_swept
 from bvdesk.storage.lesson_files import lesson_data
 
 StepData = dict[str, Any]
+_EDITORS_WORDS = {"steps": "step", "questions": "question", "id": "name", "answer": "key"}
 
 
 def sliders_of(experiment: Experiment) -> dict[str, str]:
@@ -43,6 +44,12 @@ def unwrapped(text: str) -> str:
     if re.search(r"```|\||\$\$|^#", text, re.MULTILINE):  # there, lines matter
         return text
     return re.sub(r"(?<=\S)\n(?!\n| *([-*+]|\d+[.)]) ) *", " ", text)
+
+
+def _in_editors_words(field: FieldPath) -> str:
+    """Such as "Step 1, question 2, name"."""
+    parts = (f" {key + 1}" if isinstance(key, int) else f", {_EDITORS_WORDS.get(key, key)}" for key in field)
+    return "".join(parts).removeprefix(", ").capitalize()
 
 
 def _as_data(settings: Settings) -> dict[str, Any]:
@@ -92,10 +99,7 @@ class Draft:
         try:
             return Lesson.parse(self.head | {"steps": self.steps})
         except InputError as error:
-            place = str(InputError("", error.field)).removesuffix(": ")
-            place = re.sub(r"(step|question)s\[(\d+)\]", r"\1 \2", place).replace(".", ", ")
-            place = re.sub(r"\bid$", "name", place).replace("answer", "key")
-            raise InputError(f"{place.capitalize()}: {error.reason}") from None
+            raise InputError(f"{_in_editors_words(error.field)}: {error.reason}") from None
 
     def add_step(self, at: int, experiment: Experiment, view: str, focus: Focus) -> None:
         controls = ["learning_size"] * ("learning_size" in sliders_of(experiment))

@@ -25,7 +25,7 @@ from bvdesk.gui.common.background import LatestJob
 from bvdesk.gui.common.cure_bar import CureBar
 from bvdesk.gui.common.warnings_view import WarningsView
 from bvdesk.gui.dialogs.import_form import ImportForm
-from bvdesk.gui.dialogs.import_tables import ColumnsModel, RowsModel, role_of
+from bvdesk.gui.dialogs.import_tables import ColumnsModel, RowsModel, is_left_out, role_of
 from bvdesk.tables.joining import read_with_test
 from bvdesk.tables.preview import Preview, Reader, preview_of
 from bvdesk.tables.settings import TableChoices
@@ -243,17 +243,20 @@ class ImportDialog(QDialog):
     def _show_selection(self) -> None:
         """Each list shows what the selected columns have in common, if anything."""
         preview = self._preview
-        roles = {role_of(preview, at) for at in self._selected()} if preview else set()
+        roles = (
+            {"ignored" if is_left_out(preview, at) else role_of(preview, at) for at in self._selected()}
+            if preview
+            else set()
+        )
         types = {self._wanted.types.get(name, "automatic") for name in self._selected_names()}
         for box, shared in ((self.role, roles), (self.type, types)):
             box.setEnabled(bool(shared))
-            text = shared.pop() if len(shared) == 1 else ""
-            box.setCurrentIndex(box.findText("ignored" if text.startswith("set aside") else text))
+            box.setCurrentIndex(box.findText(shared.pop() if len(shared) == 1 else ""))
 
 
 def _explained(error: InputError) -> str:
     declared = TableChoices.parameters().get(str(error.field[0])) if error.field else None
-    return f"{declared.title}: {error.reason}" if declared else error.reason
+    return error.about(declared.title) if declared else error.reason
 
 
 def _label(title: str, field: QWidget) -> QLabel:

@@ -25,6 +25,15 @@ def role_of(preview: Preview, position: int) -> str:
     return "target" if position == roles.target else "input"
 
 
+def is_left_out(preview: Preview, position: int) -> bool:
+    """Whether the column is ignored or set aside, and does not serve as a group, time or weight either."""
+    roles = preview.roles
+    if roles and position in roles.design.values():
+        return False
+    is_ignored = preview.table.columns[position].name in preview.choices.ignore
+    return is_ignored or (roles is not None and position in roles.set_aside)
+
+
 class _PreviewModel(QAbstractTableModel):
     """The base class of the preview's two tables.
 
@@ -48,7 +57,7 @@ class _PreviewModel(QAbstractTableModel):
 
 
 def _dimmed_unless_used(preview: Preview, position: int) -> QBrush | None:
-    used = not role_of(preview, position).startswith(("ignored", "set aside"))
+    used = not is_left_out(preview, position)
     return None if used else QGuiApplication.palette().brush(QPalette.ColorRole.PlaceholderText)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCompleter
 
-from bvdesk.errors import FieldPath, InputError
+from bvdesk.errors import FieldPath, InvalidValue
 from bvdesk.gui.common.background import LatestJob
 from bvdesk.gui.common.widgets import Choice, tool_button
 from bvdesk.gui.forms.editors import TextEditor
@@ -139,7 +139,7 @@ class _AnyValueEditor(TextEditor):
             try:
                 return tomllib.loads(f"value = {text}")["value"]
             except ValueError:
-                raise InputError("must be written like {yes = 5, no = 1}.") from None
+                raise InvalidValue("must be written like {yes = 5, no = 1}.") from None
         return (
             read_values(text.strip("[]()"))
             if "," in text or text.startswith(("[", "("))

@@ -1,6 +1,5 @@
 """Rows of editors, built from declared parameters and bound to places in the experiment."""
 
-import re
 from collections.abc import Callable, Iterable
 
 from PySide6.QtCore import QEvent, Qt
@@ -20,9 +19,12 @@ LABEL_CHARACTERS = 15
 class Row(QWidget):
     """A title, a control, and room below for what is wrong with it."""
 
-    def __init__(self, title: str, control: QWidget, path: FieldPath, help: str = "") -> None:
+    def __init__(
+        self, title: str, control: QWidget, path: FieldPath, help: str = "", subject: str = ""
+    ) -> None:
+        """`subject` is what its faults are about, where the title alone would not say."""
         super().__init__()
-        self.path = path
+        self.path, self.subject = path, subject or title
         self.title = label(title)
         self.title.setBuddy(control)
         self.fault = label(role=ALARM)
@@ -45,14 +47,8 @@ class Row(QWidget):
         self.fault.hide()
 
     def show_fault(self, error: InputError) -> None:
-        self.fault.setText(self.sentence(error))
+        self.fault.setText(error.about(self.subject))
         self.fault.show()
-
-    def sentence(self, error: InputError) -> str:
-        """A reason that follows a key in a file follows the field's title here."""
-        needs_subject = re.match(r"(must|is|gives|has|holds|leaves|cannot be) ", error.reason)
-        sentence = f"{self.title.text() or 'This'} {error.reason}" if needs_subject else error.reason
-        return sentence[:1].upper() + sentence[1:]
 
     def attempt(self, edit: Callable[[], object]) -> None:
         self.fault.hide()

@@ -44,7 +44,7 @@ class LearnerPanel(QWidget):
         self.copy_button, self.remove_button = tool_button("Copy"), tool_button("Remove")
         self.copy_button.clicked.connect(self._copy)
         self.remove_button.clicked.connect(self._remove)
-        self._list_row = Row("", self.list, ("learners",))
+        self._list_row = Row("", self.list, ("learners",), subject="Learners")
         self._list_row.title.hide()
         self._fields = down(spacing=2)
         heading = across(
@@ -96,7 +96,7 @@ class LearnerPanel(QWidget):
         kind = Choice("Base learner" if is_base else "Learner")
         kinds = dict.fromkeys([*suited_kinds(self._shape), learner.kind])
         kind.offer([(LEARNERS.get(one, type(learner)).title, one) for one in kinds], learner.kind)
-        kind_row = Row("Of" if is_base else "Kind", kind, path, learner.summary)
+        kind_row = Row("Of" if is_base else "Kind", kind, path, learner.summary, subject="Learner")
         kind.on_chosen(lambda chosen: kind_row.attempt(partial(self._change_kind, path, chosen)))
         own = estimator_rows(self.document, path) if "params" in learner.parameters() else []
         fields = [

@@ -47,7 +47,7 @@ class ProblemPanel(QWidget):
         self._built_for: object = None
         self.kind = Choice("Problem")
         self.kind.on_chosen(self._choose_kind)
-        self._kind_row = Row("Kind", self.kind, ("problem",))
+        self._kind_row = Row("Kind", self.kind, ("problem",), subject="Problem")
         self._about = label(role=MUTED)
         self._fields = down(spacing=2)
         self.picture = SplitPicture()

@@ -26,7 +26,7 @@ class SweptRows:
         self.parameter.on_chosen(self._choose)
         self.values = ListEditor(Sweep.parameters()["values"])
         self.rows = [
-            Row(title, self.parameter, path, help),
+            Row(title, self.parameter, path, help, subject="Sweep"),
             Row("Values", self.values, (*path, "values"), 'Such as "1, 2, 5", "1..50" or "-4..3 by 0.5".'),
         ]
         self.values.edited.connect(self._set_values)
@@ -158,4 +158,4 @@ class SettingsPanel(QWidget):
         if error.field[:1] == ("learners",) and len(error.field) > 1:
             self.learners.list.setCurrentRow(int(error.field[1]))
         row = show_fault_in([*self.problem.rows, *self.learners.rows, *self.sweep.rows], error)
-        return row.sentence(error) if row else str(error)
+        return error.about(row.subject) if row else str(error)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from math import floor, inf, log10
 
-from bvdesk.errors import InputError
+from bvdesk.errors import InvalidValue
 from bvdesk.parameters import ABSENT, SweepValue
 
 MOST_VALUES = 1000
@@ -53,7 +53,7 @@ def _number(text: str) -> float:
 
 def _expanded(start: float, stop: float, step: float) -> list[SweepValue]:
     if not 0 < abs(step) < inf or not abs((stop - start) / step) < MOST_VALUES:
-        raise InputError(f"must hold at most {MOST_VALUES} values. Take a larger step, as in 1..500 by 10.")
+        raise InvalidValue(f"must hold at most {MOST_VALUES} values. Take a larger step, as in 1..500 by 10.")
     count, stride = int(abs((stop - start) / step) + 1e-9), abs(step) if stop >= start else -abs(step)
     values = [start + position * stride for position in range(count + 1)]
     if all(isinstance(one, int) for one in (start, stop, step)):
