@@ -50,12 +50,15 @@ class Row(QWidget):
         self.fault.setText(error.about(self.subject))
         self.fault.show()
 
-    def attempt(self, edit: Callable[[], object]) -> None:
+    def attempt(self, edit: Callable[[], object]) -> bool:
+        """False if the edit is refused, which the row then says."""
         self.fault.hide()
         try:
             edit()
         except InputError as error:
             self.show_fault(error)
+            return False
+        return True
 
 
 class DeclaredRow(Row):

@@ -15,9 +15,9 @@ from bvdesk.learners.catalogue import LEARNERS
 from bvdesk.learners.selection.select import Select, as_selection
 from bvdesk.learning_set import Shape
 from bvdesk.state.document import Document
-from bvdesk.state.editing.defaults import new_learner, suited_kinds, with_learner
+from bvdesk.state.editing.defaults import new_learner, suited_kinds, with_kind
 from bvdesk.state.editing.dependent_edits import value_at
-from bvdesk.state.editing.sweeps import starting_values
+from bvdesk.state.editing.sweeps import parameter_names, starting_values
 
 LISTED_AT_ONCE = 6
 
@@ -95,9 +95,15 @@ class LearnerPanel(QWidget):
         is_base = path[-1] == "base"
         kind = Choice("Base learner" if is_base else "Learner")
         kinds = dict.fromkeys([*suited_kinds(self._shape), learner.kind])
-        kind.offer([(LEARNERS.get(one, type(learner)).title, one) for one in kinds], learner.kind)
+        entries = [(LEARNERS.get(one, type(learner)).title, one) for one in kinds]
+        kind.offer(entries, learner.kind)
         kind_row = Row("Of" if is_base else "Kind", kind, path, learner.summary, subject="Learner")
-        kind.on_chosen(lambda chosen: kind_row.attempt(partial(self._change_kind, path, chosen)))
+
+        def choose(chosen: str) -> None:
+            if not kind_row.attempt(partial(self._change_kind, path, chosen)):
+                kind.offer(entries, learner.kind)
+
+        kind.on_chosen(choose)
         own = estimator_rows(self.document, path) if "params" in learner.parameters() else []
         fields = [
             self._field(path, learner, name)
@@ -120,8 +126,7 @@ class LearnerPanel(QWidget):
         select = as_selection(learner)
         if select is None or name != "parameter":
             return Field(self.document, (*path, name), declared)
-        known = [own for part in select.base.parts() for own in part.parameters() if select.base.locate(own)]
-        known += [f"params.{own}" for part in select.base.parts() for own in getattr(part, "params", ())]
+        known = [own for part in select.base.parts() for own in parameter_names(part)]
         words = tuple(dict.fromkeys([*known, select.parameter]))
         field = Field(self.document, (*path, name), replace(declared, type="choice", words=words))
         field.apply = partial(self._choose_selected_parameter, path)
@@ -136,14 +141,8 @@ class LearnerPanel(QWidget):
             )
 
     def _change_kind(self, path: FieldPath, kind: str) -> None:
-        experiment = self.document.experiment
-        old: Learner = value_at(experiment, path)
-        if kind != old.kind:
-            core = list(old.parts())[-1]
-            inner = core if kind == core.kind else new_learner(kind, self._shape, dict(old).get("base", old))
-            self.document.edit(
-                path[:2], with_learner(experiment.learners[self.index], path[2:], inner, self._shape)
-            )
+        learner = self.document.experiment.learners[self.index]
+        self.document.edit(path[:2], with_kind(learner, path[2:], kind, self._shape))
 
     def _fill_add_menu(self) -> None:
         self.add_menu.clear()

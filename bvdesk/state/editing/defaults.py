@@ -1,18 +1,17 @@
 """Default settings for a newly chosen learner or problem."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from bvdesk.decomposition.losses.catalogue import LOSSES
 from bvdesk.engine.experiment import Experiment
-from bvdesk.errors import InputError
+from bvdesk.errors import FieldPath, InputError
 from bvdesk.learners.base import Learner, Trait
 from bvdesk.learners.catalogue import LEARNERS, parse_learner
 from bvdesk.learning_set import Shape
 from bvdesk.problems.base import Problem
 from bvdesk.problems.catalogue import parse_problem
 from bvdesk.problems.table_store import TableStore
-from bvdesk.state.editing.sweeps import starting_values
+from bvdesk.state.editing.sweeps import parameter_names, starting_values
 
 MODEST_SIZE = 1000
 # With none, as in a file, some networks on a small learning set err by millions.
@@ -40,14 +39,22 @@ def new_learner(kind: str, shape: Shape, replaced: Learner | None = None) -> Lea
         return parse_learner({"kind": kind})
     usual = {"select": "knn", "average": "mlp"}.get(kind, "tree") if shape.inputs else _first_suited(shape)
     base = replaced.model_copy(update={"name": None}) if replaced else new_learner(usual, shape)
-    if kind != "select":
-        return parse_learner({"kind": kind, "base": base})
-    for part in reversed(list(base.parts())):
-        located = part.complexity and base.locate(part.complexity[0])
-        if located:
+    return _selection_of(base) if kind == "select" else parse_learner({"kind": kind, "base": base})
+
+
+def _selection_of(base: Learner) -> Learner:
+    """It chooses the complexity or, where none is declared, another parameter that has values to try."""
+    parts = list(base.parts())[::-1]  # the innermost learner first
+    complexities = [part.complexity[0] for part in parts if part.complexity]
+    others = [name for part in parts for name in parameter_names(part)]
+    for name in (*complexities, *others):
+        if (located := base.locate(name)) and (name in complexities or len(located[1].sweep) > 1):
             values = starting_values(located[1], None)
-            return parse_learner({"kind": kind, "base": base, "parameter": located[0][-1], "values": values})
-    return parse_learner({"kind": kind, "base": {"kind": "knn"}, "parameter": "k", "values": [1, 3, 5, 10]})
+            return parse_learner({"kind": "select", "base": base, "parameter": name, "values": values})
+    cure = "Choose another learner to select from."
+    if parts[0].has(Trait.USERS_CODE):
+        cure = "Give the estimator a parameter with a number first, and then choose Model selection."
+    raise InputError(f"{base.describe()} has no parameter whose value could be selected. {cure}")
 
 
 def _first_suited(shape: Shape) -> str:
@@ -87,14 +94,24 @@ def with_problem(experiment: Experiment, problem: Problem, tables: TableStore) -
         return experiment.changed(**changes, sweep=None)
 
 
-def with_learner(learner: Learner, path: Sequence[str | int], inner: Learner, shape: Shape) -> Learner:
+def with_kind(learner: Learner, path: FieldPath, kind: str, shape: Shape) -> Learner:
+    """With another kind of learner at a path of bases. Raises an `InputError` if there can be none."""
+    old = list(learner.parts())[len(path)]
+    if kind == old.kind:
+        return learner
+    core = list(old.parts())[-1]
+    inner = core if kind == core.kind else new_learner(kind, shape, dict(old).get("base", old))
+    return _with_learner(learner, path, inner)
+
+
+def _with_learner(learner: Learner, path: FieldPath, inner: Learner) -> Learner:
     """Puts `inner` at a path of bases. A selection on the way starts anew if it loses its parameter."""
     if not path:
         return inner
-    base = with_learner(dict(learner)["base"], path[1:], inner, shape)
+    base = _with_learner(dict(learner)["base"], path[1:], inner)
     try:
         return learner.changed(base=base)
     except InputError:
         if not learner.has(Trait.SELECTS):
             raise
-        return new_learner("select", shape, base)
+        return _selection_of(base.model_copy(update={"name": None}))

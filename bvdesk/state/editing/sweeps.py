@@ -8,7 +8,7 @@ import numpy as np
 from bvdesk.engine.experiment import Experiment
 from bvdesk.engine.sweep import Sweep
 from bvdesk.errors import FieldPath, InputError
-from bvdesk.learners.base import Trait
+from bvdesk.learners.base import Learner, Trait
 from bvdesk.parameters import Parameter, SweepValue
 from bvdesk.problems.base import Source
 from bvdesk.problems.sampling import Sizes
@@ -31,6 +31,12 @@ def offered_sweeps(experiment: Experiment) -> dict[str, Parameter]:
             if declared := part.declaration(name):
                 names[name] = declared
     return names
+
+
+def parameter_names(learner: Learner) -> list[str]:
+    """Its own that can be swept or selected. Of an estimator's, only those that are set."""
+    names = [*learner.parameters(), *(f"params.{key}" for key in getattr(learner, "params", ()))]
+    return [name for name in names if learner.declaration(name)]
 
 
 def sweep_name(experiment: Experiment, path: FieldPath) -> str | None:
