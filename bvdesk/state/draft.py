@@ -1,8 +1,10 @@
-"""A lesson while it is being written, when it need not be valid."""
+"""A lesson while it is being written, when it need not be valid, and the files that keep it meanwhile."""
 
 import json
 import re
+import uuid
 from itertools import count
+from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict
@@ -10,12 +12,16 @@ from pydantic import BaseModel, ConfigDict
 from bvdesk.engine.experiment import Experiment
 from bvdesk.errors import FieldPath, InputError
 from bvdesk.figures.scene import Focus
+from bvdesk.files import own_folder, read_bytes
 from bvdesk.lessons.lesson import Lesson, Step, find_control
 from bvdesk.parameters import Settings
 from bvdesk.state.editing.sweeps import is_swept
 from bvdesk.storage.lesson_files import lesson_data
+from bvdesk.storage.migrations import lesson_in_old_draft, old_drafts
 
 StepData = dict[str, Any]
+FOLDER = "unsaved-lessons"
+MAX_BYTES = 100_000_000
 _EDITORS_WORDS = {"steps": "step", "questions": "question", "id": "name", "answer": "key"}
 
 
@@ -126,3 +132,22 @@ class Draft:
         }
         self.steps[at]["questions"].append(question)
         return question
+
+
+def new_draft_path() -> Path:
+    return own_folder(FOLDER) / f"{uuid.uuid4().hex}.json"
+
+
+def kept_drafts() -> list[Path]:
+    """Of editors both live and dead."""
+    return [*own_folder(FOLDER).glob("*.json"), *old_drafts(own_folder(FOLDER))]
+
+
+def read_draft(path: Path) -> Draft:
+    if lesson := lesson_in_old_draft(path):
+        return Draft(lesson)
+    content = read_bytes(path, MAX_BYTES)
+    try:
+        return Draft.from_json(content)
+    except ValueError:
+        raise InputError(f"The kept lesson {path} is damaged.") from None

@@ -3,6 +3,7 @@
 Format 1 held an experiment's results; 2 added given predictions and further keys; 3 added worksheets.
 """
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,9 @@ from bvdesk.engine.experiment import Experiment
 from bvdesk.engine.plan import VariantGroup
 from bvdesk.findings import Finding
 from bvdesk.learners.base import Learner
+from bvdesk.lessons.lesson import Lesson
 from bvdesk.problems.tables import TableFile
+from bvdesk.storage.lesson_files import read_lesson
 from bvdesk.tables.roles import ROW_COUNTER, assign_roles
 from bvdesk.tables.table import Table
 
@@ -66,6 +69,16 @@ def _table(old: dict[str, Any] | None) -> dict[str, Any] | None:
 
 def row_labels_folder(format: int) -> str:
     return "beside" if format <= 3 else "row_labels"
+
+
+def old_drafts(folder: Path) -> list[Path]:
+    """The lesson editor's safety copies as release 1.1 kept them, which was as lesson files."""
+    return list(folder.glob("*.toml"))
+
+
+def lesson_in_old_draft(path: Path) -> Lesson | None:
+    """None if the copy is in today's form."""
+    return read_lesson(path) if path.suffix == ".toml" else None
 
 
 def outdated_findings(version: str, group: VariantGroup) -> tuple[Finding, ...]:

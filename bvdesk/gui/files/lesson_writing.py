@@ -13,8 +13,8 @@ from bvdesk.files import digest_of, shown_name
 from bvdesk.gui.common import file_dialogs
 from bvdesk.gui.common.background import LatestJob
 from bvdesk.gui.common.widgets import ask
-from bvdesk.gui.files.draft_copies import DraftCopy
 from bvdesk.gui.files.file_commands import FileCommands
+from bvdesk.gui.files.safety_copies import DraftCopy
 from bvdesk.lessons.checking import faults_of
 from bvdesk.lessons.handout import giveaways
 from bvdesk.lessons.lesson import Lesson

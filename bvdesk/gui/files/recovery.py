@@ -10,11 +10,10 @@ from PySide6.QtCore import QLockFile, QObject, QTimer
 
 from bvdesk.gui.common.background import LatestJob
 from bvdesk.gui.common.widgets import Notice
-from bvdesk.gui.files.draft_copies import draft_copies, read_draft
 from bvdesk.gui.files.file_commands import FileCommands
 from bvdesk.gui.files.lesson_writing import LessonWriting
 from bvdesk.gui.files.safety_copies import EARLIER, SafetyCopies, lock_for, remove
-from bvdesk.state.draft import Draft
+from bvdesk.state.draft import Draft, kept_drafts, read_draft
 from bvdesk.state.running.results import FrozenWork
 from bvdesk.storage.checkpoints import seconds_to_next
 from bvdesk.storage.overwrite_guard import total
@@ -82,7 +81,7 @@ class Recovery(QObject):
         """The newest copy whose window is gone."""
         self._notice.hide()
         with suppress(OSError):
-            copies = [*self.path.parent.glob(f"*{ENDING}"), *draft_copies()]
+            copies = [*self.path.parent.glob(f"*{ENDING}"), *kept_drafts()]
             for path in sorted(copies, key=lambda one: -one.stat().st_mtime):
                 lock = lock_for(path)
                 if not path.stem.startswith(self.path.stem) and lock.tryLock(0):

@@ -1,4 +1,4 @@
-"""The files in which one window keeps its unsaved work."""
+"""The files in which one window keeps its unsaved work, and a lesson editor its draft."""
 
 import uuid
 from contextlib import suppress
@@ -7,7 +7,8 @@ from threading import Lock
 
 from PySide6.QtCore import QLockFile
 
-from bvdesk.files import own_folder
+from bvdesk.files import own_folder, write_text
+from bvdesk.state.draft import new_draft_path
 from bvdesk.storage.overwrite_guard import Efforts, efforts_of, is_more_work
 from bvdesk.storage.saved_work import ENDING, save_work
 from bvdesk.storage.work import Work
@@ -77,3 +78,33 @@ class SafetyCopies:
         for lock in self._locks:
             if not lock.isLocked():
                 lock.tryLock(0)
+
+
+class DraftCopy:
+    """One editor's copy of its draft. Any thread may call it."""
+
+    def __init__(self) -> None:
+        self.path = new_draft_path()
+        self._lock = lock_for(self.path)
+        self._turn = Lock()
+        self._is_closed = False
+
+    def keep(self, text: str) -> None:
+        with self._turn:
+            if self._is_closed:
+                return
+            with suppress(OSError):  # the writing will say so
+                self.path.parent.mkdir(parents=True, exist_ok=True)
+            if not self._lock.isLocked():
+                self._lock.tryLock(0)
+            write_text(self.path, [text])
+
+    def clear(self) -> None:
+        with self._turn:
+            remove(self.path)
+            self._lock.unlock()
+
+    def close(self) -> None:
+        """Clears it for good: a write that is still on its way does nothing."""
+        self._is_closed = True
+        self.clear()
