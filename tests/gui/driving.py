@@ -109,10 +109,6 @@ def shown_terms(window):
     ]
 
 
-def terms_of(result):
-    return [{name: term["value"] for name, term in row["terms"].items()} for row in result.to_dict()["rows"]]
-
-
 def when_dialog_opens(act):
     """Calls `act(dialog)` from inside the next modal dialog's own event loop, once it is not busy."""
 

@@ -38,7 +38,8 @@ from bvdesk.gui.window import Window
 from bvdesk.problems.tables import TableFile
 from bvdesk.state.editing.defaults import suited_kinds
 from bvdesk.storage.opening import find, first_look, open_file
-from tests.gui.driving import pixel_of, shown_terms, spin, terms_of, turn_wheel, type_into, wait_until
+from tests.gui.driving import pixel_of, shown_terms, spin, turn_wheel, type_into, wait_until
+from tests.state.driving import terms_of
 
 TABLES = sorted((Path(__file__).parents[1] / "tables" / "inputs").glob("*.csv"))
 TYPED = (

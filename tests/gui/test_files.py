@@ -22,9 +22,9 @@ from tests.gui.driving import (
     settings_of,
     settle,
     shown_terms,
-    terms_of,
     wait_until,
 )
+from tests.state.driving import terms_of
 from tests.tables.samples import INPUTS
 
 SMALL = {"problem": {"kind": "sine"}, "test_size": 50, "learning_sets": 4, "learners": [{"kind": "linear"}]}

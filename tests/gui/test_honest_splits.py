@@ -12,10 +12,10 @@ from tests.gui.driving import (
     press,
     settle,
     shown_terms,
-    terms_of,
     wait_until,
     when_dialog_opens,
 )
+from tests.state.driving import terms_of
 from tests.tables.samples import INPUTS
 
 SUBJECTS = INPUTS / "repeated_subjects.csv"

@@ -26,11 +26,11 @@ from tests.gui.driving import (
     press,
     settle,
     shown_terms,
-    terms_of,
     type_into,
     wait_until,
 )
 from tests.lessons.classes import LESSON
+from tests.state.driving import terms_of
 from tests.tables.samples import INPUTS
 
 SWEEP = {"parameter": "k", "values": [1, 5, 25]}

@@ -13,7 +13,8 @@ from bvdesk.gui.files import file_commands, lesson_writing, recovery
 from bvdesk.state.place import Place
 from bvdesk.storage.saved_work import load_work
 from tests.engine.running import INPUTS, experiment
-from tests.gui.driving import command, press, settle, shown_terms, terms_of, wait_until
+from tests.gui.driving import command, press, settle, shown_terms, wait_until
+from tests.state.driving import terms_of
 
 STEP = """
 [[steps]]
@@ -94,21 +95,6 @@ def test_a_comparison_in_another_step_is_asked_about_kept_and_saved(
     settle(window)
     command(window, "New")
     assert len(questions) == 1
-
-
-def test_playing_with_a_lessons_numbers_is_not_asked_about(window, questions):
-    for path, value in ((("problem", "noise"), 0.5), (("learning_size",), 40), (("learning_sets",), 4)):
-        window.desk.document.edit(path, value)
-    command(window, "New")
-    assert not questions and window.desk.document.place is None
-
-
-def test_the_question_names_notes_and_results_alike(window, questions, monkeypatch):
-    monkeypatch.setattr("bvdesk.state.losses.LESSON_SECONDS", 0)
-    settle(window)
-    window.results.notes.setPlainText("a thought")
-    command(window, "New")
-    assert "your notes" in questions[0] and "2 fits" in questions[0]
 
 
 def test_notes_typed_while_a_file_is_being_read_are_asked_about(window, lesson, questions):

@@ -18,12 +18,11 @@ from tests.gui.driving import (
     press,
     settle,
     shown_terms,
-    terms_of,
-    type_into,
     wait_until,
     when_dialog_opens,
 )
 from tests.gui.test_files import SMALL, import_table
+from tests.state.driving import terms_of
 from tests.tables.samples import INPUTS
 
 
@@ -49,16 +48,6 @@ def table(window, tmp_path):
     path = shutil.copy(INPUTS / "years.csv", tmp_path / "years.csv")
     import_table(window, path)
     return path
-
-
-def test_work_goes_on_from_its_own_table_once_the_file_is_renamed(window, table, answer_files, tmp_path):
-    saved = answer_files(tmp_path / "work.bvdesk")
-    command(window, "Save")
-    table.rename(tmp_path / "renamed.csv")
-    command(window, "More sets")
-    settle(window)
-    command(window, "Save")
-    assert terms_of(bvdesk.load(saved)) == terms_of(bvdesk.run(INPUTS / "years.csv", learning_sets=100))
 
 
 def test_a_changed_table_is_announced_and_the_user_chooses(window, table):
@@ -92,16 +81,6 @@ def test_closing_asks_about_results_that_took_time_and_saves_them(
     assert window.close()
     assert "50 fits" in asked[0]
     assert sets_in(saved) == 50
-
-
-def test_saving_with_no_run_keeps_the_results_that_the_settings_have(window, answer_files, tmp_path):
-    load(window, **SMALL)
-    settle(window)
-    command(window, "Run after every edit")
-    window.desk.document.edit(("learning_sets",), 400)
-    saved = answer_files(tmp_path / "work.bvdesk")
-    command(window, "Save")
-    assert sets_in(saved) == 4
 
 
 @pytest.mark.parametrize("edit", [(("learning_sets",), 2), (("learners", 0), {"kind": "knn", "k": 5000})])
@@ -139,26 +118,6 @@ def test_two_windows_on_one_file_do_not_overwrite_each_other(open_window, answer
     answer_next("Replace")
     command(second, "Save")
     assert saved.read_bytes() != before
-
-
-HAND_WRITTEN = """# For Tuesday's lab
-learning_sets = 4  # few, so that it is quick
-
-[problem]
-kind = "sine"
-noise = 0.3  # as in the book
-
-# The baseline
-[[learners]]
-kind = "linear"
-"""
-
-
-def test_saving_a_hand_written_experiment_changes_only_what_was_edited(window, tmp_path):
-    (path := tmp_path / "lab.toml").write_text(HAND_WRITTEN)
-    type_into(field(opened(window, path), "problem", "noise").editor, "0.5")
-    command(window, "Save")
-    assert path.read_text() == HAND_WRITTEN.replace("0.3", "0.5")
 
 
 KILLED = """

@@ -4,7 +4,8 @@ import numpy as np
 
 import bvdesk
 from tests.engine.running import experiment, sweep
-from tests.gui.driving import choose, command, field, load, settle, shown_terms, terms_of
+from tests.gui.driving import choose, command, field, load, settle, shown_terms
+from tests.state.driving import terms_of
 
 
 def test_given_predictions_are_shown_split_anew_and_saved_with_notes(open_window, tmp_path):

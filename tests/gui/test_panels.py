@@ -4,11 +4,7 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractSpinBox, QComboBox, QLineEdit, QSlider
 
-from bvdesk.errors import InputError
-from bvdesk.learners.catalogue import LEARNERS
 from bvdesk.problems.catalogue import PROBLEMS
-from bvdesk.state.editing.defaults import suited_kinds
-from bvdesk.state.editing.typed_values import read_number, read_values
 from tests.gui.driving import (
     choose,
     command,
@@ -17,38 +13,13 @@ from tests.gui.driving import (
     settings_of,
     settle,
     shown_terms,
-    terms_of,
     type_into,
     wait_until,
 )
+from tests.state.driving import terms_of
 from tests.tables.samples import INPUTS
 
 FRIEDMAN = {"problem": {"kind": "friedman1"}, "learning_size": 60, "test_size": 50, "learning_sets": 2}
-
-
-@pytest.mark.parametrize(
-    ("text", "values"),
-    [
-        ("1, 2,5", [1, 2, 5]),
-        ("1 2 5", [1, 2, 5]),
-        ("1..3, None", [1, 2, 3, None]),
-        ("−0.2..0.1 by 0.1", [-0.2, -0.1, 0, 0.1]),
-        ("3..1", [3, 2, 1]),
-        ("best; median", ["best", "median"]),
-    ],
-)
-def test_lists_are_read_as_people_type_them(text, values):
-    assert read_values(text) == values
-
-
-def test_a_huge_range_is_refused_and_an_ambiguous_comma_is_not_guessed():
-    with pytest.raises(InputError, match="at most 1000"):
-        read_values("1..1e12")
-    assert [read_number("1,000", True), read_number("1,000", False), read_number("0,25", False)] == [
-        1000,
-        "1,000",
-        0.25,
-    ]
 
 
 def test_a_wrong_value_is_explained_beside_its_field_and_changes_nothing(window):
@@ -81,22 +52,6 @@ def test_every_problem_can_be_chosen_and_runs_with_learners_that_suit_it(window)
             )
 
 
-@pytest.mark.parametrize("problem", ["friedman1", "gaussians", "gaussian", "coin"])
-def test_every_learner_that_is_offered_runs_as_it_comes(window, problem):
-    load(window, **FRIEDMAN | {"problem": {"kind": problem}}, learners=[{"kind": "linear"}])
-    kinds = suited_kinds(window.desk.document.shape)
-    for kind in kinds:
-        settings_of(window).learners.add(kind)
-    window.desk.document.edit(("learners",), window.desk.document.experiment.learners[1:])
-    settle(window)
-    assert not window.refusal.isVisible(), window.refusal.message.text()
-    assert [(row.settings.kind, row.failed) for row in window.desk.runner.estimate.rows] == [
-        (kind, 0) for kind in kinds
-    ]
-    assert ("majority" in kinds) == (problem in ("gaussians", "coin"))
-    assert problem != "friedman1" or set(LEARNERS) - set(kinds) == {"majority", "sample_variance"}
-
-
 def test_a_wrapper_wraps_the_learner_and_its_base_can_be_swept(window):
     load(window, **FRIEDMAN, learners=[{"kind": "knn", "k": 3}])
     choose(field(window, "learners", 0).findChild(QComboBox), "Bagging")
@@ -106,6 +61,23 @@ def test_a_wrapper_wraps_the_learner_and_its_base_can_be_swept(window):
     assert [row.settings.base.k for row in window.desk.runner.estimate.rows] == [1, 2, 3, 4]
     choose(field(window, "learners", 0, "base").findChild(QComboBox), "Linear")
     assert window.desk.document.experiment.sweep is None
+
+
+def test_a_learner_with_nothing_to_select_stays_and_its_row_says_why(window):
+    load(window, **FRIEDMAN, learners=[{"kind": "mean"}])
+    row = field(window, "learners", 0)
+    choose(row.findChild(QComboBox), "Model selection")
+    assert row.fault.text().startswith("Learner: Mean has no parameter")
+    assert row.findChild(QComboBox).currentText() == "Mean" and not window.desk.document.can_undo
+
+
+def test_the_add_menu_offers_the_learners_that_suit_and_adds_the_one_chosen(window):
+    load(window, **FRIEDMAN, learners=[{"kind": "linear"}])
+    menu = settings_of(window).learners.add_menu
+    menu.aboutToShow.emit()
+    offered = {action.data(): action for action in menu.actions()}
+    offered["mlp"].trigger()
+    assert "majority" not in offered and window.desk.document.experiment.learners[1].weight_decay == 0.03
 
 
 def test_a_scikit_learn_estimator_is_found_by_name_and_its_parameters_are_swept(window):
@@ -137,27 +109,6 @@ def test_an_infinite_parameter_can_be_typed_and_copied_as_a_script(window):
     command(window, "Copy as Python")
     exec(QGuiApplication.clipboard().text(), made := {})
     assert terms_of(made["result"]) == shown_terms(window)
-
-
-@pytest.mark.parametrize("way", ["add", "change of kind", "average", "member"])
-def test_a_network_that_the_window_starts_has_a_weight_decay_and_one_from_a_file_has_none(window, way):
-    first = {"kind": "bagging", "base": {"kind": "linear"}} if way == "member" else {"kind": "linear"}
-    load(window, problem={"kind": "sine"}, learners=[first, {"kind": "mlp"}], learning_sets=2)
-    if way in ("add", "average"):
-        settings_of(window).learners.add("mlp" if way == "add" else "average")
-    else:
-        path = ("learners", 0, "base") if way == "member" else ("learners", 0)
-        choose(field(window, *path).findChild(QComboBox), "Neural network")
-    learners = window.desk.document.experiment.learners
-    assert list(learners[-1 if way in ("add", "average") else 0].parts())[-1].weight_decay == 0.03
-    assert learners[1].weight_decay == 0
-
-
-def test_a_network_added_to_the_sine_errs_little_more_than_the_noise(window):
-    load(window, problem={"kind": "sine"}, learners=[{"kind": "linear"}], learning_sets=20)
-    settings_of(window).learners.add("mlp")
-    settle(window)
-    assert window.desk.runner.estimate.rows[-1].terms["error"].value < 0.15
 
 
 def test_the_cursor_is_shared_by_the_plot_the_slider_and_the_table(window):

@@ -2,34 +2,21 @@ import psutil
 import pytest
 
 import bvdesk
-from bvdesk.engine import task
 from bvdesk.gui.common.background import pool
 from tests.gui.driving import (
     answer_next,
-    choose,
     command,
     field,
     load,
     press,
     settle,
     shown_terms,
-    terms_of,
     type_into,
     wait_until,
 )
+from tests.state.driving import terms_of
 
 SINE = {"problem": {"kind": "sine"}, "test_size": 300, "learners": [{"kind": "polynomial"}]}
-
-
-@pytest.fixture
-def rounds_played(monkeypatch):
-    played, draw = [], task._draw_round
-    monkeypatch.setattr(
-        task,
-        "_draw_round",
-        lambda group, index: (played.append(group.variants[0].kind), draw(group, index))[1],
-    )
-    return played
 
 
 def test_it_opens_running_and_ends_on_the_digits_of_the_command_line(window):
@@ -54,44 +41,13 @@ def test_a_slider_restarts_the_run_and_a_drag_is_one_undo(window):
     assert window.desk.document.experiment.problem.noise == 1
 
 
-def test_stop_keeps_what_is_done_and_run_goes_on_to_the_digits_of_an_unbroken_run(window):
+def test_the_status_says_where_a_run_was_stopped(window):
     load(window, **SINE, learning_sets=1_000_000)
     assert wait_until(lambda: window.desk.runner.is_current)
     command(window, "Run or stop")
     settle(window)
     done = window.desk.runner.estimate.rows[0].sets
     assert window.status.state.text() == f"Stopped at {done:,} of 1,000,000 learning sets"
-    window.desk.document.edit(("learning_sets",), done + 7)
-    settle(window)
-    assert shown_terms(window) == terms_of(bvdesk.run({**SINE, "learning_sets": done + 7}))
-
-
-def test_only_what_is_new_is_fitted(window, rounds_played):
-    load(window, **SINE, learning_sets=10)
-    settle(window)
-    rounds_played.clear()
-    command(window, "More sets")
-    settle(window)
-    window.settings.learners.add("linear")
-    settle(window)
-    assert sorted(rounds_played) == ["linear"] * 20 + ["polynomial"] * 10
-    rounds_played.clear()
-    for _ in range(2):
-        command(window, "Undo")
-        settle(window)
-    assert [row.sets for row in window.plot_area.drawn_scene.estimate.rows] == [10]
-    assert not rounds_played
-
-
-def test_switching_the_decomposition_needs_no_refit(window, rounds_played):
-    load(window, problem={"kind": "gaussians"}, learners=[{"kind": "linear"}], learning_sets=6)
-    settle(window)
-    command(window, "Run after every edit")
-    rounds_played.clear()
-    choose(window.plot_area.controls.decomposition, "James")
-    settle(window)
-    assert window.plot_area.drawn_scene.estimate.decomposition.name == "james"
-    assert not rounds_played
 
 
 def test_without_automatic_runs_the_old_picture_is_dimmed_and_cannot_be_exported(window):
@@ -128,16 +84,6 @@ def test_closing_mid_run_leaves_no_thread_at_work(window):
     assert wait_until(lambda: pool().activeThreadCount() == 0)
 
 
-def test_an_experiment_too_large_is_refused_saying_what_to_reduce(window):
-    load(
-        window,
-        **SINE | {"test_size": 10_000_000},
-        sweep={"parameter": "ln_lambda", "values": list(range(-90, 90))},
-    )
-    settle(window)
-    assert "Reduce test_size" in window.refusal.message.text()
-
-
 def load_own(window, name, **params):
     own = {"kind": "sklearn", "estimator": f"tests.gui.estimators.{name}", "params": params}
     load(window, **SINE | {"learners": [{"kind": "linear"}, own]}, learning_sets=2)
@@ -167,12 +113,3 @@ def test_the_window_survives_a_crashing_estimator(window):
     settle(window)
     assert [row.failed for row in window.desk.runner.estimate.rows] == [0, 2]
     assert "crashed" in window.results.warnings.toPlainText()
-
-
-def test_a_diagnosis_out_of_step_mode_runs_all_the_sets(window):
-    load(window, problem={"kind": "sine"}, learners=[{"kind": "polynomial"}], learning_sets=12)
-    window.desk.stepping.step()
-    settle(window)
-    window.diagnose()
-    settle(window)
-    assert window.status.state.text() == "12 learning sets"

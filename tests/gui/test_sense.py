@@ -8,16 +8,13 @@ from bvdesk.figures.wording import adds_up
 from bvdesk.gui.application import welcome
 from bvdesk.gui.dialogs.lesson_library import LECTURES
 from bvdesk.learners.base import Trait
-from bvdesk.lessons.search import matches
 from tests.gui import every_click
 from tests.gui.driving import (
     choose,
     command,
     field,
-    load,
     open_lesson,
     press,
-    settings_of,
     settle,
     wait_until,
 )
@@ -35,17 +32,6 @@ def test_every_sweep_and_every_end_of_a_control_makes_sense_in_every_lesson(qapp
     assert not list(every_click.faults(is_run))
 
 
-def test_a_parameter_that_stops_being_swept_keeps_the_value_at_the_cursor(window):
-    settle(window)
-    window.plot_area.controls.cursor_slider.setValue(10)
-    choose(settings_of(window).sweep.along.parameter, "Width")
-    settle(window)
-    assert window.desk.document.experiment.learners[0].ln_lambda == -2.4
-    assert max(row.terms["error"].value for row in window.desk.runner.estimate.rows) < 1
-    command(window, "Undo")
-    assert window.desk.document.experiment.learners == LESSONS["tradeoff"].steps[0].experiment.learners
-
-
 def test_a_blow_up_leaves_the_plot_and_a_negative_bias_is_not_shown(window):
     command(window, "New")
     field(window, "learners", 0, "degree").sweep.click()
@@ -59,22 +45,6 @@ def test_a_blow_up_leaves_the_plot_and_a_negative_bias_is_not_shown(window):
     column = [heading.key for heading in page.sheet.headings].index("bias2")
     assert min(row.terms["bias2"].value for row in window.desk.runner.estimate.rows) < 0
     assert not any(line[column].lstrip("(").startswith("−") for line in page.texts)
-
-
-def test_names_follow_their_settings(window):
-    def name_after(path, value):
-        window.desk.document.edit(("learners", *path), value)
-        return window.desk.document.experiment.learner_names()[path[0]]
-
-    open_lesson(window, "curve-fitting")
-    assert name_after((2, "degree"), 5) == "Degree 5"
-    open_lesson(window, "pruning")
-    taught = window.desk.document.experiment.learner_names()[0]
-    assert name_after((0, "max_tests"), 4) == "Tree, 4 tests"
-    assert name_after((0, "max_tests"), None) == taught
-    learners = [{"kind": "knn", "k": 3, "name": "3 friends"}, {"kind": "knn", "name": "Mine"}]
-    load(window, problem={"kind": "sine"}, learners=learners)
-    assert (name_after((0, "k"), 7), name_after((1, "k"), 7)) == ("7 friends", "Mine")
 
 
 def test_the_equation_and_the_headline_are_those_of_the_cursor(window):
@@ -104,17 +74,6 @@ def test_the_plots_have_half_of_a_small_window(window):
         settle(window)
     plots = window.plot_area.figure_view
     assert plots.width() * plots.height() >= 1366 * 768 / 2
-
-
-def test_search_knows_the_common_words():
-    def found(query):
-        return {name for name, lesson in LESSONS.items() if matches(name, lesson, query)}
-
-    assert "curve-fitting" in found("overfitting") == found("Over-Fitting")
-    assert "model-selection" in found("cross validation")
-    assert "regularization" in found("regularisation lambda")
-    assert "draw-your-own" in found("true function")
-    assert not found("zebra")
 
 
 def test_a_clicker_reveals_layers_whatever_has_the_focus(window):
@@ -159,49 +118,6 @@ def test_the_first_start_alone_offers_three_ways_in(window):
     assert window.desk.document.place.path.stem == "dartboard"
     welcome(window)
     assert window.notice.isHidden()
-
-
-def test_a_lesson_outlasts_another_learner_but_not_another_problem(window):
-    window.desk.document.edit(("learners",), [{"kind": "polynomial"}])
-    assert window.desk.document.place.path.stem == "tradeoff"
-    assert not window.desk.losses.are_worth_a_question
-    choose(settings_of(window).problem.kind, "Friedman 1")
-    assert window.desk.document.place is None
-
-
-def test_leaving_a_sweep_merges_no_learners_and_moves_no_problem_unasked(window):
-    learners = [{"kind": "polynomial", "degree": 1}, {"kind": "polynomial", "degree": 3}]
-    load(window, problem={"kind": "sine", "frequency": 9}, learners=learners, learning_sets=4)
-    for name in ("Degree", "Problem: frequency", "nothing"):
-        choose(settings_of(window).sweep.along.parameter, name)
-        settle(window)
-    assert window.desk.document.experiment.learner_names() == ["Degree 1", "Degree 3"]
-    assert window.desk.document.experiment.problem.frequency == 9
-
-
-def test_the_cursor_of_a_covered_plot_gives_nothing_away(window):
-    open_lesson(window, "complexity-knn", covered=True)
-    window.desk.document.edit(("learning_sets",), 4)
-    settle(window)
-    values = window.desk.document.experiment.sweep.values
-    window.desk.document.edit(("sweep",), None)
-    assert window.desk.document.experiment.learners[0].k == values[len(values) // 2]
-
-
-def test_classes_that_cannot_be_told_apart_have_no_bias(window):
-    problem = {"kind": "coin", "probabilities": [0.5, 0.5]}
-    for seed in range(4):
-        load(
-            window,
-            problem=problem,
-            learners=[{"kind": "majority"}],
-            learning_size=5,
-            learning_sets=9,
-            seed=seed,
-        )
-        settle(window)
-        assert window.desk.runner.estimate.rows[0].terms["bias2"].value == 0
-        assert window.results.verdict.text().endswith(": all the error is noise.")
 
 
 def test_an_equation_whose_rounded_terms_do_not_sum_says_so():

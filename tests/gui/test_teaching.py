@@ -11,9 +11,9 @@ from tests.gui.driving import (
     press,
     settle,
     shown_terms,
-    terms_of,
     wait_until,
 )
+from tests.state.driving import terms_of
 from tests.tables.samples import INPUTS
 
 
