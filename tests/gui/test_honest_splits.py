@@ -12,10 +12,10 @@ from tests.gui.driving import (
     press,
     settle,
     shown_terms,
-    terms_of,
     wait_until,
     when_dialog_opens,
 )
+from tests.state.driving import terms_of
 from tests.tables.samples import INPUTS
 
 SUBJECTS = INPUTS / "repeated_subjects.csv"
@@ -102,4 +102,4 @@ def test_a_new_sweep_of_the_set_size_fits_the_table(window):
     imported(window, SUBJECTS)
     field(window, "learning_size").sweep.click()
     settle(window)
-    assert window.document.experiment.sweep.values == (10, 20, 40, 80, 160) and window.refusal.isHidden()
+    assert window.desk.document.experiment.sweep.values == (10, 20, 40, 80, 160) and window.refusal.isHidden()

@@ -5,19 +5,16 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from bvdesk.figures.wording import adds_up
-from bvdesk.gui.welcome import welcome
+from bvdesk.gui.application import welcome
+from bvdesk.gui.dialogs.lesson_library import LECTURES
 from bvdesk.learners.base import Trait
-from bvdesk.lessons.lectures import LECTURES
-from bvdesk.lessons.search import matches
 from tests.gui import every_click
 from tests.gui.driving import (
     choose,
     command,
     field,
-    load,
     open_lesson,
     press,
-    settings_of,
     settle,
     wait_until,
 )
@@ -32,18 +29,7 @@ def test_every_sweep_and_every_end_of_a_control_makes_sense_in_every_lesson(qapp
         is_sampled = crc32(repr(click.kind).encode()) % (16 if is_slow else 4) == 0
         return is_sampled and not (is_slow and "learning_size" in click.what)
 
-    assert not list(every_click.faults(qapp, is_run))
-
-
-def test_a_parameter_that_stops_being_swept_keeps_the_value_at_the_cursor(window):
-    settle(window)
-    window.plot_area.controls.cursor_slider.setValue(10)
-    choose(settings_of(window).sweep.along.parameter, "Width")
-    settle(window)
-    assert window.document.experiment.learners[0].ln_lambda == -2.4
-    assert max(row.terms["error"].value for row in window.runner.estimate.rows) < 1
-    command(window, "Undo")
-    assert window.document.experiment.learners == LESSONS["tradeoff"].steps[0].experiment.learners
+    assert not list(every_click.faults(is_run))
 
 
 def test_a_blow_up_leaves_the_plot_and_a_negative_bias_is_not_shown(window):
@@ -51,30 +37,14 @@ def test_a_blow_up_leaves_the_plot_and_a_negative_bias_is_not_shown(window):
     field(window, "learners", 0, "degree").sweep.click()
     settle(window)
     panel = window.plot_area.figure_view.figure.panels[1]
-    errors = [row.terms["error"].value for row in window.runner.estimate.rows]
+    errors = [row.terms["error"].value for row in window.desk.runner.estimate.rows]
     assert not panel.y.log
     assert errors[0] < panel.y.high < errors[9]
     assert "off the scale" in [mark.label for mark in panel.legend]
     page = window.results.table.page
     column = [heading.key for heading in page.sheet.headings].index("bias2")
-    assert min(row.terms["bias2"].value for row in window.runner.estimate.rows) < 0
+    assert min(row.terms["bias2"].value for row in window.desk.runner.estimate.rows) < 0
     assert not any(line[column].lstrip("(").startswith("−") for line in page.texts)
-
-
-def test_names_follow_their_settings(window):
-    def name_after(path, value):
-        window.document.edit(("learners", *path), value)
-        return window.document.experiment.learner_names()[path[0]]
-
-    open_lesson(window, "curve-fitting")
-    assert name_after((2, "degree"), 5) == "Degree 5"
-    open_lesson(window, "pruning")
-    taught = window.document.experiment.learner_names()[0]
-    assert name_after((0, "max_tests"), 4) == "Tree, 4 tests"
-    assert name_after((0, "max_tests"), None) == taught
-    learners = [{"kind": "knn", "k": 3, "name": "3 friends"}, {"kind": "knn", "name": "Mine"}]
-    load(window, problem={"kind": "sine"}, learners=learners)
-    assert (name_after((0, "k"), 7), name_after((1, "k"), 7)) == ("7 friends", "Mine")
 
 
 def test_the_equation_and_the_headline_are_those_of_the_cursor(window):
@@ -106,36 +76,25 @@ def test_the_plots_have_half_of_a_small_window(window):
     assert plots.width() * plots.height() >= 1366 * 768 / 2
 
 
-def test_search_knows_the_common_words():
-    def found(query):
-        return {name for name, lesson in LESSONS.items() if matches(name, lesson, query)}
-
-    assert "curve-fitting" in found("overfitting") == found("Over-Fitting")
-    assert "model-selection" in found("cross validation")
-    assert "regularization" in found("regularisation lambda")
-    assert "draw-your-own" in found("true function")
-    assert not found("zebra")
-
-
 def test_a_clicker_reveals_layers_whatever_has_the_focus(window):
     open_lesson(window, "outlier", 1)
     command(window, "Presenter mode")
     window.activateWindow()
     assert wait_until(window.isActiveWindow)
-    step = window.document.state.place.step
-    assert window.plot_area.focus.layers == step.focus.layers
+    step = window.desk.document.place.step
+    assert window.desk.viewpoint.focus.layers == step.focus.layers
     settle(window)
     controls = window.lesson_panel.fields[0].editor.line, window.plot_area.controls.set_spinner
     for count, layer in enumerate(step.reveal):
         controls[count % 2].setFocus()
         QTest.keyClick(window.windowHandle(), Qt.Key.Key_PageDown)
-        assert window.plot_area.focus.layers[-1] == layer
+        assert window.desk.viewpoint.focus.layers[-1] == layer
     QTest.keyClick(window.windowHandle(), Qt.Key.Key_N)
-    assert window.runner.step_sets == 1
+    assert window.desk.runner.step_sets == 1
     QTest.keyClick(window.windowHandle(), Qt.Key.Key_PageDown)
-    assert window.document.state.place.path.stem != "outlier"
+    assert window.desk.document.place.path.stem != "outlier"
     QTest.keyClick(window.windowHandle(), Qt.Key.Key_PageUp)
-    assert window.plot_area.focus.layers == step.revealed_focus.layers
+    assert window.desk.viewpoint.focus.layers == step.revealed_focus.layers
 
 
 def test_next_follows_the_ticked_lessons_in_the_order_of_their_ticks(window):
@@ -148,60 +107,17 @@ def test_next_follows_the_ticked_lessons_in_the_order_of_their_ticks(window):
     choose(browser.lecture, "My lecture (3)")
     browser.reject()
     assert window.library.neighbour(None, 1).path.stem == "more-data"
-    while window.document.state.place.path.stem == "tradeoff":
+    while window.desk.document.place.path.stem == "tradeoff":
         command(window, "Next lesson")
-    assert window.document.state.place.path.stem == "height"
+    assert window.desk.document.place.path.stem == "height"
 
 
 def test_the_first_start_alone_offers_three_ways_in(window):
     welcome(window)
     press(window.notice, "Take the lessons")
-    assert window.document.state.place.path.stem == "dartboard"
+    assert window.desk.document.place.path.stem == "dartboard"
     welcome(window)
     assert window.notice.isHidden()
-
-
-def test_a_lesson_outlasts_another_learner_but_not_another_problem(window):
-    window.document.edit(("learners",), [{"kind": "polynomial"}])
-    assert window.document.state.place.path.stem == "tradeoff"
-    assert not window.document.is_worth_saving
-    choose(settings_of(window).problem.kind, "Friedman 1")
-    assert window.document.state.place is None
-
-
-def test_leaving_a_sweep_merges_no_learners_and_moves_no_problem_unasked(window):
-    learners = [{"kind": "polynomial", "degree": 1}, {"kind": "polynomial", "degree": 3}]
-    load(window, problem={"kind": "sine", "frequency": 9}, learners=learners, learning_sets=4)
-    for name in ("Degree", "Problem: frequency", "nothing"):
-        choose(settings_of(window).sweep.along.parameter, name)
-        settle(window)
-    assert window.document.experiment.learner_names() == ["Degree 1", "Degree 3"]
-    assert window.document.experiment.problem.frequency == 9
-
-
-def test_the_cursor_of_a_covered_plot_gives_nothing_away(window):
-    open_lesson(window, "complexity-knn", covered=True)
-    window.document.edit(("learning_sets",), 4)
-    settle(window)
-    values = window.document.experiment.sweep.values
-    window.document.edit(("sweep",), None)
-    assert window.document.experiment.learners[0].k == values[len(values) // 2]
-
-
-def test_classes_that_cannot_be_told_apart_have_no_bias(window):
-    problem = {"kind": "coin", "probabilities": [0.5, 0.5]}
-    for seed in range(4):
-        load(
-            window,
-            problem=problem,
-            learners=[{"kind": "majority"}],
-            learning_size=5,
-            learning_sets=9,
-            seed=seed,
-        )
-        settle(window)
-        assert window.runner.estimate.rows[0].terms["bias2"].value == 0
-        assert window.results.verdict.text().endswith(": all the error is noise.")
 
 
 def test_an_equation_whose_rounded_terms_do_not_sum_says_so():

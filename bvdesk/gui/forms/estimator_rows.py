@@ -9,16 +9,16 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCompleter
 
-from bvdesk.errors import FieldPath, InputError
+from bvdesk.errors import FieldPath, InvalidValue
 from bvdesk.gui.common.background import LatestJob
 from bvdesk.gui.common.widgets import Choice, tool_button
-from bvdesk.gui.document import Document
-from bvdesk.gui.following import value_at
 from bvdesk.gui.forms.editors import TextEditor
 from bvdesk.gui.forms.form import Field, Row
-from bvdesk.gui.forms.typed_values import read_value, read_values, written_list
 from bvdesk.learners.scikit.estimators import ScikitLearn
 from bvdesk.parameters import Parameter, spelt
+from bvdesk.state.document import Document
+from bvdesk.state.editing.dependent_edits import value_at
+from bvdesk.state.editing.typed_values import read_value, read_values, written_list
 
 
 def estimator_rows(document: Document, path: FieldPath) -> list[Row]:
@@ -139,7 +139,7 @@ class _AnyValueEditor(TextEditor):
             try:
                 return tomllib.loads(f"value = {text}")["value"]
             except ValueError:
-                raise InputError("must be written like {yes = 5, no = 1}.") from None
+                raise InvalidValue("must be written like {yes = 5, no = 1}.") from None
         return (
             read_values(text.strip("[]()"))
             if "," in text or text.startswith(("[", "("))

@@ -1,54 +1,30 @@
 """Rows of editors, built from declared parameters and bound to places in the experiment."""
 
-import re
 from collections.abc import Callable, Iterable
 
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QWidget
 
-from bvdesk.engine.experiment import Experiment
 from bvdesk.errors import FieldPath, InputError
 from bvdesk.gui.common.widgets import ALARM, MUTED, across, down, holder, label, tool_button, tooltip
-from bvdesk.gui.document import Document
-from bvdesk.gui.following import value_at
 from bvdesk.gui.forms.editors import Editor, editor_for
-from bvdesk.gui.sweep_defaults import starting_sweep
 from bvdesk.parameters import Parameter
+from bvdesk.state.document import Document
+from bvdesk.state.editing.dependent_edits import value_at
+from bvdesk.state.editing.sweeps import is_swept, starting_sweep, sweep_name
 
 LABEL_CHARACTERS = 15
-
-
-def sweep_name(experiment: Experiment, path: FieldPath) -> str | None:
-    """What a sweep calls the parameter at this path, if it can be swept: its bare name, if that will do."""
-    dotted = ".".join(map(str, path))
-    if path[0] != "learners":
-        return (
-            dotted
-            if len(path) + (dotted == "learning_size") == 2 and dotted in experiment.sweepable()
-            else None
-        )
-    learner, inner = experiment.learners[int(path[1])], tuple(map(str, path[2:]))
-    for name in (".".join(inner[inner.count("base") :]), ".".join(inner)):
-        located = learner.locate(name)
-        if located and located[0] == inner:
-            return name
-    return None
-
-
-def is_swept(experiment: Experiment, path: FieldPath) -> bool:
-    swept = [axis.swept for axis in experiment.axes]
-    if path[0] != "learners":
-        return any(one.parameter == ".".join(map(str, path)) for one in swept)
-    places = (experiment.learners[int(path[1])].locate(one.parameter) for one in swept if one.varies_learners)
-    return any(place and place[0] == path[2:] for place in places)
 
 
 class Row(QWidget):
     """A title, a control, and room below for what is wrong with it."""
 
-    def __init__(self, title: str, control: QWidget, path: FieldPath, help: str = "") -> None:
+    def __init__(
+        self, title: str, control: QWidget, path: FieldPath, help: str = "", subject: str = ""
+    ) -> None:
+        """`subject` is what its faults are about, where the title alone would not say."""
         super().__init__()
-        self.path = path
+        self.path, self.subject = path, subject or title
         self.title = label(title)
         self.title.setBuddy(control)
         self.fault = label(role=ALARM)
@@ -71,21 +47,18 @@ class Row(QWidget):
         self.fault.hide()
 
     def show_fault(self, error: InputError) -> None:
-        self.fault.setText(self.sentence(error))
+        self.fault.setText(error.about(self.subject))
         self.fault.show()
 
-    def sentence(self, error: InputError) -> str:
-        """A reason that follows a key in a file follows the field's title here."""
-        needs_subject = re.match(r"(must|is|gives|has|holds|leaves|cannot be) ", error.reason)
-        sentence = f"{self.title.text() or 'This'} {error.reason}" if needs_subject else error.reason
-        return sentence[:1].upper() + sentence[1:]
-
-    def attempt(self, edit: Callable[[], object]) -> None:
+    def attempt(self, edit: Callable[[], object]) -> bool:
+        """False if the edit is refused, which the row then says."""
         self.fault.hide()
         try:
             edit()
         except InputError as error:
             self.show_fault(error)
+            return False
+        return True
 
 
 class DeclaredRow(Row):
@@ -128,7 +101,7 @@ class Field(DeclaredRow):
 
     def _toggle_sweep(self, is_on: bool) -> None:
         experiment = self.document.experiment
-        name, tables = sweep_name(experiment, self.path) or "", self.document.state.tables
+        name, tables = sweep_name(experiment, self.path) or "", self.document.tables
         others = [axis.swept for axis in experiment.axes if axis.swept.parameter != name]
         if is_on:
             sweep = {"parameter": name, "values": starting_sweep(experiment, tables, name, self.declared)}

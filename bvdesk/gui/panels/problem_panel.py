@@ -10,8 +10,6 @@ from bvdesk.decomposition.losses.catalogue import suited_losses
 from bvdesk.engine.experiment import Experiment
 from bvdesk.engine.plan import Plan
 from bvdesk.gui.common.widgets import MUTED, Choice, button, clear, down, label
-from bvdesk.gui.defaults import new_problem
-from bvdesk.gui.document import Document
 from bvdesk.gui.forms.editors import ChoiceEditor, NumberEditor
 from bvdesk.gui.forms.form import Field, Row, with_folded
 from bvdesk.gui.forms.table_rows import TableRow
@@ -19,6 +17,8 @@ from bvdesk.gui.panels.split_picture import SplitPicture
 from bvdesk.learners.base import Trait
 from bvdesk.problems.catalogue import PROBLEMS
 from bvdesk.problems.tables import TableFile
+from bvdesk.state.document import Document
+from bvdesk.state.editing.defaults import new_problem
 from bvdesk.tables.wording import counted
 
 _RUN_FIELDS = (
@@ -47,7 +47,7 @@ class ProblemPanel(QWidget):
         self._built_for: object = None
         self.kind = Choice("Problem")
         self.kind.on_chosen(self._choose_kind)
-        self._kind_row = Row("Kind", self.kind, ("problem",))
+        self._kind_row = Row("Kind", self.kind, ("problem",), subject="Problem")
         self._about = label(role=MUTED)
         self._fields = down(spacing=2)
         self.picture = SplitPicture()

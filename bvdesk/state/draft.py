@@ -1,21 +1,28 @@
-"""A lesson while it is being written, when it need not be valid."""
+"""A lesson while it is being written, when it need not be valid, and the files that keep it meanwhile."""
 
 import json
 import re
+import uuid
 from itertools import count
+from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
 from bvdesk.engine.experiment import Experiment
-from bvdesk.errors import InputError
+from bvdesk.errors import FieldPath, InputError
 from bvdesk.figures.scene import Focus
-from bvdesk.gui.forms.form import is_swept
+from bvdesk.files import own_folder, read_bytes
 from bvdesk.lessons.lesson import Lesson, Step, find_control
 from bvdesk.parameters import Settings
+from bvdesk.state.editing.sweeps import is_swept
 from bvdesk.storage.lesson_files import lesson_data
+from bvdesk.storage.migrations import lesson_in_old_draft, old_drafts
 
 StepData = dict[str, Any]
+FOLDER = "unsaved-lessons"
+MAX_BYTES = 100_000_000
+_EDITORS_WORDS = {"steps": "step", "questions": "question", "id": "name", "answer": "key"}
 
 
 def sliders_of(experiment: Experiment) -> dict[str, str]:
@@ -43,6 +50,12 @@ def unwrapped(text: str) -> str:
     if re.search(r"```|\||\$\$|^#", text, re.MULTILINE):  # there, lines matter
         return text
     return re.sub(r"(?<=\S)\n(?!\n| *([-*+]|\d+[.)]) ) *", " ", text)
+
+
+def _in_editors_words(field: FieldPath) -> str:
+    """Such as "Step 1, question 2, name"."""
+    parts = (f" {key + 1}" if isinstance(key, int) else f", {_EDITORS_WORDS.get(key, key)}" for key in field)
+    return "".join(parts).removeprefix(", ").capitalize()
 
 
 def _as_data(settings: Settings) -> dict[str, Any]:
@@ -92,10 +105,7 @@ class Draft:
         try:
             return Lesson.parse(self.head | {"steps": self.steps})
         except InputError as error:
-            place = str(InputError("", error.field)).removesuffix(": ")
-            place = re.sub(r"(step|question)s\[(\d+)\]", r"\1 \2", place).replace(".", ", ")
-            place = re.sub(r"\bid$", "name", place).replace("answer", "key")
-            raise InputError(f"{place.capitalize()}: {error.reason}") from None
+            raise InputError(f"{_in_editors_words(error.field)}: {error.reason}") from None
 
     def add_step(self, at: int, experiment: Experiment, view: str, focus: Focus) -> None:
         controls = ["learning_size"] * ("learning_size" in sliders_of(experiment))
@@ -122,3 +132,22 @@ class Draft:
         }
         self.steps[at]["questions"].append(question)
         return question
+
+
+def new_draft_path() -> Path:
+    return own_folder(FOLDER) / f"{uuid.uuid4().hex}.json"
+
+
+def kept_drafts() -> list[Path]:
+    """Of editors both live and dead."""
+    return [*own_folder(FOLDER).glob("*.json"), *old_drafts(own_folder(FOLDER))]
+
+
+def read_draft(path: Path) -> Draft:
+    if lesson := lesson_in_old_draft(path):
+        return Draft(lesson)
+    content = read_bytes(path, MAX_BYTES)
+    try:
+        return Draft.from_json(content)
+    except ValueError:
+        raise InputError(f"The kept lesson {path} is damaged.") from None
