@@ -6,6 +6,8 @@ from bvdesk.figures.dates import date_text, in_calendar
 from bvdesk.figures.marks import Axis, Boxes, Line, Map, Panel
 from bvdesk.figures.wording import number
 
+BETWEEN_VALUES = "\N{EM SPACE}"
+
 
 def nearest_stop(panel: Panel, x: float, y: float) -> int | None:
     """Which of a panel's stops a click picks."""
@@ -47,7 +49,7 @@ def readout(panel: Panel, x: float, y: float) -> str:
         if isinstance(mark, Line) and len(mark.x) > 1 and np.all(np.diff(mark.x) >= 0)
     ]
     values = (f"{curve.label} {number(float(np.interp(x, curve.x, curve.y)))}" for curve in reversed(curves))
-    return "    ".join([_reading(panel.x, x), *values])
+    return BETWEEN_VALUES.join([_reading(panel.x, x), *values])
 
 
 def _reading(axis: Axis, value: float) -> str:

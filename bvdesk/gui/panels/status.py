@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
 
 from bvdesk.engine.estimate import Estimate
+from bvdesk.figures.readout import BETWEEN_VALUES
 from bvdesk.figures.wording import duration
 from bvdesk.gui.common.widgets import label
 from bvdesk.learners.compiling import being_compiled
@@ -43,8 +44,8 @@ class Status(QStatusBar):
 
     def tell(self, text: str) -> None:
         # Cut in the middle, a readout would give one term another's number, so it loses whole values.
-        while "    " in text and self.fontMetrics().horizontalAdvance(text) > self.message.width():
-            text = text.rpartition("    ")[0]
+        while BETWEEN_VALUES in text and self.fontMetrics().horizontalAdvance(text) > self.message.width():
+            text = text.rpartition(BETWEEN_VALUES)[0]
         self.message.setText(
             self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, self.message.width())
         )
