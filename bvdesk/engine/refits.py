@@ -55,6 +55,8 @@ class Request(Generic[Found]):
 
 def refit(estimate: Estimate, row: Row, request: Request[Found]) -> Found:
     """Serves a request, from memory if it was made before. It changes nothing of the estimate."""
+    if not estimate.plan.has_inputs:
+        raise estimate.origin.refusal("its models cannot be fitted again for this view")
     if not estimate.plan.can_refit(row.settings):
         raise InputError("This needs a refit of a model that may not be imported.")
     checkpoint()
@@ -81,8 +83,8 @@ def _fitted(plan: Plan, row: Row, data: LearningSet, number: int, read: Callable
 
 
 @dataclass(frozen=True)
-class _OfSet(Request[Found]):
-    """A request about the model of one learning set."""
+class OfSet(Request[Found]):
+    """A request about the model of one learning set. A subclass says what to `read` from the fit."""
 
     set_number: int
 
@@ -98,7 +100,7 @@ class _OfSet(Request[Found]):
         raise NotImplementedError
 
 
-class ModelOf(_OfSet[RefittedModel]):
+class ModelOf(OfSet[RefittedModel]):
     """Its coefficients, tree or criterion, and its curve."""
 
     def read(self, learner: Learner, source: Source, data: LearningSet, seed: int, fit: Fit) -> RefittedModel:
@@ -111,7 +113,7 @@ class ModelOf(_OfSet[RefittedModel]):
         return RefittedModel(explanation, curve)
 
 
-class MembersOf(_OfSet[Members]):
+class MembersOf(OfSet[Members]):
     """The members of an ensemble."""
 
     def read(self, learner: Learner, source: Source, data: LearningSet, seed: int, fit: Fit) -> Members:
@@ -129,7 +131,7 @@ class MembersOf(_OfSet[Members]):
         return Members(len(fit.members), np.array(counts), curves, fit.predict(points)[0])
 
 
-class FoldsOf(_OfSet[Folds]):
+class FoldsOf(OfSet[Folds]):
     """The folds of a selection by validation."""
 
     def read(self, learner: Learner, source: Source, data: LearningSet, seed: int, fit: Fit) -> Folds:
