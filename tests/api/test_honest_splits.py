@@ -70,6 +70,7 @@ def test_grouped_terms_are_those_of_new_subjects():
     assert sum(term(run)["low"] <= np.mean(errors) <= term(run)["high"] for run in runs) >= 33
 
 
+@pytest.mark.slow
 def test_the_interval_of_a_small_variance_is_about_as_wide_as_its_spread_over_tables():
     experiment = {"problem": {"kind": "friedman1_table", "rows": 500}, "learners": [{"kind": "linear"}]}
     found = [figure(term(bvdesk.run(experiment | {"seed": seed}), "variance")) for seed in range(40)]

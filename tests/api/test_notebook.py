@@ -11,11 +11,12 @@ import bvdesk
 
 START = """
 import bvdesk
+
+pytestmark = pytest.mark.slow
 result = bvdesk.from_predictions([[1.0, 4.0], [3.0, 6.0]], [0.5, 5.0])
 """
 
 
-@pytest.mark.slow
 def test_a_fresh_kernel_shows_a_plot_and_stays_free_while_the_window_is_open(tmp_path):
     folders = dict.fromkeys(("IPYTHONDIR", "JUPYTER_RUNTIME_DIR"), str(tmp_path))
     manager, client = start_new_kernel(env=os.environ | folders)

@@ -6,13 +6,14 @@ import pytest
 from tests.chance import CHAOTIC_REACH, REACH, SEED, agree, exceeds, figure, mean_of, printed, proportion
 from tests.published import LECTURE, TEST_CASES, TREE, Run, friedman, lectures_figure, lesson_rows, table
 
+pytestmark = pytest.mark.slow
+
 
 def measured(name, term):
     return friedman(name).term(name, term)
 
 
 @pytest.mark.parametrize(("name", "term"), LECTURE)
-@pytest.mark.slow
 def test_the_page_gives_our_figure_for_friedman(name, term):
     mean, half_width = LECTURE[name, term][1].rstrip("↑↓").split(" ± ")
     reach = CHAOTIC_REACH if name.startswith("network") else REACH

@@ -6,10 +6,13 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event, Timer
 
+import pytest
 from distributed import LocalCluster, SchedulerPlugin
 
 import bvdesk
 from bvdesk.cli import cluster, main
+
+pytestmark = pytest.mark.slow
 
 RUN = ["run", "tradeoff", "--learning-sets", "6", "--json", "--scheduler"]
 ONE_WORKER = {"n_workers": 1, "threads_per_worker": 2, "processes": False, "dashboard_address": None}

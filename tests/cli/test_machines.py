@@ -121,7 +121,6 @@ def test_the_cache_holds_no_more_than_it_may_whatever_its_results_keep_alive(pro
 
 
 @pytest.mark.parametrize("ending", [".csv", ".json", ".md"])
-@pytest.mark.slow
 def test_pointwise_data_is_streamed(tmp_path, ending):
     def peak(values):
         data = experiment("sine", "linear", test_size=400, sweep=sweep("ln_lambda", *range(values)))
@@ -232,6 +231,8 @@ def test_workers_end_with_their_parent_even_while_they_hold_the_gil(tmp_path, na
     script = f"""
 from functools import partial
 from bvdesk.engine.workers import processes
+
+pytestmark = pytest.mark.slow
 processes.call(partial(exec, "open({str(tmp_path / "busy")!r}, 'w').close(); sum(range(10**12))"))
 """
     with subprocess.Popen([sys.executable, "-c", script], cwd=ROOT, stderr=subprocess.DEVNULL) as parent:
@@ -245,7 +246,6 @@ processes.call(partial(exec, "open({str(tmp_path / "busy")!r}, 'w').close(); sum
             child.kill()
 
 
-@pytest.mark.slow
 def test_a_worker_that_died_while_idle_costs_no_fit():
     data = experiment("sine", faulty(below=0), learning_sets=2)
     expected = digits(bvdesk.run(data, 1, allow_import=True))

@@ -75,6 +75,7 @@ def test_the_noisy_region_and_the_planted_outlier_are_found_under_the_users_name
     assert (found["worst_rows"][0]["row"], found["worst_rows"][0]["label"]) == (41, "p41")
 
 
+@pytest.mark.slow
 def test_groups_and_weights_are_respected(tmp_path):
     frame = pandas.read_csv(INPUTS / "repeated_subjects.csv")
     shuffled, grouped = (
@@ -164,6 +165,7 @@ def test_what_cannot_be_diagnosed_is_refused_with_its_cause(result, cause):
         result().diagnose()
 
 
+@pytest.mark.slow
 def test_the_lessons_ceiling_lies_close_above_the_noise_and_tells_bias_from_variance():
     found = bvdesk.run("noise-ceiling", learning_sets=2).diagnose().to_dict()
     linear, _, tree, _ = found["learners"]

@@ -108,6 +108,7 @@ def population_on_the_grid(degree):
 
 
 @pytest.mark.parametrize("term", ["bias2", "variance"])
+@pytest.mark.slow
 def test_estimates_from_two_sets_average_to_the_truth(term):
     found = [estimate.rows[1].terms[term].value for estimate in runs_on_the_grid(2)]
     assert np.mean(found) == pytest.approx(population_on_the_grid(3)[term], abs=3 * stats.sem(found))
@@ -193,6 +194,7 @@ def test_the_majority_of_a_coin_matches_its_binomial_tail():
 
 
 @pytest.mark.parametrize(("tests", "reference"), [(3, "0.11 2.2 4.0"), ("none", "4.3 6.2 7.4")])
+@pytest.mark.slow
 def test_a_trees_variance_splits_into_leaves_thresholds_and_structure(tests, reference):
     settings = {"variance_sources": True, "learning_sets": 200, "test_size": 500, "seed": SEED}
     terms = row_of("friedman1", {"kind": "tree", "max_tests": tests}, **settings).terms

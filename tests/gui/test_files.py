@@ -132,6 +132,7 @@ os._exit(9)
 """
 
 
+@pytest.mark.slow
 def test_after_a_kill_the_next_start_offers_the_work_back(open_window, request):
     assert subprocess.run([sys.executable, "-c", KILLED], cwd=request.config.rootpath).returncode == 9
     window = open_window()

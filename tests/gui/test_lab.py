@@ -132,6 +132,7 @@ os._exit(9)
 """
 
 
+@pytest.mark.slow
 def test_a_whole_round(open_window, lecture, answer_files, tmp_path, monkeypatch, request):
     lecturer, inbox = open_window(lecture), tmp_path / "in"
     inbox.mkdir()

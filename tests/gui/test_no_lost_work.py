@@ -144,6 +144,7 @@ os._exit(9)
 """
 
 
+@pytest.mark.slow
 def test_a_run_killed_midway_comes_back_even_after_an_edit_that_left_no_results(open_window, request):
     assert subprocess.run([sys.executable, "-c", KILLED], cwd=request.config.rootpath).returncode == 9
     window = open_window()

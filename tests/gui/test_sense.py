@@ -1,5 +1,6 @@
 from zlib import crc32
 
+import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
@@ -21,6 +22,7 @@ from tests.gui.driving import (
 from tests.lessons.runs import LESSONS
 
 
+@pytest.mark.slow
 def test_every_sweep_and_every_end_of_a_control_makes_sense_in_every_lesson(qapp):
     def is_run(click):
         """The settings are checked after every click. For the suite's time, a fixed sample is drawn."""

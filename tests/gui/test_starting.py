@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 
+import pytest
 from PySide6.QtGui import QImage
 
 from bvdesk.gui import system
@@ -48,6 +49,7 @@ def test_a_missing_system_library_is_named_with_its_command(monkeypatch):
     assert "libxcb-icccm4" in message
 
 
+@pytest.mark.slow
 def test_a_monkey_breaks_nothing(qtbot, tmp_path):
     (folder := tmp_path / "files").mkdir()
     monkey = Monkey(seed=0, folder=folder)

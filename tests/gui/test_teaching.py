@@ -1,3 +1,4 @@
+import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QTextBrowser
@@ -67,6 +68,7 @@ def test_published_figures_stand_beside_ours_only_for_the_published_problem(wind
     assert "published" not in titles()
 
 
+@pytest.mark.slow
 def test_every_view_of_every_kind_of_problem_draws_from_the_first_set_on(window):
     table = {"kind": "table", "path": str(INPUTS / "clean.csv"), "target": "price"}
     select = {"kind": "select", "base": {"kind": "knn"}, "parameter": "k", "values": [1, 3]}

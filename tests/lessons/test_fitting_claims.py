@@ -24,6 +24,8 @@ from tests.lessons.runs import (
 )
 from tests.published import lesson_rows
 
+pytestmark = pytest.mark.slow
+
 
 def coefficients(name, step, value):
     shown = scene(name, step)

@@ -20,6 +20,8 @@ from tests.lessons.runs import (
 )
 from tests.published import lesson_rows
 
+pytestmark = pytest.mark.slow
+
 
 def mean_tests(row):
     return row.measures["tests"]

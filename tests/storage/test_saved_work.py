@@ -195,6 +195,7 @@ def test_any_change_to_the_bytes_gives_a_result_or_a_refusal(tmp_path, data):
 
 @settings(max_examples=300)
 @given(st.deferred(lambda: mutated(description())))
+@pytest.mark.slow
 def test_any_change_to_the_description_gives_a_result_or_a_refusal(tmp_path, changed):
     assert_opens_or_is_refused(rewritten(tmp_path, {"work.json": changed}))
 

@@ -35,6 +35,7 @@ def clean_as(path):
 
 
 @pytest.mark.parametrize("name", ["t.parquet", "t.sav", "t.zsav", "114.dta", "118.dta"])
+@pytest.mark.slow
 def test_a_stored_table_gives_the_clean_numbers_and_has_no_choices_of_reading(tmp_path, name):
     path = clean_as(tmp_path / name)
     assert_is_clean(dataset_of(path, target="price", decimal=","))
