@@ -9,10 +9,10 @@ from jupyter_client.manager import start_new_kernel
 
 import bvdesk
 
+pytestmark = pytest.mark.slow
+
 START = """
 import bvdesk
-
-pytestmark = pytest.mark.slow
 result = bvdesk.from_predictions([[1.0, 4.0], [3.0, 6.0]], [0.5, 5.0])
 """
 

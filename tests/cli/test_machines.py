@@ -28,6 +28,8 @@ from bvdesk.engine.workers import processes
 from tests.engine.estimators import faulty
 from tests.engine.running import digits, experiment, plan_of, sweep
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).resolve().parents[2]
 posix_only = pytest.mark.skipif(os.name != "posix", reason="it needs POSIX signals or file names")
 
@@ -231,8 +233,6 @@ def test_workers_end_with_their_parent_even_while_they_hold_the_gil(tmp_path, na
     script = f"""
 from functools import partial
 from bvdesk.engine.workers import processes
-
-pytestmark = pytest.mark.slow
 processes.call(partial(exec, "open({str(tmp_path / "busy")!r}, 'w').close(); sum(range(10**12))"))
 """
     with subprocess.Popen([sys.executable, "-c", script], cwd=ROOT, stderr=subprocess.DEVNULL) as parent:
