@@ -13,9 +13,9 @@ def show(path: Path) -> int:
         print(reason)
         return 1
     gc.disable()  # it only slows the imports; the window collects on its own thread
-    from PySide6.QtWidgets import QApplication
+    from bvdesk.gui.finder import FileOpeningApplication
 
-    application = QApplication(["bvdesk"])  # Qt ends the process here, and says why, if the display is dead
+    application = FileOpeningApplication()  # Qt ends the process here, and says why, if the display is dead
     from bvdesk.export.window_process import READY, discard
     from bvdesk.gui.application import launch
 
@@ -29,7 +29,7 @@ def show(path: Path) -> int:
     print(READY, flush=True)
     for stream in (1, 2):  # nobody reads them any more
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
-    return launch(str(path), None, allow_import=False)
+    return launch(str(path), None, allow_import=False, application=application)
 
 
 if __name__ == "__main__":

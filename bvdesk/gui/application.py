@@ -45,7 +45,9 @@ def launch(
     screenshot: Path | None,
     allow_import: bool,
     table_changes: Mapping[str, object] | None = None,
+    application: FileOpeningApplication | None = None,
 ) -> int:
+    """Opens the window, in an `application` of its own unless the caller has made one."""
     example = built_in_folder() / f"{OPENING_LESSON}.toml"
     path = find(name) if name else example
     # Whoever double-clicks a file has no console, so its faults are shown in the window.
@@ -63,7 +65,7 @@ def launch(
             raise
         opened, fault = open_file(example), str(error)
 
-    application = FileOpeningApplication()
+    application = application or FileOpeningApplication()
     collector = prepare(application)
     window = Window(opened, allow_import)
     window.show()

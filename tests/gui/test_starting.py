@@ -5,6 +5,7 @@ import sys
 import pytest
 from PySide6.QtGui import QImage
 
+import bvdesk
 from bvdesk.gui import system
 from tests.gui.monkey import Monkey
 
@@ -55,3 +56,13 @@ def test_a_monkey_breaks_nothing(qtbot, tmp_path):
     monkey = Monkey(seed=0, folder=folder)
     monkey.play(80)  # it asserts as it goes, and qtbot fails on any unhandled exception
     assert len(monkey.done) >= 10
+
+
+def test_the_process_behind_show_gets_as_far_as_its_window(tmp_path):
+    bvdesk.from_predictions([[1.0, 4.0], [3.0, 6.0]], [0.5, 5.0]).save(path := tmp_path / "shown.bvdesk")
+    code = (
+        "import os, sys, pathlib; from bvdesk.gui.finder import FileOpeningApplication as App;"
+        "App.exec = lambda app: os._exit(7 * any(one.isVisible() for one in app.topLevelWidgets()));"
+        "from bvdesk.cli.showing import show; show(pathlib.Path(sys.argv[1]))"
+    )
+    assert subprocess.run([sys.executable, "-c", code, path], capture_output=True).returncode == 7
