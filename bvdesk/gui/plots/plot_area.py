@@ -189,7 +189,7 @@ class PlotArea(QWidget):
         if scene is not None:
             self.tabs.show_views(self._viewpoint.views, view)
             self.case_list.show_scene(scene if VIEWS[view].lists_cases else None)
-            subject = id(scene.estimate.plan or scene.estimate), view, scene.focus, scene.position
+            subject = id(scene.estimate.plan), view, scene.focus, scene.position
             self._job.submit_next(partial(_picture, self._held(scene), view, self._stroke, subject))
             self._wanted_subject = subject
             self._mark_if_stale()

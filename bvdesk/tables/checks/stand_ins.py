@@ -77,7 +77,8 @@ def without(evidence: Evidence, found: dict[float, list[Column]]) -> Evidence:
     )
     test_rows = int(np.count_nonzero(kept >= len(evidence) - evidence.design.test_rows))
     design = replace(evidence.design, structure=evidence.design.structure.take(kept), test_rows=test_rows)
-    return replace(evidence, rows=evidence.rows[kept], design=design, missing=missing)
+    rows, fingerprints = evidence.rows[kept], evidence.fingerprints[kept]
+    return replace(evidence, rows=rows, design=design, fingerprints=fingerprints, missing=missing)
 
 
 def _numeric(evidence: Evidence) -> list[Column]:
