@@ -8,16 +8,28 @@ from bvdesk.version import VERSION as __version__
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from bvdesk.api.decomposing import decompose
+    from bvdesk.api.diagnosing import diagnose
     from bvdesk.api.given import from_predictions
     from bvdesk.api.result import Result
     from bvdesk.api.running import load, run, stream
     from bvdesk.errors import InputError
 
-__all__ = ["InputError", "Result", "__version__", "decompose", "from_predictions", "load", "run", "stream"]
+__all__ = [
+    "InputError",
+    "Result",
+    "__version__",
+    "decompose",
+    "diagnose",
+    "from_predictions",
+    "load",
+    "run",
+    "stream",
+]
 _MODULES = {
     "InputError": "errors",
     "Result": "api.result",
     "decompose": "api.decomposing",
+    "diagnose": "api.diagnosing",
     "from_predictions": "api.given",
 }
 

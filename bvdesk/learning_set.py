@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from typing import Any, Literal
 
 import numpy as np
@@ -36,6 +37,19 @@ class Shape:
     estimand: Literal["mean", "variance"] = "mean"
     labels: ClassLabels | None = None
     lowest_target: float = -np.inf  # that can occur
+
+
+class Companions(Enum):
+    """A pair of learning sets, cut from a fold's own. Their models show the variance and the curve."""
+
+    QUARTERS = auto()  # two that share no row, each a quarter of the fold's set
+    HALVES = auto()  # likewise
+    NEARLY = auto()  # the share `NEARLY` of the fold's set, and of the first half
+    RESAMPLES = auto()  # two bootstrap samples
+
+
+NEARLY = 0.8
+PROBED_ROUNDS = 20  # of a cross-validation: later ones have no companions
 
 
 @dataclass(frozen=True)

@@ -43,3 +43,15 @@ def public_table():
         return path
 
     return find
+
+
+@pytest.fixture(autouse=True)
+def quick_studies(request, monkeypatch):
+    """Most tests are about what goes on around a diagnosis: they get one repeat of two quick learners."""
+    if request.node.get_closest_marker("standard_learners"):
+        return
+    from bvdesk.studies import standard, what_ifs
+
+    monkeypatch.setattr(standard, "_STANDARD", ({"kind": "linear"}, {"kind": "tree"}))
+    monkeypatch.setattr(standard, "SETS_BY_ROWS", {})
+    monkeypatch.setattr(what_ifs, "_FLEXIBLE", ({"kind": "extra_trees", "name": "Extra trees", "size": 10},))

@@ -1,16 +1,16 @@
 """`decompose`: the user's own estimators on the user's own data."""
 
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import partial
 from time import perf_counter
 from typing import Any
 
 import numpy as np
 
-from bvdesk.api.arguments.design import ARGUMENTS, DesignArguments
+from bvdesk.api.arguments.design import DesignArguments, errors_naming_arguments
 from bvdesk.api.arguments.estimators import (
     GivenEstimator,
     as_learners,
@@ -20,13 +20,14 @@ from bvdesk.api.arguments.estimators import (
 )
 from bvdesk.api.arguments.inputs import Examples
 from bvdesk.api.arguments.user_table import UserTable, user_table
+from bvdesk.api.diagnosis import safe_workers
 from bvdesk.api.result import Result
 from bvdesk.engine.driver import worker_count
 from bvdesk.engine.estimate import Estimate
 from bvdesk.engine.experiment import Experiment
 from bvdesk.engine.fit import FitFailed, fit_once
 from bvdesk.engine.plan import LearnerPlan, Plan, make_plan
-from bvdesk.engine.progress import attend, check_progress, interruption
+from bvdesk.engine.progress import attend, check_progress, interruption, totals_after
 from bvdesk.engine.run import Run
 from bvdesk.engine.sweep import Sweep
 from bvdesk.engine.workers import processes
@@ -51,7 +52,7 @@ def decompose(
     *,
     loss: str | None = None,
     decomposition: str | None = None,
-    protocol: str = "disjoint",
+    protocol: str | None = None,
     groups: Any = None,
     time: Any = None,
     test: tuple[Any, Any] | None = None,
@@ -75,9 +76,10 @@ def decompose(
     y
         A number or a class label for each row.
     learning_sets
-        How many times the estimator is fitted.
+        How many folds are fitted: 50 is five repeats of ten. With a `learning_size`, how many sets.
     learning_size
-        The rows in each learning set or, below 1, their share; by default 40%, or with `time` a quarter.
+        The rows in each learning set or, below 1, their share. By default, the terms are those of
+        the model that learns from all the rows.
     seed
         Fixes the learning sets, and every `random_state` that is left open.
     loss
@@ -85,7 +87,8 @@ def decompose(
     decomposition
         Of "zero_one": "kohavi_wolpert" (the default), "domingos", "james" or "breiman".
     protocol
-        "disjoint" is unbiased. "subsample" and "bootstrap" are there to compare with other tools.
+        "full" cross-validates at the full size. "disjoint", the default with a `learning_size`, is unbiased
+        on sets of up to half of the rows. "subsample" and "bootstrap" are there to compare with other tools.
     groups
         A label for each row, such as its patient. Rows that share one stay together.
     time
@@ -129,23 +132,16 @@ def decompose(
     """
     count = worker_count(workers, executor)
     check_progress(progress)
-    estimators = given_estimators(estimator)
-    settings = {"learning_sets": learning_sets, "learning_size": learning_size, "seed": seed, "loss": loss}
-    settings |= {"decomposition": decomposition}
-    example, swept, own = shared_example(estimators), checked_sweep(sweep, estimators), Examples.checked(X, y)
+    own = Examples.checked(X, y)
     design = DesignArguments(
         protocol, groups, time, sample_weight, None if test is None else own.checked_test(test)
     )
-    with _errors_naming_arguments(estimators):
-        table = user_table(own, design, fit_params, example, loss)
-        plan_with = partial(_plan, table, estimators, swept, settings)
-        plan = plan_with([Trait.USERS_CODE] * len(estimators))
-        traits = _traits_by_trial(plan, estimators, in_parallel=count > 1 and not executor)
-        plan = plan if set(traits) == {Trait.USERS_CODE} else plan_with(traits)
-    if not (executor or plan.learners[0].is_isolated):
-        count = 1  # threads would share the global random generators, such as libsvm's
+    settings = {"learning_sets": learning_sets, "learning_size": learning_size, "seed": seed, "loss": loss}
+    settings |= {"decomposition": decomposition}
+    plan = estimators_plan(estimator, own, design, settings, sweep, fit_params, count > 1 and not executor)
     started = Run(plan)
-    work = Work(plan.experiment, plan.tables, plan, attend(started, count, executor, progress))
+    attend(started, safe_workers(plan, count, executor), executor, progress)
+    work = Work(plan.experiment, plan.tables, plan, totals_after(started))
     estimate = work.estimate()
     _raise_if_no_fit(estimate)
     if not started.is_finished:
@@ -153,19 +149,24 @@ def decompose(
     return Result(estimate, work)
 
 
-@contextmanager
-def _errors_naming_arguments(estimators: Sequence[GivenEstimator]) -> Iterator[None]:
-    """The engine names the keys of an experiment file, which the caller has never seen."""
-    try:
-        yield
-    except InputError as error:
-        first, *inner = error.field or ("",)
-        if first == "learners":
-            field = estimators[int(inner[0]) if inner else 0].field
-            raise InputError(error.reason, field) from error.__cause__
-        if first in ("", "fit_params", "estimator") or error.field[-1] not in ARGUMENTS:
-            raise
-        raise InputError(error.reason, (ARGUMENTS[str(error.field[-1])],)) from None
+def estimators_plan(
+    given: Any,
+    own: Examples,
+    design: DesignArguments,
+    settings: Mapping[str, object],
+    sweep: object = None,
+    fit_params: object = None,
+    in_parallel: bool = False,
+) -> Plan:
+    """For the user's own estimator, or dict of them."""
+    estimators = given_estimators(given)
+    example, swept = shared_example(estimators), checked_sweep(sweep, estimators)
+    with errors_naming_arguments([one.field for one in estimators]):
+        table = user_table(own, design, fit_params, example, settings["loss"])
+        plan_with = partial(_plan, table, estimators, swept, settings)
+        plan = plan_with([Trait.USERS_CODE] * len(estimators))
+        traits = _traits_by_trial(plan, estimators, in_parallel)
+        return plan if set(traits) == {Trait.USERS_CODE} else plan_with(traits)
 
 
 def _plan(

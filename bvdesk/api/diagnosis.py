@@ -1,10 +1,14 @@
-"""What `Result.diagnose` gives."""
+"""What `diagnose` gives."""
 
 import os
 import warnings
+from concurrent.futures import Executor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from bvdesk.engine.diagnosed import check_fitted
+from bvdesk.engine.plan import Plan
+from bvdesk.engine.progress import attend
 from bvdesk.export.diagnosis_files import body_html, write_diagnosis
 from bvdesk.export.diagnosis_text import all_warnings, as_text, record
 from bvdesk.figures.views.learning_curve import diagnosis_figure
@@ -12,6 +16,23 @@ from bvdesk.storage.work import Work
 
 if TYPE_CHECKING:
     import matplotlib.figure
+
+
+def diagnosed(work: Work, workers: int, executor: Executor | None, progress: bool | None) -> Work:
+    """With its diagnosis, which after an interrupt is partial."""
+    assert work.plan is not None
+    study = work.study(work.plan, diagnoses=True)
+    if not study.is_finished:
+        attend(study, safe_workers(work.plan, workers, executor), executor, progress)
+    if (diagnosis := study.diagnosis()) is None:
+        raise KeyboardInterrupt
+    check_fitted(diagnosis)
+    return work.continued_by(study, diagnosis)
+
+
+def safe_workers(plan: Plan, workers: int, executor: Executor | None) -> int:
+    """Live estimators on threads would share the global random generators, such as libsvm's."""
+    return workers if plan.origin.can_continue or executor or plan.learners[0].is_isolated else 1
 
 
 class DiagnosisResult:

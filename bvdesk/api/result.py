@@ -3,11 +3,10 @@
 import os
 import warnings
 from concurrent.futures import Executor
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bvdesk.api.diagnosis import DiagnosisResult
+from bvdesk.api.diagnosis import DiagnosisResult, diagnosed
 from bvdesk.engine.driver import worker_count
 from bvdesk.engine.estimate import Estimate
 from bvdesk.engine.progress import check_progress
@@ -98,11 +97,11 @@ class Result:
     def diagnose(
         self, *, workers: int | None = None, executor: Executor | None = None, progress: bool | None = None
     ) -> DiagnosisResult:
-        """Fits the learners again, on up to all of the rows, to say which to use and what would help.
+        """Says which learner to use, how good it is, and what would help.
 
-        It gives each learner's error and variance at the full size, its learning curve, a ceiling on the
-        noise, the usual metrics, where the best learner fails, and advice. The result keeps the diagnosis,
-        for `save` and `show`. An interrupt gives what is done, with a warning.
+        To the terms at the full size it adds learning curves, a ceiling on the noise, the usual metrics,
+        where the chosen learner fails, and advice. That takes a few fits of other learners. The result keeps
+        the diagnosis, for `save` and `show`. An interrupt gives what is done, with a warning.
 
         Parameters
         ----------
@@ -123,16 +122,10 @@ class Result:
         >>> result.diagnose().to_dict()["best"]
         ['Ridge']
         """
-        self._work = self._diagnosed(workers, executor, progress)
-        self._estimate = replace(self._estimate, diagnosis=self._work.diagnosis)
-        return DiagnosisResult(self._work)
-
-    def _diagnosed(self, workers: int | None, executor: Executor | None, progress: bool | None) -> Work:
-        from bvdesk.diagnosis.progress import attended_diagnosis
-
         check_progress(progress)
-        diagnosis = attended_diagnosis(self._estimate, worker_count(workers, executor), executor, progress)
-        return replace(self._work, diagnosis=diagnosis)
+        self._work = diagnosed(self._work, worker_count(workers, executor), executor, progress)
+        self._estimate = self._work.estimate()
+        return DiagnosisResult(self._work)
 
     def show(self) -> None:
         """Opens the window on a copy of the result, and returns. The window is a process of its own.
@@ -180,7 +173,7 @@ class Result:
         from bvdesk.export.drawing import draw, draw_into
 
         if view in VIEWS and VIEWS[view].needs_diagnosis:
-            return DiagnosisResult(self._diagnosed(None, None, None)).plot(ax=ax)
+            return DiagnosisResult(diagnosed(self._work, worker_count(None), None, None)).plot(ax=ax)
         scene = Scene(self._estimate)
         view = chosen_view(scene, view)
         if row is not None and not VIEWS[view].lists_cases:

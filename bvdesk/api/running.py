@@ -3,16 +3,15 @@
 import os
 from collections.abc import Iterator
 from concurrent.futures import Executor
-from dataclasses import replace
 from pathlib import Path
 
 from bvdesk.api.result import Result
 from bvdesk.engine.driver import estimates, finish, worker_count
 from bvdesk.engine.estimate import Estimate
-from bvdesk.engine.run import Run
-from bvdesk.storage.opening import ExperimentLike, prepared_run
+from bvdesk.storage.opening import ExperimentLike, prepared_study
 from bvdesk.storage.saved_work import load_work
 from bvdesk.storage.work import Work
+from bvdesk.studies.study import Study
 
 
 def run(
@@ -60,7 +59,7 @@ def run(
     0.25
     """
     count = worker_count(workers, executor)
-    started, earlier = prepared_run(experiment, learning_sets, allow_import, reread_table)
+    started, earlier = prepared_study(experiment, learning_sets, allow_import, reread_table)
     return _result(started, finish(started, count, executor, remote=executor is not None), earlier)
 
 
@@ -91,7 +90,7 @@ def stream(
     20
     """
     count = worker_count(workers, executor)
-    started, earlier = prepared_run(experiment, learning_sets, allow_import, reread_table)
+    started, earlier = prepared_study(experiment, learning_sets, allow_import, reread_table)
     partial = estimates(started, count, executor, remote=executor is not None)
     return (_result(started, estimate, earlier) for estimate in partial)
 
@@ -128,6 +127,5 @@ def load(path: str | os.PathLike[str]) -> Result:
     return Result(work.estimate(), work)
 
 
-def _result(started: Run, estimate: Estimate, earlier: Work) -> Result:
-    work = earlier.continued(started.plan, started.totals_so_far())
-    return Result(replace(estimate, diagnosis=work.diagnosis), work)
+def _result(study: Study, estimate: Estimate, earlier: Work) -> Result:
+    return Result(estimate, earlier.continued_by(study, estimate.diagnosis))

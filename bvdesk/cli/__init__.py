@@ -20,6 +20,7 @@ COMMANDS = ("open", "run", "diagnose", "list", "handout", "collect")
 _TABLE_OPTIONS = {
     "target": ("COLUMN", "the column to predict; default: the last"),
     "task": ("regression|classification", "default: as the target suggests"),
+    "protocol": ("full|disjoint", "default: full, the model that learns from all the rows"),
     "group": ("COLUMN", "rows that share its value stay together"),
     "time": ("COLUMN", "learn from earlier rows, and test on later ones"),
     "weight": ("COLUMN|balanced", "how much each case's loss counts"),
@@ -81,9 +82,12 @@ def _parser() -> _Parser:
         command.add_argument(
             "--out", type=Path, action="append", default=[], metavar="PATH", help=f"write {written}"
         )
-    run.add_argument(
-        "--learning-sets", type=int, metavar="M", help="replace the budget; saved work goes on to it"
-    )
+    diagnose.set_defaults(view=None, reread_table=False)
+    for command in (run, diagnose):
+        command.add_argument(
+            "--learning-sets", type=int, metavar="M", help="replace the budget; saved work goes on to it"
+        )
+        command.add_argument("--loss", help="replace the loss: squared, poisson, zero_one, log or brier")
     run.add_argument(
         "--reread-table", action="store_true", help="saved work takes its table's file, not its own copy"
     )
@@ -136,7 +140,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     spell_out_missing_letters()
     try:
         options = _parser().parse_args(words)
-        commands = dict(zip(COMMANDS, (_open, _run, _diagnose, _list, _handout, _collect), strict=True))
+        commands = dict(zip(COMMANDS, (_open, _run, _run, _list, _handout, _collect), strict=True))
         status = commands[options.command](options)
         if sys.stdout is not None:
             sys.stdout.flush()
@@ -180,12 +184,6 @@ def _run(options: argparse.Namespace) -> int:
     from bvdesk.cli.running import run
 
     return run(options, _table_changes(options))
-
-
-def _diagnose(options: argparse.Namespace) -> int:
-    from bvdesk.cli.diagnosing import diagnose
-
-    return diagnose(options, _table_changes(options))
 
 
 def _handout(options: argparse.Namespace) -> int:

@@ -1,11 +1,13 @@
-"""`bvdesk run`: runs with no display, saves as it goes, and writes the outputs."""
+"""`bvdesk run` and `bvdesk diagnose`: each runs with no display, saves as it goes, and writes the outputs."""
 
 import argparse
+import json
 import signal
 import threading
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Executor
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from time import monotonic
 
@@ -13,11 +15,14 @@ from bvdesk.cancellation import Cancelled, cancelled_by
 from bvdesk.cli.cluster import executor_for
 from bvdesk.cli.delivering import Outputs, kept_on_failure, saved_with_advice
 from bvdesk.cli.terminal import as_printed, tell
+from bvdesk.engine.diagnosed import check_fitted
 from bvdesk.engine.driver import drive, worker_count
-from bvdesk.engine.progress import sets_bar
+from bvdesk.engine.progress import progress_bar
 from bvdesk.errors import InputError, suggestion
+from bvdesk.export.diagnosis_files import write_diagnosis
+from bvdesk.export.diagnosis_text import as_text, record
 from bvdesk.export.json_result import json_pieces
-from bvdesk.export.outputs import ALL_ENDINGS, check_output, ending_of, write_output
+from bvdesk.export.outputs import ALL_ENDINGS, STILL_ENDINGS, check_output, ending_of, write_output
 from bvdesk.export.sheets import results_sheet
 from bvdesk.export.table_formats import as_plain_text
 from bvdesk.export.worksheet_report import worksheet_page
@@ -25,7 +30,7 @@ from bvdesk.figures.scene import Scene
 from bvdesk.figures.views.catalogue import VIEWS
 from bvdesk.files import write_bytes
 from bvdesk.storage.checkpoints import Checkpoints
-from bvdesk.storage.opening import prepared_run
+from bvdesk.storage.opening import prepared_study
 from bvdesk.storage.saved_work import ENDING
 from bvdesk.storage.work import Work, whole_worksheet
 
@@ -34,13 +39,20 @@ REPEAT_SECONDS = 0.1
 
 
 def run(options: argparse.Namespace, table_changes: Mapping[str, object]) -> int:
+    diagnoses = options.command == "diagnose"
     # Before the run, so that a slip of the keyboard does not cost it.
     if options.view not in (None, *VIEWS):
         raise InputError(f'unknown view "{options.view}". {suggestion(options.view, VIEWS)}', ("--view",))
-    outputs = Outputs(options.out, ALL_ENDINGS)
+    outputs = Outputs(options.out, STILL_ENDINGS if diagnoses else ALL_ENDINGS)
     worker_count(options.workers)
-    started, opened = prepared_run(
-        options.file, options.learning_sets, options.allow_import, options.reread_table, table_changes
+    started, opened = prepared_study(
+        options.file,
+        options.learning_sets,
+        options.allow_import,
+        options.reread_table,
+        table_changes,
+        diagnoses,
+        options.loss,
     )
     problem = started.plan.experiment.problem
     if change := problem.files and started.plan.tables.change_of(*problem.files.values()):
@@ -53,10 +65,10 @@ def run(options: argparse.Namespace, table_changes: Mapping[str, object]) -> int
 
     checkpoints = Checkpoints(started, opened, outputs.saved_work, options.out)
     if earlier := checkpoints.resume():
-        tell(f"Going on from {checkpoints.run.progress()}, which are in {earlier}.")
+        tell(f"Going on from {checkpoints.study.progress()}, which are in {earlier}.")
 
     def keep() -> str:
-        is_worth_keeping = outputs.saved_work or checkpoints.has_taken_long or checkpoints.run.is_finished
+        is_worth_keeping = outputs.saved_work or checkpoints.has_taken_long or checkpoints.study.is_finished
         return saved_with_advice(checkpoints, options) if is_worth_keeping else ""
 
     with _stopped_by_signals() as stop:
@@ -64,7 +76,10 @@ def run(options: argparse.Namespace, table_changes: Mapping[str, object]) -> int
             with executor_for(options.scheduler) as executor, cancelled_by(stop):
                 _drive(checkpoints, worker_count(options.workers, executor), executor)
         except Cancelled:
-            return _stopped(checkpoints, keep())
+            advice, work = keep(), checkpoints.work()
+            if diagnoses and work.diagnosis:  # what is done is worth reading
+                _deliver(work, outputs, options)
+            return _stopped(checkpoints, advice)
         except InputError as error:
             raise InputError(f"{error} {keep()}".rstrip()) from None
         with kept_on_failure(keep):
@@ -88,7 +103,7 @@ def run(options: argparse.Namespace, table_changes: Mapping[str, object]) -> int
 
 
 def _stopped(checkpoints: Checkpoints, advice: str) -> int:
-    tell(f"Stopped at {checkpoints.run.progress()}. {advice}".rstrip())
+    tell(f"Stopped at {checkpoints.study.progress()}. {advice}".rstrip())
     return 1
 
 
@@ -118,8 +133,8 @@ def _stopped_by_signals() -> Iterator[threading.Event]:
 def _drive(checkpoints: Checkpoints, workers: int, executor: Executor | None) -> None:
     has_warned = False
     with (
-        sets_bar(checkpoints.run, None) as show,
-        closing(drive(checkpoints.run, workers, executor, remote=executor is not None)) as steps,
+        progress_bar(checkpoints.study, None) as show,
+        closing(drive(checkpoints.study, workers, executor, remote=executor is not None)) as steps,
     ):
         for _ in steps:
             show()
@@ -132,6 +147,11 @@ def _drive(checkpoints: Checkpoints, workers: int, executor: Executor | None) ->
 
 
 def _deliver(work: Work, outputs: Outputs, options: argparse.Namespace) -> None:
+    if options.command == "diagnose" and (diagnosis := work.diagnosis):
+        check_fitted(diagnosis)
+        text = json.dumps(record(diagnosis), indent=1) if options.json else as_text(diagnosis, as_printed)
+        outputs.deliver(work, partial(write_diagnosis, work=work), [text])
+        return
     scene, sheet = Scene(work.estimate()), whole_worksheet(work)
 
     def write(path: Path) -> None:

@@ -1,6 +1,7 @@
 """95% intervals that count the luck of the learning sets, of the test cases and of the table."""
 
 from dataclasses import dataclass, replace
+from math import isnan
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from bvdesk.learning_set import Array
 
 SKEW = 1.25  # how much further up than down an interval reaches, if both its ends are to be shown
 NORMAL_QUANTILE = 1.959964
+_SIGNED = ("value", "sets", "table", "table_scatter", "cases")
 # Student's 97.5% points, by the number of groups: one degree of freedom fewer.
 STUDENT_QUANTILES = np.array(
     [
@@ -32,9 +34,16 @@ def skewed_high(value: Array | float, half_width: Array | float) -> Array:
         )
 
 
+def wilson_ends(share: Array, count: Array | float, quantile: float = NORMAL_QUANTILE) -> tuple[Array, Array]:
+    """Wilson's interval for a share of so many independent cases. It has a width even at 0 and at 1."""
+    pull = quantile**2 / count
+    centre, reach = share + pull / 2, np.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    return np.minimum((centre - reach) / (1 + pull), share), np.maximum((centre + reach) / (1 + pull), share)
+
+
 @dataclass(frozen=True)
 class Interval:
-    """An estimate with its 95% interval. NaN stands for unknown."""
+    """An estimate with its 95% interval. NaN stands for unknown, and as `high` alone for an open end."""
 
     value: float
     low: float
@@ -45,8 +54,18 @@ class Interval:
         return max(self.high - self.value, self.value - self.low)
 
     @property
+    def is_open(self) -> bool:
+        """Whether it has a lower end, and no upper end can be trusted."""
+        return isnan(self.high) and not isnan(self.low)
+
+    @property
     def excludes_zero(self) -> bool:
         return self.low > 0 or self.high < 0
+
+
+def is_narrow(gap: Interval, error: Interval) -> bool:
+    """Whether a difference from an error is known well enough to call it a tie, and not just unknown."""
+    return gap.high <= (2 * error.value if error.is_open else error.high)
 
 
 class Skewed(Interval):
@@ -78,8 +97,7 @@ class Uncertain:
         return replace(self, **arrays)
 
     def __add__(self, other: "Uncertain") -> "Uncertain":
-        signed = ("value", "sets", "table", "table_scatter", "cases")
-        return self - replace(other, **{name: -getattr(other, name) for name in signed})
+        return self - other.times(-1)
 
     def __sub__(self, other: "Uncertain") -> "Uncertain":
         if self.cases.shape == other.cases.shape:
@@ -95,6 +113,9 @@ class Uncertain:
             cases,
             self.units or other.units,
         )
+
+    def times(self, factor: float) -> "Uncertain":
+        return replace(self, **{name: factor * getattr(self, name) for name in _SIGNED})
 
     def sets_half_width(self) -> Array:
         """The part of the interval that more learning sets would remove."""

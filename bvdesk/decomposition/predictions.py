@@ -7,7 +7,7 @@ import numpy as np
 
 from bvdesk.decomposition.layout import Layout
 from bvdesk.decomposition.truth import Truth
-from bvdesk.learning_set import Array
+from bvdesk.learning_set import Array, Companions
 
 LARGEST_LOSS = 1e140  # beyond this, the intervals' squares would overflow
 
@@ -25,6 +25,7 @@ class Predictions:
     reseeded: Array | None = None
     refitted: Mapping[str, Sequence[Array]] = field(default_factory=dict)
     diversity: Array | None = None  # (variants, cases): an ensemble's members' mean loss against it
+    probabilities: Array | None = None  # behind `values`, where those are a fold's bare decisions
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,10 @@ class Scores:
     cases: Array | None
     failures: Mapping[int, str]
     diversity: Array | None = None  # (variants, cases)
+    # Only of a fold of a cross-validation: the predictions as they were, and its companions' scores.
+    predicted: Array | None = None
+    probabilities: Array | None = None
+    companions: Mapping[Companions, Sequence["Scores"]] = field(default_factory=dict)
 
     @classmethod
     def joined(cls, singles: Sequence["Scores"]) -> "Scores":

@@ -1,14 +1,15 @@
 """From running sums to terms: overall with their uncertainty, and at each test case."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from bvdesk.cancellation import checkpoint
 from bvdesk.decomposition.accumulator import Accumulator
-from bvdesk.decomposition.intervals import Uncertain
+from bvdesk.decomposition.intervals import Uncertain, skewed_high, wilson_ends
 from bvdesk.decomposition.layout import GROUPS
 from bvdesk.decomposition.losses.squared import Squared
 from bvdesk.learning_set import Array
@@ -27,6 +28,21 @@ class Summary:
     worst_share: Array  # of the summed loss, that the worst round carries
     rounding_error: float  # a term that is no larger counts as zero
     baseline: Uncertain | None = None  # the error of the best constant, on the same cases
+    # The (low, high) ends of those terms whose intervals are not symmetric about their values.
+    ends: Mapping[str, tuple[Array, Array]] = field(default_factory=dict)
+    missed: Array | None = None  # of a cross-validation: the cases that only failed fits were to be tested on
+
+    def times(self, factor: float) -> Self:
+        """In other units of the loss."""
+        if factor == 1:
+            return self
+        return replace(
+            self,
+            terms={name: term.times(factor) for name, term in self.terms.items()},
+            pointwise={name: factor * points for name, points in self.pointwise.items()},
+            baseline=self.baseline and self.baseline.times(factor),
+            ends={name: (factor * low, factor * high) for name, (low, high) in self.ends.items()},
+        )
 
 
 def summarise(accumulator: Accumulator) -> Summary:
@@ -86,7 +102,17 @@ class _Jackknife:
             self.accumulator.worst_loss / self.accumulator.total_loss,
             self.accumulator.rounding_error,
             self._baseline(terms["error"], weights),
+            self._ends_of_rate(terms["error"], weights),
         )
+
+    def _ends_of_rate(self, error: Uncertain, weights: Array | None) -> dict[str, tuple[Array, Array]]:
+        """Few mistakes on observed cases, or none, also look precise. Wilson's interval knows better."""
+        if self.accumulator.truth.known or not self.layout.loss.scores_decisions:
+            return {}
+        half_width = error.half_width()
+        cases = self.layout.cases if weights is None else 1 / np.vecdot(weights, weights)
+        high = skewed_high(error.value, half_width) if error.units else error.value + half_width
+        return {"error": (error.value - half_width, np.maximum(high, wilson_ends(error.value, cases)[1]))}
 
     def _with_luck_of_rows(
         self, terms: Mapping[str, Uncertain], pointwise: Mapping[str, Array], weights: Array | None

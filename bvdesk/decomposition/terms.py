@@ -74,18 +74,23 @@ class Terms:
     @cached_property
     def intervals(self) -> list[dict[str, Interval]]:
         """By variant, then by term."""
-        columns = {}
+        columns, highest = {}, self._loss.highest(self._summary.average_model.shape[2])
+        own_ends = {self._public(key): ends for key, ends in self._summary.ends.items()}
         for name, term in self.overall.items():
             half_width = term.half_width()
             low, high = term.value - half_width, term.value + half_width
             if name == "bias2":  # its estimate may fall below 0, but its true value cannot
                 high = np.maximum(term.value, 0) + half_width
-            if term.units:
+            if name in own_ends:
+                low, high = own_ends[name]
+            elif term.units:
                 high = np.fmax(high, skewed_high(term.value, half_width))
             if name in _NEVER_NEGATIVE or (name == "variance" and not self._decomposition.is_signed):
                 low = np.minimum(np.maximum(low, 0), term.value)
+            high = np.minimum(high, highest)
             ends = zip(term.value.tolist(), low.tolist(), high.tolist(), strict=True)
-            is_skewed = (high - term.value > SKEW * (term.value - low)) & bool(term.units)
+            is_skewed = (high - term.value > SKEW * (term.value - low)) & bool(term.units or name in own_ends)
+            is_skewed &= high > self._summary.rounding_error
             columns[name] = [
                 Skewed(*own) if skewed else self.interval(*own)
                 for own, skewed in zip(ends, is_skewed.tolist(), strict=True)

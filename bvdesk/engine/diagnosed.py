@@ -2,13 +2,17 @@
 
 import json
 from hashlib import sha256
+from math import isfinite, isinf, isnan, nan
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer
 
-from bvdesk.decomposition.intervals import SKEW, Interval, Skewed
+from bvdesk.decomposition.intervals import SKEW, Interval, RoundingError, Skewed
+from bvdesk.decomposition.losses.catalogue import LossName
 from bvdesk.engine.plan import Plan
+from bvdesk.errors import InputError
 from bvdesk.findings import Finding
+from bvdesk.parameters import SweepValue
 
 METRIC_TITLES = {
     "rmse": "RMSE",
@@ -19,17 +23,34 @@ METRIC_TITLES = {
     "auc": "AUC",
 }
 MULTIPLES = (2, 4)  # of the full size, at which the error is forecast
+MOST_SHOWN = 8
 # Settings that change no fit of a diagnosis.
-_IRRELEVANT = ("title", "learning_sets", "precision", "decomposition", "variance_sources")
+_IRRELEVANT = ("title", "decomposition", "variance_sources")
+
+
+def _with_open_end(stored: object) -> object:
+    return stored | {"high": nan} if isinstance(stored, dict) and stored.get("high") is None else stored
 
 
 def _marked(interval: Interval) -> Interval:
     """JSON keeps only the ends, so they say how it is to be shown."""
+    if not isfinite(interval.value + interval.low) or isinf(interval.high):
+        raise ValueError("an estimate is not a number")
+    if interval.high == 0 or isinstance(interval, RoundingError):
+        return Interval(0.0, 0.0, 0.0)
     is_skewed = interval.high - interval.value > SKEW * (interval.value - interval.low)
-    return Skewed(**vars(interval)) if is_skewed else interval
+    return (Skewed if is_skewed else Interval)(**vars(interval))
 
 
-Amount = Annotated[Interval, AfterValidator(_marked)]  # one that cannot be negative
+def as_data(interval: Interval | None) -> dict[str, float | None] | None:
+    """An open end is null."""
+    return {end: None if isnan(one) else one for end, one in vars(interval).items()} if interval else None
+
+
+# One that cannot be negative.
+Amount = Annotated[
+    Interval, BeforeValidator(_with_open_end), AfterValidator(_marked), PlainSerializer(as_data)
+]
 
 
 def _has_both(forecasts: dict[int, Interval | None]) -> dict[int, Interval | None]:
@@ -37,7 +58,7 @@ def _has_both(forecasts: dict[int, Interval | None]) -> dict[int, Interval | Non
 
 
 class _Value(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True, allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, defer_build=True)
 
 
 class CurvePoint(_Value):
@@ -50,7 +71,9 @@ class CurvePoint(_Value):
 class LearnerDiagnosis(_Value):
     """One learner. What cannot be had is None, and a warning says why."""
 
-    learner: str
+    learner: str  # with its swept values, if any
+    sweep_value: SweepValue
+    rows: int = Field(ge=1)  # that it learns from, which `max_rows` may hold below the full size
     measured: list[CurvePoint]
     error: Amount | None  # at the full size, as are the next two
     variance: Amount | None
@@ -59,6 +82,8 @@ class LearnerDiagnosis(_Value):
         dict[int, Amount | None], AfterValidator(_has_both)
     ]  # by the multiple of the full size
     metrics: dict[str, float]
+    learner_index: int | None = None  # shared by the swept values of one learner
+    why_no_forecast: str | None = None
 
 
 class Region(_Value):
@@ -91,21 +116,34 @@ class Advice(_Value):
     learner: dict[str, object] | None = None  # the settings, if it is another learner
 
 
+class Chosen(_Value):
+    """The learner of least error, and the error to expect from picking it on this table."""
+
+    learner: str
+    sweep_value: SweepValue
+    error: Amount
+    is_clear: bool  # whether every other learner is surely worse
+    beats_baseline: bool
+
+
 class Diagnosis(_Value):
     """The learners as they would be if they learnt from all the rows."""
 
     key: str  # of what was diagnosed
     rows: int = Field(ge=1)
-    loss: str
-    loss_title: str
+    inputs: list[str]
+    target: str
+    loss: LossName
     setting: str
+    guess: str  # what the baseline does, such as "always guessing the mean"
     baseline: Amount | None
     baseline_metrics: dict[str, float]
     noise_at_most: Amount | None
-    noise_loss_title: str
+    noise_loss: LossName
     true_noise: float | None  # in that loss, where the problem is generated
     learners: list[LearnerDiagnosis]
-    best: list[str]
+    best: list[str]  # empty, as `chosen` is None, until every learner has been measured
+    chosen: Chosen | None
     advice: list[Advice]
     regions: list[Region]
     worst_rows: list[WorstRow]
@@ -119,9 +157,30 @@ class Diagnosis(_Value):
 def diagnosis_key(plan: Plan) -> str:
     """Equal for plans that have the same diagnosis."""
     experiment, source = plan.experiment, plan.sources[0]
-    unused = (*_IRRELEVANT, *["learning_size"] * bool(source.row_count))
+    # At the full size the run's own folds are what is diagnosed. Otherwise the diagnosis has its own.
+    of_run = ("learning_sets", "precision", *["learning_size"] * bool(source.row_count))
+    unused = (*_IRRELEVANT, *of_run * (not source.folds))
     data = {key: value for key, value in experiment.to_data().items() if key not in unused}
     data["problem"] = experiment.problem.without_own_set().to_data() | dict.fromkeys(experiment.problem.files)
     return sha256(
         json.dumps([data, source.table and source.table.fingerprint], sort_keys=True).encode()
     ).hexdigest()
+
+
+def at_their_best(diagnosis: Diagnosis) -> list[LearnerDiagnosis]:
+    """The measured learners or, if their swept values are too many to draw, each at its best one."""
+    measured = {at: one for at, one in enumerate(diagnosis.learners) if one.error}
+    if len(measured) <= MOST_SHOWN:
+        return list(measured.values())
+    best: dict[int, LearnerDiagnosis] = {}
+    for at, one in measured.items():
+        rival = best.setdefault(key := at if one.learner_index is None else one.learner_index, one)
+        if one.error and rival.error and one.error.value < rival.error.value:
+            best[key] = one
+    return list(best.values())
+
+
+def check_fitted(diagnosis: Diagnosis) -> None:
+    if diagnosis.share_done == 1 and diagnosis.chosen is None:
+        causes = [one.message for one in diagnosis.findings if one.code == "failed_fits"]
+        raise InputError(" ".join(["No learner could be fitted to every fold.", *causes[:2]]))

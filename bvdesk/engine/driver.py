@@ -7,7 +7,7 @@ from time import perf_counter
 
 from bvdesk.cancellation import checkpoint
 from bvdesk.engine.estimate import Estimate
-from bvdesk.engine.run import FIRST_BATCH, Run
+from bvdesk.engine.run import FIRST_BATCH, Job
 from bvdesk.engine.task_queue import TaskQueue
 from bvdesk.engine.workers.blas import single_threaded_blas
 from bvdesk.engine.workers.machine import usable_cores
@@ -33,7 +33,7 @@ def worker_count(workers: int | None, executor: Executor | None = None) -> int:
     return int(workers)
 
 
-def drive(run: Run, workers: int, executor: Executor | None = None, remote: bool = False) -> Generator[None]:
+def drive(job: Job, workers: int, executor: Executor | None = None, remote: bool = False) -> Generator[None]:
     """Yields after each result, and at least every 20 ms. Closing it abandons the tasks in flight.
 
     A `remote` executor gets the bare tasks; local threads can be cancelled, and isolate risky learners.
@@ -43,43 +43,46 @@ def drive(run: Run, workers: int, executor: Executor | None = None, remote: bool
         if executor is None:
             threads = executor = ThreadPoolExecutor(workers, thread_name_prefix="bvdesk")
             stack.callback(lambda: threads.shutdown(wait=False, cancel_futures=True))
-        queue = stack.enter_context(closing(TaskQueue(run, workers, executor, remote)))
         silence = SilenceWatch()
-        while not run.is_finished:
-            checkpoint()
-            queue.step(POLL_SECONDS)
-            if remote:
-                silence.note(run.share_done)
-            yield
+        for run in job.stages():
+            run.take_back_tickets()  # of a drive that was closed
+            with closing(TaskQueue(run, workers, executor, remote)) as queue:
+                while not run.is_finished:
+                    checkpoint()
+                    queue.step(POLL_SECONDS)
+                    if remote:
+                        silence.note(job.share_done)
+                    if not run.is_finished:
+                        yield
 
 
 def estimates(
-    run: Run, workers: int, executor: Executor | None = None, remote: bool = False, first_after: float = 0.0
+    job: Job, workers: int, executor: Executor | None = None, remote: bool = False, first_after: float = 0.0
 ) -> Generator[Estimate]:
     """Partial estimates, and then the final one. They slow from ten a second to two, as they change less.
 
     The first waits `first_after` seconds, unless every learner has enough sets for smooth curves by then.
     """
     start = perf_counter()
-    due, shown = start + first_after, 0
-    steps = drive(run, workers, executor, remote)
+    due, shown = start + first_after, 0.0
+    steps = drive(job, workers, executor, remote)
     try:
         for _ in steps:
             now = perf_counter()
-            sets = [totals.sets for totals in run.totals]
+            sets = [totals.sets for totals in job.totals]
             has_enough = min(sets) >= 2 or (max(sets) >= 2 and now > start + PATIENCE_SECONDS)
             is_due = now >= due or (not shown and min(sets) >= FIRST_BATCH)
-            if is_due and has_enough and sum(sets) > shown and not run.is_finished:
-                estimate = run.estimate(workers)
+            if is_due and has_enough and job.share_done > shown:
+                estimate = job.estimate(workers)
                 interval = min(max(0.1, (now - start) / 2), 0.5)
-                due, shown = now + max(interval, (perf_counter() - now) / ESTIMATING_SHARE), sum(sets)
+                due, shown = now + max(interval, (perf_counter() - now) / ESTIMATING_SHARE), job.share_done
                 yield estimate
     finally:
         steps.close()
-    yield run.estimate(workers)
+    yield job.estimate(workers)
 
 
-def finish(run: Run, workers: int, executor: Executor | None = None, remote: bool = False) -> Estimate:
-    for _ in drive(run, workers, executor, remote):
+def finish(job: Job, workers: int, executor: Executor | None = None, remote: bool = False) -> Estimate:
+    for _ in drive(job, workers, executor, remote):
         pass
-    return run.estimate(workers)
+    return job.estimate(workers)

@@ -1,11 +1,12 @@
 """What a run has found so far: an immutable value that tables, figures and files are made from."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from bvdesk.decomposition.full_size.summary import FullSummary
 from bvdesk.decomposition.intervals import Interval, Skewed
 from bvdesk.decomposition.losses.base import Decomposition, Loss
 from bvdesk.decomposition.terms import Terms
@@ -66,6 +67,12 @@ class Row:
         return int(self.snapshot.failed[self.variant])
 
     @property
+    def missed(self) -> int:
+        """The cases of a cross-validation that failed fits have left with no prediction."""
+        missed = self.snapshot.summary.missed
+        return 0 if missed is None else int(missed[self.variant])
+
+    @property
     def failure(self) -> str | None:
         return self.snapshot.reasons.get(self.variant)
 
@@ -90,6 +97,9 @@ class Row:
         if baseline is None:
             return None
         found = baseline[self.variant].interval()
+        found = replace(
+            found, high=min(found.high, self.group.layout.loss.highest(self.group.layout.outputs))
+        )
         return Skewed(found.value, 0.0, found.high) if found.low < 0 else found
 
     def minus_baseline(self) -> Interval:
@@ -128,6 +138,8 @@ class Row:
 
     def kept_at(self, case: int) -> Array | None:
         """(sets, outputs): the first sets' predictions at one case, if they were kept. NaN where untested."""
+        if isinstance(summary := self.snapshot.summary, FullSummary):
+            return summary.predictions[:, self.variant, case]
         for name in ("watched", "whole"):
             if name in self.snapshot.kept and case < self.snapshot.kept[name].shape[2]:
                 return self.snapshot.kept[name][:, self.variant, case]
@@ -201,6 +213,11 @@ class Estimate:
         return cls(plan, decomposition, by_learner, share_done, seconds_left)
 
     @property
+    def is_whole(self) -> bool:
+        """Whether its run, and any diagnosis, have come to their end."""
+        return self.share_done >= 1 and (self.diagnosis is None or self.diagnosis.share_done >= 1)
+
+    @property
     def experiment(self) -> Experiment:
         return self.plan.experiment
 
@@ -256,7 +273,8 @@ class Estimate:
 
 
 def least_error(rows: Iterable[Row]) -> Row | None:
-    known = [row for row in rows if np.isfinite(row.terms["error"].value)]
+    """A learner that has missed cases is not ranked: they may be the hard ones."""
+    known = [row for row in rows if np.isfinite(row.terms["error"].value) and not row.missed]
     return min(known, key=lambda row: row.terms["error"].value, default=None)
 
 

@@ -66,7 +66,7 @@ class Experiment(Settings):
         None,
         "Set size N",
         "The cases in each learning set. On a table, a number below 1 is a share of its rows. The default "
-        "suits the problem; on a table, 40% of its rows.",
+        "suits the problem; on a table it is all the rows or, under another protocol than full, 40% of them.",
         takes_share=True,
         low=1,
         high=10_000_000,
@@ -113,7 +113,14 @@ class Experiment(Settings):
         if isinstance(data, Mapping):
             check_format(data)
             _check_nesting(data, MAX_NESTING)
-        return super().parse(data)
+        parsed = super().parse(data)
+        problem = parsed.problem.with_usual_protocol(parsed.names_size)
+        return parsed if problem is parsed.problem else parsed.changed(problem=problem)
+
+    @property
+    def names_size(self) -> bool:
+        """Whether it sets or sweeps the size of a learning set."""
+        return bool(self.learning_size) or any(axis.swept.parameter == "learning_size" for axis in self.axes)
 
     @field_validator("learners")
     @classmethod
@@ -198,7 +205,9 @@ class Experiment(Settings):
     def contexts(self) -> dict[Position, "Experiment"]:
         """The experiment, without its sweep, at each swept problem and learning size."""
         axes = [axis for axis in self.axes if not axis.swept.varies_learners]
-        return grid(axes, self.model_copy(update={"sweep": None}), _changed_context)
+        # A swept problem takes its protocol before it gets its swept size.
+        size = self.learning_size or (1 if self.names_size else None)
+        return grid(axes, self.model_copy(update={"sweep": None, "learning_size": size}), _changed_context)
 
     def learner_names(self) -> list[str]:
         """Distinct names, the user's own where given."""

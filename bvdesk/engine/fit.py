@@ -23,9 +23,10 @@ class FitFailed(Exception):
     """A learner could not fit or predict on some data. The message is the reason."""
 
 
-def learner_seed(seed: int, set_number: int, again: bool = False) -> int:
+def learner_seed(seed: int, set_number: int, further: int = 0) -> int:
+    """For the fit to a learning set, or for one of the `further` fits that go with it."""
     sequence = np.random.SeedSequence(seed, spawn_key=(Stream.LEARNER, set_number))
-    return int(sequence.generate_state(2)[int(again)])
+    return int(sequence.generate_state(further + 1)[further])
 
 
 def scikit_settings() -> ScikitSettings:

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from bvdesk.decomposition.accumulator import Accumulator, fill
+from bvdesk.decomposition.full_size.summary import summarise_folds
+from bvdesk.decomposition.full_size.sums import FoldAccumulator, FoldLayout
 from bvdesk.decomposition.layout import Layout
 from bvdesk.decomposition.predictions import Scores
 from bvdesk.decomposition.subspace import SubspaceAccumulator
@@ -61,9 +63,13 @@ class GroupTotals:
 
     def __init__(self, layout: Layout, truth: Truth, sizes: KeptSizes, basis: Array | None = None) -> None:
         """With a `basis`, the scores come as coordinates in it."""
-        self.accumulator = (
-            Accumulator(layout, truth) if basis is None else SubspaceAccumulator(layout, truth, basis)
-        )
+        self.accumulator: Accumulator | FoldAccumulator
+        if isinstance(layout, FoldLayout):
+            self.accumulator = FoldAccumulator(layout, truth)
+        else:
+            self.accumulator = (
+                Accumulator(layout, truth) if basis is None else SubspaceAccumulator(layout, truth, basis)
+            )
         self.kept = KeptModels(layout, sizes)
         self.failed = np.zeros(layout.variants, np.int64)
         self.reasons: dict[int, str] = {}
@@ -86,7 +92,9 @@ class GroupTotals:
 
     @single_threaded_blas()
     def snapshot(self) -> Snapshot:
-        summary, failures = summarise(self.accumulator), (self.failed.copy(), dict(self.reasons))
+        sums, failures = self.accumulator, (self.failed.copy(), dict(self.reasons))
+        summary = summarise_folds(sums) if isinstance(sums, FoldAccumulator) else summarise(sums)
+        summary = summary.times(sums.loss.scale(sums.layout.outputs))
         return Snapshot(summary, self.kept.so_far(), self.sets, *failures, self.seconds, self.findings)
 
     @single_threaded_blas()

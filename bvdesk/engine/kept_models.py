@@ -35,6 +35,7 @@ class KeptSizes:
         watched_sets = sets_within(watched, 20, 500 if cases.has_inputs else 10_000)
         whole_sets = min(LISTED_SETS, 2 * CELLS // (layout.variants * layout.cases * layout.outputs))
         keeps_whole = not cases.problem.origin.can_continue and layout.cases > watched and whole_sets >= 10
+        keeps_whole &= not cases.folds  # their sums hold the predictions
         return cls(curve_sets, points, watched_sets, watched, whole_sets * keeps_whole)
 
     def bytes(self, layout: Layout) -> int:

@@ -5,7 +5,10 @@ from collections import defaultdict
 from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from hashlib import sha256
+from math import lcm
 
+from bvdesk.decomposition.full_size.sums import FoldLayout
 from bvdesk.decomposition.layout import Layout
 from bvdesk.decomposition.losses.base import Loss
 from bvdesk.decomposition.losses.catalogue import chosen_loss
@@ -19,7 +22,7 @@ from bvdesk.engine.weight_space import WeightSpace
 from bvdesk.engine.workers.blas import single_threaded_blas
 from bvdesk.engine.workers.machine import usable_memory
 from bvdesk.errors import InputError, as_sentence
-from bvdesk.learners.base import Learner, Trait, shares_work
+from bvdesk.learners.base import OF_WHOLE_LEARNER, Learner, Trait, shares_work
 from bvdesk.problems.base import Origin, Source
 from bvdesk.problems.sampling import Sizes
 from bvdesk.problems.table_store import TableStore
@@ -30,6 +33,7 @@ SMALL_FIT_BYTES = 1_500_000
 OBJECT_BYTES = 3000  # of the Python objects behind one variant; a group has about ten times as many
 PROCESS_BYTES = 200_000_000
 LONGEST_STEP_SECONDS = 0.3
+RACED_ROWS = 2500  # on no more rows, every learner gets them all
 
 
 class ImportNotAllowed(InputError):
@@ -104,9 +108,15 @@ class VariantGroup:
         source = self.source
         files = dict.fromkeys(source.problem.files)  # their content is what counts
         settings = [source.problem.resolved(source).to_data() | files]
-        settings += [variant.to_data() | {"name": None} for variant in self.variants]
+        settings += [variant.to_data() | dict.fromkeys(OF_WHOLE_LEARNER) for variant in self.variants]
         fingerprint = source.table and source.table.fingerprint
-        return json.dumps(settings, sort_keys=True), source.shape, self.layout, fingerprint
+        return (
+            json.dumps(settings, sort_keys=True),
+            source.shape,
+            source.has_companions,
+            self.layout,
+            fingerprint,
+        )
 
 
 @dataclass(frozen=True)
@@ -119,6 +129,10 @@ class LearnerPlan:
     precision: float | None
     key: Hashable  # equal for plans that give equal digits
     scikit_settings: ScikitSettings
+
+    @cached_property
+    def digest(self) -> str:
+        return sha256(repr(self.key).encode()).hexdigest()
 
     @property
     def sets_per_round(self) -> int:
@@ -170,7 +184,7 @@ class Plan:
 
     experiment: Experiment
     loss: Loss
-    sources: tuple[Source, ...]
+    placed: Mapping[Position, Source]  # one for each swept problem and learning size
     learners: tuple[LearnerPlan, ...]
     tables: TableStore
     allowed_imports: frozenset[str]
@@ -180,6 +194,14 @@ class Plan:
         """How many tasks the machine's memory can hold at once."""
         spare = memory_limit() - _resting_bytes(self.learners)
         return max(1, int(spare // max(planned.task_bytes for planned in self.learners)))
+
+    @property
+    def sources(self) -> tuple[Source, ...]:
+        return tuple(self.placed.values())
+
+    @property
+    def is_at_full_size(self) -> bool:
+        return all(source.folds for source in self.sources)
 
     @property
     def origin(self) -> Origin:
@@ -198,14 +220,22 @@ class Plan:
 
 
 def make_plan(
-    experiment: Experiment, tables: TableStore, allowed_imports: Collection[str] = (), viewing: bool = False
+    experiment: Experiment,
+    tables: TableStore,
+    allowed_imports: Collection[str] = (),
+    viewing: bool = False,
+    placed: Mapping[Position, Source] | None = None,
 ) -> Plan:
-    """With `viewing`, nothing will be fitted, so no learner is imported or checked against the problem."""
+    """With `viewing`, nothing will be fitted, so no learner is imported or checked against the problem.
+
+    `placed` sources stand in for the problem's own.
+    """
     if not viewing:
         _check_imports(experiment, allowed_imports)
-    placed = open_sources(experiment, tables)
+    if placed is None:
+        placed = open_sources(experiment, tables)
+        _check_own_set(experiment, next(iter(placed.values())))
     sources = tuple(placed.values())
-    _check_own_set(experiment, sources[0])
     loss = _suited_loss(experiment, sources)
     experiment = _resolved(experiment, loss, sources)
     learners = tuple(_learner_plan(experiment, loss, learner, placed) for learner in experiment.learners)
@@ -213,7 +243,7 @@ def make_plan(
         for index, planned in enumerate(learners):
             _check_suits(planned, index)
     _check_size(learners, viewing)
-    return Plan(experiment, loss, sources, learners, tables, frozenset(allowed_imports))
+    return Plan(experiment, loss, placed, learners, tables, frozenset(allowed_imports))
 
 
 def open_sources(experiment: Experiment, tables: TableStore) -> dict[Position, Source]:
@@ -280,13 +310,13 @@ def _suited_loss(experiment: Experiment, sources: tuple[Source, ...]) -> Loss:
 
 def _resolved(experiment: Experiment, loss: Loss, sources: tuple[Source, ...]) -> Experiment:
     first, varies_problem = sources[0], any(axis.swept.varies_problem for axis in experiment.axes)
-    sizes = {source.shape.learning_size for source in sources}
-    pairs = max(source.sets_per_round for source in sources)
+    sizes = {None if source.folds else source.shape.learning_size for source in sources}
+    whole = lcm(*(source.folds or source.sets_per_round for source in sources))  # rounds or repeats
     return experiment.model_copy(
         update={
             "problem": experiment.problem if varies_problem else experiment.problem.resolved(first),
             "learning_size": experiment.learning_size or (sizes.pop() if len(sizes) == 1 else None) or None,
-            "learning_sets": -(-experiment.learning_sets // pairs) * pairs,
+            "learning_sets": -(-experiment.learning_sets // whole) * whole,
             "loss": loss.name,
             "decomposition": loss.decomposition(experiment.decomposition, first.knows_bayes_model).name
             or None,
@@ -304,6 +334,7 @@ def _learner_plan(
     if experiment.variance_sources:
         measured += TREE_STAGES if learner.has(Trait.TREE) else ("variance_own",)
     has_diversity = experiment.diversity and learner.has(Trait.ENSEMBLE)
+    sources = {place: _within_reach(source, learner) for place, source in sources.items()}
     groups = tuple(
         VariantGroup(
             source,
@@ -319,6 +350,16 @@ def _learner_plan(
     return LearnerPlan(learner, groups, experiment.seed, experiment.precision, key, settings)
 
 
+def _within_reach(source: Source, learner: Learner) -> Source:
+    """Held to the learner's `max_rows`. Until a race has settled "auto", that is as few as are quick."""
+    rows, most = source.shape.learning_size, learner.max_rows
+    if most == "auto":
+        most = None if rows <= RACED_ROWS else learner.quick_rows(source.shape)
+    if not (source.folds and source.row_count) or most is None or most >= source.fold_share * rows:
+        return source
+    return source.at_full_size(most, source.has_companions)
+
+
 def _layout(
     loss: Loss, source: Source, variants: int, measured: tuple[str, ...], has_diversity: bool
 ) -> Layout:
@@ -326,6 +367,18 @@ def _layout(
     is_weighted = source.weights is not None
     if is_weighted:  # unweighted, it could not be compared with the error
         measured = tuple(term for term in measured if term != "train_error")
+    if source.folds:
+        return FoldLayout(
+            loss,
+            *sizes,
+            False,
+            measured,
+            is_weighted=is_weighted,
+            has_diversity=has_diversity,
+            folds=source.folds,
+            fold_share=source.fold_share,
+            rows_per_input=source.shape.learning_size / max(1, source.shape.inputs),
+        )
     cases_per_row = (
         source.case_count / source.row_count if source.row_count and source.tests_every_case else 1.0
     )

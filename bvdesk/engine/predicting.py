@@ -1,18 +1,21 @@
 """Fits a learner's variants to learning sets, and gathers their `Predictions`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import count
 
 import numpy as np
 
-from bvdesk.decomposition.predictions import Predictions
-from bvdesk.engine.fit import fit_and_read, learner_seed
+from bvdesk.cancellation import checkpoint
+from bvdesk.decomposition.predictions import Predictions, Scores, score
+from bvdesk.engine.fit import FitFailed, failures_reported, fit_and_read, learner_seed
 from bvdesk.engine.kept_models import MEASURED_SETS, KeptModel
 from bvdesk.engine.plan import TREE_STAGES, VariantGroup
 from bvdesk.engine.weight_space import TRAINING_CASES
-from bvdesk.learners.base import Fits, Learner, as_tree, fit_variants
-from bvdesk.learning_set import Array, LearningSet
+from bvdesk.learners.base import Fit, Fits, Learner, as_tree, fit_variants
+from bvdesk.learning_set import Array, Companions, LearningSet
 from bvdesk.problems.base import Draw
 
 Fitted = tuple[Predictions, KeptModel]
@@ -25,6 +28,7 @@ class NumberedSet:
     draw: Draw
     number: int
     cases: Array | None
+    companions: Mapping[Companions, Sequence[Draw]]
 
 
 def fit_and_predict(
@@ -61,11 +65,50 @@ def _predicted(
         predictions = _with_sources(
             Predictions(values, one.cases, {}, on_own_rows, diversity=diversity), group, variants, one, seed
         )
+        if group.layout.loss.scores_decisions and one.number < group.source.folds:
+            predictions = replace(predictions, probabilities=_probabilities(fit, one.draw.test_x, values))
         measures = fit.all_measures(len(values)) if one.number < MEASURED_SETS else {}
         watched = sizes.watched(one.number, predictions)
         whole = sizes.whole(one.number, predictions, group.layout.cases)
         fitted.append((predictions, KeptModel(curves, watched, measures, whole)))
     return fitted
+
+
+def _probabilities(fit: Fit, x: Array, decisions: Array) -> Array | None:
+    """For the AUC. An estimator that cannot give them has still made its decisions."""
+    if np.isin(decisions, (0, 1)).all():
+        with suppress(FitFailed), failures_reported():
+            return fit.predict(x)
+    return None
+
+
+def companion_scores(group: VariantGroup, one: NumberedSet, seed: int) -> dict[Companions, list[Scores]]:
+    """A companion that cannot be fitted, as a small one may not, has a NaN loss. That is no failed fit."""
+    seeds = (learner_seed(seed, one.number, further) for further in count(2))
+
+    def scored(draw: Draw) -> Scores:
+        assert one.cases is not None
+        values = _answers(group, group.variants, draw, next(seeds))
+        return score(Predictions(values, one.cases[: len(draw.test_x)]), group.layout, group.truth)
+
+    return {kind: list(map(scored, draws)) for kind, draws in one.companions.items()}
+
+
+def _answers(group: VariantGroup, variants: Sequence[Learner], draw: Draw, seed: int) -> Array:
+    checkpoint()
+    shape = replace(group.source.shape, learning_size=len(draw.data))
+    if (len(variants) == 1 or group.is_one_path) and not any(one.refusal(shape) for one in variants):
+        with suppress(FitFailed):
+            decides = group.layout.loss.scores_decisions
+            return fit_and_read(
+                variants,
+                [draw.data],
+                [seed],
+                lambda fits: next((fits.decide if decides else fits.predict)([draw.test_x])),
+            )
+    if len(variants) == 1:
+        return np.full((1, len(draw.test_x), group.layout.outputs), np.nan)
+    return np.concatenate([_answers(group, [variant], draw, seed) for variant in variants])
 
 
 def failed_fit(group: VariantGroup, variants: int, cases: Array | None, reason: str) -> Fitted:
@@ -86,7 +129,7 @@ def _with_sources(
 ) -> Predictions:
     """With the further fits that tell the sources of the variance apart, if those are wanted."""
     if "variance_own" in group.layout.measured:
-        again = fit_variants(variants, one.draw.data, learner_seed(seed, one.number, again=True))
+        again = fit_variants(variants, one.draw.data, learner_seed(seed, one.number, further=1))
         answer = again.decide if group.layout.loss.scores_decisions else again.predict
         return replace(predictions, reseeded=answer(one.draw.test_x))
     if not group.splits_tree_variance:

@@ -8,7 +8,7 @@ from concurrent.futures import Executor
 from contextlib import closing, contextmanager
 
 from bvdesk.engine.driver import drive
-from bvdesk.engine.run import Run
+from bvdesk.engine.run import Job, Run
 from bvdesk.engine.totals import LearnerTotals
 from bvdesk.errors import InputError, quoted
 from bvdesk.findings import Finding
@@ -21,26 +21,30 @@ def check_progress(progress: object) -> None:
         raise InputError(f"must be True, False or None, not {quoted(progress)}.", ("progress",))
 
 
-def attend(run: Run, workers: int, executor: Executor | None, progress: bool | None) -> list[LearnerTotals]:
-    """The totals at the end, or at an interrupt; then they carry a warning that says so.
+def attend(job: Job, workers: int, executor: Executor | None, progress: bool | None) -> None:
+    """Drives it to its end, or to an interrupt.
 
     An interrupt that comes before any learner has two learning sets is raised, as there is nothing to keep.
     """
     try:
         with (
             _interrupts_deferred() as interrupted,
-            sets_bar(run, progress) as show,
-            closing(drive(run, workers, executor, remote=executor is not None)) as steps,
+            progress_bar(job, progress) as show,
+            closing(drive(job, workers, executor, remote=executor is not None)) as steps,
         ):
             for _ in steps:
                 show()
                 if interrupted.is_set():
                     break
     except KeyboardInterrupt:  # from a fit, or past a handler that is not ours
-        if not _has_results(run):
+        if not _has_results(job):
             raise
-    if not _has_results(run):
+    if not _has_results(job):
         raise KeyboardInterrupt
+
+
+def totals_after(run: Run) -> list[LearnerTotals]:
+    """Of a run that was attended. If it was interrupted, they carry a warning that says so."""
     totals = run.totals_so_far()
     if not run.is_finished:
         for own in totals:  # on each, since a learner with no set yet is not carried into the window
@@ -48,13 +52,13 @@ def attend(run: Run, workers: int, executor: Executor | None, progress: bool | N
     return totals
 
 
-def interruption(run: Run) -> str:
+def interruption(job: Job) -> str:
     """The warning about a run that did not finish."""
-    return f"The run was interrupted after {run.progress()}. These results are partial."
+    return f"The run was interrupted after {job.progress()}. These results are partial."
 
 
-def _has_results(run: Run) -> bool:
-    return any(totals.sets >= 2 for totals in run.totals)
+def _has_results(job: Job) -> bool:
+    return any(totals.sets >= 2 for totals in job.totals)
 
 
 @contextmanager
@@ -73,24 +77,24 @@ def _interrupts_deferred() -> Iterator[threading.Event]:
 
 
 @contextmanager
-def sets_bar(run: Run, progress: bool | None) -> Iterator[Callable[[], object]]:
-    """A `progress_bar` of a run's learning sets."""
-    goal = sum(planned.rounds_for(run.sets) * planned.sets_per_round for planned in run.plan.learners)
-    with progress_bar("Learning sets", goal, "set", progress) as show:
-        yield lambda: show(sum(totals.sets for totals in run.totals))
-
-
-@contextmanager
-def progress_bar(
-    title: str, goal: int, unit: str, progress: bool | None
-) -> Iterator[Callable[[int], object]]:
+def progress_bar(job: Job, progress: bool | None) -> Iterator[Callable[[], object]]:
     """Gives the function that updates it. By default there is none in a log, which nobody watches."""
     is_watched = sys.stderr is not None and (sys.stderr.isatty() or "ipykernel" in sys.modules)
     if sys.stderr is None or not (is_watched if progress is None else progress):
-        yield lambda _done: None
+        yield lambda: None
         return
     from tqdm import tqdm  # as text, since its widget needs a notebook extension
 
+    layout = "{percentage:3.0f}%|{bar}| {desc} [{elapsed}]"
     delay = 0 if progress else LONG_SECONDS
-    with tqdm(total=goal, desc=title, unit=unit, delay=delay, miniters=0, smoothing=0) as bar:
-        yield lambda done: bar.update(done - bar.n)
+    with tqdm(
+        total=1.0, initial=job.share_done, desc=job.progress(), bar_format=layout, delay=delay, miniters=0
+    ) as bar:
+
+        def show() -> None:
+            bar.set_description_str(job.progress(), refresh=False)
+            bar.n = job.share_done
+            bar.update(0)
+
+        yield show
+        show()

@@ -1,9 +1,10 @@
 """Hands out a plan's tasks and folds their results. It starts no thread."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from math import inf
 from threading import Lock
+from typing import Protocol
 
 from bvdesk.engine.estimate import Estimate
 from bvdesk.engine.plan import Plan
@@ -62,6 +63,25 @@ class Ticket:
     schedule: _Schedule
 
 
+class Job(Protocol):
+    """What the driver drives: one run, or a study of several."""
+
+    @property
+    def is_finished(self) -> bool: ...
+
+    @property
+    def share_done(self) -> float: ...
+
+    @property
+    def totals(self) -> list[LearnerTotals]: ...
+
+    def stages(self) -> Iterator["Run"]: ...
+
+    def progress(self) -> str: ...
+
+    def estimate(self, workers: int = 1) -> Estimate: ...
+
+
 class Run:
     """A plan on its way to an estimate. It may start from cached totals."""
 
@@ -86,6 +106,9 @@ class Run:
         run = cls(plan)
         run._schedules = [_Schedule(one, goal=one.rounds, issued=one.rounds) for one in totals]
         return run
+
+    def stages(self) -> Iterator["Run"]:
+        yield self
 
     @property
     def totals(self) -> list[LearnerTotals]:
@@ -164,6 +187,11 @@ class Run:
                 if schedule.remaining:
                     with self._folding:
                         schedule.totals.add(round)
+
+    def take_back_tickets(self) -> None:
+        """Those that are out will never be folded, so their rounds are due again."""
+        for schedule in self._schedules:
+            schedule.issued, schedule.in_flight, schedule.waiting = schedule.totals.rounds, 0, {}
 
     def seconds_left(self, workers: int) -> float | None:
         unfinished = [schedule for schedule in self._schedules if schedule.remaining]

@@ -4,16 +4,17 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from time import perf_counter
+from typing import Any
 
 import numpy as np
 
 from bvdesk.cancellation import checkpoint
-from bvdesk.decomposition.predictions import Scores, score
+from bvdesk.decomposition.predictions import Predictions, Scores, score
 from bvdesk.engine.fit import FitFailed, ScikitSettings, failures_reported, fit_guard, learner_seed
 from bvdesk.engine.group_totals import RoundResult
 from bvdesk.engine.kept_models import KeptModel
 from bvdesk.engine.plan import VariantGroup
-from bvdesk.engine.predicting import Fitted, NumberedSet, failed_fit, fit_and_predict
+from bvdesk.engine.predicting import Fitted, NumberedSet, companion_scores, failed_fit, fit_and_predict
 from bvdesk.engine.weight_space import WeightSpace
 from bvdesk.errors import InputError
 from bvdesk.findings import Finding
@@ -44,9 +45,11 @@ class Task:
         """What the task gives if it takes its process down."""
 
         def lost(group: VariantGroup, index: int) -> RoundResult:
-            sets = range(group.source.sets_per_round)
+            sets, cases = range(group.source.sets_per_round), None
+            if group.source.folds:  # which cases were missed decides whether the learner is ranked
+                cases = group.source.round(index).cases
             return _scored(
-                group, index, [[failed_fit(group, len(group.variants), None, reason)] for _ in sets]
+                group, index, [[failed_fit(group, len(group.variants), cases, reason)] for _ in sets]
             )
 
         with np.errstate(all="ignore"):
@@ -82,6 +85,9 @@ class Task:
             start = perf_counter()
             fits = [together.get(one.number) or self._fit(group, group.variants, one) for one in sets]
             result = _scored(group, index, fits)
+            if sets[0].companions:
+                companions = companion_scores(group, sets[0], self.seed)
+                result = replace(result, scores=[replace(result.scores[0], companions=companions)])
             seconds = shared_seconds + perf_counter() - start
             results.append(replace(result, seconds=seconds, findings=self._audit(group, sets[0])))
         return results
@@ -111,7 +117,10 @@ def _draw_round(group: VariantGroup, index: int) -> list[NumberedSet]:
     checkpoint()
     round = group.source.round(index)
     first = index * len(round.draws)
-    return [NumberedSet(draw, number, round.cases) for number, draw in enumerate(round.draws, first)]
+    return [
+        NumberedSet(draw, number, round.cases, round.companions)
+        for number, draw in enumerate(round.draws, first)
+    ]
 
 
 def _in_weight_space(
@@ -135,10 +144,21 @@ def _in_weight_space(
     ]
 
 
+def _as_they_were(variants: Sequence[Predictions], group: VariantGroup) -> dict[str, Any]:
+    """What a fold's `Scores` keep of its predictions, which scoring overwrites."""
+    kept = {"predicted": np.concatenate([one.values for one in variants])}
+    if group.layout.loss.scores_decisions:
+        each = [one.values if one.probabilities is None else one.probabilities for one in variants]
+        kept["probabilities"] = np.concatenate(each)
+    return kept
+
+
 def _scored(group: VariantGroup, index: int, sets: Sequence[Sequence[Fitted]]) -> RoundResult:
     all_scores, all_models = [], []
     for fits in sets:
+        kept = _as_they_were([one for one, _ in fits], group) if group.source.folds else {}
         scores = [score(predictions, group.layout, group.truth) for predictions, _ in fits]
-        all_scores.append(scores[0] if len(fits) == 1 else Scores.joined(scores))
+        joined = scores[0] if len(fits) == 1 else Scores.joined(scores)
+        all_scores.append(replace(joined, **kept) if kept else joined)
         all_models.append(fits[0][1] if len(fits) == 1 else KeptModel.joined([model for _, model in fits]))
     return RoundResult(index, all_scores, all_models)

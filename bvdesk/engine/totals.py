@@ -1,8 +1,10 @@
 """One learner's results so far, and the cache of those that no longer change."""
 
+import sys
 from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
 from threading import Event, RLock
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from cachetools import FIFOCache
@@ -10,10 +12,31 @@ from cachetools import FIFOCache
 from bvdesk.cancellation import cancelled_by
 from bvdesk.engine.group_totals import RoundResult, Snapshot
 from bvdesk.engine.plan import LearnerPlan
+from bvdesk.errors import InputError
+from bvdesk.learning_set import Array
 
 PRECISION_STEP = 20  # sets between checks of the precision
 CACHE_BYTES = 80_000_000
 CACHED_RESULTS = 200
+
+
+@dataclass(frozen=True)
+class StoredTotals:
+    """A learner's totals apart from their plan, which they are found by again. Saved work holds them so."""
+
+    digest: str  # of the plan's key
+    rounds: int
+    groups: Sequence[tuple[Mapping[str, Array], Mapping[str, Any]]]  # the arguments of `GroupTotals.restore`
+
+    def restored(self, planned: LearnerPlan) -> "LearnerTotals":
+        totals = LearnerTotals(planned)
+        totals.rounds = self.rounds
+        try:
+            for group, (arrays, facts) in zip(totals.groups, self.groups, strict=True):
+                group.restore(arrays, **facts)
+        except ValueError as error:
+            raise InputError(f"The saved work is damaged: {error}.") from None
+        return totals
 
 
 class LearnerTotals:
@@ -50,6 +73,12 @@ class LearnerTotals:
             self._snapshots = self.rounds, tuple(group.snapshot() for group in self.groups)
         return self._snapshots[1]
 
+    def stored(self) -> StoredTotals:
+        """It shares their arrays, so they must no longer change."""
+        return StoredTotals(
+            self.planned.digest, self.rounds, [(one.arrays(), one.facts()) for one in self.groups]
+        )
+
     def copy(self) -> "LearnerTotals":
         twin = LearnerTotals(self.planned)
         twin.rounds, twin.is_precise = self.rounds, self.is_precise
@@ -81,6 +110,7 @@ class ResultCache:
         # cachetools sizes each entry alone, but entries share tables, so `keep` counts the bytes.
         self._entries: FIFOCache[tuple[Hashable, int], _Entry] = FIFOCache(CACHED_RESULTS)
         self._in_use: set[int] = set()  # the newest run's inputs, which forgetting would not free
+        self._stored: dict[str, StoredTotals] = {}
         self._lock = RLock()
 
     def furthest(self, planned: LearnerPlan, rounds: int) -> LearnerTotals | None:
@@ -88,7 +118,28 @@ class ResultCache:
         with self._lock:
             entries = list(self._entries.items())
         fitting = [entry.totals for (key, done), entry in entries if done <= rounds and key == planned.key]
-        return max(fitting, key=lambda totals: totals.rounds, default=None)
+        best = max(fitting, key=lambda totals: totals.rounds, default=None)
+        stored = self._stored.get(planned.digest) if self._stored else None
+        return (
+            stored.restored(planned)
+            if stored and (best.rounds if best else 0) < stored.rounds <= rounds
+            else best
+        )
+
+    def including(self, totals: Sequence[LearnerTotals]) -> "ResultCache":
+        """A copy that holds these too."""
+        copy = ResultCache(sys.maxsize)
+        with self._lock:
+            copy._entries.update(self._entries)
+            copy._stored.update(self._stored)
+        copy.keep(totals)
+        return copy
+
+    def keep_stored(self, stored: Sequence[StoredTotals]) -> None:
+        """Those of saved work. They stay for as long as the cache does."""
+        for one in stored:
+            if one.rounds > (self._stored[one.digest].rounds if one.digest in self._stored else 0):
+                self._stored[one.digest] = one
 
     def keep(self, totals: Sequence[LearnerTotals]) -> None:
         fresh = {

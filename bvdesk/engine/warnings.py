@@ -7,7 +7,7 @@ from math import isfinite
 from bvdesk.engine.estimate import Estimate, Row, least_error
 from bvdesk.errors import quoted
 from bvdesk.findings import Finding, sentences
-from bvdesk.tables.wording import listed
+from bvdesk.tables.wording import counted, listed
 
 NEAR_BASELINE = 0.8
 COMMON_CLASS = 0.8  # of the rows, which makes the others rare
@@ -16,12 +16,14 @@ _RARE = "With a rare class, a low error rate says little."
 
 def warnings_of(estimate: Estimate) -> list[str]:
     """The findings as sentences, then the remarks on how the table was read and split."""
-    return sentences(findings_of(estimate), (one for cases in estimate.case_sets for one in cases.remarks))
+    remarks = [remark for cases in estimate.case_sets for remark in cases.remarks]
+    return sentences(findings_of(estimate), [*_fewer_rows(estimate), *remarks])
 
 
 def findings_of(estimate: Estimate) -> list[Finding]:
     """Those about the table come first, then those about the method, then each learner's."""
     findings = [finding for cases in estimate.case_sets for finding in cases.findings]
+    findings += _without_upper_end(estimate)
     findings += _no_better_than_constant(estimate)
     findings += (Finding("method", sentence) for sentence in _limits_of_method(estimate))
     findings += _without_diversity(estimate)
@@ -29,6 +31,35 @@ def findings_of(estimate: Estimate) -> list[Finding]:
         findings += [finding for row in rows for finding in row.snapshot.findings]
         findings += _about_learner(estimate, rows)
     return list(dict.fromkeys(findings))
+
+
+def _without_upper_end(estimate: Estimate) -> Iterator[Finding]:
+    names = [
+        rows[0].learner
+        for rows in estimate.by_learner
+        if (best := least_error(rows)) and best.terms["error"].is_open
+    ]
+    if names:
+        yield Finding(
+            "heavy_tail",
+            f"A few rows carry most of the error of {listed(names, 6)}, so no interval holds: on new rows it "
+            "may be far larger. Check the worst rows.",
+        )
+
+
+def _fewer_rows(estimate: Estimate) -> Iterator[str]:
+    full = max(source.shape.learning_size for source in estimate.plan.sources)
+    sources = {rows[0].learner: rows[0].source for rows in estimate.by_learner}
+    held = [
+        f"{name} from {one.shape.learning_size:,}"
+        for name, one in sources.items()
+        if one.folds and one not in estimate.plan.sources
+    ]
+    if held:
+        yield (
+            f"To save time, some learners learn from a sample of the {full:,} rows: {listed(held, 8)}. Each "
+            "is tested on every row. To give one all the rows, leave out its max_rows."
+        )
 
 
 def _limits_of_method(estimate: Estimate) -> Iterator[str]:
@@ -40,7 +71,8 @@ def _limits_of_method(estimate: Estimate) -> Iterator[str]:
             f"With fewer than {decomposition.least_sets} learning sets, this decomposition "
             "counts part of the variance as bias. Add sets, or choose Kohavi–Wolpert."
         )
-    yield from estimate.loss.warnings(sets, any(cases.table_luck for cases in estimate.case_sets))
+    if not any(cases.folds for cases in estimate.case_sets):
+        yield from estimate.loss.warnings(sets, any(cases.table_luck for cases in estimate.case_sets))
 
 
 def _without_diversity(estimate: Estimate) -> Iterator[Finding]:
@@ -104,6 +136,13 @@ def _about_learner(estimate: Estimate, rows: Sequence[Row]) -> Iterator[Finding]
         which = _which(estimate, failing)
         yield Finding(
             "failed_fits", f"{which}: {failed} of {tried} fits failed and are left out. The first: {reason}."
+        )
+    if missing := [row for row in rows if row.missed]:
+        yield Finding(
+            "missed_rows",
+            f"{_which(estimate, missing)}: {counted(max(row.missed for row in missing), 'row')} got no "
+            "prediction. Those may be the hard ones, so it is not ranked, and its error is that of the "
+            "other rows.",
         )
     if clipped := [row for row in rows if row.clipped_share > 0]:
         share = f"{'up to ' * (len(clipped) > 1)}{100 * max(row.clipped_share for row in clipped):.3g}%"

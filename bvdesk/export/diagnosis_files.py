@@ -5,7 +5,14 @@ from html import escape
 from pathlib import Path
 
 from bvdesk.engine.diagnosed import Diagnosis
-from bvdesk.export.diagnosis_text import all_warnings, details_html, record, sheets_of, summary_html
+from bvdesk.export.diagnosis_text import (
+    all_warnings,
+    answer_sheet,
+    details_html,
+    record,
+    sheets_of,
+    summary_html,
+)
 from bvdesk.export.outputs import FIGURE_ENDINGS, STILL_ENDINGS, check_output, ending_of, write_sheets
 from bvdesk.export.report import figure_html, page
 from bvdesk.figures.views.learning_curve import diagnosis_figure
@@ -42,5 +49,5 @@ def write_diagnosis(path: Path, work: Work) -> str | None:
 
         write_bytes(path, render(diagnosis_figure(diagnosis), ending[1:], 300, all_warnings(diagnosis)))
     else:
-        write_sheets(path, sheets_of(diagnosis))
+        write_sheets(path, [*sheets_of(diagnosis), *[answer_sheet(diagnosis)] * (ending == ".xlsx")])
     return None

@@ -5,43 +5,48 @@ from html import escape
 from typing import Any
 
 from bvdesk.decomposition.intervals import Interval
-from bvdesk.engine.diagnosed import METRIC_TITLES, Diagnosis
+from bvdesk.decomposition.losses.catalogue import LOSSES
+from bvdesk.engine.diagnosed import METRIC_TITLES, Chosen, Diagnosis, LearnerDiagnosis, as_data
 from bvdesk.export.sheets import Cell, Heading, Sheet
 from bvdesk.export.table_formats import as_html, as_plain_text
-from bvdesk.figures.wording import number, with_interval
+from bvdesk.figures.plain_words import PlainWords
+from bvdesk.figures.wording import UNKNOWN, number
 from bvdesk.tables.wording import listed
 
 FORMAT = 1
 METHOD = (
-    "Each learner is cross-validated on nested sets of about 11, 22, 45 and 90% of the rows, under the "
-    "table's groups and time. The law c + a·N^−b carries its error on to all the rows, and to twice and "
-    "four times as many. Its variance is a power law through the disagreement of disjoint sets at 22 and "
-    "45%. The ceiling is the least bias² + noise of these learners and a few flexible ones; it bounds the "
-    "noise from above, and is not the noise. Intervals are 95%."
+    "Each learner's error comes from ten-fold cross-validation under the table's groups and time, so every "
+    "row is tested. Its variance is the median of three estimates, from further fits on parts of the folds. "
+    "Those also give its learning curve, which the law c + a·N^−b carries on to twice and four times the "
+    "rows. The headline allows for the luck of picking the best. The ceiling is the least that any learner "
+    "tried leaves unexplained; it bounds the noise from above, and is not the noise. Intervals are 95%."
 )
 
 
 def record(diagnosis: Diagnosis) -> dict[str, Any]:
-    def plain(interval: Interval | None) -> dict[str, float] | None:
-        return dict(vars(interval)) if interval else None
-
+    chosen = diagnosis.chosen
     return {
         "format": FORMAT,
         "rows": diagnosis.rows,
         "loss": diagnosis.loss,
         "warnings": all_warnings(diagnosis),
         "findings": [finding.to_data() for finding in diagnosis.findings],
-        "baseline": plain(diagnosis.baseline),
+        "table": {"rows": diagnosis.rows, "inputs": list(diagnosis.inputs), "target": diagnosis.target},
+        "headline": headline(diagnosis),
+        "chosen": chosen and chosen.model_dump(include={"learner", "sweep_value", "error"}),
+        "baseline": as_data(diagnosis.baseline),
         "baseline_metrics": dict(diagnosis.baseline_metrics),
-        "noise_at_most": plain(diagnosis.noise_at_most),
+        "noise_at_most": as_data(diagnosis.noise_at_most),
         "learners": [
             {
                 "learner": one.learner,
-                "full_size": {"error": plain(one.error), "variance": plain(one.variance)},
+                "sweep_value": one.sweep_value,
+                "learning_size": one.rows,
+                "full_size": {"error": as_data(one.error), "variance": as_data(one.variance)},
                 "bias2_at_least": one.bias2_at_least,
-                "measured": [{"rows": point.rows, "error": plain(point.error)} for point in one.measured],
+                "measured": [{"rows": point.rows, "error": as_data(point.error)} for point in one.measured],
                 "more_data": [
-                    {"times": times, "error": plain(error)} for times, error in one.more_data.items()
+                    {"times": times, "error": as_data(error)} for times, error in one.more_data.items()
                 ],
                 "metrics": dict(one.metrics),
             }
@@ -50,7 +55,7 @@ def record(diagnosis: Diagnosis) -> dict[str, Any]:
         "best": list(diagnosis.best),
         "advice": [one.sentence for one in diagnosis.advice],
         "regions": [
-            dict(one) | {"error": plain(one.error), "variance": plain(one.variance)}
+            dict(one) | {"error": as_data(one.error), "variance": as_data(one.variance)}
             for one in diagnosis.regions
         ],
         "worst_rows": [dict(one) for one in diagnosis.worst_rows],
@@ -65,47 +70,71 @@ def all_warnings(diagnosis: Diagnosis) -> list[str]:
     return [unfinished] * (diagnosis.share_done < 1) + diagnosis.warnings
 
 
+def _first_doubts(diagnosis: Diagnosis) -> list[str]:
+    """What must be read before the answer. Remarks need not be, nor what the headline says itself."""
+    doubts = [one.message for one in diagnosis.findings if one.code != "no_better" or one.cure]
+    first = (all_warnings(diagnosis) if diagnosis.share_done < 1 else doubts)[:1]
+    return list(
+        dict.fromkeys([*first, *(one.message for one in diagnosis.findings if one.code == "heavy_tail")])
+    )
+
+
+def headline(diagnosis: Diagnosis) -> str:
+    """The answer in one or two sentences, in the target's units."""
+    words, chosen = PlainWords(LOSSES[diagnosis.loss]), diagnosis.chosen
+    if chosen is None:
+        return _so_far(diagnosis, words)
+    error, baseline = words.with_range(chosen.error, diagnosis.baseline), diagnosis.baseline
+    article = "an" if words.noun[0] in "aeiou" else "a"
+    sentence = f"{chosen.learner} predicts {diagnosis.target} with {article} {words.noun} of {error}"
+    if baseline:
+        guessed = words.amount(baseline.value, words.digits(chosen.error, baseline))
+        sentence += f", against {guessed} for {diagnosis.guess}"
+    return f"{sentence}.{' That is no clear gain.' * (not chosen.beats_baseline)}"
+
+
+def _so_far(diagnosis: Diagnosis, words: PlainWords) -> str:
+    measured = [one for one in diagnosis.learners if one.error]
+    if not measured:
+        return (
+            "No learner has been measured yet." if diagnosis.share_done < 1 else "No learner could be fitted."
+        )
+    least = min(measured, key=lambda one: one.error.value if one.error else 0)
+    assert least.error is not None
+    sample = f", learning from {least.rows:,} of the {diagnosis.rows:,} rows" * (least.rows < diagnosis.rows)
+    waiting = [one.learner for one in diagnosis.learners if not one.error]
+    return (
+        f"A rough first look, with no winner yet: the least {words.noun} so far is about "
+        f"{words.amount(least.error.value)}{sample}."
+    ) + (f" Not yet measured: {listed(waiting, 4)}." if waiting else "")
+
+
 def answers(diagnosis: Diagnosis) -> Iterator[tuple[str, str]]:
     """The questions that a practitioner asks, each with its answer."""
-    best = next((one for one in diagnosis.learners if [one.learner] == diagnosis.best[:1]), None)
-    if best is None or best.error is None:
+    words, chosen = PlainWords(LOSSES[diagnosis.loss]), diagnosis.chosen
+    best = next((one for one in diagnosis.learners if chosen and one.learner == chosen.learner), None)
+    if chosen is None or best is None or best.error is None:
         return
-    rivals = diagnosis.best[1:]
-    others = (
-        f" Too close to tell from it: {'; '.join(rivals)}."
-        if rivals
-        else " It clearly errs least." * (len(diagnosis.learners) > 1)
-    )
-    yield "Which model?", f"{best.learner}.{others}"
-    baseline = (
-        f", against {number(diagnosis.baseline.value)} for the best constant" if diagnosis.baseline else ""
-    )
+    yield "Which model?", " ".join([f"{best.learner}.", *_standing(diagnosis, chosen)])
     metrics = ", ".join(
         f"{METRIC_TITLES.get(name, name)} {number(value)}" for name, value in best.metrics.items()
     )
-    error = f"With all {diagnosis.rows:,} rows its {diagnosis.loss_title} is {with_interval(best.error)}"
-    yield "How good?", f"{error}{f' ({metrics})' * bool(metrics)}{baseline}."
+    own, expected = (
+        words.amount(one.value, words.digits(chosen.error, diagnosis.baseline))
+        for one in (best.error, chosen.error)
+    )
+    rows = f"all {best.rows:,} rows" if best.rows == diagnosis.rows else f"{best.rows:,} of the rows"
+    luck = f" Having been picked on these rows flatters it, so expect {expected}." * (own != expected)
+    yield (
+        "How good?",
+        f"Learning from {rows}, its {words.noun} here is {own}{f' ({metrics})' * bool(metrics)}.{luck}",
+    )
     if ceiling := diagnosis.noise_at_most:
-        true = (
-            f" The true noise is {number(diagnosis.true_noise)}." if diagnosis.true_noise is not None else ""
-        )
-        bound = (
-            f"With these inputs the noise is at most {with_interval(ceiling)}, in "
-            f"{diagnosis.noise_loss_title}"
-        )
-        yield "How good could any be?", f"{bound}. A perfect model would err that much, or less.{true}"
-    doubled, fourfold = best.more_data[2], best.more_data[4]
-    if doubled and fourfold:
-        yield (
-            "With more data?",
-            f"The forecast is {with_interval(doubled)} with twice the rows, and {with_interval(fourfold)} "
-            "with four times.",
-        )
-    else:
-        yield "With more data?", "It has no forecast; a warning says why."
+        yield "How good could any be?", _about_ceiling(diagnosis, ceiling)
     if diagnosis.share_done == 1:
+        yield "With more data?", _about_more_data(diagnosis, best, words)
         places = [
-            f"where {one.where} ({one.rows:,} rows, error {number(one.error.value)}, mostly {one.cause})"
+            f"where {one.where} ({one.rows:,} rows, {words.noun} {words.amount(one.error.value)})"
             for one in diagnosis.regions
         ]
         yield (
@@ -114,12 +143,53 @@ def answers(diagnosis: Diagnosis) -> Iterator[tuple[str, str]]:
         )
 
 
+def _standing(diagnosis: Diagnosis, chosen: Chosen) -> Iterator[str]:
+    ranked = sum(bool(one.error) for one in diagnosis.learners)
+    if rivals := diagnosis.best[1:]:
+        more = f"; and {len(rivals) - 6} more" * (len(rivals) > 6)
+        yield f"Too close to tell from it: {'; '.join(rivals[:6])}{more}."
+    elif ranked > 1:
+        yield f"Of these {ranked} it {'clearly ' * chosen.is_clear}errs least."
+    most = max(one.rows for one in diagnosis.learners)
+    if fewer := [one.learner for one in diagnosis.learners if one.rows < most]:
+        yield f"To save time, {listed(fewer, 4)} learnt from fewer rows."
+    if any(one.gain and not one.times for one in diagnosis.advice):
+        yield "But a learner that is not among yours does better: see what would help."
+
+
+def _about_ceiling(diagnosis: Diagnosis, ceiling: Interval) -> str:
+    words = PlainWords(LOSSES[diagnosis.noise_loss])
+    true = (
+        ""
+        if diagnosis.true_noise is None
+        else f" The true noise gives {words.amount(diagnosis.true_noise, 3)}."
+    )
+    if ceiling.is_open:
+        return f"That cannot be told while a few rows carry the error.{true}"
+    digits = words.digits(diagnosis.chosen.error, diagnosis.baseline) if diagnosis.chosen else 2
+    return (
+        f"With these inputs, the {words.noun} of a perfect model is at most "
+        f"{words.amount(ceiling.high, digits)}. It may be far less.{true}"
+    )
+
+
+def _about_more_data(diagnosis: Diagnosis, best: LearnerDiagnosis, words: PlainWords) -> str:
+    fourfold, advice = best.more_data[4], next((one for one in diagnosis.advice if one.times), None)
+    if best.more_data[2] is None or fourfold is None:
+        return f"It has no forecast, because {best.why_no_forecast or 'its curve follows no law'}."
+    if advice is None:
+        return "Nothing here shows that more rows would help much."
+    forecast = words.with_range(fourfold, best.error)
+    return f"Yes: with four times the rows, its {words.noun} is forecast at {forecast}."
+
+
 def sheets_of(diagnosis: Diagnosis) -> list[Sheet]:
     """The learners, with the warnings; then any regions and worst rows."""
+    title, has_classes = LOSSES[diagnosis.loss].title, LOSSES[diagnosis.loss].for_classes
     metrics = [name for name in METRIC_TITLES if any(name in one.metrics for one in diagnosis.learners)]
     headings = [
         Heading("learner", "learner", is_text=True),
-        Heading("error", "error"),
+        Heading("error", title),
         Heading("variance", "variance"),
     ]
     headings += [
@@ -150,13 +220,17 @@ def sheets_of(diagnosis: Diagnosis) -> list[Sheet]:
         ]
     )
     headings += [Heading(name, METRIC_TITLES[name]) for name in metrics]
-    sheets = [Sheet("With all the rows", headings, rows, [diagnosis.setting], all_warnings(diagnosis))]
+    if any(one.rows < diagnosis.rows for one in diagnosis.learners):
+        headings.append(Heading("learning_size", "rows learnt from"))
+        for cells, size in zip(rows, [*(one.rows for one in diagnosis.learners), None], strict=True):
+            cells.append(size)
+    sheets = [Sheet("All the learners", headings, rows, [diagnosis.setting], all_warnings(diagnosis))]
     cause = Heading("cause", "mostly", is_text=True)
     if diagnosis.regions:
         headings = [
             Heading("where", "where", is_text=True),
             Heading("rows", "rows"),
-            Heading("error", "error"),
+            Heading("error", title),
             Heading("variance", "variance"),
             cause,
         ]
@@ -168,18 +242,33 @@ def sheets_of(diagnosis: Diagnosis) -> list[Sheet]:
             )
         )
     if diagnosis.worst_rows:
-        headings = [Heading(name, name, is_text=True) for name in ("label", "observed", "predicted")]
+        headings = [Heading("label", "line or label", is_text=True)]
+        headings += [Heading(name, name, is_text=has_classes) for name in ("observed", "predicted")]
+        as_cell = str if has_classes else _as_number
         worst: list[list[Cell]] = [
-            [one.label, one.observed, one.predicted, one.error, one.cause] for one in diagnosis.worst_rows
+            [one.label, as_cell(one.observed), as_cell(one.predicted), one.error, one.cause]
+            for one in diagnosis.worst_rows
         ]
-        sheets.append(Sheet("Worst rows", [*headings, Heading("loss", "error"), cause], worst))
+        sheets.append(Sheet("Worst rows", [*headings, Heading("loss", title), cause], worst))
     return sheets
 
 
+def _as_number(shown: str) -> float:
+    return float(shown.replace("−", "-").replace(",", "").replace(UNKNOWN, "nan"))
+
+
+def answer_sheet(diagnosis: Diagnosis) -> Sheet:
+    """The answer in words, for a workbook."""
+    rows: list[list[Cell]] = [["Warning", one] for one in _first_doubts(diagnosis)]
+    rows += [[*pair] for pair in (("In short", headline(diagnosis)), *answers(diagnosis))]
+    rows += [["What would help?", one.sentence] for one in diagnosis.advice]
+    return Sheet("Answer", [Heading(name, name, is_text=True) for name in ("question", "answer")], rows)
+
+
 def as_text(diagnosis: Diagnosis, spell: Callable[[str], str] = str) -> str:
-    lines = [f"Warning: {warning}\n" for warning in all_warnings(diagnosis)[:1]]
-    lines += [f"{question} {answer}" for question, answer in answers(diagnosis)]
-    lines += ["", "Advice:"] * bool(diagnosis.advice) + [
+    lines = [f"Warning: {warning}\n" for warning in _first_doubts(diagnosis)]
+    lines += [headline(diagnosis), "", *(f"{question} {answer}" for question, answer in answers(diagnosis))]
+    lines += ["", "What would help?"] * bool(diagnosis.advice) + [
         f"{at}. {one.sentence}" for at, one in enumerate(diagnosis.advice, 1)
     ]
     first, *others = sheets_of(diagnosis)
@@ -189,7 +278,8 @@ def as_text(diagnosis: Diagnosis, spell: Callable[[str], str] = str) -> str:
 
 def summary_html(diagnosis: Diagnosis, links_advice: bool = False) -> str:
     """What a manager reads. With `links_advice`, a piece that can be tried ends in a link to its position."""
-    parts = [f"<p><b>{question}</b> {escape(answer)}</p>" for question, answer in answers(diagnosis)]
+    parts = [f"<p><big><b>{escape(headline(diagnosis))}</b></big></p>"]
+    parts += [f"<p><b>{question}</b> {escape(answer)}</p>" for question, answer in answers(diagnosis)]
     items = [
         f"<li>{escape(one.sentence)}"
         + f' <a href="{at}">Add it</a>' * bool(links_advice and one.learner)
@@ -198,9 +288,11 @@ def summary_html(diagnosis: Diagnosis, links_advice: bool = False) -> str:
     ]
     if items:
         parts.append(f"<p><b>What would help?</b></p><ol>{''.join(items)}</ol>")
-    if warnings := all_warnings(diagnosis):
-        more = f" ({len(warnings) - 1} more below.)" * (len(warnings) > 1)
-        parts.insert(0, f"<p><b>Warning.</b> {escape(warnings[0])}{more}</p>")
+    if doubts := _first_doubts(diagnosis):
+        others = len(all_warnings(diagnosis)) - len(doubts)
+        parts.insert(
+            0, f"<p><b>Warning.</b> {escape(' '.join(doubts))}{f' ({others} more below.)' * bool(others)}</p>"
+        )
     return "\n".join(parts)
 
 

@@ -49,7 +49,7 @@ def report(scene: Scene, notes: str = "", published: Sequence[Published] = ()) -
         f"<h1>{title}</h1>",
         f'<p class="facts">{setting} Made with bvdesk {VERSION} on {date.today().isoformat()}.</p>',
         *_diagnosis(scene),
-        f"<p>{escape(verdict(scene))}</p>",
+        f"<p>{escape(verdict(scene, ranks=estimate.diagnosis is None))}</p>",
         *(f"<p><b>Warning.</b> {escape(warning)}</p>" for warning in results.warnings),
     ]
     if notes.strip():

@@ -258,6 +258,8 @@ def setting_sentence(estimate: Estimate) -> str:
         if len({tuple(one.design.phrases()) for one in sources}) == 1:
             protocol += "".join(f"{phrase}, " for phrase in first.design.phrases())
         inputs = counted(len(first.input_names), "input")
+        if all(one.folds for one in sources):
+            about += ", cross-validated"
         about = f"{task} from {inputs}, {first.row_count:,} rows; {protocol}{about}"
     elif first.has_inputs:
         about += f", {first.case_count:,} test cases"

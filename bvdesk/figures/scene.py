@@ -17,7 +17,9 @@ from bvdesk.problems.own_set import OwnSet
 class Focus(Settings):
     """What the user has chosen to look at. Indices count from 0, and fall back to the nearest that exists."""
 
-    learner: int | None = None  # None: the first that follows the sweep
+    learner: int | None = (
+        None  # None: at a table's full size the best, and else the first that follows the sweep
+    )
     sweep_index: int | None = None  # None: where the error is least
     across_index: int | None = None
     input: int = 0
@@ -74,6 +76,9 @@ class Scene:
     @property
     def learner_index(self) -> int:
         if self.focus.learner is None:
+            if self.estimate.rows[0].source.folds and (best := least_error(self.estimate.rows)):
+                is_beside_sweep = self.estimate.sweep and not best.position.is_swept
+                return self._first_along_sweep() if is_beside_sweep else best.learner_index
             return self._first_along_sweep()
         return min(max(self.focus.learner, 0), len(self.estimate.by_learner) - 1)
 

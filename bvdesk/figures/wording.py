@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from math import floor, isfinite, log10
 
-from bvdesk.decomposition.intervals import Interval, RoundingError, Skewed
+from bvdesk.decomposition.intervals import Interval, RoundingError, Skewed, is_narrow
 from bvdesk.engine.estimate import Row, least_error
 from bvdesk.figures.scene import Scene
 
@@ -23,6 +23,8 @@ def with_interval(estimate: Interval) -> str:
     value, half_width = estimate.value, estimate.half_width
     if isinstance(estimate, RoundingError):
         return "0"
+    if estimate.is_open:
+        return f"{number(value, 2)} [{number(estimate.low, 2)}, open]"
     if not isfinite(value) or not isfinite(half_width):
         return number(value, 2)
     if half_width <= 1e-9 * abs(value):
@@ -72,9 +74,9 @@ def duration(seconds: float) -> str:
     )
 
 
-def verdict(scene: Scene) -> str:
-    """Whether bias or variance holds the focused row back, how sure that is, and how the learners compare."""
-    return " ".join(filter(None, (_larger_term(scene, scene.row), _best_learner(scene))))
+def verdict(scene: Scene, ranks: bool = True) -> str:
+    """Whether bias or variance holds the focused row back, how sure that is, and if it `ranks`, who leads."""
+    return " ".join(filter(None, (_larger_term(scene, scene.row), _best_learner(scene) if ranks else "")))
 
 
 def _subject(scene: Scene, row: Row) -> str:
@@ -111,12 +113,16 @@ def _larger_term(scene: Scene, row: Row) -> str:
 
 def _best_learner(scene: Scene) -> str:
     best = least_error(scene.rows)
+    if any(row.sets < row.source.folds for row in scene.rows):  # some have not met every case yet
+        return ""
     second = least_error([row for row in scene.rows if row is not best])
     if best is None or second is None:
         return ""
     gap = second.minus(best, "error")
     # Elsewhere in the sweep another may err least.
     place = scene.name_of(best, scene.position).removeprefix(best.learner).replace(",", " at", 1)
+    if not gap.excludes_zero and not is_narrow(gap, best.terms["error"]):
+        return f"Least error{place}: {best.learner}. That of {second.learner} is larger, and very uncertain."
     if not gap.excludes_zero:
         return f"Least error{place}: {best.learner}, though against {second.learner} it is too close to tell."
     return f"Least error{place}: {best.learner}, {with_interval(gap)} below {second.learner}."

@@ -4,7 +4,6 @@ import gc
 import os
 import sys
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from functools import partial
 from importlib.resources import files
 from pathlib import Path
@@ -24,7 +23,7 @@ from bvdesk.gui.memory import MemoryKeeper
 from bvdesk.gui.window import Window
 from bvdesk.learners.warming import warm_in_background
 from bvdesk.storage.lesson_files import OPENING_LESSON, built_in_folder
-from bvdesk.storage.opening import find, is_table, open_file, with_table_changes
+from bvdesk.storage.opening import find, is_table, open_file
 
 SWITCH_SECONDS = 0.001  # how long a worker may keep the GIL from the GUI thread
 _WELCOMED_KEY = "welcome/seen"
@@ -58,8 +57,7 @@ def launch(
     )
     fault = None
     try:
-        opened = open_file(example if opens_later else path)
-        opened = replace(opened, work=with_table_changes(opened.work, table_changes or {}))
+        opened = open_file(example if opens_later else path, table_changes=table_changes)
     except InputError as error:
         if screenshot is not None or table_changes:
             raise

@@ -59,7 +59,6 @@ class Commands:
         for notifier in (
             desk.student.changed,
             desk.runner.changed,
-            desk.diagnoser.changed,
             desk.viewpoint.dimming_changed,
         ):
             notifier.connect(self._enable)
@@ -177,12 +176,12 @@ class Commands:
         self.automatic = self._switch(menu, "Run after every &edit", window.set_automatic)
         self.automatic.setChecked(desk.runner.is_automatic)
         menu.addSeparator()
-        self.diagnose = self._add(
+        self.diagnose = self._switch(
             menu,
             "&Diagnose",
-            _after_typing(window.diagnose),
+            _after_typing(window.set_diagnosing),
             "F9",
-            "How good each learner would be with all the rows, and what would help",
+            "Add how good each learner would be with more rows, and what would help",
         )
 
     def _lessons_menu(self, menu: QMenu) -> None:
@@ -259,7 +258,7 @@ class Commands:
         for group in (
             [self.all["Open…"], self.all["All lessons…"]],
             [self.run, self.more, self.step, self.play],
-            [self.pin, self.diagnose],
+            [self.pin],
         ):
             bar.addActions(group)
             bar.addSeparator()
@@ -279,11 +278,12 @@ class Commands:
         self.redo.setEnabled(document.can_redo)
         for action in (self.reset, self.sheet_report, self.edit_lesson):
             action.setEnabled(document.place is not None)
-        self.run.setIconText("Stop" if desk.is_busy else "Run")
+        self.run.setIconText("Stop" if desk.runner.is_running else "Run")
         for action in (self.run, self.more, self.step, self.play, self.all["Save as lesson…"]):
             action.setEnabled(can_run)
         self.capture.setEnabled(has_result and document.place is not None)
-        self.diagnose.setEnabled(can_run and not desk.diagnoser.is_running)
+        self.diagnose.setVisible(can_run and not document.is_at_full_size)  # there it comes unasked
+        self.diagnose.setChecked(desk.runner.wants_diagnosis)
         self.pin.setChecked(desk.viewpoint.pinned is not None)
         self.pin.setEnabled(has_result or self.pin.isChecked())
         self.export_button.setEnabled(has_result)

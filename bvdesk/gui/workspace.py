@@ -112,7 +112,7 @@ class Workspace(QMainWindow):
         desk.document.unsaved_changed.connect(self._show_title)
         desk.runner.failed.connect(self._show_refusal)
         desk.runner.changed.connect(self._hide_old_refusal)
-        desk.diagnoser.failed.connect(self._show_diagnosis_refusal)
+        desk.runner.planned.connect(self._show_diagnosis_refusal)
         # With no delay the run would go on before the painting, and take the GIL at each of its many calls.
         painted = QTimer(self, singleShot=True, interval=1)
         painted.timeout.connect(desk.runner.go_on)
@@ -140,7 +140,10 @@ class Workspace(QMainWindow):
     @property
     def is_at_rest(self) -> bool:
         return not (
-            self.desk.is_busy or self.plot_area.is_busy or self.results.is_busy or self.files.reading.busy
+            self.desk.runner.is_running
+            or self.plot_area.is_busy
+            or self.results.is_busy
+            or self.files.reading.busy
         )
 
     def _offer_panels(self) -> None:
@@ -171,7 +174,7 @@ class Workspace(QMainWindow):
             self.refusal.hide()
 
     def _show_diagnosis_refusal(self) -> None:
-        if error := self.desk.diagnoser.error:
+        if error := self.desk.runner.diagnosis_refusal:
             self.notice.tell_once(error.reason)
 
     def _ask_to_import(self) -> None:
@@ -194,9 +197,10 @@ class Workspace(QMainWindow):
         preferences().setValue("run/automatic", is_on)
         self.desk.set_automatic(is_on)
 
-    def diagnose(self) -> None:
-        self.desk.diagnose()
-        self.results.open_diagnosis()
+    def set_diagnosing(self, is_on: bool) -> None:
+        self.desk.set_diagnosing(is_on)
+        if is_on:
+            self.results.open_diagnosis()
 
     def turn_lesson(self, direction: int) -> None:
         here = self.desk.document.place

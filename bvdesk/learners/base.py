@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Container, Iterator, Sequence
 from enum import Flag, auto
-from typing import Annotated, Any, ClassVar, Protocol, Self, cast
+from typing import Annotated, Any, ClassVar, Literal, Protocol, Self, cast
 
 import numpy as np
 from pydantic import PlainValidator
@@ -12,6 +12,8 @@ from bvdesk.errors import InputError, quoted
 from bvdesk.learners.explanations import Explanation
 from bvdesk.learning_set import Array, LearningSet, Shape
 from bvdesk.parameters import Kind, Parameter, parameter
+
+OF_WHOLE_LEARNER = ("name", "max_rows")  # no sweep sets these, and a base learner has no use for them
 
 
 class Fit:
@@ -92,6 +94,7 @@ class Trait(Flag):
     BAGGED = auto()
     ENSEMBLE = auto()  # it predicts the mean of its members
     MANY_MODELS = auto()  # it combines many fits, by averaging or boosting, so that bagging it gains little
+    TUNED = auto()  # it chooses its own settings on each learning set, so a diagnosis tries no others
 
 
 class Learner(Kind):
@@ -106,6 +109,22 @@ class Learner(Kind):
     complexity: ClassVar[tuple[str, int] | None] = None
 
     name: str | None = parameter(None, "Name", "What tables and plots call it.", absent="from the settings")
+    max_rows: int | Literal["auto"] | None = parameter(
+        None,
+        "Most rows",
+        'At a table\'s full size, it learns from a sample of so many rows, which saves time. With "auto", a '
+        "race on a small sample decides: a learner that is clearly behind gets few.",
+        low=10,
+        high=10_000_000,
+        slider=(100, 100_000),
+        log=True,
+        absent="all",
+        advanced=True,
+    )
+
+    def as_base(self) -> Self:
+        """For another learner to wrap."""
+        return self.model_copy(update=dict.fromkeys(OF_WHOLE_LEARNER))
 
     @classmethod
     def fit_path(cls, variants: Sequence[Self], data: LearningSet, seed: int) -> Fit:
@@ -147,6 +166,10 @@ class Learner(Kind):
         """Roughly the most seconds that a fit goes without a `checkpoint`, on an ordinary processor."""
         return 2e-8 * (shape.learning_size + cases) * (shape.inputs + shape.classes + 1)
 
+    def quick_rows(self, shape: Shape) -> int:
+        """How many rows it learns from in about a tenth of a second."""
+        return 1000
+
     def audit(self, data: LearningSet, seed: int) -> list[str]:
         """Warnings about the learner itself. It is asked once in a run, with the first learning set."""
         return []
@@ -173,7 +196,9 @@ class Learner(Kind):
     def declaration(self, name: str) -> Parameter | None:
         """The parameter that a sweep may name on this learner itself."""
         declared = self.parameters().get(name)
-        fixed = declared is None or name == "name" or declared.type in ("settings", "list", "mapping")
+        fixed = (
+            declared is None or name in OF_WHOLE_LEARNER or declared.type in ("settings", "list", "mapping")
+        )
         return None if fixed else declared
 
     def locate(self, name: str) -> tuple[tuple[str, ...], Parameter] | None:

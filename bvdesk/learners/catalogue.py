@@ -11,26 +11,32 @@ from bvdesk.learners.ensembles.bagging import Average, Bagging
 from bvdesk.learners.ensembles.boosting import Boosting
 from bvdesk.learners.ensembles.dual_pc import DualPerturbCombine
 from bvdesk.learners.ensembles.forests import ExtraTrees, RandomForest, RandomTrees
+from bvdesk.learners.ensembles.histogram_boosting import HistogramBoosting
 from bvdesk.learners.gaussian_process import GaussianProcess
 from bvdesk.learners.linear.basis import GaussianBasis, Linear, Polynomial
+from bvdesk.learners.linear.tuned import TunedLinear
 from bvdesk.learners.neighbours.knn import Neighbours
 from bvdesk.learners.networks.mlp import Network
 from bvdesk.learners.no_input import Majority, Mean, SampleVariance, ShrunkMean
 from bvdesk.learners.scikit.estimators import ScikitLearn, SupportVectors
 from bvdesk.learners.selection.select import Select
 from bvdesk.learners.trees.tree import Tree
+from bvdesk.learners.tuned_process import TunedProcess
 from bvdesk.parameters import by_kind, kind_of, parse_kind
 
 LEARNERS: dict[str, type[Learner]] = by_kind(
     Linear,
+    TunedLinear,
     Polynomial,
     GaussianBasis,
     Neighbours,
     Tree,
     Network,
     GaussianProcess,
+    TunedProcess,
     SupportVectors,
     Boosting,
+    HistogramBoosting,
     RandomForest,
     ExtraTrees,
     RandomTrees,

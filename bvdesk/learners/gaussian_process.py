@@ -1,6 +1,6 @@
 """The posterior mean of a Gaussian process with a squared-exponential kernel."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import Literal, Self
 
 import numpy as np
@@ -30,20 +30,43 @@ def spreads(x: Array) -> Array:
     return np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), np.inf)
 
 
+def _exact_weights(_centres: Array, x: Array, y: Array, noises: Sequence[float]) -> Iterator[Array]:
+    kernel = covariances(x, x)
+    for noise in noises:
+        checkpoint()
+        np.fill_diagonal(kernel, 1 + noise**2)
+        yield np.linalg.solve(kernel, y)
+
+
+def _weights_at_centres(centres: Array, x: Array, y: Array, noises: Sequence[float]) -> Iterator[Array]:
+    """The subset of regressors: ridge regression on the centres' kernels, whitened by their covariance."""
+    values, vectors = np.linalg.eigh(covariances(centres, centres))
+    kept = values > 1e-11 * values[-1]
+    whitening = vectors[:, kept] / np.sqrt(values[kept])
+    gram, moments = np.zeros((kept.sum(), kept.sum())), np.zeros((kept.sum(), y.shape[1]))
+    for first in range(0, len(x), batch := CELLS_PER_BATCH // len(centres)):
+        checkpoint()
+        features = covariances(x[first : first + batch], centres) @ whitening
+        gram += features.T @ features
+        moments += features.T @ y[first : first + batch]
+    for noise in noises:
+        yield whitening @ np.linalg.solve(gram + noise**2 * np.eye(len(gram)), moments)
+
+
 class PosteriorMean(Fit):
     """ȳ + k(x)ᵀ (K + noise² I)⁻¹ (y − ȳ), for each noise. Classes are fitted as indicators."""
 
-    def __init__(self, data: LearningSet, lengths: Array, noises: Sequence[float]) -> None:
-        """`lengths` has a length scale for each input, in its own units."""
+    def __init__(
+        self, data: LearningSet, lengths: Array, noises: Sequence[float], centres: Array | None = None
+    ) -> None:
+        """`lengths` are in the inputs' own units. With `centres`, only those rows' kernels are summed."""
         targets = data.targets()
         self._centre, self._lengths, self._mean = data.x.mean(axis=0), lengths, targets.mean(axis=0)
-        self._x, self._has_classes = self._scaled(data.x), bool(data.classes)
-        kernel, weights = covariances(self._x, self._x), []
-        for noise in noises:
-            checkpoint()
-            np.fill_diagonal(kernel, 1 + noise**2)
-            weights.append(np.linalg.solve(kernel, targets - self._mean))
-        self._weights = np.stack(weights)  # (variants, rows, outputs)
+        x, self._has_classes = self._scaled(data.x), bool(data.classes)
+        self._x, solve = (x, _exact_weights) if centres is None else (x[centres], _weights_at_centres)
+        self._weights = np.stack(
+            list(solve(self._x, x, targets - self._mean, noises))
+        )  # (variants, rows, outputs)
 
     def _scaled(self, x: Array) -> Array:
         return np.asarray((x - self._centre) / self._lengths)

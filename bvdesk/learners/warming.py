@@ -18,6 +18,7 @@ DELAY_SECONDS = 2.0  # the first plot comes first
 LEARNERS = (
     {"kind": "tree"},
     {"kind": "knn"},
+    {"kind": "histogram_boosting"},
     {"kind": "mlp"},
     {"kind": "tree", "pruning": "holdout"},
     {"kind": "boosting"},

@@ -8,7 +8,7 @@ from bvdesk.errors import InputError
 from bvdesk.learning_set import Array, LearningSet, Shape
 from bvdesk.parameters import parameter
 from bvdesk.problems.base import Draw, Origin, Problem, Source, rough_table_shape
-from bvdesk.problems.resampling.catalogue import PROTOCOL_HELP, Protocol
+from bvdesk.problems.resampling.catalogue import Protocol, protocol_parameter
 from bvdesk.problems.sampling import Sizes
 from bvdesk.problems.table_source import RowSource
 from bvdesk.problems.table_store import TableStore
@@ -31,7 +31,7 @@ class Arrays(Problem):
     origin = Origin.ESTIMATOR
     kind: Literal["arrays"] = "arrays"
     inputs: tuple[str, ...] = parameter((), "Inputs", "The names of the columns of X.")
-    protocol: Protocol = parameter("disjoint", "Protocol", PROTOCOL_HELP)
+    protocol: Protocol | None = protocol_parameter()
     group: Literal["groups"] | None = parameter(None, "Group", "Set if groups were given.", absent="none")
     time: Literal["time"] | None = parameter(None, "Time", "Set if times were given.", absent="none")
     weight: Literal["sample_weight", "balanced"] | None = parameter(

@@ -1,7 +1,7 @@
 """What every problem is: a declaration that opens into a source of learning sets and test cases."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from enum import Enum
 from typing import Annotated, ClassVar, Self
 
@@ -11,10 +11,11 @@ from pydantic import PlainValidator
 from bvdesk.errors import InputError
 from bvdesk.files import shown_name
 from bvdesk.findings import Finding
-from bvdesk.learning_set import Array, Elementwise, LearningSet, Shape
+from bvdesk.learning_set import Array, Companions, Elementwise, LearningSet, Shape
 from bvdesk.parameters import Kind
 from bvdesk.problems.display import Display
 from bvdesk.problems.own_set import OwnSet
+from bvdesk.problems.resampling.catalogue import usual_protocol
 from bvdesk.problems.sampling import Sizes
 from bvdesk.problems.split_sketch import SplitSketch
 from bvdesk.problems.table_store import TableStore
@@ -59,6 +60,9 @@ class Round:
 
     draws: tuple[Draw, ...]
     cases: Array | None = None  # which of the source's test cases; None means all
+    companions: Mapping[Companions, tuple[Draw, ...]] = field(
+        default_factory=dict
+    )  # tested on the first cases
 
 
 class Cases:
@@ -150,11 +154,18 @@ class Source(Cases):
     protocol: str = ""  # the resampler's name, on a table
     sets_per_round: int = 1
     tests_every_case: bool = True
+    folds: int = 0  # rounds in a repeat, if it is a cross-validation at the full size
+    fold_share: float = 1.0  # of the learning size, that a fold really learns from
+    has_companions: bool = True  # whether its first folds have `Companions`
 
     def __getstate__(self) -> dict[str, object]:
         """A worker process needs the numbers, but not the table that they were chosen from."""
         # The copy, because another thread may be filling a cached property.
         return {name: value for name, value in vars(self).copy().items() if name != "table"}
+
+    def at_full_size(self, most_rows: int | None = None, has_companions: bool = True) -> "Source":
+        """Its rows as a cross-validation, whose folds may be held to `most_rows`."""
+        raise NotImplementedError
 
     def largest_size(self, sets: int) -> int | None:
         """Of so many learning sets a round, if there is a limit."""
@@ -212,6 +223,15 @@ class Problem(Kind):
     def without_own_set(self) -> Self:
         """All of it that bears on the terms."""
         return self.model_copy(update={"own_set": None}) if self.own_set else self
+
+    def with_usual_protocol(self, has_size: bool) -> Self:
+        """If it is a table whose protocol was left open."""
+        is_open = getattr(self, "protocol", "") is None
+        return self.changed(protocol=usual_protocol(has_size)) if is_open else self
+
+    @property
+    def is_at_full_size(self) -> bool:
+        return getattr(self, "protocol", None) == usual_protocol(has_size=False)
 
     @property
     def table_path(self) -> str | None:

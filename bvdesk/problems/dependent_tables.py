@@ -67,6 +67,9 @@ class _ManyTables(TableSource):
         super().__init__(single.problem, joined, single.protocol, sizes, each)
         self._single, self.row_count = single, single.row_count
 
+    def at_full_size(self, most_rows: int | None = None, has_companions: bool = True) -> Source:
+        return self._single.at_full_size(most_rows, has_companions)
+
     def sketch(self) -> SplitSketch:
         return self._single.sketch()
 

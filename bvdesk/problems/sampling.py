@@ -17,7 +17,7 @@ class Stream(IntEnum):
     LEARNER = 3
     COMPANIONS = 4
     TABLE = 5
-    DIAGNOSIS = 6
+    FOLDS = 6
 
 
 def generator(seed: int, *key: int) -> np.random.Generator:
@@ -32,6 +32,8 @@ class Sizes:
     learning_size: int | None  # None lets the problem choose
     test_size: int
     share: float | None = None  # of a table's rows, in place of a `learning_size`
+    most_rows: int | None = None  # that a fold of a cross-validation learns from
+    has_companions: bool = True  # without them, a cross-validation measures the error alone
 
     @classmethod
     def of(cls, seed: int, size: float | None, test_size: int) -> "Sizes":

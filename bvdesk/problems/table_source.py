@@ -1,6 +1,7 @@
 """Sources that cut their learning sets and test cases out of one table."""
 
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -9,13 +10,16 @@ from bvdesk.learning_set import Array, LearningSet, Scaling, Shape
 from bvdesk.problems.base import Draw, Problem, Round, Source, observed_truth
 from bvdesk.problems.display import Display
 from bvdesk.problems.resampling.base import Resampler, Split
-from bvdesk.problems.resampling.catalogue import resampler_for
+from bvdesk.problems.resampling.catalogue import resampler_for, usual_protocol
+from bvdesk.problems.resampling.cross_validation import CrossValidation
 from bvdesk.problems.sampling import Sizes, Stream, generator
 from bvdesk.problems.split_sketch import SplitSketch, sketch_of
 from bvdesk.tables.dataset import Dataset
 from bvdesk.tables.design import rows_of_test
 from bvdesk.tables.preparation import Preparation
 from bvdesk.tables.table import Column, labels_in
+
+COMPANION_CASES = 2000  # of a fold
 
 
 class RowSource(Source):
@@ -25,10 +29,11 @@ class RowSource(Source):
         self,
         problem: Problem,
         dataset: Dataset,
-        protocol: str,
+        protocol: str | None,
         sizes: Sizes,
         resampler: Resampler | None = None,
     ) -> None:
+        protocol = protocol or usual_protocol(bool(sizes.learning_size or sizes.share))
         self.problem, self.dataset, self.protocol, self.seed = problem, dataset, protocol, sizes.seed
         self.design = design = dataset.design
         self.resampler = resampler = resampler or resampler_for(
@@ -37,6 +42,8 @@ class RowSource(Source):
         self.input_names, self.target_name = tuple(dataset.input_names), dataset.target_name
         self.class_names, self.row_count = dataset.classes or (), resampler.own_rows
         self.sets_per_round, self.table_luck = resampler.sets_per_round, resampler.table_luck
+        self.folds, self.fold_share = resampler.folds, resampler.fold_share
+        self.has_companions = sizes.has_companions
         self.tests_every_case = resampler.set_aside > 0
         self.case_count = len(resampler.case_rows)
         self.units = resampler.case_units
@@ -107,6 +114,18 @@ class RowSource(Source):
             return self.table.columns[self.dataset.identifier]
         return self.table.row_labels.columns[0] if self.table and self.table.row_labels else None
 
+    def at_full_size(self, most_rows: int | None = None, has_companions: bool = True) -> Source:
+        sizes = Sizes(self.seed, None, 0, most_rows=most_rows, has_companions=has_companions)
+        return self.resampled(CrossValidation.name, sizes)
+
+    def resampled(self, protocol: str, sizes: Sizes) -> Self:
+        """The same rows, cut in another way."""
+        other = object.__new__(type(self))
+        vars(other).update({name: vars(self)[name] for name in ("table", "user_data") if name in vars(self)})
+        RowSource.__init__(other, self.problem, self.dataset, protocol, sizes)
+        other.findings = self.findings
+        return other
+
     def largest_size(self, sets: int) -> int:
         return self.resampler.largest_size(sets)
 
@@ -114,12 +133,23 @@ class RowSource(Source):
         return sketch_of(self.resampler, self.split(0), self.design)
 
     def split(self, index: int) -> Split:
-        return self.resampler.split(generator(self.seed, Stream.INPUTS, index))
+        return self.resampler.split_at(index)
 
     def round(self, index: int) -> Round:
         split, case_rows = self.split(index), self.resampler.case_rows
         test_rows = case_rows if split.cases is None else case_rows[split.cases]
-        return Round(tuple(self.draw(rows, test_rows) for rows in split.learning_rows), split.cases)
+        companions = {
+            kind: tuple(self.draw(rows, test_rows[:COMPANION_CASES]) for rows in sets)
+            for kind, sets in split.companions.items()
+        }
+        return Round(
+            tuple(self.draw(rows, test_rows) for rows in split.learning_rows), split.cases, companions
+        )
+
+    def learning_set(self, number: int) -> LearningSet:
+        index, position = divmod(number, self.sets_per_round)
+        rows = self.split(index).learning_rows[position]
+        return self.draw(rows, rows[:1]).data
 
     def draw(self, rows: Array, test_rows: Array) -> Draw:
         raise NotImplementedError

@@ -1,7 +1,7 @@
 """Problems that are one finite table."""
 
 from contextlib import suppress
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from bvdesk.parameters import parameter
 from bvdesk.problems.base import AMPLE, Problem, Source, rough_table_shape
 from bvdesk.problems.generated.regression import Friedman1
 from bvdesk.problems.resampling.base import USUAL_SHARE
-from bvdesk.problems.resampling.catalogue import PROTOCOL_HELP, Protocol, ProtocolOrTruth
+from bvdesk.problems.resampling.catalogue import Protocol, ProtocolOrTruth, protocol_parameter
 from bvdesk.problems.sampling import Sizes, Stream
 from bvdesk.problems.table_source import TableSource
 from bvdesk.problems.table_store import TableStore
@@ -25,10 +25,6 @@ from bvdesk.tables.table import Table
 SampleName = Literal["diabetes", "iris", "wine", "breast_cancer", "digits"]
 
 
-def _protocol() -> Any:
-    return parameter("disjoint", "Protocol", PROTOCOL_HELP)
-
-
 class TableFile(Problem, TableChoices):
     """A table that is read from the user's file."""
 
@@ -36,7 +32,7 @@ class TableFile(Problem, TableChoices):
     summary = "A table of your own: CSV, a workbook, Parquet, SPSS, Stata, JSON or ARFF."
     kind: Literal["table"] = "table"
     path: str = parameter(..., "File", "The table's file, relative to the experiment's.")
-    protocol: Protocol = _protocol()
+    protocol: Protocol | None = protocol_parameter()
 
     def describe(self) -> str:
         return shown_name(self.path)
@@ -81,7 +77,7 @@ class Sample(Problem):
     summary = "A small public table that ships inside scikit-learn."
     kind: Literal["sample"] = "sample"
     name: SampleName = parameter(..., "Table", "diabetes has a numeric target; the others have classes.")
-    protocol: Protocol = _protocol()
+    protocol: Protocol | None = protocol_parameter()
 
     def describe(self) -> str:
         return self.name.replace("_", " ").capitalize()
@@ -116,9 +112,7 @@ class FriedmanTable(Problem):
     rows: int = parameter(
         625, "Rows", "The table's size.", low=5, high=1_000_000, slider=(100, 5000), log=True
     )
-    protocol: ProtocolOrTruth = parameter(
-        "disjoint", "Protocol", f"truth: new learning sets from Friedman 1 itself. {PROTOCOL_HELP}"
-    )
+    protocol: ProtocolOrTruth | None = protocol_parameter("truth: new learning sets from Friedman 1 itself. ")
 
     def rough_shape(self, tables: TableStore) -> Shape:
         return Shape(2, 0, AMPLE)

@@ -12,7 +12,6 @@ from bvdesk.state.document import Document, Saved
 from bvdesk.state.editing.dependent_edits import first_cursor
 from bvdesk.state.losses import Losses
 from bvdesk.state.place import Place
-from bvdesk.state.running.diagnoser import Diagnoser
 from bvdesk.state.running.results import FrozenWork
 from bvdesk.state.running.runner import Cause, Runner
 from bvdesk.state.scheduling import Notifier, Scheduler
@@ -40,7 +39,6 @@ class Desk:
         self._sweep = experiment.sweep  # that the focus refers to
         self.document.changed.connect(self._follow_edit)
         self.runner.estimated.connect(self._note_efforts)
-        self.diagnoser = Diagnoser(self.runner, scheduler)
         self.viewpoint = Viewpoint(self.runner, scheduler)
         self.stepping = Stepping(self.document, self.runner, self.viewpoint, scheduler)
         self.student = Student(self.document, self.runner, self.viewpoint)
@@ -48,13 +46,16 @@ class Desk:
         self.document.record_changed.connect(self._note_cursor)
 
     @property
-    def is_busy(self) -> bool:
-        return self.runner.is_running or self.diagnoser.is_running
-
-    @property
     def can_stop(self) -> bool:
         """The run of a single step is too short to stop."""
-        return self.diagnoser.is_running or (self.runner.is_running and self.runner.step_sets is None)
+        return self.runner.is_running and self.runner.step_sets is None
+
+    @property
+    def opens_on_diagnosis(self) -> bool:
+        place, experiment = self.document.place, self.document.experiment
+        if place:
+            return place.needs_diagnosis
+        return self.runner.wants_diagnosis or (self.document.is_at_full_size and not experiment.sweep)
 
     @property
     def shows_result(self) -> bool:
@@ -109,7 +110,6 @@ class Desk:
 
     def stop(self) -> None:
         self.stepping.play(False)
-        self.diagnoser.stop()
         if self.runner.step_sets is None:
             self.runner.stop()
 
@@ -128,15 +128,16 @@ class Desk:
         self.runner.allow_imports(self.document.experiment, self.document.path)
         self.runner.run_if_due(Cause.COMMAND)
 
-    def diagnose(self) -> None:
+    def set_diagnosing(self, is_on: bool) -> None:
+        """While it is on, a diagnosis follows each run."""
         self.stepping.leave()
-        self.runner.run_if_due(Cause.NEED)
-        self.viewpoint.show_view(DIAGNOSIS_VIEW)
-        self.diagnoser.start()
+        self.runner.wants_diagnosis = is_on
+        self.runner.run_if_due(Cause.COMMAND)
+        if is_on:
+            self.viewpoint.show_view(DIAGNOSIS_VIEW)
 
     def close(self) -> None:
         self.stepping.leave()
-        self.diagnoser.stop()
         self.runner.close()
 
     def _open(self, work: Work, saved: Saved, place: Place | None = None, path: Path | None = None) -> None:
@@ -154,17 +155,16 @@ class Desk:
     def _begin(self, work: Work, must_finish: bool) -> None:
         place = self.document.place
         self.stepping.leave()
-        self.diagnoser.stop()
+        is_diagnosed = work.diagnosis is not None and not self.document.is_at_full_size
+        self.runner.wants_diagnosis = is_diagnosed or bool(place and place.needs_diagnosis)
         if visit := self.document.visit:
             self.viewpoint.prepare(visit.view, visit.focus)
         elif place:
             self.viewpoint.prepare(place.step.view, place.step.revealed_focus)
         else:
-            self.viewpoint.prepare(FIRST_VIEW, Focus())
+            self.viewpoint.prepare(DIAGNOSIS_VIEW if self.opens_on_diagnosis else FIRST_VIEW, Focus())
         self._sweep = work.experiment.sweep
         self.runner.open(work, must_finish)
-        if place and place.needs_diagnosis:
-            self.diagnose()
         self.replaced.notify()
         self.document.announce()
 
@@ -175,8 +175,6 @@ class Desk:
             viewpoint.focus = viewpoint.focus.at(document.cursor)
         viewpoint.dim_unless_replaced()
         self.runner.run_if_due(Cause.EDIT)
-        if document.place and document.place.needs_diagnosis and not self.runner.is_current:
-            self.diagnoser.start()  # or the step's controls would do nothing
 
     def _note_cursor(self) -> None:
         scene = self.viewpoint.scene

@@ -93,6 +93,10 @@ class Document:
         return self.experiment.problem.origin.can_continue
 
     @property
+    def is_at_full_size(self) -> bool:
+        return self.experiment.problem.is_at_full_size and self.can_run
+
+    @property
     def visit(self) -> Visit | None:
         """The present step as it was last left, if it was."""
         return self.visits.get(self.place.index) if self.place else None

@@ -7,13 +7,12 @@ from hashlib import sha256
 from pathlib import Path
 from time import monotonic, time
 
-from bvdesk.engine.run import Run
-from bvdesk.engine.totals import ResultCache
 from bvdesk.errors import InputError
 from bvdesk.files import own_folder
 from bvdesk.storage.overwrite_guard import Contents, Destination, beyond, efforts_of
 from bvdesk.storage.saved_work import ENDING, load_work, save_work
 from bvdesk.storage.work import Work
+from bvdesk.studies.study import Study
 from bvdesk.version import build_digest
 
 SHORTEST_SECONDS, LONGEST_SECONDS = 2.0, 60.0  # between checkpoints, unless writing one is slow
@@ -33,11 +32,13 @@ def _short_digest(value: object) -> str:
 class Checkpoints:
     """Saves a run now and then: to `wanted` or, if that would lose anything, to a spare file of our own."""
 
-    def __init__(self, run: Run, earlier: Work, wanted: Destination | None, outputs: Sequence[Path]) -> None:
-        self.run, self._earlier, self._wanted = run, earlier, wanted
-        self._stem = _short_digest([build_digest(), *(planned.key for planned in run.plan.learners)])
+    def __init__(
+        self, study: Study, earlier: Work, wanted: Destination | None, outputs: Sequence[Path]
+    ) -> None:
+        self.study, self._earlier, self._wanted = study, earlier, wanted
+        self._stem = _short_digest([build_digest(), *(planned.key for planned in study.plan.learners)])
         # Runs of one experiment take over from each other, but each command keeps a spare of its own.
-        goal = [run.sets, bool(earlier.diagnosis), sorted(str(path.absolute()) for path in outputs)]
+        goal = [study.run.sets, study.diagnoses, sorted(str(path.absolute()) for path in outputs)]
         self._spare = own_folder("unfinished") / f"{self._stem}-{_short_digest(goal)}{ENDING}"
         self._start = monotonic()
         self._due = self._start + SHORTEST_SECONDS
@@ -49,7 +50,7 @@ class Checkpoints:
 
     @property
     def _rounds(self) -> int:
-        return sum(totals.rounds for totals in self.run.totals)
+        return sum(totals.rounds for totals in self.study.all_totals)
 
     @property
     def has_taken_long(self) -> bool:
@@ -66,7 +67,7 @@ class Checkpoints:
 
     def resume(self) -> Path | None:
         """Takes over what a broken-off run of the same experiment had done. Returns its file, if any."""
-        plan, found = self.run.plan, None
+        plan, found = self.study.plan, None
         if not plan.origin.can_continue or plan.experiment.foreign_imports():  # their code may have changed
             return None
         wanted = [self._wanted.path] if self._wanted else []
@@ -76,9 +77,10 @@ class Checkpoints:
                 if work.build != build_digest():
                     continue
                 if self.is_spare(path) or not work.is_finished:
-                    cache = ResultCache()
-                    cache.keep([*self.run.totals, *work.totals])
-                    before, self.run = self._rounds, Run(plan, cache)
+                    cache = work.cache()
+                    cache.keep([*self.study.all_totals, *work.totals])
+                    cache.keep_stored(self._earlier.further)
+                    before, self.study = self._rounds, self.study.with_results(cache)
                     if self._rounds > before:
                         found, notes = path, self._earlier.notes or work.notes
                         self._earlier = replace(self._earlier, notes=notes)
@@ -86,7 +88,7 @@ class Checkpoints:
         return found
 
     def work(self) -> Work:
-        return self._earlier.continued(self.run.plan, self.run.totals)
+        return self._earlier.continued_by(self.study, self.study.diagnosis())
 
     def save_if_due(self) -> None:
         """Call it only while the run is at rest."""

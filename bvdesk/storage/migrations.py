@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from bvdesk.engine.diagnosed import Diagnosis
 from bvdesk.engine.experiment import Experiment
-from bvdesk.engine.plan import VariantGroup
+from bvdesk.engine.plan import Plan, VariantGroup
 from bvdesk.findings import Finding
 from bvdesk.learners.base import Learner
 from bvdesk.lessons.lesson import Lesson
@@ -41,7 +42,7 @@ def _from_format_3(old: dict[str, Any]) -> dict[str, Any]:
         "has_worksheet": old["format"] == 3,
         "table": _table(old["table"]),
         "row_labels": _table(old.get("beside")),
-        "diagnosis": old.get("diagnosis") and old["diagnosis"] | {"findings": []},
+        "diagnosis": old.get("diagnosis") and _diagnosis(old["diagnosis"]),
         "learners": learners,
     }
     if given := old.get("given"):
@@ -52,6 +53,57 @@ def _from_format_3(old: dict[str, Any]) -> dict[str, Any]:
             **{key: given[key] for key in ("loss", "decomposition")},
         }
     return new
+
+
+def _diagnosis(old: dict[str, Any]) -> dict[str, Any]:
+    """`todays_diagnosis` fills in what only the plan knows."""
+    best = next(
+        (one for one in old["learners"] if [one["learner"]] == old["best"][:1] and one["error"]), None
+    )
+    chosen = best and {
+        **{key: best[key] for key in ("learner", "error")},
+        "sweep_value": None,
+        "is_clear": len(old["best"]) == 1,
+        "beats_baseline": not old["baseline"] or best["error"]["value"] < old["baseline"]["value"],
+    }
+    return old | {
+        "inputs": [],
+        "target": "",
+        "guess": "the best constant",
+        "noise_loss": "brier" if old["noise_loss_title"] == "Brier score" else old["loss"],
+        "learners": [one | {"sweep_value": None, "rows": old["rows"]} for one in old["learners"]],
+        "chosen": chosen,
+        "findings": [],
+    }
+
+
+def todays_diagnosis(format: int, diagnosis: Diagnosis, plan: Plan) -> Diagnosis:
+    """With its table's names and, of two classes, with the Brier score halved."""
+    if format > 3:
+        return diagnosis
+    source = plan.sources[0]
+    data: dict[str, Any] = diagnosis.model_dump() | {
+        "inputs": list(source.input_names),
+        "target": source.target_name,
+    }
+    if len(source.class_names) == 2:
+        is_scored = diagnosis.loss == "brier"
+        keys = ["noise_at_most", "true_noise"]
+        keys += ["baseline", "learners", "chosen", "advice", "regions", "worst_rows"] * is_scored
+        data |= {key: _halved(data[key]) for key in keys}
+        data["warnings"] += [
+            "Its advice gives Brier scores as an earlier release did: twice as large."
+        ] * is_scored
+    return Diagnosis.model_validate(data)
+
+
+def _halved(value: Any) -> Any:
+    """Every number with a fraction in these parts of a diagnosis is a loss, but for metrics and settings."""
+    if isinstance(value, dict):
+        return {key: item if key in ("metrics", "learner") else _halved(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_halved, value))
+    return value / 2 if isinstance(value, float) else value
 
 
 def _group(old: dict[str, Any]) -> dict[str, Any]:

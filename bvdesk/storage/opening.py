@@ -4,14 +4,13 @@ import os
 import sys
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from bvdesk.engine.experiment import Experiment
 from bvdesk.engine.plan import make_plan
 from bvdesk.engine.run import Run
-from bvdesk.engine.totals import ResultCache
 from bvdesk.errors import InputError, suggestion
 from bvdesk.files import digest_of
 from bvdesk.lessons.lesson import Lesson
@@ -23,6 +22,8 @@ from bvdesk.storage.experiment_file import MAX_BYTES, located, read_toml
 from bvdesk.storage.lesson_files import built_in_folder, is_lesson, lesson_files, lesson_from
 from bvdesk.storage.saved_work import ENDING, load_work
 from bvdesk.storage.work import Work
+from bvdesk.studies.standard import standard_learners, usual_sets
+from bvdesk.studies.study import Study
 from bvdesk.tables.reading import TABLE_ENDINGS, refuse_unread_format
 
 ExperimentLike = Mapping[str, Any] | str | os.PathLike[str]
@@ -52,12 +53,21 @@ def is_table(path: Path) -> bool:
     return path.suffix.lower() in TABLE_ENDINGS
 
 
-def open_file(path: Path, allowed_imports: Collection[str] = ()) -> Opened:
+def open_file(
+    path: Path, allowed_imports: Collection[str] = (), table_changes: Mapping[str, object] | None = None
+) -> Opened:
+    """`table_changes` are the command line's options."""
+    if not is_table(path):
+        opened = _opened_work(path, allowed_imports)
+        return replace(opened, work=with_table_changes(opened.work, table_changes or {}))
+    table, tables = TableFile.parse({"path": str(path.absolute())}).amended(table_changes or {}), TableStore()
+    return Opened(path, Work(first_look(table, tables.table(table.path, table).rows), tables))
+
+
+def _opened_work(path: Path, allowed_imports: Collection[str]) -> Opened:
     if path.suffix.lower() == ENDING:
         digest = digest_of(path)
         return Opened(path, load_work(path, allowed_imports), digest=digest)
-    if is_table(path):
-        return Opened(path, Work(first_look(TableFile.parse({"path": str(path.absolute())})), TableStore()))
     refuse_unread_format(path)
     digest, data = digest_of(path, MAX_BYTES), read_toml(path)
     if is_lesson(data):
@@ -66,9 +76,11 @@ def open_file(path: Path, allowed_imports: Collection[str] = ()) -> Opened:
     return Opened(path, Work(located(Experiment.parse(data), path.parent), TableStore()), digest=digest)
 
 
-def first_look(table: TableFile) -> Experiment:
-    """A stiff and a flexible learner, both of which suit any table."""
-    return Experiment.parse({"problem": table, "learners": [{"kind": "linear"}, {"kind": "tree"}]})
+def first_look(table: TableFile, rows: int) -> Experiment:
+    """The standard learners, with as many folds as a table of so many rows is worth."""
+    experiment = Experiment.parse({"problem": table, "learners": standard_learners()})
+    is_full = experiment.problem.is_at_full_size
+    return experiment.changed(learning_sets=usual_sets(rows)) if is_full else experiment
 
 
 def for_new_table(experiment: Experiment, tables: TableStore) -> Experiment:
@@ -95,9 +107,10 @@ def with_table_changes(work: Work, changes: Mapping[str, object]) -> Work:
     problem = work.experiment.problem.amended(changes)
     if problem == work.experiment.problem:
         return work
-    return Work(
-        for_new_table(work.experiment, work.tables).changed(problem=problem), work.tables, notes=work.notes
-    )
+    experiment = for_new_table(work.experiment, work.tables).changed(problem=problem)
+    if changes.get("protocol") and problem.is_at_full_size:
+        experiment = experiment.changed(learning_size=None)
+    return Work(experiment, work.tables, notes=work.notes)
 
 
 def allow_imports_from(folder: Path) -> None:
@@ -107,25 +120,30 @@ def allow_imports_from(folder: Path) -> None:
             sys.path.append(place)
 
 
-def prepared_run(
+def prepared_study(
     source: ExperimentLike,
     learning_sets: int | None,
     allow_import: bool,
     reread_table: bool,
     table_changes: Mapping[str, object] | None = None,
-) -> tuple[Run, Work]:
-    """A run that is ready to be driven, with the work that it goes on from. It may have ended already."""
+    diagnoses: bool = False,
+    loss: str | None = None,
+) -> tuple[Study, Work]:
+    """A study that is ready to be driven, with the work that it goes on from. It may have ended already."""
     if isinstance(source, str | os.PathLike):
         path = find(os.fspath(source))
-        folder, work = path.parent, open_file(path).work
+        folder, work = path.parent, open_file(path, table_changes=table_changes).work
     else:
         folder = Path.cwd()
-        work = Work(located(Experiment.parse(source), folder), TableStore())
-    work = with_table_changes(work, table_changes or {})
+        work = with_table_changes(
+            Work(located(Experiment.parse(source), folder), TableStore()), table_changes or {}
+        )
     if not work.origin.can_continue:
-        if work.plan is None or learning_sets not in (None, work.experiment.learning_sets):
+        if work.plan is None or learning_sets not in (None, work.experiment.learning_sets) or loss:
             raise work.origin.refusal("the work can be viewed but not continued")
-        return Run.ended(work.plan, work.totals), work
+        return work.study(work.plan, diagnoses), work
+    if loss is not None and (rescored := work.experiment.changed(loss=loss)).loss != work.experiment.loss:
+        work = Work(rescored.changed(decomposition=None), work.tables, notes=work.notes)
     if reread_table and work.experiment.problem.table_path:
         work = Work(for_new_table(work.experiment, work.tables), TableStore(), notes=work.notes)
     tables = work.tables
@@ -136,10 +154,8 @@ def prepared_run(
     allowed = experiment.foreign_imports() if allow_import else []
     if allowed:
         allow_imports_from(folder)
-    cache = ResultCache()
-    cache.keep(list(work.totals))
-    if work.plan is not None:
-        finished = Run(make_plan(experiment, tables, allowed, viewing=True), cache)
-        if finished.is_finished:
-            return finished, work
-    return Run(make_plan(experiment, tables, allowed), cache), work
+    # Results that are complete can be shown without the consent, and the checks, that fitting takes.
+    plan = make_plan(experiment, tables, allowed, viewing=True) if work.plan else None
+    if plan is None or not Run(plan, work.cache()).is_finished:
+        plan = make_plan(experiment, tables, allowed)
+    return work.study(plan, diagnoses), work

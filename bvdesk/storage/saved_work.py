@@ -19,7 +19,7 @@ from bvdesk.engine.diagnosed import Diagnosis, diagnosis_key
 from bvdesk.engine.experiment import Experiment
 from bvdesk.engine.group_totals import GroupTotals
 from bvdesk.engine.plan import VariantGroup, make_plan, memory_limit
-from bvdesk.engine.totals import LearnerTotals
+from bvdesk.engine.totals import LearnerTotals, StoredTotals
 from bvdesk.errors import InputError
 from bvdesk.files import atomic_write, open_to_read
 from bvdesk.findings import Finding
@@ -38,6 +38,7 @@ from bvdesk.storage.migrations import (
     FORMAT,
     outdated_findings,
     row_labels_folder,
+    todays_diagnosis,
     upgraded,
     with_inputs_as_saved,
 )
@@ -81,6 +82,12 @@ class _StoredLearner(_Stored):
     groups: list[_StoredGroup]
 
 
+class _StoredFurther(_Stored):
+    digest: str
+    rounds: int = Field(ge=0, le=10**7)
+    groups: list[_StoredGroup]
+
+
 class _Description(_Stored):
     """What `work.json` holds."""
 
@@ -95,6 +102,7 @@ class _Description(_Stored):
     row_labels: dict[str, Any] | None
     diagnosis: Diagnosis | None
     learners: list[_StoredLearner]
+    further: list[_StoredFurther] = []
 
 
 def save_work(
@@ -140,6 +148,10 @@ def _write(archive: zipfile.ZipFile, root: str, work: Work, folder: Path | None)
             }
             for one in work.totals
         ],
+        "further": [
+            {"digest": one.digest, "rounds": one.rounds, "groups": [facts for _, facts in one.groups]}
+            for one in work.further
+        ],
     }
     arrays: dict[str, Array] = {}
     for key, own in (("table", table), ("row_labels", table and table.row_labels)):
@@ -148,6 +160,9 @@ def _write(archive: zipfile.ZipFile, root: str, work: Work, folder: Path | None)
     for number, totals in enumerate(work.totals):
         for place, group in enumerate(totals.groups):
             arrays |= {f"sums/{number}/{place}/{name}": array for name, array in group.arrays().items()}
+    for number, stored in enumerate(work.further):
+        for place, (sums, _) in enumerate(stored.groups):
+            arrays |= {f"further/{number}/{place}/{name}": array for name, array in sums.items()}
     text = json.dumps(description, indent=1, default=asdict)
     archive.writestr(root + DESCRIPTION, text, zipfile.ZIP_DEFLATED)
     for name, array in arrays.items():
@@ -248,8 +263,23 @@ def _read(archive: zipfile.ZipFile, root: str, folder: Path, allowed_imports: Co
             own.findings += outdated_findings(description.version, group)
     diagnosis = description.diagnosis
     if diagnosis:  # it is this work's, however the release that saved it spelt the settings
-        diagnosis = diagnosis.model_copy(update={"key": diagnosis_key(plan)})
-    return Work(experiment, tables, plan, learners, description.notes, description.build, diagnosis)
+        diagnosis = todays_diagnosis(description.format, diagnosis, plan).model_copy(
+            update={"key": diagnosis_key(plan)}
+        )
+    further = [
+        StoredTotals(
+            one.digest,
+            one.rounds,
+            [
+                (_arrays(archive, f"{root}further/{number}/{at}/"), dict(own))
+                for at, own in enumerate(one.groups)
+            ],
+        )
+        for number, one in enumerate(description.further)
+    ]
+    return Work(
+        experiment, tables, plan, learners, description.notes, description.build, diagnosis, None, further
+    )
 
 
 def _table(archive: zipfile.ZipFile, root: str, description: _Description) -> Table | None:

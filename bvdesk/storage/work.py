@@ -7,13 +7,16 @@ from bvdesk.engine.diagnosed import Diagnosis, diagnosis_key
 from bvdesk.engine.estimate import Estimate
 from bvdesk.engine.experiment import Experiment
 from bvdesk.engine.plan import Plan
-from bvdesk.engine.totals import LearnerTotals
+from bvdesk.engine.run import Run
+from bvdesk.engine.totals import LearnerTotals, ResultCache, StoredTotals
 from bvdesk.errors import InputError
 from bvdesk.figures.scene import Focus
 from bvdesk.lessons.lesson import Lesson
 from bvdesk.lessons.record import Record
 from bvdesk.problems.base import Origin
 from bvdesk.problems.table_store import TableStore
+from bvdesk.studies.full_size import why_not_diagnosable
+from bvdesk.studies.study import Study
 
 Writing = Mapping[object, object]  # all that a person has typed or captured, which no run can bring back
 
@@ -30,6 +33,7 @@ class Work:
     build: str | None = None  # the `build_digest` of whatever saved it
     diagnosis: Diagnosis | None = None
     worksheet: "Worksheet | None" = None  # if it is a step of a lesson
+    further: Sequence[StoredTotals] = ()  # of the other runs of its study
 
     @property
     def origin(self) -> Origin:
@@ -38,6 +42,8 @@ class Work:
     @property
     def is_finished(self) -> bool:
         sets = self.experiment.learning_sets
+        if self.diagnosis and self.diagnosis.share_done < 1:
+            return False
         return bool(self.totals) and all(one.is_precise or one.sets >= sets for one in self.totals)
 
     def continued(self, plan: Plan, totals: Sequence[LearnerTotals]) -> "Work":
@@ -53,7 +59,27 @@ class Work:
             self.notes,
             diagnosis=self.diagnosis if applies else None,
             worksheet=self.worksheet,
+            further=self.further,
         )
+
+    def cache(self) -> ResultCache:
+        """Of all its results."""
+        cache = ResultCache()
+        cache.keep(list(self.totals))
+        cache.keep_stored(self.further)
+        return cache
+
+    def study(self, plan: Plan, diagnoses: bool = False) -> Study:
+        """Goes on from its results to those of a plan. A diagnosis that it holds is kept up to date."""
+        cache = self.cache()
+        run = Run(plan, cache) if plan.has_inputs else Run.ended(plan, self.totals)
+        diagnoses |= self.diagnosis is not None and why_not_diagnosable(plan) is None
+        return Study(run, cache, diagnoses, self.diagnosis)
+
+    def continued_by(self, study: Study, diagnosis: Diagnosis | None) -> "Work":
+        """With all that a study has done so far."""
+        work, further = self.continued(study.plan, study.run.totals_so_far()), study.further_totals()
+        return replace(work, further=further or self.further, diagnosis=diagnosis or work.diagnosis)
 
     def estimate(self) -> Estimate:
         if self.plan is None:

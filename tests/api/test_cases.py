@@ -86,7 +86,9 @@ def test_exports_carry_the_key_after_their_other_columns(tmp_path):
 
 
 def test_predictions_at_a_late_case_are_those_of_a_plain_loop(tmp_path):
-    bvdesk.decompose(LinearRegression(), X, Y, 20, workers=1).save(tmp_path / "work.bvdesk")
+    bvdesk.decompose(LinearRegression(), X, Y, 20, workers=1, protocol="disjoint").save(
+        tmp_path / "work.bvdesk"
+    )
     estimate = bvdesk.load(tmp_path / "work.bvdesk")._estimate
     (row,), case = estimate.rows, ROWS - 1
     splits, at = map(row.source.split, range(10)), row.source.case_rows[[case]]

@@ -85,7 +85,7 @@ def test_a_share_is_so_many_of_a_tables_rows():
 @pytest.mark.parametrize("progress", [True, False, None])
 def test_a_bar_shows_when_it_is_asked_for(progress, capsys):
     rows_of(Ridge(), progress=progress)
-    assert ("6/6" in capsys.readouterr().err) == bool(progress)
+    assert ("10 of 10 learning sets" in capsys.readouterr().err) == bool(progress)
 
 
 def test_an_interrupt_keeps_the_digits_of_a_shorter_run(tmp_path):
@@ -99,10 +99,10 @@ def test_an_interrupt_keeps_the_digits_of_a_shorter_run(tmp_path):
             return super().fit(x, y)
 
     with pytest.warns(UserWarning, match="interrupted"):
-        result = bvdesk.decompose(Interrupted(), X, Y, 100_000, workers=1)
+        result = bvdesk.decompose(Interrupted(), X, Y, 100_000, workers=1, protocol="disjoint")
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
     result.save(tmp_path / "part.bvdesk")
     found = bvdesk.load(tmp_path / "part.bvdesk").to_dict()
     (row,) = found["rows"]
     assert any(f"interrupted after {row['learning_sets']:,} of 100,000" in one for one in found["warnings"])
-    assert row["terms"] == rows_of(DummyRegressor(), row["learning_sets"])[0]["terms"]
+    assert row["terms"] == rows_of(DummyRegressor(), row["learning_sets"], protocol="disjoint")[0]["terms"]

@@ -66,7 +66,7 @@ def test_labels_in_any_container_give_the_error_rate():
 
 def test_for_two_classes_the_seconds_probability_will_do():
     y, shares = np.where(CLASSES == "bee", "yes", "no"), SHARES[..., 0]
-    expected = 2 * np.mean([brier_score_loss(y, one, pos_label="yes") for one in shares])
+    expected = np.mean([brier_score_loss(y, one, pos_label="yes") for one in shares])
     assert terms(shares, y, loss="brier")["error"] == pytest.approx(expected)
 
 

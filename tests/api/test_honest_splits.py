@@ -79,7 +79,7 @@ def test_the_interval_of_a_small_variance_is_about_as_wide_as_its_spread_over_ta
 
 
 def test_the_sample_files_give_their_honest_numbers():
-    assert term(table_run(INPUTS / "repeated_subjects.csv"))["high"] < 0.3
+    assert term(table_run(INPUTS / "repeated_subjects.csv"))["value"] < 0.1
     assert agree(
         figure(term(table_run(INPUTS / "repeated_subjects.csv", group="subject_id"))), Figure(1.8), 1
     )
@@ -167,7 +167,7 @@ def test_the_baseline_is_the_loss_of_the_best_constant(loss):
         "squared": 0.25 * 0.75,
         "poisson": 2 * 0.25 * np.log(4),
         "zero_one": 0.25,
-        "brier": 2 * 0.25 * 0.75,
+        "brier": 0.25 * 0.75,
         "log": -0.25 * np.log(0.25) - 0.75 * np.log(0.75),
     }
     frame = bvdesk.from_predictions(given, y, loss=loss).to_frame()
@@ -249,7 +249,7 @@ def test_the_command_line_needs_no_experiment_file(tmp_path, capsys):
     assert main(["run", str(path), "--json", *options]) == 0
     result = json.loads(capsys.readouterr().out)
     assert (result["table"]["target"], result["table"]["rows"]) == ("x", 190)
-    expected = table_run(path, "linear", target="x", group="who", time="day", missing=[-200, "Oslo"])
+    expected = table_run(path, "linear", 10, target="x", group="who", time="day", missing=[-200, "Oslo"])
     assert result["rows"][0]["terms"]["error"] == term(expected)
     assert main(["run", "tradeoff", "--group", "who"]) == 2
     assert "--group: applies only to a table" in capsys.readouterr().err

@@ -41,9 +41,9 @@ EVERY_LEARNER = [
 ]
 
 
-def run_on(folder, y, x=X, learners=EVERY_LEARNER):
+def run_on(folder, y, x=X, learners=EVERY_LEARNER, protocol="disjoint"):
     pandas.DataFrame(x).add_prefix("input ").assign(y=y).to_csv(folder / "table.csv", index=False)
-    problem = {"kind": "table", "path": str(folder / "table.csv"), "task": "regression"}
+    problem = {"kind": "table", "path": str(folder / "table.csv"), "task": "regression", "protocol": protocol}
     return bvdesk.run({"problem": problem, "learners": learners, "learning_sets": 4})
 
 
@@ -62,6 +62,8 @@ def plain(tmp_path_factory):
 def test_scaling_the_target_by_s_scales_every_term_and_interval_by_its_square(tmp_path, plain, power):
     scaled = terms(run_on(tmp_path, 2.0**power * Y), 4.0**power)
     pandas.testing.assert_frame_equal(scaled, plain, rtol=1e-9, atol=1e-12)
+    full = (terms(run_on(tmp_path, 2.0**own * Y, X, [TREE, CUBIC], "full"), 4.0**own) for own in (power, 0))
+    pandas.testing.assert_frame_equal(*full, rtol=1e-9, atol=1e-12)
 
 
 def test_a_scale_that_rounds_the_target_moves_only_what_breaks_ties_and_within_its_interval(tmp_path, plain):

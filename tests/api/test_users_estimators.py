@@ -59,7 +59,7 @@ class Spy(RegressorMixin, BaseEstimator):
 def splits():
     """The learning and test rows of each fit. They depend on the seed and the sizes alone."""
     Spy.splits.clear()
-    bvdesk.decompose(Spy(), np.arange(ROWS)[:, None], NUMBERS, SETS, workers=1)
+    bvdesk.decompose(Spy(), np.arange(ROWS)[:, None], NUMBERS, SETS, workers=1, protocol="disjoint")
     assert len(Spy.splits) == SETS
     return list(Spy.splits)
 
@@ -86,7 +86,9 @@ def plain_loop(splits, estimator, y, loss, x=X, pairwise=False, **by_row):
     expected = {"error": np.mean(losses)}
     if loss in ("squared", "brier"):
         expected["variance"] = ((np.array(answers[::2]) - answers[1::2]) ** 2).sum(axis=2).mean() / 2
-    return expected
+    return {
+        name: value / (2 if loss == "brier" and len(labels) == 2 else 1) for name, value in expected.items()
+    }
 
 
 def measured(result, names):
@@ -96,7 +98,7 @@ def measured(result, names):
 
 
 def decomposed(estimator, y=NUMBERS, x=X, **options):
-    return bvdesk.decompose(estimator, x, y, SETS, **{"workers": 1} | options)
+    return bvdesk.decompose(estimator, x, y, SETS, **{"workers": 1, "protocol": "disjoint"} | options)
 
 
 class Renumbered(GaussianNB):
@@ -182,7 +184,7 @@ def test_other_arguments_of_fit_arrive_whole():
 def table_run(folder, y, estimator, loss=None, **params):
     pandas.DataFrame(X, columns=["a", "b", "c"]).assign(y=y).to_csv(folder / "table.csv", index=False)
     learner = {"kind": "sklearn", "estimator": estimator, "params": params}
-    problem = {"kind": "table", "path": str(folder / "table.csv")}
+    problem = {"kind": "table", "path": str(folder / "table.csv"), "protocol": "disjoint"}
     experiment = {"problem": problem, "learners": [learner], "learning_sets": SETS, "loss": loss}
     return bvdesk.run(experiment, 1, allow_import=True)
 
@@ -284,7 +286,7 @@ def test_an_estimator_that_has_already_learnt_is_named_wherever_its_numbers_go(e
 
 def test_a_class_that_loads_its_weights_is_named_too(tmp_path):
     result = table_run(tmp_path, NOISE, "tests.learners.zoo.Pretrained", path=str(tmp_path / "table.csv"))
-    assert "Pretrained already predicts" in result.to_dict()["warnings"][0]
+    assert "Pretrained already predicts" in " ".join(result.to_dict()["warnings"])
 
 
 def test_a_fitted_estimator_of_scikit_learn_starts_afresh_with_no_warning():

@@ -64,7 +64,7 @@ def searched(model):
 
 
 def result(estimator, y=BITS, **settings):
-    return bvdesk.decompose(estimator, X, y, 2, workers=1, **settings).to_dict()
+    return bvdesk.decompose(estimator, X, y, 2, workers=1, protocol="disjoint", **settings).to_dict()
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from distributed import LocalCluster, SchedulerPlugin
 
 import bvdesk
 from bvdesk.cli import cluster, main
+from tests.tables.samples import INPUTS
 
 pytestmark = pytest.mark.slow
 
@@ -25,6 +26,16 @@ def test_a_cluster_does_the_fits_and_gives_the_same_digits(capsys):
     found = json.loads(capsys.readouterr().out)["rows"]
     expected = bvdesk.run("tradeoff", learning_sets=6).to_dict()["rows"]
     assert [row["terms"] for row in found] == [row["terms"] for row in expected]
+
+
+def test_a_cluster_does_a_whole_diagnosis_and_gives_the_same_digits(capsys):
+    with LocalCluster(host="127.0.0.1", protocol="tcp://", **ONE_WORKER) as local:
+        assert (
+            main(["diagnose", str(INPUTS / "years.csv"), "--json", "--scheduler", local.scheduler_address])
+            == 0
+        )
+        assert local.workers[0].state.executed_count > 0
+    assert json.loads(capsys.readouterr().out) == bvdesk.run(INPUTS / "years.csv").diagnose().to_dict()
 
 
 class EndsTheWorkers(SchedulerPlugin):

@@ -16,7 +16,7 @@ from bvdesk.storage import checkpoints
 from tests.cli.test_no_lost_work import sets_in, written
 from tests.engine.running import INPUTS, experiment
 
-TABLE = experiment({"kind": "table", "path": str(INPUTS / "years.csv")}, "mean", learning_sets=4)
+TABLE = experiment({"kind": "table", "path": str(INPUTS / "years.csv")}, "mean", learning_sets=10)
 LONG = experiment("sine", "mean", learning_sets=40)
 
 
@@ -110,7 +110,7 @@ def test_standard_output_on_a_full_disk_is_named_and_the_work_is_kept(tmp_path, 
         assert main([command, written(tmp_path / "e.toml", TABLE), "--workers=1"]) == 2
     told = capsys.readouterr().err
     assert "Cannot write to standard output: No space left" in told
-    assert sets_in(advised_words(told)[1]) == [4]
+    assert sets_in(advised_words(told)[1]) == [10]
 
 
 def test_a_short_run_leaves_the_longer_one_that_waits_to_be_continued(tmp_path, capsys):

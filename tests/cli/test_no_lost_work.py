@@ -228,7 +228,7 @@ def test_what_is_handed_in_does_not_give_the_home_folder_away(tmp_path, monkeypa
     description = zipfile.ZipFile(tmp_path / work).read("work.json").decode()
     assert json.loads(description)["experiment"]["problem"]["path"] == stored
     assert "alice" not in description
-    assert digits(bvdesk.run(tmp_path / work, learning_sets=8))[0]["learning_sets"] == 8
+    assert digits(bvdesk.run(tmp_path / work, learning_sets=20))[0]["learning_sets"] == 20
     result.save(tmp_path / "report.html")
     assert "alice" not in (tmp_path / "report.html").read_text("utf-8")
 

@@ -42,7 +42,7 @@ def test_counts_are_poisson_around_their_bayes_model():
 
 
 def test_on_a_table_the_variance_is_that_within_each_rounds_two_sets():
-    row = row_of({"kind": "sample", "name": "diabetes"}, "knn", loss="poisson")
+    row = row_of({"kind": "sample", "name": "diabetes", "protocol": "disjoint"}, "knn", loss="poisson")
     pairs = all_predictions(row)[..., 0].reshape(3, 2, -1)
     middle = np.sqrt(pairs.prod(axis=1, keepdims=True))
     assert values(row)["variance"] == pytest.approx(2 * np.nanmean(deviance(middle, pairs)))

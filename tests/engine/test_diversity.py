@@ -52,7 +52,12 @@ def test_the_terms_are_those_of_the_members_themselves(problem, learner, setting
 
 @pytest.mark.parametrize("test_size", [50, 2000])
 def test_on_a_table_they_come_from_each_rounds_two_sets(test_size):
-    row = row_of({"kind": "sample", "name": "diabetes"}, BAGGED, diversity=True, test_size=test_size)
+    row = row_of(
+        {"kind": "sample", "name": "diabetes", "protocol": "disjoint"},
+        BAGGED,
+        diversity=True,
+        test_size=test_size,
+    )
     sets, terms = list(members_of(row)), values(row)
     gaps = [a[:, None] - b for (a, _), (b, _) in zip(sets[::2], sets[1::2], strict=True)]
     assert terms["member_error"] == pytest.approx(np.mean([mean_square(own - truth) for own, truth in sets]))

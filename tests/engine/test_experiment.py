@@ -58,7 +58,8 @@ def test_defaults_follow_the_problem():
 
     assert resolved("friedman1") == (5, 500, "squared", None)
     assert resolved("gaussians") == (5, 100, "zero_one", "domingos")
-    assert resolved(IRIS) == (6, 60, "zero_one", "kohavi_wolpert")
+    assert resolved(IRIS) == (10, None, "zero_one", "kohavi_wolpert")
+    assert resolved(IRIS | {"protocol": "disjoint"}) == (6, 60, "zero_one", "kohavi_wolpert")
 
 
 @pytest.mark.parametrize("name", READY_PROBLEMS)

@@ -260,7 +260,7 @@ class Monkey:
 
     def open_table(self):
         problem = TableFile(path=str(self.rng.choice(TABLES)))
-        self.window.desk.open_experiment(first_look(problem))
+        self.window.desk.open_experiment(first_look(problem, 1000))
 
     def run_or_stop(self):
         self.window.commands.run.trigger()

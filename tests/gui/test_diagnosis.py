@@ -1,66 +1,67 @@
 """The diagnosis in the window."""
 
-import pytest
 from PySide6.QtCore import QUrl
 
 import bvdesk
-from bvdesk.diagnosis import folds, what_ifs
 from bvdesk.export.diagnosis_text import record
 from bvdesk.gui.files.lab_commands import _captured
-from tests.gui.driving import command, load, settle, wait_until
+from tests.gui.driving import choose, command, field, load, settle, wait_until
 
 TREE = {
     "problem": {"kind": "friedman1_table", "rows": 150},
     "learners": [{"kind": "tree"}],
-    "learning_sets": 4,
+    "learning_sets": 10,
 }
 
 
-@pytest.fixture(autouse=True)
-def quick(monkeypatch):
-    monkeypatch.setattr(folds, "MOST_REPEATS", 1)
-    monkeypatch.setattr(what_ifs, "BOOSTING_CELLS", 0)
-
-
-def test_it_shows_what_python_gives_follows_its_settings_is_saved_and_its_advice_can_be_added(
-    window, tmp_path
-):
+def test_a_table_gets_its_answer_unasked_and_a_further_learner_adds_its_row(window, tmp_path, open_window):
     load(window, **TREE)
-    command(window, "Diagnose")
     settle(window)
     page = window.results.diagnosis
     diagnosis = page.diagnosis
     assert record(diagnosis) == bvdesk.run(TREE).diagnose().to_dict()
     assert (window.desk.viewpoint.view, window.results.page) == ("learning_curve", "diagnosis")
-    assert "Which model? Full tree." in page.toPlainText()
+    assert "Full tree predicts y with a typical error of" in page.toPlainText()
     caption = _captured(window.desk.viewpoint.scene, "learning_curve", 0, ()).caption
     assert caption == "Diagnosis: learning curves, and the error with all 150 rows."
 
     position = next(at for at, one in enumerate(diagnosis.advice) if "bagging" in one.sentence)
     page.anchorClicked.emit(QUrl(str(position)))
     settle(window)
-    assert [learner.kind for learner in window.desk.document.experiment.learners] == ["tree", "bagging"]
-    assert page.diagnosis is None and window.results.page == "results"
-    command(window, "Undo")
-    command(window, "More sets")
-    settle(window)
-    assert page.diagnosis is diagnosis
+    first, added = page.diagnosis.learners
+    assert first.error == diagnosis.learners[0].error and page.diagnosis.chosen.learner == added.learner
 
     assert window.files.save_to(tmp_path / "work.bvdesk")
-    window.desk.runner._diagnoses.clear()
-    window.files.open(tmp_path / "work.bvdesk")
-    settle(window)
-    assert record(page.diagnosis) == record(diagnosis) and not window.desk.losses.are_worth_a_copy
+    other = open_window(tmp_path / "work.bvdesk")
+    settle(other)
+    assert record(other.results.diagnosis.diagnosis) == record(page.diagnosis)
+    assert not other.desk.losses.are_worth_a_copy
 
 
 def test_stop_leaves_what_is_measured_and_says_that_it_is_rough(window):
-    load(window, **TREE | {"learners": [{"kind": "mlp", "iterations": 3000}]})
+    load(window, **TREE)
     settle(window)
-    command(window, "Diagnose")
-    assert wait_until(lambda: window.results.diagnosis.diagnosis)
+    window.desk.document.edit(("learners",), [{"kind": "tree"}, {"kind": "mlp", "iterations": 3000}])
+    assert wait_until(lambda: window.desk.runner.is_current)
     window.run_or_stop()
     settle(window)
-    assert "rough" in window.results.diagnosis.toPlainText() and not window.desk.diagnoser.is_running
+    assert (
+        "no winner yet" in window.results.diagnosis.toPlainText() and "Stopped" in window.status.state.text()
+    )
+
+
+def test_the_smaller_sets_remain_for_those_who_ask_and_may_be_diagnosed(window):
+    load(window, **TREE)
+    settle(window)
+    full = window.results.diagnosis.diagnosis
+    assert field(window, "learning_size").isHidden()
+    choose(field(window, "problem", "protocol").editor.choice, "disjoint")
+    settle(window)
+    assert window.desk.viewpoint.scene.row.source.shape.learning_size == 60
+    assert window.results.diagnosis.diagnosis is None and not field(window, "learning_size").isHidden()
+    command(window, "Diagnose")
+    settle(window)
+    assert window.results.diagnosis.diagnosis.chosen.error == full.chosen.error
 
 
 def test_a_problem_that_cannot_be_diagnosed_says_why(window):

@@ -78,7 +78,7 @@ def test_saved_work_opens_without_its_table_and_goes_on(open_window, answer_file
     assert other.results.notes.toPlainText() == "my notes"
     command(other, "More sets")
     settle(other)
-    assert shown_terms(other) == terms_of(bvdesk.run(INPUTS / "years.csv", learning_sets=100))
+    assert shown_terms(other) == terms_of(bvdesk.run(INPUTS / "years.csv", learning_sets=20))
     answer_next("&Import")  # the import dialog works from the saved table too
     other.files.revise_table()
 

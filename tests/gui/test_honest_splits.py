@@ -5,6 +5,8 @@ from PySide6.QtCore import QUrl
 
 import bvdesk
 from bvdesk.problems.split_sketch import Part
+from bvdesk.problems.tables import TableFile
+from bvdesk.storage.opening import first_look
 from tests.gui.driving import (
     choose,
     command,
@@ -28,8 +30,7 @@ def imported(window, path, act=lambda dialog: dialog.import_button.click()):
 
 
 def expected(path, **choices):
-    problem = {"kind": "table", "path": str(path), **choices}
-    return terms_of(bvdesk.run({"problem": problem, "learners": [{"kind": "linear"}, {"kind": "tree"}]}))
+    return terms_of(bvdesk.run(first_look(TableFile(path=str(path), **choices), 400).to_data()))
 
 
 def test_the_import_dialog_offers_each_cure_and_changes_nothing_by_itself(window):
@@ -100,6 +101,6 @@ def test_a_column_that_cannot_group_is_refused_beside_its_field(window):
 
 def test_a_new_sweep_of_the_set_size_fits_the_table(window):
     imported(window, SUBJECTS)
-    field(window, "learning_size").sweep.click()
+    window.settings.sweep.along._choose("learning_size")
     settle(window)
     assert window.desk.document.experiment.sweep.values == (10, 20, 40, 80, 160) and window.refusal.isHidden()

@@ -96,6 +96,7 @@ def test_a_table_of_two_columns_shows_its_curves_in_its_own_units(window, tmp_pa
     (tmp_path / "t.csv").write_text("when,size\n" + rows)
     problem = {"kind": "table", "path": str(tmp_path / "t.csv"), "target": "size"}
     load(window, problem=problem, learners=[{"kind": "linear"}], learning_sets=6)
+    window.desk.viewpoint.show_view("overview")
     shown = marks(window)
     points, fit = shown["set 1"], shown["fit to set 1"]
     assert set(points.x.round(6)) < set(years)

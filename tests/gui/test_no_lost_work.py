@@ -51,7 +51,7 @@ def table(window, tmp_path):
 
 
 def test_a_changed_table_is_announced_and_the_user_chooses(window, table):
-    old = terms_of(bvdesk.run(table, learning_sets=100))
+    old = terms_of(bvdesk.run(table, learning_sets=20))
     table.write_text("\n".join(table.read_text().splitlines()[:30]))
     command(window, "More sets")
     settle(window)
@@ -60,7 +60,7 @@ def test_a_changed_table_is_announced_and_the_user_chooses(window, table):
     assert "years.csv has changed" in window.results.warnings.toPlainText()
     press(window.table_notice, "Use the new table")
     settle(window)
-    assert shown_terms(window) == terms_of(bvdesk.run(table, learning_sets=100))
+    assert shown_terms(window) == terms_of(bvdesk.run(table, learning_sets=20))
     assert not window.table_notice.isVisible()
     command(window, "Undo")
     settle(window)

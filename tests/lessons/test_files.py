@@ -9,13 +9,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from bvdesk.diagnosis.diagnosing import diagnoses
-from bvdesk.diagnosis.subject import Subject
+from bvdesk.engine.driver import finish
+from bvdesk.engine.run import Run
 from bvdesk.figures.building import figure_of
 from bvdesk.figures.views.catalogue import VIEWS
 from bvdesk.lessons.formulas import Typeface
 from bvdesk.lessons.text import rich_text
 from bvdesk.storage.lesson_files import built_in_folder, lesson_from, read_lessons, write_lesson
+from bvdesk.studies.study import Study
 from tests.lessons.keys import check_key
 from tests.lessons.runs import LESSONS, read_lesson, scene
 
@@ -88,10 +89,8 @@ def test_a_step_runs_and_its_view_shows_what_it_focuses_on(name, number):
     assert all(not row.failed and np.isfinite(row.terms["error"].value) for row in shown.estimate.rows)
     assert step.focus.learner in (None, shown.learner_index)
     assert step.focus.sweep_index in (None, shown.position.along)
-    if step.view == "learning_curve":  # the window starts a diagnosis, whose first fold is enough here
-        shown = replace(
-            shown, estimate=replace(shown.estimate, diagnosis=next(diagnoses(Subject.of(shown.estimate), 1)))
-        )
+    if step.view == "learning_curve":  # the window adds a diagnosis
+        shown = replace(shown, estimate=finish(Study(Run(shown.estimate.plan), diagnoses=True), 1))
     for question in step.questions:
         check_key(name, question, shown.estimate)
     assert VIEWS[step.view].applies(shown.estimate)

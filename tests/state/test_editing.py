@@ -153,7 +153,7 @@ def test_a_selection_keeps_the_users_learner_or_says_why_it_cannot(kind, way):
             return new_learner("select", REGRESSION, own)
         return with_kind(new_learner("select", REGRESSION), ("base",), kind, REGRESSION)
 
-    if kind in ("mean", "sklearn"):
+    if kind in ("mean", "sklearn", "tuned_linear", "tuned_gaussian_process"):
         with pytest.raises(InputError, match="has no parameter whose value could be selected"):
             select()
     else:

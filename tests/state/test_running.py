@@ -3,7 +3,6 @@
 import pytest
 
 import bvdesk
-from bvdesk.diagnosis import folds, what_ifs
 from bvdesk.engine import task
 from bvdesk.engine.plan import ImportNotAllowed
 from bvdesk.state.running.runner import DRAG_SECONDS, RunState
@@ -25,12 +24,6 @@ def rounds_played(monkeypatch):
         lambda group, index: (played.append(group.variants[0].kind), draw(group, index))[1],
     )
     return played
-
-
-@pytest.fixture
-def quick_diagnosis(monkeypatch):
-    monkeypatch.setattr(folds, "MOST_REPEATS", 1)
-    monkeypatch.setattr(what_ifs, "BOOSTING_CELLS", 0)
 
 
 def test_opened_work_runs_once_and_ends_on_the_digits_of_the_command_line(desk):
@@ -164,23 +157,24 @@ def test_step_mode_adds_one_set_at_a_time_and_play_stops_at_the_last(desk):
     assert desk.terms() == terms_of(bvdesk.run(SINE))
 
 
-def test_a_diagnosis_out_of_step_mode_runs_all_the_sets(desk, quick_diagnosis):
+def test_a_diagnosis_out_of_step_mode_runs_all_the_sets(desk):
     desk.load(SINE)
     desk.stepping.step()
     desk.settle()
-    desk.diagnose()
+    desk.set_diagnosing(True)
     estimate = desk.settle()
     assert (desk.runner.state, estimate.rows[0].sets, estimate.diagnosis.share_done) == (RunState.DONE, 6, 1)
 
 
-def test_a_diagnosis_stops_when_its_settings_are_left(desk, quick_diagnosis):
+def test_a_diagnosis_follows_the_settings_until_it_is_switched_off(desk):
     desk.load(SINE)
     desk.settle()
-    desk.diagnose()
+    desk.set_diagnosing(True)
     assert desk.can_stop
     desk.document.edit(NOISE, 0.5)
-    desk.run_until_estimate()
-    assert not desk.diagnoser.is_running and desk.settle().diagnosis is None
+    assert desk.settle().diagnosis.true_noise == pytest.approx(0.25)
+    desk.set_diagnosing(False)
+    assert desk.settle().diagnosis is None
 
 
 def test_two_desks_share_nothing(new_desk):
@@ -193,3 +187,33 @@ def test_two_desks_share_nothing(new_desk):
     assert first.terms()[0]["noise"] == 0.25
     assert second.terms() == terms_of(bvdesk.run(SINE))
     assert not second.document.can_undo and second.viewpoint.wanted_view != "fits"
+
+
+RACED = {
+    "problem": {"kind": "friedman1_table", "rows": 4000},
+    "learners": [{"kind": "mean", "max_rows": "auto"}, {"kind": "linear", "max_rows": "auto"}],
+    "learning_sets": 10,
+}
+
+
+def test_a_raced_table_is_saved_whole_and_a_further_learner_changes_no_other(new_desk, tmp_path):
+    desk, later = new_desk(), new_desk()
+    desk.load(RACED)
+    terms = desk.terms()
+    later.open(desk.save(tmp_path / "work.bvdesk"))
+    assert later.terms() == terms and later.runner.state is RunState.DONE
+    assert later.runner.estimate.diagnosis.chosen == desk.runner.estimate.diagnosis.chosen
+    desk.document.edit(("learners",), [*RACED["learners"], {"kind": "knn"}])
+    desk.run_until_estimate()
+    assert [row.terms["error"].value for row in desk.runner.estimate.rows[:2]] == [
+        one["error"] for one in terms
+    ]
+    assert desk.terms()[:2] == terms
+
+
+def test_the_size_and_the_full_protocol_give_way_to_each_other(desk):
+    desk.load({"problem": {"kind": "sample", "name": "iris"}, "learners": [{"kind": "knn"}]})
+    desk.document.edit(("learning_size",), 30)
+    assert desk.document.experiment.problem.protocol == "disjoint"
+    desk.document.edit(("problem", "protocol"), "full")
+    assert desk.document.is_at_full_size and desk.document.experiment.learning_size is None

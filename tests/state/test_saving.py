@@ -78,7 +78,7 @@ def test_work_goes_on_from_its_own_table_once_the_file_is_renamed(desk, tmp_path
     desk.double_sets()
     desk.settle()
     desk.save(saved)
-    assert terms_of(bvdesk.load(saved)) == terms_of(bvdesk.run(INPUTS / "years.csv", learning_sets=100))
+    assert terms_of(bvdesk.load(saved)) == terms_of(bvdesk.run(INPUTS / "years.csv", learning_sets=20))
 
 
 def test_work_that_cannot_be_continued_keeps_its_results_through_edits_undo_and_saving(desk, tmp_path):

@@ -1,6 +1,7 @@
 """The arguments of `bvdesk.decompose` that say how its rows are split and counted."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +10,7 @@ import pandas
 
 from bvdesk.api.arguments.inputs import Examples
 from bvdesk.api.arguments.targets import check_index
-from bvdesk.errors import InputError, quoted
+from bvdesk.errors import FieldPath, InputError, quoted
 from bvdesk.learning_set import Array
 from bvdesk.tables.design import BALANCED
 from bvdesk.tables.table import Column
@@ -21,7 +22,7 @@ ARGUMENTS = {"group": "groups", "time": "time", "weight": "sample_weight"}  # by
 class DesignArguments:
     """The protocol and the checked test cases, and the groups, time and weights as the user gave them."""
 
-    protocol: str
+    protocol: str | None
     groups: Any
     time: Any
     sample_weight: Any
@@ -31,9 +32,11 @@ class DesignArguments:
     def is_balanced(self) -> bool:
         return isinstance(self.sample_weight, str) and self.sample_weight.strip().casefold() == BALANCED
 
-    def keys(self, columns: Sequence[Column]) -> dict[str, str]:
+    def keys(self, columns: Sequence[Column]) -> dict[str, str | None]:
         """As a problem has them, given its `columns`."""
-        keys = {key: name for key, name in ARGUMENTS.items() if name in (one.name for one in columns)}
+        keys: dict[str, str | None] = {
+            key: name for key, name in ARGUMENTS.items() if name in (one.name for one in columns)
+        }
         return keys | {"protocol": self.protocol} | ({"weight": BALANCED} if self.is_balanced else {})
 
     def columns(self, own: Examples) -> list[Column]:
@@ -58,6 +61,21 @@ class DesignArguments:
                 raise InputError("must be above 0 for at least two test cases.", ("sample_weight",))
             values["sample_weight"] = np.pad(weights.to_numpy(float), (len(own) if self.test else 0, 0))
         return [Column(name, "number", numbers.astype(float)) for name, numbers in values.items()]
+
+
+@contextmanager
+def errors_naming_arguments(estimators: Sequence[FieldPath] = ()) -> Iterator[None]:
+    """The engine names the keys of an experiment file, which the caller has never seen."""
+    try:
+        yield
+    except InputError as error:
+        first, *inner = error.field or ("",)
+        if first == "learners" and estimators:
+            raise InputError(error.reason, estimators[int(inner[0]) if inner else 0]) from error.__cause__
+        names = ARGUMENTS | {"path": "X", "target": "y", "protocol": "protocol"}
+        if first in ("", "fit_params", "estimator") or error.field[-1] not in names:
+            raise
+        raise InputError(error.reason, (names[str(error.field[-1])],)) from None
 
 
 def _one_a_row(given: Any, owner: Examples, name: str, is_for_test: bool = False) -> pandas.Series:

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 import pandas
 
+from bvdesk.decomposition.losses.catalogue import LOSSES
 from bvdesk.errors import FieldPath, InputError, quoted
 from bvdesk.learning_set import Array
-from bvdesk.tables.targets import MAX_CLASSES, scale_fault
+from bvdesk.tables.targets import MAX_CLASSES, looks_like_classes, scale_fault
 
 
 def target_values(y: Any) -> Array:
@@ -49,6 +50,17 @@ def in_other_order(first: Any, second: Any) -> bool:
     """Whether the labels that two pandas objects share come in different orders."""
     one, other = first.index.to_flat_index(), second.index.to_flat_index()
     return not one.equals(other) and one[one.isin(other)].tolist() != other[other.isin(one)].tolist()
+
+
+def has_classes(values: Array, loss: object, declared: str | None = None) -> tuple[bool, bool]:
+    """By what an estimator has `declared`, else by the loss, else as for a table; and if that is a guess."""
+    if declared in ("classifier", "regressor"):
+        return declared == "classifier", False
+    if named := LOSSES.get(str(loss).strip().casefold()):
+        return named.for_classes, False
+    if values.dtype.kind not in "iuf" and not holds_numbers(values):
+        return True, False
+    return looks_like_classes(values.astype(float)), True
 
 
 def as_classes(values: Array) -> tuple[Array, Array]:

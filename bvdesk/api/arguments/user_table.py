@@ -11,12 +11,10 @@ from scipy.sparse import issparse
 from bvdesk.api.arguments.design import DesignArguments
 from bvdesk.api.arguments.inputs import Examples, column_of
 from bvdesk.api.arguments.row_labels import row_label_table
-from bvdesk.api.arguments.targets import as_classes, as_numbers, check_index, holds_numbers
-from bvdesk.decomposition.losses.catalogue import LOSSES
+from bvdesk.api.arguments.targets import as_classes, as_numbers, check_index, has_classes
 from bvdesk.errors import InputError, quoted
 from bvdesk.findings import Finding
 from bvdesk.learners.scikit.checks import estimator_type, takes_kernel
-from bvdesk.learning_set import Array
 from bvdesk.problems.arrays import Arrays
 from bvdesk.problems.table_store import TableStore
 from bvdesk.tables.checks.catalogue import checked
@@ -25,7 +23,7 @@ from bvdesk.tables.dataset import row_remarks
 from bvdesk.tables.design import Design
 from bvdesk.tables.roles import counts_rows
 from bvdesk.tables.table import Column, Table
-from bvdesk.tables.targets import looks_like_classes, numbered_class_findings
+from bvdesk.tables.targets import numbered_class_findings
 from bvdesk.user_rows import UserData
 
 CHECKED_CELLS = 5_000_000
@@ -47,8 +45,8 @@ def user_table(
     """`estimator` is an example of the user's, which may say whether y holds classes and X a kernel."""
     parts, is_kernel = [own, *filter(None, [design.test])], takes_kernel(estimator)
     values = np.concatenate([part.y for part in parts])
-    has_classes, is_guess = _has_classes(estimator, values, loss)
-    labels, codes = as_classes(values) if has_classes else ((), as_numbers(values))
+    is_classes, is_guess = has_classes(values, loss, estimator_type(estimator))
+    labels, codes = as_classes(values) if is_classes else ((), as_numbers(values))
     classes, further = tuple(map(str, labels)), design.columns(own)
     problem = Arrays.parse({"inputs": own.input_names, **design.keys(further)})
     name = "y" if own.target_name in (problem.group, problem.time, problem.weight) else own.target_name
@@ -107,18 +105,6 @@ def _checked_inputs(
         f"{quoted(one.name)} may only number the rows. If so, drop it from X." for one in counters[:3]
     ]
     return findings, remarks
-
-
-def _has_classes(estimator: Any, values: Array, loss: object) -> tuple[bool, bool]:
-    """By what the estimator declares, else by the loss, else as for a table; and whether it is a guess."""
-    declared = estimator_type(estimator)
-    if declared in ("classifier", "regressor"):
-        return declared == "classifier", False
-    if named := LOSSES.get(str(loss).strip().casefold()):
-        return named.for_classes, False
-    if values.dtype.kind not in "iuf" and not holds_numbers(values):
-        return True, False
-    return looks_like_classes(values.astype(float)), True
 
 
 def _split_fit_params(given: object, own: Examples) -> tuple[dict[str, Any], dict[str, Any]]:

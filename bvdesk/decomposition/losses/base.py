@@ -61,7 +61,9 @@ class Loss:
     scores_decisions: ClassVar[bool] = False  # the class that a model picks, and not its probabilities
     lowest_target: ClassVar[float] = -np.inf
     is_quadratic: ClassVar[bool] = False  # `encode` gives residuals, and the loss is their squared length
-    has_disagreement: ClassVar[bool] = False  # it implements `disagreement`
+    has_disagreement: ClassVar[bool] = (
+        False  # whether `disagreement` is exact enough to stand for a round's variance
+    )
     disagreement_term: ClassVar[str] = "variance"  # the key of the term that `disagreement` estimates
     # If it implements `clipped`: the rest of a warning that starts "3% of the predictions".
     clipping: ClassVar[str] = ""
@@ -111,6 +113,14 @@ class Loss:
         """Sentences about its estimates from so many learning sets, which may be cut from one table."""
         return iter(())
 
+    def scale(self, outputs: int) -> float:
+        """What every term is multiplied by, after the sums."""
+        return 1.0
+
+    def highest(self, outputs: int) -> float:
+        """The most that a prediction can cost."""
+        return np.inf
+
     def rounding_error(self, truth: Array) -> float:
         """The loss that a perfect fit may still show, from losing its predictions' last few bits."""
         return float(ROUNDING**2 * (truth**2).mean())
@@ -132,7 +142,11 @@ class Loss:
 
     def at_cases(self, predictions: Array, truth: Truth) -> Array:
         """(variants, cases): the loss of (variants, cases, outputs), which it may overwrite."""
-        encoded = self.encode(predictions, truth.values).astype(float)
+        return self.of_encoded(self.encode(predictions, truth.values), truth)
+
+    def of_encoded(self, encoded: Array, truth: Truth) -> Array:
+        """As `at_cases`, of what `encode` has made."""
+        encoded = encoded.astype(float)
         return self.terms(Means(np.array(2), encoded, second=dot(encoded, encoded)), truth)["error"]
 
     def of_constant(self, prediction: Array, truth: Truth) -> Array:

@@ -32,6 +32,10 @@ class Log(Loss):
     def mean_loss(self, encoded: Array, truth: Array) -> Array:
         return np.asarray(-(encoded * truth).sum(axis=(0, 2)) / encoded.shape[2])
 
+    def disagreement(self, first: Array, second: Array) -> Array:
+        """Twice the pair's mean divergence from its own average model. It is low if they differ much."""
+        return np.asarray(-2 * np.log(np.exp((first + second) / 2).sum(axis=0)))
+
     def terms(self, means: Means, truth: Truth) -> dict[str, Array]:
         p = truth.values
         error = -dot(means.first, p)

@@ -61,15 +61,30 @@ class Squared(Loss):
 
 
 class Brier(Squared):
-    """Σ(y − ŷ)² over the classes, where y is 1 for the true class and p holds the true probabilities."""
+    """Σ(y − ŷ)² over the classes, where y is 1 for the true class and p holds the true probabilities.
+
+    With two classes it is half of that.
+    """
 
     name = "brier"
     title = "Brier score"
     decompositions = (
         Decomposition(
-            {"error": "E Σ(y − ŷ)²", "noise": "1 − Σp²", "bias2": "Σ(ȳ − p)²", "variance": "E Σ(ŷ − ȳ)²"},
+            {
+                "error": "E Σ(y − ŷ)², halved for two classes",
+                "noise": "1 − Σp²",
+                "bias2": "Σ(ȳ − p)²",
+                "variance": "E Σ(ŷ − ȳ)²",
+            },
             squares_bias=True,
         ),
     )
     for_classes = True
     root_title = ""
+
+    def scale(self, outputs: int) -> float:
+        """Of two classes it is customary, as in scikit-learn, to score one."""
+        return 0.5 if outputs == 2 else 1.0
+
+    def highest(self, outputs: int) -> float:
+        return 2 * self.scale(outputs)

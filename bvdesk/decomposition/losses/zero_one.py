@@ -71,6 +71,12 @@ class ZeroOne(Loss):
     def mean_loss(self, encoded: Array, truth: Array) -> Array:
         return np.asarray(1 - (encoded * truth).sum(axis=(0, 2)) / encoded.shape[2])
 
+    def of_encoded(self, encoded: Array, truth: Truth) -> Array:
+        return 1 - dot(encoded, truth.values)
+
+    def highest(self, outputs: int) -> float:
+        return 1.0
+
     def disagreement(self, first: Array, second: Array) -> Array:
         return np.asarray((first != second).any(axis=0) / 2)
 

@@ -28,6 +28,7 @@ from bvdesk.learning_set import Array
 from bvdesk.tables.wording import counted
 
 MOST_BARS = 15
+_OVERLAP = "One prediction comes from each repeat. Folds share most rows, so these understate the variance."
 _NOT_KEPT = "The predictions at this row were not kept, and its models cannot be fitted again here."
 
 
@@ -48,7 +49,8 @@ def cases(scene: Scene) -> Figure:
     draw = _classes_panel if scene.row.source.class_names else _numbers_panel
     title = f"{shortened(listing.name_of(case))}: {counted(len(predictions), 'prediction')}"
     panels.append(heeding(draw(scene, title, case, predictions), "learner"))
-    return Figure(panels, hint="Pick a row for its predictions. Click a heading to sort.")
+    note = _OVERLAP if scene.row.source.folds else ""
+    return Figure(panels, note, hint="Pick a row for its predictions. Click a heading to sort.")
 
 
 def _list_panel(scene: Scene, listing: CaseListing) -> Panel:

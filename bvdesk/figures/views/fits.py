@@ -176,7 +176,13 @@ def _deviation(row: Row, along: int) -> Array:
         curves = (curves[1::2] - curves[: len(curves) - 1 : 2]) / np.sqrt(2)
         curves = curves[np.isfinite(curves).all(axis=1)]
         return np.asarray(np.sqrt(np.square(curves).sum(axis=0) / len(curves)))
-    return np.asarray(curves[np.isfinite(curves).all(axis=1)].std(axis=0, ddof=1))
+    deviation = np.asarray(curves[np.isfinite(curves).all(axis=1)].std(axis=0, ddof=1))
+    if not row.source.folds:
+        return deviation
+    # Folds share most of their rows. They show where the variance lies, and the terms how large it is.
+    at_cases = np.interp(row.source.test_inputs[:, along], row.source.display.axes[along], deviation**2)
+    variance = row.terms["variance"].value if row.group.layout.loss.is_quadratic else np.nan
+    return np.asarray(deviation * np.sqrt(variance / np.nanmean(at_cases)))
 
 
 def _pinned_average(scene: Scene, row: Row, along: int) -> Iterator[Mark]:

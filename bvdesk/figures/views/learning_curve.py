@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from bvdesk.decomposition.intervals import Interval
-from bvdesk.engine.diagnosed import Diagnosis, LearnerDiagnosis
+from bvdesk.decomposition.losses.catalogue import LOSSES
+from bvdesk.engine.diagnosed import Diagnosis, LearnerDiagnosis, at_their_best
 from bvdesk.engine.estimate import Estimate
 from bvdesk.figures.marks import (
     Axis,
@@ -38,35 +39,35 @@ def learning_curve(scene: Scene) -> Figure:
 
 
 def diagnosis_figure(diagnosis: Diagnosis) -> Figure:
-    learners = [one for one in diagnosis.learners if one.error]
+    learners = at_their_best(diagnosis)
     if not learners:
         return Figure([], "No fit has succeeded." if diagnosis.share_done == 1 else "Fitting…")
     note = f"Only {diagnosis.share_done:.0%} of this diagnosis is done." * (diagnosis.share_done < 1)
-    return Figure([_curves(diagnosis), _bars(diagnosis, learners)], note)
+    return Figure([_curves(diagnosis, learners), _bars(diagnosis, learners)], note)
 
 
-def _curves(diagnosis: Diagnosis) -> Panel:
+def _curves(diagnosis: Diagnosis, learners: list[LearnerDiagnosis]) -> Panel:
     marks: list[Mark] = [
-        mark for at, one in enumerate(diagnosis.learners) for mark in _curve(diagnosis, one, series(at))
+        mark for at, one in enumerate(learners) for mark in _curve(diagnosis, one, series(at))
     ]
     marks.append(Rule(diagnosis.rows, colour="muted", dash="dotted", label="all the rows"))
     levels = []
-    if diagnosis.noise_loss_title == diagnosis.loss_title:
-        if ceiling := diagnosis.noise_at_most:
-            levels.append(Rule(ceiling.value, vertical=False, colour="noise", label="noise is at most"))
+    if diagnosis.noise_loss == diagnosis.loss:
+        if (ceiling := diagnosis.noise_at_most) and not ceiling.is_open:
+            levels.append(Rule(ceiling.high, vertical=False, colour="noise", label="noise is at most"))
         if diagnosis.true_noise is not None:
             levels.append(
                 Rule(diagnosis.true_noise, vertical=False, dash="solid", colour="bayes", label="true noise")
             )
-    sizes = [point.rows for one in diagnosis.learners for point in one.measured]
-    errors = [point.error.value for one in diagnosis.learners for point in one.measured]
+    sizes = [point.rows for one in learners for point in one.measured]
+    errors = [point.error.value for one in learners for point in one.measured]
     # A wild fit to the smallest sets must not flatten the rest.
-    top = min(max(errors), 2.5 * max(one.error.value for one in diagnosis.learners if one.error))
-    ticks = [
-        (float(rows), f"{rows:,}") for rows in (round(diagnosis.rows * 2.0**power) for power in range(-3, 3))
-    ]
+    top = min(max(errors), 2.5 * max(one.error.value for one in learners if one.error))
+    doublings = (round(diagnosis.rows * 2.0**power) for power in range(-10, 3))
+    marked = [rows for rows in doublings if rows >= 0.85 * min(sizes)][::-1]
+    ticks = [(float(rows), f"{rows:,}") for rows in marked[:: 1 + (len(marked) > 6)][::-1]]
     x_axis = Axis("rows learnt from", 0.85 * min(sizes), 4.6 * diagnosis.rows, log=True, ticks=ticks)
-    y_axis = from_zero(diagnosis.loss_title, [top, *(level.at for level in levels)])
+    y_axis = from_zero(LOSSES[diagnosis.loss].title, [top, *(level.at for level in levels)])
     return Panel(
         "Learning curve: measured, then forecast (dashed)", x_axis, y_axis, [*marks, *reversed(levels)]
     )
@@ -79,10 +80,10 @@ def _curve(diagnosis: Diagnosis, learner: LearnerDiagnosis, colour: str) -> Iter
     yield Line(rows, errors, colour=colour, label=shortened(learner.learner))
     yield Points(rows, errors, size=6, colour=colour)
     ahead: list[tuple[int, Interval]] = [(learner.measured[-1].rows, learner.measured[-1].error)]
-    ahead += [(times * diagnosis.rows, error) for times, error in sorted(learner.more_data.items()) if error]
+    ahead += [(times * learner.rows, error) for times, error in sorted(learner.more_data.items()) if error]
     if len(ahead) > 1:
         x, values, low, high = np.array([(size, one.value, one.low, one.high) for size, one in ahead]).T
-        if learner.learner in diagnosis.best[:1]:
+        if learner.learner in diagnosis.best[:1] and np.isfinite(high).all():
             yield Band(x, low, high, colour=colour, opacity=0.18)
         yield Line(x, values, 1.5, "dashed", colour=colour)
         yield Points(x[1:], values[1:], "ring", 6, colour=colour)
@@ -112,7 +113,7 @@ def _bars(diagnosis: Diagnosis, learners: list[LearnerDiagnosis]) -> Panel:
     y_axis = Axis("", names.low - spare, names.high + spare, ticks=names.ticks)
     return Panel(
         f"Error with all {diagnosis.rows:,} rows",
-        from_zero(diagnosis.loss_title, 1.7 * total, margin=0.02),
+        from_zero(LOSSES[diagnosis.loss].title, 1.7 * total, margin=0.02),
         y_axis,
         marks,
     )

@@ -45,7 +45,7 @@ class ImportDialog(QDialog):
     ) -> None:
         super().__init__(parent)
         self._reader = read
-        self.choices = choices
+        self.choices, self.row_count = choices, 0
         self._path = path
         self._wanted = choices
         self._preview: Preview | None = None
@@ -95,6 +95,7 @@ class ImportDialog(QDialog):
         if preview and preview.roles and self.import_button.isEnabled():
             target = preview.table.names[preview.roles.target]
             self.choices = preview.choices.changed(target=target, task=preview.task)
+            self.row_count = preview.table.rows
             super().accept()
 
     def done(self, result: int) -> None:

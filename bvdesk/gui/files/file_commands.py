@@ -124,7 +124,7 @@ class FileCommands(QObject):
 
         tables = tables or TableStore()
         dialog = ImportDialog(Path(problem.path), problem, self.window, tables.read)
-        is_accepted, chosen = dialog.exec(), dialog.choices
+        is_accepted, chosen, rows = dialog.exec(), dialog.choices, dialog.row_count
         dialog.deleteLater()
         if not is_accepted or not isinstance(chosen, TableFile):
             return
@@ -132,7 +132,7 @@ class FileCommands(QObject):
             self.document.set_problem(chosen, None if tables is self.document.tables else tables)
         elif self.may_leave():
             file_dialogs.note_recent(Path(chosen.path))
-            self.desk.open_experiment(first_look(chosen), tables)
+            self.desk.open_experiment(first_look(chosen, rows), tables)
 
     def may_leave(self) -> bool:
         finish_typing()

@@ -10,7 +10,7 @@ from bvdesk.errors import FieldPath
 from bvdesk.gui.common.widgets import Choice, across, clear, down, label, tool_button, tooltip
 from bvdesk.gui.forms.estimator_rows import estimator_rows
 from bvdesk.gui.forms.form import Field, Row, with_folded
-from bvdesk.learners.base import Learner
+from bvdesk.learners.base import OF_WHOLE_LEARNER, Learner
 from bvdesk.learners.catalogue import LEARNERS
 from bvdesk.learners.selection.select import Select, as_selection
 from bvdesk.learning_set import Shape
@@ -76,6 +76,7 @@ class LearnerPanel(QWidget):
         structure = (
             self.index,
             self._shape,
+            self.document.is_at_full_size,
             [(part.kind, sorted(getattr(part, "params", ()))) for part in parts],
         )
         if structure != self._built_for:
@@ -110,7 +111,8 @@ class LearnerPanel(QWidget):
             for name, declared in sorted(learner.parameters().items(), key=lambda item: item[0] == "name")
             if declared.type not in ("settings", "mapping")
             and name != "estimator"
-            and not (is_base and name == "name")
+            and not (is_base and name in OF_WHOLE_LEARNER)
+            and (name != "max_rows" or self.document.is_at_full_size)
         ]
         self.rows += [kind_row, *own, *fields]
         widgets: list[QWidget] = [kind_row, *own, *with_folded(fields)]

@@ -75,6 +75,8 @@ class ProblemPanel(QWidget):
         loss = next((one for one in losses if one.name == experiment.loss), losses[0])
         has_ensemble = any(learner.has(Trait.ENSEMBLE) for learner in experiment.learners)
         self._diversity.setVisible(experiment.diversity or (has_ensemble and loss.is_quadratic))
+        for size in self._sizes:
+            size.setVisible(not problem.is_at_full_size)
 
     def show_plan(self, plan: Plan) -> None:
         """What only the data can tell: the default N and, for a table, how it was understood."""
@@ -109,6 +111,7 @@ class ProblemPanel(QWidget):
             for name in (*_RUN_FIELDS, *(["loss"] if len(losses) > 1 else []))
         }
         self._diversity = run_fields["diversity"]
+        self._sizes = run_fields["learning_size"], run_fields["test_size"]
         size = run_fields["learning_size"].editor
         assert isinstance(size, NumberEditor)
         self._size = size

@@ -29,7 +29,7 @@ PAGES = {
     "results": "Each term, with its 95% interval.",
     "synthesis": "Accuracy beside interpretability and efficiency.",
     "differences": "Each learner minus the first, paired on the same learning sets.",
-    "diagnosis": "The learners as they would be with all the rows, and what would help.",
+    "diagnosis": "The best learner, how good it is, and what would help.",
     "warnings": "",
     "notes": "Your notes, for saved work and the report.",
 }
@@ -134,7 +134,6 @@ class Results(QWidget):
         desk.replaced.connect(self._begin_work)
         desk.viewpoint.changed.connect(self._follow_viewpoint)
         desk.viewpoint.dimming_changed.connect(self._dim_if_outdated)
-        desk.diagnoser.failed.connect(lambda: self._prepare("results"))
 
     @property
     def is_open(self) -> bool:
@@ -181,7 +180,7 @@ class Results(QWidget):
         place, notes = self._desk.document.place, self._desk.document.notes
         with QSignalBlocker(self.notes):
             self.notes.setPlainText(notes)
-        if place and place.needs_diagnosis:
+        if self._desk.opens_on_diagnosis:
             self.open_diagnosis()
         else:
             self._prepare(place.step.page if place else "results")
@@ -234,7 +233,7 @@ class Results(QWidget):
             )
         )
         for line in (self.equation, self.verdict):
-            line.setVisible(self.page != "diagnosis")  # they speak of smaller learning sets
+            line.setVisible(self.page != "diagnosis")  # it has its own headline
         self._request()
 
     def _request(self) -> None:
@@ -256,7 +255,7 @@ class Results(QWidget):
             self.tabs.setTabText(list(PAGES).index("warnings"), f"Warnings ({len(sentences)})")
         self.diagnosis.show_diagnosis(self.shown.diagnosis)
         applies = {
-            "diagnosis": self._desk.diagnoser.is_running or self.shown.diagnosis is not None,
+            "diagnosis": self._desk.runner.diagnoses or self.shown.diagnosis is not None,
             "synthesis": any(row.measures for row in self.shown.rows_at(Position(0, 0))),
             "differences": len(self.shown.by_learner) > 1,
             "warnings": bool(sentences),

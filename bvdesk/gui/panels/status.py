@@ -39,7 +39,7 @@ class Status(QStatusBar):
         self._run_text = ""
         self._looking = QTimer(self, interval=LOOK_MILLISECONDS)
         self._looking.timeout.connect(self._show_state)
-        for notifier in (desk.runner.changed, desk.diagnoser.changed, desk.viewpoint.dimming_changed):
+        for notifier in (desk.runner.changed, desk.viewpoint.dimming_changed):
             notifier.connect(self._show_run)
 
     def tell(self, text: str) -> None:
@@ -56,9 +56,7 @@ class Status(QStatusBar):
         if runner.awaits_estimate and desk.viewpoint.may_soon_dim:
             return  # or its words would flicker during a drag
         estimate = None if runner.awaits_estimate else runner.current_estimate
-        if estimate is not None and desk.diagnoser.is_running and not runner.is_running:
-            text, share = "Diagnosing…", estimate.diagnosis.share_done if estimate.diagnosis else 0.0
-        elif estimate is not None:
+        if estimate is not None:
             text, share = _progress(runner, estimate)
         elif runner.is_running:
             text, share = _preparation(desk), 0.0
@@ -89,6 +87,9 @@ def _progress(runner: Runner, estimate: Estimate) -> tuple[str, float]:
     text = f"{done} of {budget:,} learning sets"
     if runner.step_sets is not None:
         return f"Step mode: {text}", min(counts) / budget
+    share = estimate.diagnosis.share_done if estimate.diagnosis else 1.0
+    if share < 1:
+        return ("Sharpening the answer…" if runner.is_running else f"Stopped at {share:.0%}"), share
     if estimate.share_done >= 1:
         return (
             f"{done} learning sets" if min(counts) >= budget else f"{text}: the precision is reached"

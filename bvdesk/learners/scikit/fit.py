@@ -26,6 +26,7 @@ if multiprocessing.parent_process() is not None:
     # A worker would print this for every fit; the "unconverged" measure reports it once.
     warnings.filterwarnings("ignore", category=ConvergenceWarning)
 
+_FOR_TEXT = "X holds text, and your estimator gets it untouched: put an encoder before it, in a pipeline."
 _NAMING_CLASSES = ("class_weight", "class_weights", "class_names", "classes", "constant", "pos_label")
 
 
@@ -109,8 +110,13 @@ class EstimatorFit(Fit):
     def learn(self, data: LearningSet, fit_params: Mapping[str, Any]) -> "EstimatorFit":
         x = data.x.copy()  # some estimators work in place
         y = np.array([self.labels[number] for number in data.y.tolist()]) if self.classes else data.y.copy()
-        with self._calling():
-            self.estimator.fit(x, y, **fit_params)
+        try:
+            with self._calling():
+                self.estimator.fit(x, y, **fit_params)
+        except InputError as error:
+            if "could not convert string" in str(error):  # NumPy's words, which name no cure
+                raise InputError(f"{str(error).rstrip('.')}. {_FOR_TEXT}") from error.__cause__
+            raise
         return self
 
     def _answer(self, method: str, x: Array) -> Array:

@@ -10,6 +10,7 @@ from bvdesk.errors import InputError
 from bvdesk.learning_set import Array, ClassLabels, Elementwise, LearningSet, Shape, numbered_inputs
 from bvdesk.problems.base import AMPLE, Draw, Problem, Round, Source, frozen
 from bvdesk.problems.display import Display
+from bvdesk.problems.observed import ObservedSets
 from bvdesk.problems.sampling import Sizes, Stream, generator
 from bvdesk.problems.table_store import TableStore
 
@@ -138,6 +139,10 @@ class GeneratedSource(Source):
 
     def round(self, index: int) -> Round:
         return Round((Draw(self._learning_set(index), self.test_inputs),))
+
+    def at_full_size(self, most_rows: int | None = None, has_companions: bool = True) -> Source:
+        targets = self.problem.draw_targets(generator(self.seed, Stream.FOLDS), self.test_inputs)
+        return ObservedSets(self, targets, Sizes(self.seed, None, 0, has_companions=has_companions))
 
     def companions(self, index: int) -> tuple[LearningSet, LearningSet, LearningSet, Array]:
         first, second, third = (self._learning_set(index, Stream.COMPANIONS, which) for which in range(3))

@@ -1,12 +1,13 @@
 """The base class of resamplers."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from bvdesk.errors import InputError
-from bvdesk.learning_set import Array
+from bvdesk.learning_set import Array, Companions
 from bvdesk.problems.sampling import Sizes, Stream, generator
 
 USUAL_SHARE = 0.4  # of the rows, in a learning set
@@ -21,6 +22,7 @@ class Split:
 
     learning_rows: tuple[Array, ...]
     cases: Array | None = None  # ascending positions in `Resampler.case_rows`; None means all
+    companions: Mapping[Companions, tuple[Array, ...]] = field(default_factory=dict)
 
 
 class Resampler:
@@ -34,6 +36,8 @@ class Resampler:
     remark: str = ""  # goes with its results
     repeats_rows: bool = False  # whether a learning set may hold a row twice
     sets_per_round: int = 1  # 2 if they share no row, so that their disagreement is the variance
+    folds: int = 0  # rounds in a repeat, if it is a cross-validation
+    fold_share: float = 1.0  # of `size`, that such a round really learns from
 
     def __init__(self, rows: int, sizes: Sizes, test_rows: int = 0) -> None:
         """The last `test_rows` of the `rows` come from a test table: they are the cases of every round."""
@@ -83,6 +87,9 @@ class Resampler:
     def known_rows(self) -> Array:
         """Those that any round may learn from."""
         return np.arange(self.own_rows)
+
+    def split_at(self, index: int) -> Split:
+        return self.split(generator(self.seed, Stream.INPUTS, index))
 
     def split(self, rng: np.random.Generator) -> Split:
         """One round, from that round's own generator."""

@@ -14,9 +14,9 @@ BLOCKS = 5  # of test cases, which the intervals resample: each is as long as on
 CUTS_WITH_GROUPS = 20  # each takes a count of the groups before it
 
 
-def blocks_of(times: Array) -> Array:
+def blocks_of(times: Array, count: int = BLOCKS) -> Array:
     """Numbers from 0 for equally long stretches of the times."""
-    return np.asarray(times.argsort(kind="stable").argsort() * min(BLOCKS, len(times)) // len(times))
+    return np.asarray(times.argsort(kind="stable").argsort() * min(count, len(times)) // len(times))
 
 
 class Forward(Structured):

@@ -38,8 +38,9 @@ def new_learner(kind: str, shape: Shape, replaced: Learner | None = None) -> Lea
     if "base" not in fields:
         return parse_learner({"kind": kind})
     usual = {"select": "knn", "average": "mlp"}.get(kind, "tree") if shape.inputs else _first_suited(shape)
-    base = replaced.model_copy(update={"name": None}) if replaced else new_learner(usual, shape)
-    return _selection_of(base) if kind == "select" else parse_learner({"kind": kind, "base": base})
+    base = replaced.as_base() if replaced else new_learner(usual, shape)
+    wrapper = _selection_of(base) if kind == "select" else parse_learner({"kind": kind, "base": base})
+    return wrapper.changed(max_rows=replaced.max_rows) if replaced else wrapper
 
 
 def _selection_of(base: Learner) -> Learner:
@@ -114,4 +115,4 @@ def _with_learner(learner: Learner, path: FieldPath, inner: Learner) -> Learner:
     except InputError:
         if not learner.has(Trait.SELECTS):
             raise
-        return _selection_of(base.model_copy(update={"name": None}))
+        return _selection_of(base.as_base())

@@ -21,7 +21,8 @@ def with_dependent_edits(
     before: Experiment, after: Experiment, cursor: Position, taught: Experiment | None, tables: TableStore
 ) -> Experiment:
     """`cursor` is where the sweep was being looked at, and `taught` is the lesson's experiment, if any."""
-    renamed = _with_true_names(before, _with_cursor_values(before, after, cursor), taught)
+    after = _with_one_size(before, _with_cursor_values(before, after, cursor))
+    renamed = _with_true_names(before, after, taught)
     if renamed.problem.own_set and not _has_same_axes(before.problem, renamed.problem, tables):
         return renamed.changed(problem=renamed.problem.without_own_set())
     return renamed
@@ -51,6 +52,16 @@ def _with_cursor_values(before: Experiment, after: Experiment, cursor: Position)
         if _distinct_learners(kept) == _distinct_learners(after):  # or a comparison would be lost
             after = kept
     return after
+
+
+def _with_one_size(before: Experiment, after: Experiment) -> Experiment:
+    """The full size rules out any other, so whichever was chosen last holds."""
+    if not (after.problem.is_at_full_size and after.names_size):
+        return after
+    if before.problem.is_at_full_size:
+        return after.changed(problem=after.problem.changed(protocol=None))
+    sweeps_size = any(axis.swept.parameter == "learning_size" for axis in after.axes)
+    return after.changed(learning_size=None, sweep=None if sweeps_size else after.sweep)
 
 
 def _distinct_learners(experiment: Experiment) -> int:

@@ -11,6 +11,7 @@ from bvdesk.errors import FieldPath, InputError
 from bvdesk.learners.base import Learner, Trait
 from bvdesk.parameters import Parameter, SweepValue
 from bvdesk.problems.base import Source
+from bvdesk.problems.resampling.catalogue import usual_protocol
 from bvdesk.problems.sampling import Sizes
 from bvdesk.problems.table_store import TableStore
 from bvdesk.state.editing.dependent_edits import value_at
@@ -89,6 +90,8 @@ def starting_sweep(
     experiment: Experiment, tables: TableStore, name: str, declared: Parameter
 ) -> tuple[SweepValue, ...]:
     """The usual values, without those that this problem and these learners cannot take."""
+    if name == "learning_size" and experiment.problem.is_at_full_size:  # which such a sweep leaves
+        experiment = experiment.changed(problem=experiment.problem.changed(protocol=usual_protocol(True)))
     source = _opened(experiment, tables)
     resolved = (
         experiment.model_copy(update={"problem": experiment.problem.resolved(source)})

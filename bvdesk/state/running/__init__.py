@@ -1,1 +1,1 @@
-"""The run of the work on screen, its results and its diagnosis."""
+"""The run of the work on screen, and its results."""

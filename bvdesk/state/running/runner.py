@@ -4,9 +4,6 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from pathlib import Path
 
-from cachetools import LRUCache
-
-from bvdesk.engine.diagnosed import Diagnosis, diagnosis_key
 from bvdesk.engine.estimate import Estimate
 from bvdesk.engine.experiment import Experiment
 from bvdesk.engine.plan import Plan
@@ -23,6 +20,7 @@ from bvdesk.state.running.results import (
 from bvdesk.state.scheduling import Notifier, Scheduler
 from bvdesk.storage.opening import allow_imports_from
 from bvdesk.storage.work import Work, Worksheet
+from bvdesk.studies.full_size import why_not_diagnosable
 
 DRAG_SECONDS = 0.09  # during a drag, how long a run may take to show something before it is replaced
 
@@ -56,9 +54,9 @@ class _Attempt:
     is_superseded: bool = False  # by an edit, whose own run waits for this one to show something
 
 
-def _collecting(results: Results, plan: Plan, sets: int | None) -> RunSteps:
+def _collecting(results: Results, request: RunRequest, plan: Plan) -> RunSteps:
     yield plan
-    return results.estimate_so_far(plan, sets)
+    return results.estimate_so_far(request, plan)
 
 
 class Runner:
@@ -72,13 +70,13 @@ class Runner:
         self.ended = Notifier()  # in whatever way
         self.is_automatic = is_automatic  # whether every edit starts a run
         self.step_sets: int | None = None  # the sets so far, in step mode
+        self.wants_diagnosis = False  # of settings that would not get one anyway
         self.allowed_imports: frozenset[str] = frozenset()
         self.estimate: Estimate | None = None  # it stays through an edit, until another replaces it
         self.error: InputError | None = None
         self._document, self._scheduler = document, scheduler
         self._cached = CachedResults(scheduler.executor)
         self._results: Results = self._cached
-        self._diagnoses: LRUCache[str, Diagnosis] = LRUCache(20)
         self._attempt: _Attempt | None = None
         self._estimated_for: RunRequest | None = None
         self._job = scheduler.job(self._on_progress, self._on_end, self._on_refusal)
@@ -92,7 +90,7 @@ class Runner:
             return RunState.FAILED
         if (estimate := self.current_estimate) is None:
             return RunState.IDLE
-        return RunState.DONE if estimate.share_done >= 1 and self.step_sets is None else RunState.PAUSED
+        return RunState.DONE if estimate.is_whole and self.step_sets is None else RunState.PAUSED
 
     @property
     def is_running(self) -> bool:
@@ -117,16 +115,26 @@ class Runner:
         return self._attempt.plan if self._attempt and self._is_up_to_date else None
 
     @property
+    def diagnoses(self) -> bool:
+        """Whether the present settings get a diagnosis, as far as is known yet."""
+        return self._request().diagnoses(self.plan) if self.plan else self.wants_diagnosis
+
+    @property
+    def diagnosis_refusal(self) -> InputError | None:
+        return why_not_diagnosable(self.plan) if self.plan and self.wants_diagnosis else None
+
+    @property
     def _is_superseded(self) -> bool:
         return self._attempt is not None and self._attempt.is_superseded
 
     @property
     def _is_up_to_date(self) -> bool:
-        """Whether the latest run is for the document as it now is, and in step mode only if that is on."""
+        """Whether the latest run is for the document, and for step mode and a diagnosis, as they now are."""
         attempt = self._attempt
         if attempt is None or attempt.is_superseded:
             return False
-        return attempt.request.sets == self.step_sets and self._is_for_document(attempt.request)
+        modes = attempt.request.sets, attempt.request.wants_diagnosis
+        return modes == (self.step_sets, self.wants_diagnosis) and self._is_for_document(attempt.request)
 
     @property
     def _needs_no_fit(self) -> bool:
@@ -157,14 +165,11 @@ class Runner:
 
     def open(self, work: Work, must_finish: bool) -> None:
         """For work that the document has just loaded. Results that it brings are shown as they are."""
+        self._results = self._cached if work.origin.can_continue else FixedResults(work)
         if work.origin.can_continue:
-            self._results = self._cached
-            self._cached.cache.keep(work.totals)
-        else:
-            self._results = FixedResults(work.totals)
-        if work.plan and work.diagnosis:
-            self._diagnoses[diagnosis_key(work.plan)] = work.diagnosis
-        if work.plan and (work.is_finished or not must_finish):
+            self._cached.take_over(work)
+        is_undiagnosed = work.plan and work.diagnosis is None and self._request().diagnoses(work.plan)
+        if work.plan and (not is_undiagnosed if work.is_finished else not must_finish):
             self._collect(_Attempt(self._request(), is_fitting=False), work.plan)
         else:
             self.run_if_due(Cause.COMMAND)
@@ -195,23 +200,20 @@ class Runner:
             allow_imports_from(file.parent if file else Path.cwd())
             self.allowed_imports |= set(names)
 
-    def add_diagnosis(self, diagnosis: Diagnosis) -> None:
-        """It goes with every estimate of the settings that it is for."""
-        self._diagnoses[diagnosis.key] = diagnosis
-        if estimate := self.current_estimate:
-            self._publish(estimate)
-
     def frozen_work(self, worksheet: Worksheet | None = None) -> FrozenWork:
-        work, plan = self._document.work_without_results(), self.plan
-        work = replace(work, plan=plan, diagnosis=self._diagnosis_of(plan), worksheet=worksheet)
-        return FrozenWork(work, self._results, self.allowed_imports)
+        work, estimate = self._document.work_without_results(), self.current_estimate
+        diagnosis = estimate.diagnosis if estimate else None
+        work = replace(work, plan=self.plan, diagnosis=diagnosis, worksheet=worksheet)
+        return FrozenWork(work, self._results, self._request())
 
     def _request(self) -> RunRequest:
         document = self._document
-        return RunRequest(document.experiment, document.tables, self.step_sets, self.allowed_imports)
+        return RunRequest(
+            document.experiment, document.tables, self.step_sets, self.allowed_imports, self.wants_diagnosis
+        )
 
     def _collect(self, attempt: _Attempt, plan: Plan) -> None:
-        self._begin(replace(attempt, plan=plan), _collecting(self._results, plan, attempt.request.sets))
+        self._begin(replace(attempt, plan=plan), _collecting(self._results, attempt.request, plan))
 
     def _begin(self, attempt: _Attempt, steps: RunSteps) -> None:
         self.go_on()
@@ -237,7 +239,9 @@ class Runner:
             self.changed.notify()
         else:
             self._attempt.has_estimate, self._estimated_for = True, self._attempt.request
-            self._publish(progress)
+            self.estimate = progress
+            self.estimated.notify()
+            self.changed.notify()
             self._replace_if_superseded()
 
     def _on_end(self, estimate: Estimate) -> None:
@@ -257,14 +261,3 @@ class Runner:
             self._abandon(error)
             self.failed.notify()
             self.ended.notify()
-
-    def _diagnosis_of(self, plan: Plan | None) -> Diagnosis | None:
-        return self._diagnoses.get(diagnosis_key(plan)) if plan and self._diagnoses else None
-
-    def _publish(self, estimate: Estimate) -> None:
-        diagnosis = self._diagnosis_of(estimate.plan)
-        self.estimate = (
-            estimate if diagnosis is estimate.diagnosis else replace(estimate, diagnosis=diagnosis)
-        )
-        self.estimated.notify()
-        self.changed.notify()

@@ -11,16 +11,9 @@ from sklearn.tree import DecisionTreeRegressor
 
 import bvdesk
 from bvdesk.cli import main
-from bvdesk.diagnosis import folds, what_ifs
+from bvdesk.studies import full_size
 from tests.chance import Figure, agree, figure
 from tests.tables.samples import INPUTS
-
-
-@pytest.fixture(autouse=True)
-def quick(monkeypatch):
-    """One repeat, and no boosting among the probes."""
-    monkeypatch.setattr(folds, "MOST_REPEATS", 1)
-    monkeypatch.setattr(what_ifs, "BOOSTING_CELLS", 0)
 
 
 def diagnosed(tmp_path, frame, *kinds, **choices):
@@ -54,10 +47,12 @@ def test_least_squares_has_the_closed_forms_error_and_variance_and_is_at_the_cei
     assert found["regions"] == []
 
 
-def test_a_line_through_a_parabola_has_bias_for_certain_and_is_told_to_change(tmp_path):
-    frame = line().assign(y=lambda frame: frame.a**2 + 0.5 * np.random.default_rng(1).normal(size=300))
+def test_a_line_through_a_wave_has_bias_for_certain_and_is_told_to_change(tmp_path):
+    frame = line().assign(
+        y=lambda frame: 2 * np.cos(2 * frame.a) + 0.5 * np.random.default_rng(1).normal(size=300)
+    )
     found = diagnosed(tmp_path, frame, "linear").to_dict()
-    assert 0.8 < found["learners"][0]["bias2_at_least"] < 2  # the variance of a², which is all bias
+    assert 0.8 < found["learners"][0]["bias2_at_least"] < 2  # the wave's variance, which is all bias
     assert found["noise_at_most"]["high"] > 0.25 and found["noise_at_most"]["value"] < 0.5
     assert found["advice"][0].startswith("Extra trees would lower")
 
@@ -84,7 +79,7 @@ def test_groups_and_weights_are_respected(tmp_path):
     assert "subject_id" in shuffled["warnings"][0]
     assert (
         grouped["learners"][0]["full_size"]["error"]["low"]
-        > 5 * shuffled["learners"][0]["full_size"]["error"]["high"]
+        > 5 * shuffled["learners"][0]["full_size"]["error"]["value"]
     )
     rare = diagnosed(
         tmp_path, pandas.read_csv(INPUTS / "rare_positives.csv"), "linear", weight="balanced"
@@ -116,13 +111,19 @@ def test_it_is_saved_in_every_format_and_reopens_with_no_fit(tmp_path, monkeypat
     assert pandas.read_csv(tmp_path / "d.csv")["error"][0] == pytest.approx(
         diagnosis.to_dict()["learners"][0]["full_size"]["error"]["value"]
     )
-    assert "Worst rows" in openpyxl.load_workbook(tmp_path / "d.xlsx").sheetnames
+    book = openpyxl.load_workbook(tmp_path / "d.xlsx")
+    assert (
+        isinstance(book["Worst rows"]["B2"].value, float)
+        and book["Answer"]["B2"].value == diagnosis.to_dict()["headline"]
+    )
     page = (tmp_path / "d.html").read_text(encoding="utf-8")
     assert page.index("Which model?") < page.index("<figure>") < page.index("Method")
-    monkeypatch.setattr(folds, "LEAST_ROWS", 10**6)  # a new diagnosis would now be refused
+    monkeypatch.setattr(full_size, "LEAST_ROWS", 10**6)  # a new diagnosis would now be refused
     assert bvdesk.load(tmp_path / "d.bvdesk").diagnose().to_dict() == diagnosis.to_dict()
     assert (
-        main(["run", str(tmp_path / "d.bvdesk"), "--learning-sets", "6", "--out", str(tmp_path / "d.bvdesk")])
+        main(
+            ["run", str(tmp_path / "d.bvdesk"), "--learning-sets", "10", "--out", str(tmp_path / "d.bvdesk")]
+        )
         == 0
     )
     assert bvdesk.load(tmp_path / "d.bvdesk").diagnose().to_dict() == diagnosis.to_dict()
@@ -136,13 +137,13 @@ def test_the_command_line_diagnoses_a_bare_table_alike_on_any_number_of_workers(
             == 0
         )
         found.append(json.loads(capsys.readouterr().out))
-    assert found[0] == found[1] and len(found[0]["learners"]) == 4 and found[0]["best"][0] == "Linear"
+    assert found[0] == found[1] and len(found[0]["learners"]) == 2 and found[0]["best"][0] == "Linear"
 
 
 def test_a_learner_that_needs_more_rows_than_the_small_sets_have_is_still_measured():
     experiment = {
         "problem": {"kind": "friedman1_table", "rows": 100},
-        "learners": [{"kind": "knn", "k": 30}],
+        "learners": [{"kind": "knn", "k": 60}],
         "learning_sets": 2,
     }
     found = bvdesk.run(experiment).diagnose().to_dict()
@@ -166,6 +167,7 @@ def test_what_cannot_be_diagnosed_is_refused_with_its_cause(result, cause):
 
 
 @pytest.mark.slow
+@pytest.mark.standard_learners
 def test_the_lessons_ceiling_lies_close_above_the_noise_and_tells_bias_from_variance():
     found = bvdesk.run("noise-ceiling", learning_sets=2).diagnose().to_dict()
     linear, _, tree, _ = found["learners"]
@@ -197,3 +199,8 @@ def test_no_forecast_reaches_a_noise_that_is_known():
 def test_the_sample_with_a_diagnosis_opens_with_it():
     found = bvdesk.load(INPUTS.parents[1] / "storage" / "samples" / "diagnosed.bvdesk").diagnose().to_dict()
     assert found["learners"][0]["full_size"]["error"]["value"] == 216.21632733889732
+
+
+def test_the_command_line_takes_another_loss(capsys):
+    assert main(["diagnose", str(INPUTS / "rare_positives.csv"), "--loss", "log", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["loss"] == "log"

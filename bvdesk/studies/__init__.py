@@ -1,0 +1,1 @@
+"""Studies: lists of ordinary runs, and the conclusions that follow from their estimates."""
