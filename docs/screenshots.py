@@ -52,8 +52,6 @@ def main():
     learners = [{"kind": "linear"}, {"kind": "tree"}, {"kind": "random_forest"}]
     load(window, problem={"kind": "friedman1_table"}, learners=learners)
     settle(window)
-    command(window, "Diagnose")
-    settle(window)
     photograph(window, "diagnosis")
     window.shut_down()
     collector.timer.stop()
