@@ -84,9 +84,7 @@ def test_groups_and_weights_are_respected(tmp_path):
     rare = diagnosed(
         tmp_path, pandas.read_csv(INPUTS / "rare_positives.csv"), "linear", weight="balanced"
     ).to_dict()
-    assert rare["baseline"]["value"] == pytest.approx(0.5) and "No learner is clearly better" in " ".join(
-        rare["warnings"]
-    )
+    assert rare["baseline"]["value"] == pytest.approx(0.5) and "no clear gain" in str(rare["headline"])
 
 
 def test_python_estimators_get_the_same_diagnosis_as_a_file_and_show_in_a_notebook(tmp_path):
