@@ -9,7 +9,7 @@ from bvdesk.engine.diagnosed import Advice, LearnerDiagnosis, WorstRow
 from bvdesk.engine.estimate import Row
 from bvdesk.figures.plain_words import PlainWords
 from bvdesk.studies.learning_curve import LearningCurve
-from bvdesk.studies.ranking import is_ranked
+from bvdesk.studies.ranking import EQUAL, is_ranked
 
 LEAST_GAIN = 0.02  # of the error; less is not worth a change
 LEAST_DATA_GAIN = 0.06  # twice the rows cost more than a change
@@ -22,10 +22,10 @@ OUTLIER_SHARE = 0.4  # of the error
 
 def beats_baseline(row: Row) -> bool:
     """On few blocks of time the paired gap is as unsteady as the baseline, so the error's end counts too."""
-    baseline = row.baseline
-    return baseline is not None and (
-        row.minus_baseline().high < 0 or row.terms["error"].high < baseline.value
-    )
+    baseline, error = row.baseline, row.terms["error"]
+    if baseline is None or error.value >= (1 - EQUAL) * baseline.value:
+        return False
+    return row.minus_baseline().high < 0 or error.high < baseline.value
 
 
 def is_exact(row: Row) -> bool:
@@ -73,7 +73,7 @@ def about_the_threshold(winner: Row, learners: Sequence[LearnerDiagnosis]) -> Ad
         return None
     best, fewest = max(rated, key=lambda one: one.metrics["auc"]), winner.source.truth.sum(axis=0).min()
     auc, decided = best.metrics["auc"], max(one.metrics["balanced_accuracy"] for one in rated)
-    is_clear = (auc - 0.5) * np.sqrt(6 * fewest) > 3  # in standard errors of an AUC by chance, at most
+    is_clear = (auc - 0.5) * np.sqrt(12 * fewest * (1 - RARE_SHARE)) > 3  # standard errors of a chance AUC
     if not is_clear or auc < decided + AUC_LEAD or winner.source.truth.mean(axis=0).min() > RARE_SHARE:
         return None
     sentence = (
