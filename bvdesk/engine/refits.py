@@ -20,7 +20,7 @@ from bvdesk.engine.fit import FitFailed, Found, fit_once, learner_seed
 from bvdesk.engine.kept_models import CELLS, LISTED_SETS
 from bvdesk.engine.plan import Plan, make_plan, needs_process
 from bvdesk.engine.run import Run
-from bvdesk.engine.sweep import Sweep
+from bvdesk.engine.sweep import Position, Sweep
 from bvdesk.engine.workers.machine import usable_cores
 from bvdesk.errors import InputError
 from bvdesk.learners.base import Fit, Fits, Learner, Trait
@@ -181,7 +181,10 @@ class CandidateErrors(Request[list[float]]):
     most_sets: int
 
     def found(self, plan: Plan, row: Row) -> list[float]:
-        candidates = make_plan(self._experiment(plan, row), plan.tables, plan.allowed_imports, viewing=True)
+        source, experiment = row.source, self._experiment(plan, row)
+        if source.folds:  # only the errors are wanted
+            source = source.at_full_size(source.shape.learning_size, has_companions=False)
+        candidates = make_plan(experiment, plan.tables, plan.allowed_imports, True, {Position(): source})
         return [one.terms["error"].value for one in finish(Run(candidates), usable_cores()).rows]
 
     def key(self, plan: Plan, row: Row) -> Hashable:

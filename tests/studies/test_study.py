@@ -7,9 +7,14 @@ import pytest
 import bvdesk
 from bvdesk.engine.driver import drive, finish
 from bvdesk.export.diagnosis_text import headline, record
+from bvdesk.figures.building import figure_of
+from bvdesk.figures.scene import Focus, Scene
+from bvdesk.figures.views.catalogue import VIEWS, views_of
 from bvdesk.storage.opening import prepared_study
 from bvdesk.storage.saved_work import save_work
+from bvdesk.studies.standard import standard_learners
 from tests.benchmarks.hard_tables import GAUSSIAN
+from tests.engine.running import estimate_of
 
 RACED = [{"kind": "mean", "max_rows": "auto"}, {"kind": "linear", "max_rows": "auto"}]
 LARGE = {"problem": {"kind": "friedman1_table", "rows": 4000}, "learners": RACED, "learning_sets": 10}
@@ -64,3 +69,14 @@ def test_the_standard_learners_come_near_the_noise_of_friedman_1():
     x, y, _ = GAUSSIAN(np.random.default_rng(0), 700)
     chosen = bvdesk.diagnose(x, y).to_dict()["chosen"]
     assert chosen["learner"] == "Gaussian process" and 0.9 < chosen["error"]["value"] < 1.4
+
+
+@pytest.mark.standard_learners
+@pytest.mark.parametrize("name", ["diabetes", "iris"])
+def test_every_view_draws_the_standard_learners_at_the_full_size(name):
+    learners = [one.to_data() for one in standard_learners()]
+    estimate = estimate_of({"kind": "sample", "name": name}, *learners, workers=2)
+    for view in views_of(estimate):
+        for row in filter(VIEWS[view].suits, estimate.rows):
+            figure = figure_of(Scene(estimate, Focus(learner=row.learner_index)), view)
+            assert figure.panels, (view, row.learner, figure.note)
