@@ -120,7 +120,11 @@ class Experiment(Settings):
     @property
     def names_size(self) -> bool:
         """Whether it sets or sweeps the size of a learning set."""
-        return bool(self.learning_size) or any(axis.swept.parameter == "learning_size" for axis in self.axes)
+        return bool(self.learning_size) or self.sweeps_size
+
+    @property
+    def sweeps_size(self) -> bool:
+        return any(axis.swept.parameter == "learning_size" for axis in self.axes)
 
     @field_validator("learners")
     @classmethod

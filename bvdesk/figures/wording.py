@@ -80,10 +80,9 @@ def verdict(scene: Scene, ranks: bool = True) -> str:
 
 
 def _subject(scene: Scene, row: Row) -> str:
-    is_size_swept = any(axis.swept.parameter == "learning_size" for axis in scene.estimate.axes)
     size = (
         f", N = {row.source.shape.learning_size:,}"
-        if scene.estimate.origin.is_fitted_here and not is_size_swept
+        if scene.estimate.origin.is_fitted_here and not scene.estimate.experiment.sweeps_size
         else ""
     )
     return scene.name_of(row) + size

@@ -60,8 +60,7 @@ def _with_one_size(before: Experiment, after: Experiment) -> Experiment:
         return after
     if before.problem.is_at_full_size:
         return after.changed(problem=after.problem.changed(protocol=None))
-    sweeps_size = any(axis.swept.parameter == "learning_size" for axis in after.axes)
-    return after.changed(learning_size=None, sweep=None if sweeps_size else after.sweep)
+    return after.changed(learning_size=None, sweep=None if after.sweeps_size else after.sweep)
 
 
 def _distinct_learners(experiment: Experiment) -> int:

@@ -136,11 +136,8 @@ class FrozenWork:
 
     def with_results(self) -> Work:
         """With all the results that its settings have, whichever run made them."""
-        work, problem, allowed = (
-            replace(self.work, plan=None),
-            self.work.experiment.problem,
-            self.request.allowed_imports,
-        )
+        work, problem = replace(self.work, plan=None), self.work.experiment.problem
+        allowed = self.request.allowed_imports
         if problem.table_path and not problem.known_table(work.tables):
             return work
         try:

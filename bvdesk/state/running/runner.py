@@ -169,7 +169,8 @@ class Runner:
         if work.origin.can_continue:
             self._cached.take_over(work)
         is_undiagnosed = work.plan and work.diagnosis is None and self._request().diagnoses(work.plan)
-        if work.plan and (not is_undiagnosed if work.is_finished else not must_finish):
+        needs_run = is_undiagnosed if work.is_finished else must_finish
+        if work.plan and not needs_run:
             self._collect(_Attempt(self._request(), is_fitting=False), work.plan)
         else:
             self.run_if_due(Cause.COMMAND)
