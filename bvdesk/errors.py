@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from unicodedata import normalize
 
 FieldPath = tuple[str | int, ...]
 
@@ -67,3 +68,8 @@ def suggestion(word: object, known: Iterable[str], limit: int = 30) -> str:
     names = list(by_case.values())
     allowed = "Allowed: " + ", ".join(names[:limit]) + (", …" if len(names) > limit else ".")
     return f'Did you mean "{by_case[nearest[0]]}"? {allowed}' if nearest else allowed
+
+
+def folded(text: str) -> str:
+    """Equal for texts that differ only in letter case, padding or Unicode form."""
+    return " ".join(normalize("NFKC", text).casefold().split())

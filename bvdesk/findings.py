@@ -18,6 +18,7 @@ class Finding:
     # The table's keys that take the other course. A list is added to what the key already holds.
     cure: Mapping[str, Any] = field(default_factory=dict, hash=False)
     cure_title: str = ""  # of the window's button
+    is_handled: bool = False  # whether the result allows for it already, so that it need not be read first
 
     def to_data(self) -> dict[str, Any]:
         """Its entry in a JSON result."""

@@ -60,6 +60,7 @@ class Scaling:
     column: Array  # the position, among the table's inputs, that each prepared input came from
     offset: Array
     scale: Array
+    gap_marks: int = 0  # so many of the last inputs say whether their column is missing
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,8 +119,12 @@ class LearningSet:
         return self.scaling.names if self.scaling else numbered_inputs(self.x.shape[1])
 
     def unprepared_inputs(self) -> Array:
-        """In the table's own units."""
-        return self.x * self.scaling.scale + self.scaling.offset if self.scaling else self.x
+        """In the table's own units, without the marks of gaps."""
+        if self.scaling is None:
+            return self.x
+        return np.asarray(self.x * self.scaling.scale + self.scaling.offset)[
+            :, : self.x.shape[1] - self.scaling.gap_marks
+        ]
 
     def targets(self) -> Array:
         """(rows, outputs): the target as a column, or one indicator column per class."""

@@ -57,6 +57,7 @@ def decompose(
     time: Any = None,
     test: tuple[Any, Any] | None = None,
     sample_weight: Any = None,
+    split: str = "auto",
     sweep: Mapping[str, Any] | None = None,
     fit_params: Mapping[str, Any] | None = None,
     progress: bool | None = None,
@@ -98,6 +99,10 @@ def decompose(
     sample_weight
         How much each case's loss counts (with `test`, each of its rows'), or "balanced" for the same total in
         each class. It does not weight the fit: `fit_params` can.
+    split
+        Without `groups`, `time` or `test`, "auto" keeps rows apart that turn out to depend on each other,
+        and says so. "shuffled" treats them as independent. "row_order", "clusters" and "prefix" each ask
+        for one such split.
     sweep
         `{"parameter": "ridge__alpha", "values": [0.1, 1, 10]}`, by scikit-learn's names, or of
         "learning_size". An estimator that lacks the parameter gets one row.
@@ -134,7 +139,7 @@ def decompose(
     check_progress(progress)
     own = Examples.checked(X, y)
     design = DesignArguments(
-        protocol, groups, time, sample_weight, None if test is None else own.checked_test(test)
+        protocol, groups, time, sample_weight, None if test is None else own.checked_test(test), split
     )
     settings = {"learning_sets": learning_sets, "learning_size": learning_size, "seed": seed, "loss": loss}
     settings |= {"decomposition": decomposition}

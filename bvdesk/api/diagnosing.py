@@ -1,5 +1,6 @@
 """`diagnose`: one answer for the user's table, with or without estimators of their own."""
 
+from collections.abc import Sequence
 from concurrent.futures import Executor
 from typing import Any
 
@@ -12,6 +13,7 @@ from bvdesk.engine.driver import worker_count
 from bvdesk.engine.experiment import Experiment
 from bvdesk.engine.plan import make_plan
 from bvdesk.engine.progress import check_progress
+from bvdesk.errors import InputError
 from bvdesk.storage.work import Work
 from bvdesk.studies.standard import standard_learners, usual_sets
 
@@ -25,6 +27,10 @@ def diagnose(
     time: Any = None,
     test: tuple[Any, Any] | None = None,
     sample_weight: Any = None,
+    split: str = "auto",
+    keep: Sequence[str] = (),
+    ignore: Sequence[str] = (),
+    missing: Any = None,
     loss: str | None = None,
     seed: int = 0,
     workers: int | None = None,
@@ -43,7 +49,10 @@ def diagnose(
     estimators
         None for the standard learners: linear, neighbours, two forests, boosting and a Gaussian process.
         Or an estimator, a function that makes one, or a dict from names to either, as for `decompose`.
-    groups, time, test, sample_weight, loss, seed, workers, executor, progress
+    keep, ignore, missing
+        For the standard learners: columns to use although they would be set aside, columns to leave out, and
+        values that mean none, as a list or as lists by column. With `missing`, no stand-in is guessed.
+    groups, time, test, sample_weight, split, loss, seed, workers, executor, progress
         As for `decompose`.
 
     Returns
@@ -70,15 +79,20 @@ def diagnose(
     check_progress(progress)
     own = Examples.checked(X, y)
     design = DesignArguments(
-        None, groups, time, sample_weight, None if test is None else own.checked_test(test)
+        None, groups, time, sample_weight, None if test is None else own.checked_test(test), split
     )
     settings = {"learning_sets": usual_sets(len(own)), "seed": seed, "loss": loss}
     if estimators is not None:
+        for name in (
+            name for name, given in (("keep", keep), ("ignore", ignore), ("missing", missing)) if given
+        ):
+            raise InputError(
+                "is for the standard learners. Your estimators get X untouched: change X itself.", (name,)
+            )
         plan = estimators_plan(estimators, own, design, settings, in_parallel=count > 1 and not executor)
     else:
         with errors_naming_arguments():
-            problem, tables = frame_table(own, design, loss)
-            plan = make_plan(
-                Experiment.parse({**settings, "problem": problem, "learners": standard_learners()}), tables
-            )
+            problem, tables = frame_table(own, design, loss, keep=keep, ignore=ignore, missing=missing)
+            learners = standard_learners(len(own), len(tables.table(problem.path, problem).columns))
+            plan = make_plan(Experiment.parse({**settings, "problem": problem, "learners": learners}), tables)
     return DiagnosisResult(diagnosed(Work(plan.experiment, plan.tables, plan), count, executor, progress))

@@ -21,11 +21,16 @@ _TABLE_OPTIONS = {
     "target": ("COLUMN", "the column to predict; default: the last"),
     "task": ("regression|classification", "default: as the target suggests"),
     "protocol": ("full|disjoint", "default: full, the model that learns from all the rows"),
-    "group": ("COLUMN", "rows that share its value stay together"),
+    "split": (
+        "auto|shuffled",
+        "auto, the default, keeps dependent rows apart; also row_order, clusters, prefix",
+    ),
+    "group": ("COLUMN", "rows that share its value stay together; may be repeated"),
     "time": ("COLUMN", "learn from earlier rows, and test on later ones"),
     "weight": ("COLUMN|balanced", "how much each case's loss counts"),
     "test": ("TABLE", "a second table: the test cases"),
-    "missing": ("MARKER", "a word or number that means no value; may be repeated"),
+    "missing": ("[COLUMN=]MARKER", 'a word or number that means no value; may be repeated; "" for none'),
+    "type": ("COLUMN=TYPE", "number, text or date; may be repeated"),
     "ignore": ("COLUMN", "a column that is no input; may be repeated"),
     "keep": ("COLUMN", "an input that would be set aside; may be repeated"),
     "duplicates": ("drop", "leave out rows that copy an earlier one"),
@@ -122,13 +127,22 @@ def _add_lab_commands(commands: Any) -> None:
 def _add_table_options(command: argparse.ArgumentParser) -> None:
     table = command.add_argument_group("for a table, or an experiment on one")
     for key, (value, help) in _TABLE_OPTIONS.items():
-        action = "append" if key in ("missing", "ignore", "keep") else "store"
+        action = "append" if key in ("group", "missing", "type", "ignore", "keep") else "store"
         read = os.path.abspath if key == "test" else str
         table.add_argument(f"--{key.replace('_', '-')}", action=action, type=read, metavar=value, help=help)
 
 
 def _table_changes(options: argparse.Namespace) -> dict[str, object]:
-    return {key: value for key in _TABLE_OPTIONS if (value := getattr(options, key)) is not None}
+    from bvdesk.tables.settings import typed_markers
+
+    changes = {key: value for key in _TABLE_OPTIONS if (value := getattr(options, key)) is not None}
+    if "missing" in changes:
+        changes["missing"] = typed_markers(changes["missing"])
+    if typed := [text.rpartition("=") for text in changes.pop("type", ())]:
+        if not all(name for name, _, _ in typed):
+            raise InputError('must name a column and its type, as in "postcode=text".', ("--type",))
+        changes["types"] = {name: kind for name, _, kind in typed}
+    return changes
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -3,7 +3,7 @@
 import json
 from hashlib import sha256
 from math import isfinite, isinf, isnan, nan
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer
 
@@ -126,6 +126,15 @@ class Chosen(_Value):
     beats_baseline: bool
 
 
+class OtherAnswer(_Value):
+    """The best learner for another question that the user may have meant."""
+
+    assumes: str  # to follow "for"
+    settings: dict[str, Any]  # the table's keys that make it the main answer
+    learner: str
+    error: Amount
+
+
 class Diagnosis(_Value):
     """The learners as they would be if they learnt from all the rows."""
 
@@ -149,6 +158,10 @@ class Diagnosis(_Value):
     worst_rows: list[WorstRow]
     findings: list[Finding]
     warnings: list[str]  # the findings' sentences, and all others
+    split: dict[str, Any] | None = None  # as the JSON has it
+    choice: str = ""  # what bvdesk chose about the table, in a sentence
+    assumes: str = ""  # what the main answer is for, if another split gives another
+    other_answers: list[OtherAnswer] = []
     share_done: float
     fits: int
     seconds: float

@@ -45,7 +45,7 @@ def drive(job: Job, workers: int, executor: Executor | None = None, remote: bool
             stack.callback(lambda: threads.shutdown(wait=False, cancel_futures=True))
         silence = SilenceWatch()
         for run in job.stages():
-            run.take_back_tickets()  # of a drive that was closed
+            run.begin()
             with closing(TaskQueue(run, workers, executor, remote)) as queue:
                 while not run.is_finished:
                     checkpoint()

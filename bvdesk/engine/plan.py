@@ -116,6 +116,7 @@ class VariantGroup:
             source.has_companions,
             self.layout,
             fingerprint,
+            json.dumps(source.verdict.changes, sort_keys=True),
         )
 
 

@@ -188,9 +188,11 @@ class Run:
                     with self._folding:
                         schedule.totals.add(round)
 
-    def take_back_tickets(self) -> None:
-        """Those that are out will never be folded, so their rounds are due again."""
+    def begin(self) -> None:
+        """Before it is driven. The rounds of tickets that an earlier drive left out are due again."""
         for schedule in self._schedules:
+            if schedule.remaining and schedule.totals.is_outdated:
+                schedule.totals = schedule.totals.started_again()
             schedule.issued, schedule.in_flight, schedule.waiting = schedule.totals.rounds, 0, {}
 
     def seconds_left(self, workers: int) -> float | None:

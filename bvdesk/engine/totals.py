@@ -13,6 +13,7 @@ from bvdesk.cancellation import cancelled_by
 from bvdesk.engine.group_totals import RoundResult, Snapshot
 from bvdesk.engine.plan import LearnerPlan
 from bvdesk.errors import InputError
+from bvdesk.findings import Finding
 from bvdesk.learning_set import Array
 
 PRECISION_STEP = 20  # sets between checks of the precision
@@ -47,6 +48,7 @@ class LearnerTotals:
         self.groups = [group.new_totals() for group in planned.groups]
         self.rounds = 0
         self.is_precise = False
+        self.is_outdated = False  # an earlier release prepared its inputs in another way, so it cannot go on
         self._snapshots: tuple[int, tuple[Snapshot, ...]] | None = None
 
     @property
@@ -81,10 +83,19 @@ class LearnerTotals:
 
     def copy(self) -> "LearnerTotals":
         twin = LearnerTotals(self.planned)
-        twin.rounds, twin.is_precise = self.rounds, self.is_precise
+        twin.rounds, twin.is_precise, twin.is_outdated = self.rounds, self.is_precise, self.is_outdated
         for own, other in zip(self.groups, twin.groups, strict=True):
             other.restore(own.arrays(), **own.facts())
         return twin
+
+    def started_again(self) -> "LearnerTotals":
+        fresh = LearnerTotals(self.planned)
+        message = (
+            "The saved learning sets were fitted again: an earlier release treated gaps and many categories "
+            "in another way, so its sets cannot be added to."
+        )
+        fresh.groups[0].findings += (Finding("started_again", message),)
+        return fresh
 
     def bytes(self) -> int:
         return sum(group.bytes() for group in self.planned.groups)
@@ -118,7 +129,7 @@ class ResultCache:
         with self._lock:
             entries = list(self._entries.items())
         fitting = [entry.totals for (key, done), entry in entries if done <= rounds and key == planned.key]
-        best = max(fitting, key=lambda totals: totals.rounds, default=None)
+        best = max(fitting, key=lambda totals: (not totals.is_outdated, totals.rounds), default=None)
         stored = self._stored.get(planned.digest) if self._stored else None
         return (
             stored.restored(planned)

@@ -21,7 +21,7 @@ def warnings_of(estimate: Estimate) -> list[str]:
 
 
 def findings_of(estimate: Estimate) -> list[Finding]:
-    """Those about the table come first, then those about the method, then each learner's."""
+    """Those about the table, the method, and each learner. All that are handled come after the others."""
     findings = [finding for cases in estimate.case_sets for finding in cases.findings]
     findings += _without_upper_end(estimate)
     findings += _no_better_than_constant(estimate)
@@ -30,7 +30,7 @@ def findings_of(estimate: Estimate) -> list[Finding]:
     for rows in estimate.by_learner:
         findings += [finding for row in rows for finding in row.snapshot.findings]
         findings += _about_learner(estimate, rows)
-    return list(dict.fromkeys(findings))
+    return sorted(dict.fromkeys(findings), key=lambda finding: finding.is_handled)
 
 
 def _without_upper_end(estimate: Estimate) -> Iterator[Finding]:

@@ -1,12 +1,13 @@
 """A diagnosis in words and tables: as JSON, as plain text, and as the body of a page."""
 
+import json
 from collections.abc import Callable, Iterator
 from html import escape
 from typing import Any
 
 from bvdesk.decomposition.intervals import Interval
 from bvdesk.decomposition.losses.catalogue import LOSSES
-from bvdesk.engine.diagnosed import METRIC_TITLES, Chosen, Diagnosis, LearnerDiagnosis, as_data
+from bvdesk.engine.diagnosed import METRIC_TITLES, Chosen, Diagnosis, LearnerDiagnosis, OtherAnswer, as_data
 from bvdesk.export.sheets import Cell, Heading, Sheet
 from bvdesk.export.table_formats import as_html, as_plain_text
 from bvdesk.figures.plain_words import PlainWords
@@ -32,6 +33,8 @@ def record(diagnosis: Diagnosis) -> dict[str, Any]:
         "warnings": all_warnings(diagnosis),
         "findings": [finding.to_data() for finding in diagnosis.findings],
         "table": {"rows": diagnosis.rows, "inputs": list(diagnosis.inputs), "target": diagnosis.target},
+        "split": diagnosis.split,
+        "other_answers": [one.model_dump() for one in diagnosis.other_answers],
         "headline": headline(diagnosis),
         "chosen": chosen and chosen.model_dump(include={"learner", "sweep_value", "error"}),
         "baseline": as_data(diagnosis.baseline),
@@ -72,7 +75,11 @@ def all_warnings(diagnosis: Diagnosis) -> list[str]:
 
 def _first_doubts(diagnosis: Diagnosis) -> list[str]:
     """What must be read before the answer. Remarks need not be, nor what the headline says itself."""
-    doubts = [one.message for one in diagnosis.findings if one.code != "no_better" or one.cure]
+    doubts = [
+        one.message
+        for one in diagnosis.findings
+        if not one.is_handled and (one.code != "no_better" or one.cure)
+    ]
     first = (all_warnings(diagnosis) if diagnosis.share_done < 1 else doubts)[:1]
     return list(
         dict.fromkeys([*first, *(one.message for one in diagnosis.findings if one.code == "heavy_tail")])
@@ -86,11 +93,28 @@ def headline(diagnosis: Diagnosis) -> str:
         return _so_far(diagnosis, words)
     error, baseline = words.with_range(chosen.error, diagnosis.baseline), diagnosis.baseline
     article = "an" if words.noun[0] in "aeiou" else "a"
-    sentence = f"{chosen.learner} predicts {diagnosis.target} with {article} {words.noun} of {error}"
+    sentence = f"For {diagnosis.assumes}, " * bool(diagnosis.assumes)
+    sentence += f"{chosen.learner} predicts {diagnosis.target} with {article} {words.noun} of {error}"
     if baseline:
         guessed = words.amount(baseline.value, words.digits(chosen.error, baseline))
         sentence += f", against {guessed} for {diagnosis.guess}"
     return f"{sentence}.{' That is no clear gain.' * (not chosen.beats_baseline)}"
+
+
+def other_sentence(diagnosis: Diagnosis, other: OtherAnswer) -> str:
+    words = PlainWords(LOSSES[diagnosis.loss])
+    return f"For {other.assumes}, the {words.noun} is {words.with_range(other.error)}, with {other.learner}."
+
+
+def beside_headline(diagnosis: Diagnosis) -> list[str]:
+    """The other answers, each with its keys, and what bvdesk chose."""
+    lines = []
+    for other in diagnosis.other_answers:
+        keys = " and ".join(
+            f"{key} to {json.dumps(value, ensure_ascii=False)}" for key, value in other.settings.items()
+        )
+        lines.append(f"{other_sentence(diagnosis, other)} To make that the main answer, set {keys}.")
+    return lines + [diagnosis.choice] * bool(diagnosis.choice)
 
 
 def _so_far(diagnosis: Diagnosis, words: PlainWords) -> str:
@@ -260,14 +284,25 @@ def _as_number(shown: str) -> float:
 def answer_sheet(diagnosis: Diagnosis) -> Sheet:
     """The answer in words, for a workbook."""
     rows: list[list[Cell]] = [["Warning", one] for one in _first_doubts(diagnosis)]
-    rows += [[*pair] for pair in (("In short", headline(diagnosis)), *answers(diagnosis))]
+    rows += [
+        [*pair]
+        for pair in (
+            ("In short", " ".join([headline(diagnosis), *beside_headline(diagnosis)])),
+            *answers(diagnosis),
+        )
+    ]
     rows += [["What would help?", one.sentence] for one in diagnosis.advice]
     return Sheet("Answer", [Heading(name, name, is_text=True) for name in ("question", "answer")], rows)
 
 
 def as_text(diagnosis: Diagnosis, spell: Callable[[str], str] = str) -> str:
     lines = [f"Warning: {warning}\n" for warning in _first_doubts(diagnosis)]
-    lines += [headline(diagnosis), "", *(f"{question} {answer}" for question, answer in answers(diagnosis))]
+    lines += [
+        headline(diagnosis),
+        *beside_headline(diagnosis),
+        "",
+        *(f"{question} {answer}" for question, answer in answers(diagnosis)),
+    ]
     lines += ["", "What would help?"] * bool(diagnosis.advice) + [
         f"{at}. {one.sentence}" for at, one in enumerate(diagnosis.advice, 1)
     ]
@@ -276,13 +311,19 @@ def as_text(diagnosis: Diagnosis, spell: Callable[[str], str] = str) -> str:
     return "\n\n".join([spell("\n".join(lines)), *tables]).lstrip()
 
 
-def summary_html(diagnosis: Diagnosis, links_advice: bool = False) -> str:
-    """What a manager reads. With `links_advice`, a piece that can be tried ends in a link to its position."""
+def summary_html(diagnosis: Diagnosis, has_links: bool = False) -> str:
+    """What a manager reads. With `has_links`, advice that can be tried and other answers end in links, as
+    "other/0".
+    """
     parts = [f"<p><big><b>{escape(headline(diagnosis))}</b></big></p>"]
+    beside = list(map(escape, beside_headline(diagnosis)))
+    for at, other in enumerate(diagnosis.other_answers if has_links else ()):
+        beside[at] = f'{escape(other_sentence(diagnosis, other))} <a href="other/{at}">Switch to it</a>'
+    parts += [f"<p>{one}</p>" for one in beside]
     parts += [f"<p><b>{question}</b> {escape(answer)}</p>" for question, answer in answers(diagnosis)]
     items = [
         f"<li>{escape(one.sentence)}"
-        + f' <a href="{at}">Add it</a>' * bool(links_advice and one.learner)
+        + f' <a href="advice/{at}">Add it</a>' * bool(has_links and one.learner)
         + "</li>"
         for at, one in enumerate(diagnosis.advice)
     ]

@@ -40,6 +40,10 @@ def _record(estimate: Estimate, over_cases: Callable[[Array], Any] | None) -> di
         "warnings": warnings_of(estimate),
         "findings": [finding.to_data() for finding in findings_of(estimate)],
         "table": _table(estimate),
+        "split": estimate.case_sets[0].split_data if estimate.case_sets[0].row_count else None,
+        "other_answers": [one.model_dump() for one in estimate.diagnosis.other_answers]
+        if estimate.diagnosis
+        else [],
         "rows": [
             _row(estimate, row) | ({"pointwise": _pointwise(row, over_cases)} if over_cases else {})
             for row in estimate.rows

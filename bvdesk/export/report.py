@@ -50,6 +50,11 @@ def report(scene: Scene, notes: str = "", published: Sequence[Published] = ()) -
         f'<p class="facts">{setting} Made with bvdesk {VERSION} on {date.today().isoformat()}.</p>',
         *_diagnosis(scene),
         f"<p>{escape(verdict(scene, ranks=estimate.diagnosis is None))}</p>",
+        *(
+            f"<p>{escape(one)}</p>"
+            for one in [estimate.plan.sources[0].verdict.sentence]
+            if one and not estimate.diagnosis
+        ),
         *(f"<p><b>Warning.</b> {escape(warning)}</p>" for warning in results.warnings),
     ]
     if notes.strip():

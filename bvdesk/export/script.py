@@ -3,6 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 from pprint import pformat
+from textwrap import wrap
 
 from bvdesk.engine.estimate import Estimate
 from bvdesk.engine.plan import Plan
@@ -32,8 +33,9 @@ def python_script(estimate: Estimate, saved: Path | None = None) -> str:
             f"{' or '.join(experiment.problem.files.values())} is gone, or is not the table of these "
             f"results. Save your work as a {ENDING} file, which holds the table, and copy the script again."
         )
+    chosen = "".join(f"# {line}\n" for line in wrap(" ".join(plan.sources[0].verdict.sentence.split()), 100))
     return (
-        f"# Made with bvdesk {VERSION}\nimport bvdesk\n\n{definition}\n\n"
+        f"# Made with bvdesk {VERSION}\n{chosen}import bvdesk\n\n{definition}\n\n"
         f"result = bvdesk.run(experiment{options})\nprint(result)\n"
     )
 

@@ -19,6 +19,7 @@ from bvdesk.learners.neighbours.knn import Neighbours
 from bvdesk.learners.networks.mlp import Network
 from bvdesk.learners.no_input import Majority, Mean, SampleVariance, ShrunkMean
 from bvdesk.learners.scikit.estimators import ScikitLearn, SupportVectors
+from bvdesk.learners.selection.screened import Screened
 from bvdesk.learners.selection.select import Select
 from bvdesk.learners.trees.tree import Tree
 from bvdesk.learners.tuned_process import TunedProcess
@@ -44,6 +45,7 @@ LEARNERS: dict[str, type[Learner]] = by_kind(
     Average,
     DualPerturbCombine,
     Select,
+    Screened,
     ScikitLearn,
     Mean,
     ShrunkMean,

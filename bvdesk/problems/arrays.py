@@ -1,29 +1,37 @@
 """The problem behind `bvdesk.decompose`: the user's own X and y."""
 
-from typing import Literal, cast
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Literal, Self, cast
 
 import numpy as np
 
 from bvdesk.errors import InputError
-from bvdesk.learning_set import Array, LearningSet, Shape
+from bvdesk.learning_set import Array, LearningSet, RowStructure, Shape
 from bvdesk.parameters import parameter
 from bvdesk.problems.base import Draw, Origin, Problem, Source, rough_table_shape
 from bvdesk.problems.resampling.catalogue import Protocol, protocol_parameter
 from bvdesk.problems.sampling import Sizes
-from bvdesk.problems.table_source import RowSource
+from bvdesk.problems.table_source import RowSource, naming_found_split
 from bvdesk.problems.table_store import TableStore
 from bvdesk.tables.dataset import Dataset
-from bvdesk.tables.design import Design, design_of
-from bvdesk.tables.settings import TableChoices
+from bvdesk.tables.design import UNSTATED, Design, design_of
+from bvdesk.tables.settings import Split, TableChoices
 from bvdesk.tables.table import Column, Table
+from bvdesk.tables.verdict import Alternative, Verdict
 from bvdesk.user_rows import UserData, UserRows
+
+
+def blocks_name(settings: Mapping[str, object]) -> str:
+    """Of the held column that has the groups or times of a split."""
+    return "{} = {}".format(*next(iter(settings.items())))
 
 
 class Arrays(Problem):
     """The arrays of a call to `decompose`, as a problem.
 
-    It is in no catalogue. The store holds its target as a table's first column, with any groups, time and
-    weights after it, and X while that exists.
+    It is in no catalogue. The store holds its target as a table's first column, with any groups, time,
+    weights and found splits after it, and X while that exists.
     """
 
     title = "Python arrays"
@@ -37,8 +45,32 @@ class Arrays(Problem):
     weight: Literal["sample_weight", "balanced"] | None = parameter(
         None, "Weight", "Set if weights were given.", absent="none"
     )
+    split: Split = parameter("auto", "Split", "As for a table.")
+    other_split: str | None = parameter(
+        None, "Other split", "For another answer than the main one.", absent="none"
+    )
 
-    def design(self, table: Table) -> Design:
+    def answering(self, other: Alternative) -> Self:
+        return self.changed(other_split=blocks_name(other.settings))
+
+    def design(self, table: Table, verdict: Verdict) -> Design:
+        """With the split that was asked for or found, whose blocks the table holds."""
+        design = self.stated_design(table)
+        name = self.other_split or blocks_name(verdict.split or {"split": self.split})
+        if name not in table.names or not design.structure.is_plain or design.test_rows:
+            return design
+        key, value = name.split(" = ", 1)
+        role, words = UNSTATED[value] if key == "split" else (key, value)
+        blocks = table.columns[table.names.index(name)].values
+        structure = RowStructure(times=blocks) if role == "time" else RowStructure(blocks.astype(np.intp))
+        return replace(
+            design,
+            structure=structure,
+            names={**design.names, role: words},
+            columns=(value,) * (key != "split"),
+        )
+
+    def stated_design(self, table: Table) -> Design:
         choices, target = TableChoices(group=self.group, time=self.time, weight=self.weight), table.columns[0]
         y = target.values.astype(np.int64) if target.labels else target.values
         return design_of(table, choices, np.ones(table.rows, bool), y, bool(target.labels))
@@ -50,7 +82,7 @@ class Arrays(Problem):
         table = tables.held
         if table is None or any(np.isnan(column.values).any() for column in table.columns):
             raise InputError("These arrays lived in a Python session. Choose another problem.", ("problem",))
-        target = table.columns[0]
+        target, verdict = table.columns[0], tables.held_verdict
         y = target.values.astype(np.int64) if target.labels else target.values
         no_inputs, categories = np.empty((len(y), 0)), (None,) * len(self.inputs)
         dataset = Dataset(
@@ -61,10 +93,12 @@ class Arrays(Problem):
             target.name,
             target.labels or None,
             table.remarks,
-            design=self.design(table),
-            findings=table.findings,
+            design=self.design(table, verdict),
+            findings=(*verdict.findings, *table.findings),
+            verdict=verdict,
         )
-        source = ArraySource(self, dataset, self.protocol, sizes)
+        with naming_found_split(verdict):
+            source = ArraySource(self, dataset, self.protocol, sizes)
         source.table, source.user_data = table, tables.user_data
         return source
 

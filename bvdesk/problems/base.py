@@ -21,6 +21,7 @@ from bvdesk.problems.split_sketch import SplitSketch
 from bvdesk.problems.table_store import TableStore
 from bvdesk.tables.design import PLAIN, Design
 from bvdesk.tables.table import Table, labels_in
+from bvdesk.tables.verdict import NOTHING_FOUND, Alternative, Verdict
 
 AMPLE = 10**6  # a learning set so large that only the kind of problem can rule a learner out
 
@@ -80,9 +81,17 @@ class Cases:
     weights: Array | None = None  # (cases,); None if all count alike
     units: Array | None = None  # (cases,): equal for cases that depend on each other; None if none do
     design: Design = PLAIN  # of the table that they come from
+    verdict: Verdict = NOTHING_FOUND  # of the checks on that table
     findings: tuple[Finding, ...] = ()
     remarks: tuple[str, ...] = ()
     table: Table | None = None  # the user's own data, which saved work must carry
+
+    @property
+    def split_data(self) -> dict[str, object]:
+        """How its table's rows are split, as the JSON says it."""
+        first, *further = self.design.columns or [None]
+        column = [first, *further] if further else first
+        return {"by": self.design.by, "column": column, "found": bool(self.verdict.split)}
 
     @property
     def case_rows(self) -> Array:
@@ -223,6 +232,10 @@ class Problem(Kind):
     def without_own_set(self) -> Self:
         """All of it that bears on the terms."""
         return self.model_copy(update={"own_set": None}) if self.own_set else self
+
+    def answering(self, other: Alternative) -> Self:
+        """The problem whose main answer is one of its verdict's others."""
+        raise NotImplementedError
 
     def with_usual_protocol(self, has_size: bool) -> Self:
         """If it is a table whose protocol was left open."""

@@ -57,7 +57,9 @@ class Display:
         scaling = data.scaling
         if scaling is None:
             return self.points
-        return np.ascontiguousarray((self.points[:, scaling.column] - scaling.offset) / scaling.scale)
+        points = self.points[:, scaling.column]
+        points[:, len(scaling.column) - scaling.gap_marks :] = 0
+        return np.ascontiguousarray((points - scaling.offset) / scaling.scale)
 
     def span(self, input: int) -> slice:
         """Which of the points lie on the slice along one input."""

@@ -1,5 +1,7 @@
 """Sources that cut their learning sets and test cases out of one table."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Self
 
@@ -18,8 +20,21 @@ from bvdesk.tables.dataset import Dataset
 from bvdesk.tables.design import rows_of_test
 from bvdesk.tables.preparation import Preparation
 from bvdesk.tables.table import Column, labels_in
+from bvdesk.tables.verdict import Verdict
 
 COMPANION_CASES = 2000  # of a fold
+
+
+@contextmanager
+def naming_found_split(verdict: Verdict) -> Iterator[None]:
+    """A refusal may speak of groups or times that the user never set. It then says where they are from."""
+    try:
+        yield
+    except InputError as error:
+        if not verdict.split:
+            raise
+        cure = 'To treat the rows as independent, set split to "shuffled".'
+        raise InputError(f"{error.reason} {verdict.sentence} {cure}", error.field) from None
 
 
 class RowSource(Source):
@@ -50,6 +65,7 @@ class RowSource(Source):
         self.weights = None if design.weights is None else design.weights[resampler.case_rows]
         if self.weights is not None and np.count_nonzero(self.weights) < 2:
             raise InputError("is 0 for nearly every row that can be tested on.", ("problem", "weight"))
+        self.verdict = dataset.verdict
         self.findings, self.remarks = dataset.findings, (*dataset.remarks, *resampler.remarks)
         self.shape = Shape(
             dataset.prepared_inputs,
@@ -187,7 +203,9 @@ class TableSource(RowSource):
 
     def draw(self, rows: Array, test_rows: Array) -> Draw:
         preparation = Preparation(self.dataset, rows)
-        return Draw(self._prepared(preparation, rows), preparation.transform(test_rows))
+        return Draw(
+            self._prepared(preparation, rows, preparation.learning_inputs()), preparation.transform(test_rows)
+        )
 
     def check_companions(self) -> None:
         if self.weights is not None:
@@ -200,11 +218,12 @@ class TableSource(RowSource):
         *sets, test_rows = self.resampler.companions(generator(self.seed, Stream.COMPANIONS, index))
         # One preparation for all three, or the first one's thresholds would mean nothing to the others.
         preparation = Preparation(self.dataset, sets[0])
-        first, second, third = (self._prepared(preparation, rows) for rows in sets)
+        inputs = [preparation.learning_inputs(), *map(preparation.transform, sets[1:])]
+        first, second, third = (self._prepared(preparation, *own) for own in zip(sets, inputs, strict=True))
         return first, second, third, preparation.transform(test_rows)
 
-    def _prepared(self, preparation: Preparation, rows: Array) -> LearningSet:
-        x, y, shape = preparation.transform(rows), self.dataset.y[rows], self.shape
+    def _prepared(self, preparation: Preparation, rows: Array, x: Array) -> LearningSet:
+        y, shape = self.dataset.y[rows], self.shape
         return LearningSet(
             x,
             y,

@@ -11,10 +11,12 @@ from cachetools import LRUCache
 
 from bvdesk.errors import InputError
 from bvdesk.files import shown_name
-from bvdesk.tables.dataset import Dataset, choose
+from bvdesk.tables.dataset import Dataset, choose, task_of
 from bvdesk.tables.joining import digest_with_test, read_with_test
+from bvdesk.tables.roles import target_position
 from bvdesk.tables.settings import TableChoices
 from bvdesk.tables.table import Table
+from bvdesk.tables.verdict import NOTHING_FOUND, Verdict
 from bvdesk.user_rows import UserData
 
 Value = TypeVar("Value")
@@ -52,14 +54,17 @@ class TableStore:
         held: Table | None = None,
         held_for: tuple[str, TableChoices] | None = None,
         user_data: UserData | None = None,
+        verdict: Verdict = NOTHING_FOUND,
     ) -> None:
         """A `held` table, from saved work, stands in for its file, which may be gone or changed."""
         self.held = held
         self.user_data = user_data  # the inputs that go with a held target, in the session of a `decompose`
+        self.held_verdict = verdict  # on those inputs
         self._in_use: dict[Hashable, Table] = {}
         self._originals: dict[tuple[str, str | None], _Original] = {}  # by the table's file and the test's
         self._previews: LRUCache[Hashable, Table] = LRUCache(2)
         self._datasets: LRUCache[Hashable, Dataset] = LRUCache(2)
+        self._verdicts: dict[Hashable, Verdict] = {}
         self._samples: LRUCache[Hashable, Dataset] = LRUCache(
             100_000_000, lambda one: min(one.x.nbytes, 10**8)
         )
@@ -101,8 +106,14 @@ class TableStore:
         return None
 
     def dataset(self, table: Table, choices: TableChoices) -> Dataset:
-        key = (table, *choices.using_key())
-        return self._recall(self._datasets, key, lambda: choose(table, choices))
+        key = _dataset_key(table, choices)
+        dataset = self._recall(self._datasets, key, lambda: choose(table, choices, self._verdicts.get(key)))
+        self._verdicts[key] = dataset.verdict
+        return dataset
+
+    def settle(self, table: Table, choices: TableChoices, verdict: Verdict) -> None:
+        """Saved work keeps the verdict that its results rest on, whatever the checks would now say."""
+        self._verdicts[_dataset_key(table, choices)] = verdict
 
     def sample(self, key: Hashable, make: Callable[[], Dataset]) -> Dataset:
         return self._recall(self._samples, key, make)
@@ -132,6 +143,14 @@ class TableStore:
             with self._lock:
                 memory[key] = value
         return value
+
+
+def _dataset_key(table: Table, choices: TableChoices) -> Hashable:
+    """The same before and after a plan has written the target and the task out."""
+    try:
+        return table, target_position(table, choices), task_of(table, choices), *choices.using_key()
+    except InputError as error:
+        raise error.inside("problem") from None
 
 
 def _version(path: str, choices: TableChoices) -> Version | None:

@@ -14,13 +14,14 @@ from bvdesk.parameters import parameter
 from bvdesk.problems.base import AMPLE, Problem, Source, rough_table_shape
 from bvdesk.problems.generated.regression import Friedman1
 from bvdesk.problems.resampling.base import USUAL_SHARE
-from bvdesk.problems.resampling.catalogue import Protocol, ProtocolOrTruth, protocol_parameter
+from bvdesk.problems.resampling.catalogue import Protocol, ProtocolOrTruth, possible_split, protocol_parameter
 from bvdesk.problems.sampling import Sizes, Stream
-from bvdesk.problems.table_source import TableSource
+from bvdesk.problems.table_source import TableSource, naming_found_split
 from bvdesk.problems.table_store import TableStore
 from bvdesk.tables.dataset import Dataset, dataset_of_arrays, task_of
 from bvdesk.tables.settings import TableChoices
 from bvdesk.tables.table import Table
+from bvdesk.tables.verdict import Alternative
 
 SampleName = Literal["diabetes", "iris", "wine", "breast_cancer", "digits"]
 
@@ -57,12 +58,20 @@ class TableFile(Problem, TableChoices):
 
     def open(self, sizes: Sizes, tables: TableStore) -> Source:
         table = tables.table(self.path, self)
-        source = TableSource(self, tables.dataset(table, self), self.protocol, sizes)
+        dataset = tables.dataset(table, self.with_possible_split())
+        with naming_found_split(dataset.verdict):
+            source = TableSource(self, dataset, self.protocol, sizes)
         source.table = table
         if change := tables.change_of(self.path, self.test):
             changed = f"{change.describe(self.describe_files())} These results are for the table as it was."
             source.findings = (Finding("file_changed", changed), *source.findings)
         return source
+
+    def with_possible_split(self) -> Self:
+        return self.changed(split=possible_split(self.split, self.protocol))
+
+    def answering(self, other: Alternative) -> Self:
+        return self.amended(other.settings)
 
     def resolved(self, source: Source) -> Self:
         return self.changed(

@@ -14,10 +14,13 @@ from bvdesk.engine.plan import Plan, VariantGroup
 from bvdesk.findings import Finding
 from bvdesk.learners.base import Learner
 from bvdesk.lessons.lesson import Lesson
+from bvdesk.problems.table_source import TableSource
 from bvdesk.problems.tables import TableFile
 from bvdesk.storage.lesson_files import read_lesson
+from bvdesk.tables.checks.catalogue import examined
 from bvdesk.tables.roles import ROW_COUNTER, assign_roles
 from bvdesk.tables.table import Table
+from bvdesk.tables.verdict import NOTHING_FOUND, Verdict
 
 FORMAT = 4
 # Their `predict` need not give the class that their `predict_proba` finds likeliest.
@@ -85,6 +88,7 @@ def todays_diagnosis(format: int, diagnosis: Diagnosis, plan: Plan) -> Diagnosis
     data: dict[str, Any] = diagnosis.model_dump() | {
         "inputs": list(source.input_names),
         "target": source.target_name,
+        "split": source.split_data if source.row_count else None,
     }
     if len(source.class_names) == 2:
         is_scored = diagnosis.loss == "brier"
@@ -163,6 +167,21 @@ def with_inputs_as_saved(version: str, experiment: Experiment, table: Table) -> 
         table.names[at] for at, why in assign_roles(table, problem).set_aside.items() if why == ROW_COUNTER
     ]
     return experiment.changed(problem=problem.amended({"keep": counters})) if counters else experiment
+
+
+def with_split_as_saved(experiment: Experiment, table: Table) -> tuple[Experiment, Verdict]:
+    """Earlier releases shuffled the rows and changed no input, so their verdict only names what is wrong."""
+    problem = experiment.problem
+    if "split" in problem.parameters() and problem.origin.is_fitted_here:
+        problem = problem.changed(split="shuffled")
+    verdict = examined(table, problem, may_change=False) if isinstance(problem, TableFile) else NOTHING_FOUND
+    return experiment.model_copy(update={"problem": problem}), verdict
+
+
+def was_prepared_otherwise(format: int, plan: Plan) -> bool:
+    """Earlier releases marked no gaps, and told only 30 categories apart."""
+    sources = [one for one in plan.sources if isinstance(one, TableSource)] if format <= 3 else []
+    return any(one.dataset.input_layout.gap_marks or one.dataset.input_layout.encoded for one in sources)
 
 
 def _first_release_fault(learner: Learner, group: VariantGroup) -> str | None:

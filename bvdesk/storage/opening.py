@@ -25,6 +25,7 @@ from bvdesk.storage.work import Work
 from bvdesk.studies.standard import standard_learners, usual_sets
 from bvdesk.studies.study import Study
 from bvdesk.tables.reading import TABLE_ENDINGS, refuse_unread_format
+from bvdesk.tables.table import Table
 
 ExperimentLike = Mapping[str, Any] | str | os.PathLike[str]
 
@@ -61,7 +62,7 @@ def open_file(
         opened = _opened_work(path, allowed_imports)
         return replace(opened, work=with_table_changes(opened.work, table_changes or {}))
     table, tables = TableFile.parse({"path": str(path.absolute())}).amended(table_changes or {}), TableStore()
-    return Opened(path, Work(first_look(table, tables.table(table.path, table).rows), tables))
+    return Opened(path, Work(first_look(table, tables.table(table.path, table)), tables))
 
 
 def _opened_work(path: Path, allowed_imports: Collection[str]) -> Opened:
@@ -76,11 +77,12 @@ def _opened_work(path: Path, allowed_imports: Collection[str]) -> Opened:
     return Opened(path, Work(located(Experiment.parse(data), path.parent), TableStore()), digest=digest)
 
 
-def first_look(table: TableFile, rows: int) -> Experiment:
-    """The standard learners, with as many folds as a table of so many rows is worth."""
-    experiment = Experiment.parse({"problem": table, "learners": standard_learners()})
+def first_look(problem: TableFile, table: Table) -> Experiment:
+    """The standard learners, with as many folds as the table is worth."""
+    learners = standard_learners(table.rows, len(table.columns))
+    experiment = Experiment.parse({"problem": problem, "learners": learners})
     is_full = experiment.problem.is_at_full_size
-    return experiment.changed(learning_sets=usual_sets(rows)) if is_full else experiment
+    return experiment.changed(learning_sets=usual_sets(table.rows)) if is_full else experiment
 
 
 def for_new_table(experiment: Experiment, tables: TableStore) -> Experiment:

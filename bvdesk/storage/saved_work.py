@@ -40,12 +40,15 @@ from bvdesk.storage.migrations import (
     row_labels_folder,
     todays_diagnosis,
     upgraded,
+    was_prepared_otherwise,
     with_inputs_as_saved,
+    with_split_as_saved,
 )
 from bvdesk.storage.work import Work, whole_worksheet
 from bvdesk.storage.worksheet_file import WORKSHEET, StoredWorksheet, restored, write_worksheet
 from bvdesk.tables.formats.refused_formats import START_BYTES, refuse_by_signature
 from bvdesk.tables.table import Table
+from bvdesk.tables.verdict import NOTHING_FOUND, Verdict
 from bvdesk.version import VERSION, build_digest
 
 ENDING = ".bvdesk"
@@ -79,6 +82,7 @@ class _StoredGroup(_Stored):
 class _StoredLearner(_Stored):
     rounds: int = Field(ge=0, le=10**7)
     is_precise: bool
+    is_outdated: bool = False
     groups: list[_StoredGroup]
 
 
@@ -101,6 +105,7 @@ class _Description(_Stored):
     table_digest: str | None
     row_labels: dict[str, Any] | None
     diagnosis: Diagnosis | None
+    verdict: Verdict | None = None
     learners: list[_StoredLearner]
     further: list[_StoredFurther] = []
 
@@ -140,10 +145,12 @@ def _write(archive: zipfile.ZipFile, root: str, work: Work, folder: Path | None)
         "notes": work.notes,
         "table_digest": table and table.file_digest,
         "diagnosis": work.diagnosis and work.diagnosis.model_dump(),
+        "verdict": work.plan and work.plan.sources[0].verdict.model_dump(),
         "learners": [
             {
                 "rounds": one.rounds,
                 "is_precise": one.is_precise,
+                "is_outdated": one.is_outdated,
                 "groups": [own.facts() for own in one.groups],
             }
             for one in work.totals
@@ -240,6 +247,9 @@ def _read(archive: zipfile.ZipFile, root: str, folder: Path, allowed_imports: Co
     experiment = located(_experiment(description.experiment), folder)
     if table and description.learners:
         experiment = with_inputs_as_saved(description.version, experiment, table)
+    verdict = description.verdict
+    if table and description.learners and verdict is None:
+        experiment, verdict = with_split_as_saved(experiment, table)
     problem = experiment.problem
     if (
         table is None
@@ -247,7 +257,13 @@ def _read(archive: zipfile.ZipFile, root: str, folder: Path, allowed_imports: Co
         and any(one.problem.table_path for one in experiment.contexts().values())
     ):
         raise ValueError("its table is missing")
-    tables = TableStore(table, (problem.path, problem) if isinstance(problem, TableFile) else None)
+    tables = TableStore(
+        table,
+        (problem.path, problem) if isinstance(problem, TableFile) else None,
+        verdict=verdict or NOTHING_FOUND,
+    )
+    if table and verdict and isinstance(problem, TableFile):
+        tables.settle(table, problem.with_possible_split(), verdict)
     if not description.learners:
         return Work(experiment, tables, notes=description.notes)
     plan = make_plan(experiment, tables, allowed_imports, viewing=True)
@@ -255,6 +271,7 @@ def _read(archive: zipfile.ZipFile, root: str, folder: Path, allowed_imports: Co
     learners = [LearnerTotals(planned) for planned in plan.learners]
     for number, (totals, stored) in enumerate(zip(learners, description.learners, strict=True)):
         totals.rounds, totals.is_precise = stored.rounds, stored.is_precise
+        totals.is_outdated = stored.is_outdated or was_prepared_otherwise(description.format, plan)
         for place, (own, kept) in enumerate(zip(totals.groups, stored.groups, strict=True)):
             if kept.sets != totals.sets:
                 raise ValueError("its counts of learning sets disagree")

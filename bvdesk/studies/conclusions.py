@@ -8,7 +8,15 @@ import numpy as np
 
 from bvdesk.decomposition.intervals import Interval
 from bvdesk.decomposition.terms import Terms
-from bvdesk.engine.diagnosed import MULTIPLES, Advice, Chosen, CurvePoint, Diagnosis, LearnerDiagnosis
+from bvdesk.engine.diagnosed import (
+    MULTIPLES,
+    Advice,
+    Chosen,
+    CurvePoint,
+    Diagnosis,
+    LearnerDiagnosis,
+    OtherAnswer,
+)
 from bvdesk.engine.estimate import Estimate, Row
 from bvdesk.engine.warnings import findings_of, warnings_of
 from bvdesk.errors import quoted
@@ -28,11 +36,16 @@ from bvdesk.tables.wording import counted
 
 
 def concluded(
-    key: str, original: Source, measured: Estimate, trials: Sequence[Estimate], share_done: float
+    key: str,
+    original: Source,
+    measured: Estimate,
+    trials: Sequence[Estimate],
+    others: list[OtherAnswer],
+    share_done: float,
 ) -> Diagnosis:
     """`measured` has the learners at the full size of `original`, and `trials` the others that were tried."""
     with np.errstate(all="ignore"):  # what is not yet measured is NaN
-        return _Conclusions(original, measured, trials, share_done).diagnosis(key)
+        return _Conclusions(original, measured, trials, share_done).diagnosis(key, others)
 
 
 def _known(interval: Interval | None) -> Interval | None:
@@ -82,7 +95,7 @@ class _Conclusions:
         floor = (self._true_noise or 0.0) * self.original.knows_bayes_model
         return {row: LearningCurve(row, floor) for row in self._names}
 
-    def diagnosis(self, key: str) -> Diagnosis:
+    def diagnosis(self, key: str, others: list[OtherAnswer]) -> Diagnosis:
         ranking, source, is_done = self._ranking, self.original, self.share_done == 1
         shown = ranking.winner if ranking else max(self._names, key=lambda row: row.sets)
         has_faults = ranking and is_done and not is_exact(shown)
@@ -111,6 +124,10 @@ class _Conclusions:
             worst_rows=worst,
             findings=findings,
             warnings=sentences(findings, [*self._limits(), *self._remarks()]),
+            split=source.split_data if source.row_count else None,
+            choice=source.verdict.sentence,
+            assumes=source.verdict.assumes,
+            other_answers=others,
             share_done=self.share_done,
             fits=sum(row.sets for row in everyone),
             seconds=sum(row.seconds for row in everyone),
@@ -198,9 +215,8 @@ class _Conclusions:
                 "A few rows carry most of the error, so no interval holds: on new rows it may be far larger. "
                 "Check the worst rows. The mean absolute error (MAE) depends less on them."
             )
-            findings.insert(
-                len(self.original.findings), Finding("heavy_tail", sentence)
-            )  # those may be its cause
+            possible_causes = sum(not one.is_handled for one in self.original.findings)
+            findings.insert(possible_causes, Finding("heavy_tail", sentence))
         return findings
 
     def _remarks(self) -> list[str]:

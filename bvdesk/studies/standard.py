@@ -6,7 +6,7 @@ from bvdesk.engine.estimate import Estimate, Row, least_error
 from bvdesk.engine.experiment import Experiment
 from bvdesk.engine.plan import RACED_ROWS, Plan, make_plan
 from bvdesk.engine.sweep import Position
-from bvdesk.learners.base import Learner
+from bvdesk.learners.base import OF_WHOLE_LEARNER, Learner
 from bvdesk.learners.catalogue import parse_learner
 from bvdesk.problems.resampling.cross_validation import FOLDS
 from bvdesk.problems.sampling import Sizes
@@ -29,13 +29,23 @@ _STANDARD: tuple[dict[str, object], ...] = (
 )
 SETS_BY_ROWS = {200: 3 * FOLDS, 600: 2 * FOLDS}
 RACE_ROWS, RACE_CASES = 1000, 1500  # of each of its two learning sets, and of their test
+WIDE, SCREENED = 1000, 100  # columns; and the least that are kept of more
 BEHIND = 1.25  # times the leader's error
 CONTENDER = 20  # times its quick rows are what a learner gets that is not clearly behind
 
 
-def standard_learners() -> list[Learner]:
-    """Those that a careful person would try on any table."""
-    return [parse_learner(settings | {"max_rows": "auto"}) for settings in _STANDARD]
+def standard_learners(rows: int, columns: int) -> list[Learner]:
+    """Those that a careful person would try on a table of this shape."""
+    return [for_table(settings | {"max_rows": "auto"}, rows, columns) for settings in _STANDARD]
+
+
+def for_table(settings: dict[str, object], rows: int, columns: int) -> Learner:
+    """On a wide table, idle inputs would drown the few that matter, and take most of the time."""
+    if columns <= max(WIDE, 2 * rows):
+        return parse_learner(settings)
+    outer = {key: settings[key] for key in OF_WHOLE_LEARNER if key in settings}
+    base = {key: value for key, value in settings.items() if key not in outer}
+    return parse_learner({"kind": "screened", "base": base, "inputs": max(SCREENED, rows // 2), **outer})
 
 
 def usual_sets(rows: int) -> int:

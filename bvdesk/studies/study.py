@@ -10,19 +10,22 @@ from bvdesk.engine.run import Run
 from bvdesk.engine.totals import LearnerTotals, ResultCache, StoredTotals
 from bvdesk.studies.conclusions import concluded
 from bvdesk.studies.full_size import check_diagnosable, context_of, full_size_plan
+from bvdesk.studies.other_answers import other_answer, other_plans
 from bvdesk.studies.standard import after_race, race_plan
 from bvdesk.studies.what_ifs import trial_plans
+from bvdesk.tables.verdict import Alternative
 
-RACE_SHARE, TRIALS_SHARE = 0.05, 0.2  # roughly, of the time
+RACE_SHARE, OTHER_SHARE, TRIALS_SHARE = 0.05, 0.3, 0.2  # roughly, of the time
 
 
 class Study:
-    """Up to four stages of ordinary runs. Each is planned from the estimates before it, and may be cached.
+    """Up to five stages of ordinary runs. Each is planned from the estimates before it, and may be cached.
 
     1. On a large table, a race settles each `max_rows = "auto"`.
     2. The experiment's own run.
     3. For a diagnosis, the same learners at the full size, unless that run was it.
-    4. For a diagnosis, the other learners that bound the noise or might do better.
+    4. For a diagnosis, the same learners for each other question that the user may have meant.
+    5. For a diagnosis, the other learners that bound the noise or might do better.
 
     It is driven as a `Run` is, and so it streams, stops, is saved and goes to a cluster in the same way.
     """
@@ -40,6 +43,7 @@ class Study:
         self._race: Run | None = None
         self._stand_in: Run | None = None
         self._full: Run | None = None
+        self._others: list[tuple[Alternative, Run]] = []
         self._trials: list[Run] = []
         self._latest: tuple[object, Diagnosis] | None = None  # with how far the runs were then
         self._stages = self._planned()
@@ -67,7 +71,10 @@ class Study:
         if not self.plan.is_at_full_size:
             self._full = Run(full_size_plan(self.run.estimate()), self._cache)
             yield self._full
-        self._trials = [Run(one, self._cache) for one in trial_plans((self._full or self.run).estimate())]
+        measured = (self._full or self.run).estimate()
+        self._others = [(other, Run(one, self._cache)) for other, one in other_plans(measured)]
+        yield from (run for _, run in self._others)
+        self._trials = [Run(one, self._cache) for one in trial_plans(measured)]
         yield from self._trials
 
     def _advance(self) -> None:
@@ -94,7 +101,7 @@ class Study:
 
     @property
     def _further(self) -> list[Run]:
-        return [*filter(None, (self._race, self._full)), *self._trials]
+        return [*filter(None, (self._race, self._full)), *(run for _, run in self._others), *self._trials]
 
     @property
     def all_totals(self) -> list[LearnerTotals]:
@@ -121,6 +128,9 @@ class Study:
         stages.append((1.0, [self.run]))
         if self.diagnoses and not self._is_known:
             stages += [(2.0, [self._full] if self._full else [])] * (not self.plan.is_at_full_size)
+            stages.append(
+                (OTHER_SHARE * len(self.plan.sources[0].verdict.others), [run for _, run in self._others])
+            )
             stages.append((TRIALS_SHARE, self._trials))
         done = sum(weight * run.share_done / len(runs) for weight, runs in stages for run in runs)
         return min(done / sum(weight for weight, _ in stages), 0.99)
@@ -160,6 +170,10 @@ class Study:
         if self._latest and self._latest[0] == state:
             return self._latest[1]
         trials = [run.estimate() for run in self._trials]
+        others = [*filter(None, (other_answer(other, run.estimate()) for other, run in self._others))]
         original = self.plan.sources[0] if self._shown is self._race else context_of(shown)[1]
-        self._latest = state, concluded(diagnosis_key(self.plan), original, measured, trials, self.share_done)
+        self._latest = (
+            state,
+            concluded(diagnosis_key(self.plan), original, measured, trials, others, self.share_done),
+        )
         return self._latest[1]

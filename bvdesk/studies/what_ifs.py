@@ -9,13 +9,14 @@ from bvdesk.engine.estimate import Estimate, Row, least_error
 from bvdesk.engine.plan import Plan, make_plan
 from bvdesk.engine.sweep import Position
 from bvdesk.learners.base import Learner, Trait
-from bvdesk.learners.catalogue import parse_learner
 from bvdesk.learners.ensembles.bagging import Bagging
+from bvdesk.learners.selection.screened import Screened
 from bvdesk.parameters import Parameter, show_value
 from bvdesk.problems.base import Source
 from bvdesk.problems.sampling import Sizes
 from bvdesk.problems.table_source import RowSource, TableSource
 from bvdesk.studies.full_size import context_of
+from bvdesk.studies.standard import for_table
 
 # Learners of low bias, by the most rows that each is tried on.
 _FLEXIBLE: tuple[dict[str, object], ...] = (
@@ -30,8 +31,12 @@ GENERATED_SETS = 10
 def trial_plans(measured: Estimate) -> list[Plan]:
     """One repeat of the same folds, with no companions: for flexible learners, and changes to the best."""
     plan, source, best = measured.plan, context_of(measured)[1], least_error(measured.rows)
-    own = {learner.kind for learner in plan.experiment.learners}
-    flexible = [parse_learner(settings) for settings in _FLEXIBLE if settings["kind"] not in own]
+    own = {(one.base if isinstance(one, Screened) else one).kind for one in plan.experiment.learners}
+    flexible = [
+        for_table(one, source.shape.learning_size, source.shape.inputs)
+        for one in _FLEXIBLE
+        if one["kind"] not in own
+    ]
     table = plain_table(source) if source.row_count else source
     plans = [
         _plan(plan, table, flexible) if table else None,

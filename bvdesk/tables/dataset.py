@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -10,25 +11,26 @@ from bvdesk.cancellation import checkpoint
 from bvdesk.errors import InputError, quoted
 from bvdesk.findings import Finding
 from bvdesk.learning_set import Array, ClassLabels
-from bvdesk.tables.checks.catalogue import checked
-from bvdesk.tables.checks.duplicates import copies_among, copies_remark, fingerprints_of
-from bvdesk.tables.checks.evidence import Evidence
+from bvdesk.tables.checks.catalogue import examined
 from bvdesk.tables.design import PLAIN, Design, design_of
+from bvdesk.tables.input_layout import InputLayout
 from bvdesk.tables.roles import (
     FREE_TEXT,
-    MAX_CATEGORIES,
     Roles,
     assign_roles,
     identifier_position,
     remarks_of,
+    rows_used,
     target_position,
 )
 from bvdesk.tables.settings import TableChoices, Task
 from bvdesk.tables.table import Column, Table
 from bvdesk.tables.targets import in_order_of_appearance, likely_task, numbered_class_findings, target_values
+from bvdesk.tables.verdict import NOTHING_FOUND, Verdict
 from bvdesk.tables.wording import counted, listed
 
 RARE_CLASS_ROWS = 5
+_CACHED_CELLS = 50_000  # columns are turned into rows in parts that stay in the processor's cache
 _ABOUT_FREE_TEXT = (
     "bvdesk does not learn from free text. In Python, pass bvdesk.decompose the texts and a pipeline that "
     "does, such as make_pipeline(TfidfVectorizer(), LogisticRegression())."
@@ -51,6 +53,7 @@ class Dataset:
     table_rows: Array | None = None  # (rows,): where each stands in its table; None if none was left out
     identifier: int | None = None  # the position in that table of a column that names the rows
     findings: tuple[Finding, ...] = ()
+    verdict: Verdict = NOTHING_FOUND
 
     def __len__(self) -> int:
         return len(self.y)
@@ -68,46 +71,47 @@ class Dataset:
         is_whole = all(re.fullmatch(r"0|-?[1-9]\d{0,17}", name, re.ASCII) for name in self.classes)
         return ClassLabels(self.classes, tuple(map(int, self.classes)) if is_whole else self.classes)
 
+    @cached_property
+    def input_layout(self) -> InputLayout:
+        return InputLayout.of(self.x, self.input_names, self.categories, self.classes or ())
+
     @property
     def prepared_inputs(self) -> int:
-        """How many inputs a learner sees: the same in every learning set."""
-        return sum(1 if labels is None else min(len(labels), MAX_CATEGORIES) for labels in self.categories)
+        return len(self.input_layout.names)
 
 
-def choose(table: Table, choices: TableChoices) -> Dataset:
-    """The dataset's findings and remarks include the table's, and those of the columns that it uses."""
-    roles = assign_roles(table, choices)
+def choose(table: Table, choices: TableChoices, verdict: Verdict | None = None) -> Dataset:
+    """Without a `verdict`, the checks come to one. The findings and remarks include the table's own."""
+    verdict = verdict or examined(table, choices)
+    table, choices = verdict.cleaned(table), verdict.choices(choices)
+    roles = assign_roles(table, choices, verdict.set_aside)
     target, inputs = table.columns[roles.target], tuple(table.columns[position] for position in roles.inputs)
-    rows, about_rows = _rows_used(table, choices, roles)
+    rows, about_rows = rows_used(table, choices, roles)
     y, classes = target_values(target, target.values[rows], choices.task)
-    aside = listed([f"{quoted(table.columns[at].name)} ({why})" for at, why in roles.set_aside.items()], 20)
+    unused = {
+        table.names[at]: why
+        for at, why in roles.set_aside.items()
+        if table.names[at] not in verdict.set_aside
+    }
+    aside = listed([f"{quoted(name)} ({why})" for name, why in unused.items()], 20)
     if not roles.inputs:
         raise _no_input(table, choices, roles, aside)
 
-    design = design_of(table, choices, rows, y, classes is not None)
+    design = design_of(table, choices, rows, y, classes is not None, inputs, target)
     x, categories, about_inputs = _input_values(inputs, rows)
-    names, used = (
-        tuple(column.name for column in inputs),
-        {roles.target, *roles.inputs, *roles.design.values()},
-    )
-    others = tuple(column for position, column in enumerate(table.columns) if position not in used)
-    fingerprints = fingerprints_of((*x.T, y), len(y))
-    evidence = Evidence(
-        inputs, others, target, np.flatnonzero(rows), classes is not None, design, fingerprints
-    )
+    names = tuple(column.name for column in inputs)
     findings = list(table.findings)
     remarks = [*table.remarks, *target.remarks, *about_rows, *design.remarks()]
     if choices.task is None and classes and target.type == "number":
         findings += numbered_class_findings(target.name, classes, 'set task to "regression"')
     if aside:
-        reasons = set(roles.set_aside.values())
+        reasons = set(unused.values())
         cures = ["To use such a column, make it an input with keep."] * (reasons != {FREE_TEXT})
         remarks.append(
             " ".join([f"Set aside: {aside}.", *cures, *[_ABOUT_FREE_TEXT] * (FREE_TEXT in reasons)])
         )
     remarks += [table.columns[at].remarks[0] for at in roles.design.values() if table.columns[at].remarks]
     remarks += [*about_inputs, *row_remarks(x, y, names, classes)]
-    found, about_copies = checked(evidence)
     return Dataset(
         x,
         y,
@@ -115,8 +119,9 @@ def choose(table: Table, choices: TableChoices) -> Dataset:
         categories,
         target.name,
         classes,
-        tuple(dict.fromkeys(remarks + about_copies)),
-        findings=(*findings, *found),
+        tuple(dict.fromkeys(remarks)),
+        findings=(*findings, *verdict.findings),
+        verdict=verdict,
         design=design,
         table_rows=None if rows.all() else np.flatnonzero(rows),
         identifier=identifier_position(table, roles),
@@ -135,28 +140,6 @@ def _no_input(table: Table, choices: TableChoices, roles: Roles, aside: str) -> 
     return InputError(" ".join([f"{start} Set aside: {aside}. Name one in keep.", *causes[:1]]), ("keep",))
 
 
-def _rows_used(table: Table, choices: TableChoices, roles: Roles) -> tuple[Array, list[str]]:
-    """A mask, and remarks about the rows that it leaves out."""
-    remarks, rows = [], np.ones(table.rows, bool)
-    for role, position in {"target": roles.target, **roles.design}.items():
-        column = table.columns[position]
-        if dropped := np.count_nonzero(rows & np.isnan(column.values)):
-            lacking = counted(int(dropped), f"row without a {role} is", f"rows without a {role} are")
-            remarks.append(f"{lacking} left out ({quoted(column.name)} is missing there).")
-            rows &= ~np.isnan(column.values)
-    if choices.duplicates:
-        columns = (
-            table.columns[at].values[rows] for at in (roles.target, *roles.inputs, *roles.design.values())
-        )
-        used = np.flatnonzero(rows)
-        copies = np.delete(used, np.unique(fingerprints_of(columns, len(used)), return_index=True)[1])
-        rows[copies] = False
-        remarks += [f"{counted(len(copies), 'duplicate row is', 'duplicate rows are')} left out."] * bool(
-            len(copies)
-        )
-    return rows, remarks
-
-
 def dataset_of_arrays(
     x: Array, y: Array, input_names: Sequence[str], target_name: str, classes: Sequence[str] | None
 ) -> Dataset:
@@ -165,8 +148,7 @@ def dataset_of_arrays(
     y = np.asarray(y, dtype=np.float64 if classes is None else np.int64)
     names = tuple(map(str, input_names))
     labels = None if classes is None else tuple(map(str, classes))
-    copies = copies_among(fingerprints_of((*x.T, y), len(y)))
-    remarks = (*row_remarks(x, y, names, labels), *[copies_remark(copies)] * bool(copies))
+    remarks = tuple(row_remarks(x, y, names, labels))
     return Dataset(x, y, names, (None,) * len(names), target_name, labels, remarks, is_numbered=True)
 
 
@@ -179,18 +161,23 @@ def task_of(table: Table, choices: TableChoices) -> Task:
 def _input_values(
     columns: Sequence[Column], rows: Array
 ) -> tuple[Array, tuple[tuple[str, ...] | None, ...], list[str]]:
-    x = np.empty((np.count_nonzero(rows), len(columns)))
+    gathered = []
     kept = slice(None) if rows.all() else rows
     categories = []
     remarks = []
-    for position, column in enumerate(columns):
+    for column in columns:
         checkpoint()
         values, labels = column.values[kept], None
         remarks += [*column.remarks, *remarks_of(column, values)]
         if column.type == "text":
             values, labels = in_order_of_appearance(values, column.labels)
-        x[:, position] = values
+        gathered.append(values)
         categories.append(labels)
+    x = np.empty((len(gathered[0]), len(columns)))
+    step = max(512, _CACHED_CELLS // len(columns))
+    for first in range(0, len(x), step):
+        checkpoint()
+        x[first : first + step] = np.array([values[first : first + step] for values in gathered]).T
     if len(remarks) > 20:
         remarks[20:] = [f"Other columns have {counted(len(remarks) - 20, 'more warning')}."]
     return x, tuple(categories), remarks
@@ -201,7 +188,7 @@ def row_remarks(x: Array, y: Array, names: Sequence[str], classes: Sequence[str]
     gaps = np.isnan(x).sum(axis=0)
     if gaps.any():
         where = listed([f"{gaps[at]:,} in {quoted(names[at])}" for at in np.flatnonzero(gaps).tolist()], 20)
-        remarks.append(f"Missing values are filled in within each learning set: {where}.")
+        remarks.append(f"Missing values are filled in within each learning set, and marked: {where}.")
     if classes is not None:
         sizes = zip(classes, np.bincount(y, minlength=len(classes)), strict=True)
         rare = [

@@ -1,17 +1,24 @@
 """What a table's `group`, `time`, `weight` and `test` make of its rows."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from bvdesk.errors import InputError, quoted
+from bvdesk.errors import InputError, folded, quoted
 from bvdesk.learning_set import INDEPENDENT, Array, RowStructure
-from bvdesk.tables.settings import TableChoices, folded, position_of
+from bvdesk.tables.blocks import coordinates, copy_radius, near_copies, prefix_column, prefixes
+from bvdesk.tables.settings import TableChoices, position_of
 from bvdesk.tables.table import Column, Table
 from bvdesk.tables.wording import counted
 
 BALANCED = "balanced"
+# The splits that no column states: what each stands for, and its name in a sentence.
+UNSTATED = {
+    "row_order": ("time", "the order of the rows"),
+    "clusters": ("group", "near copies"),
+    "prefix": ("group", "the start of the identifier"),
+}
 FEW_CASES = 10  # a remark comes if the weights leave fewer, in effect
 
 
@@ -25,6 +32,16 @@ class Design:
     names: Mapping[str, str] = field(default_factory=dict)  # of the columns, by "group", "time" and "weight"
     is_balanced: bool = False  # whether the weights give each class the same total
     unseen_class_rows: int = 0  # test rows of a class that the table lacks
+    columns: tuple[str, ...] = ()  # that the groups come from, or else the times
+
+    @property
+    def by(self) -> str:
+        """How its rows are split, as the JSON says it."""
+        return (
+            "test"
+            if self.test_rows
+            else "_and_".join(key for key in ("group", "time") if key in self.names) or "shuffled"
+        )
 
     def phrases(self) -> Iterator[str]:
         """For the sentence that says how a result was measured."""
@@ -65,13 +82,23 @@ def weight_remarks(weights: Array) -> Iterator[str]:
 
 
 def design_positions(table: Table, choices: TableChoices) -> dict[str, int]:
-    """The columns that "group", "time" and "weight" name. The file itself may name the group."""
+    """The columns that "group", "time" and "weight" name. The file itself may name the group.
+
+    Further columns of the group are under "group 2" and so on.
+    """
+    group = _declared_group(table, choices) if choices.group is None else choices.group
+    first, *further = group if isinstance(group, tuple) else [group]
     wanted = {
-        "group": _declared_group(table, choices) if choices.group is None else choices.group,
+        "group": first,
+        **{f"group {at}": one for at, one in enumerate(further, 2)},
         "time": choices.time,
     }
     wanted |= {} if is_balanced(table.names, choices) else {"weight": choices.weight}
-    return {key: position_of(name, table.names, key) for key, name in wanted.items() if name is not None}
+    return {
+        key: position_of(name, table.names, key.split()[0])
+        for key, name in wanted.items()
+        if name is not None
+    }
 
 
 def _declared_group(table: Table, choices: TableChoices) -> str | None:
@@ -103,8 +130,16 @@ def is_balanced(names: tuple[str, ...], choices: TableChoices) -> bool:
     return folded(str(choices.weight)) == BALANCED and choices.weight not in names
 
 
-def design_of(table: Table, choices: TableChoices, rows: Array, y: Array, has_classes: bool) -> Design:
-    """`rows` is a mask over the table's rows, and `y` holds their targets."""
+def design_of(
+    table: Table,
+    choices: TableChoices,
+    rows: Array,
+    y: Array,
+    has_classes: bool,
+    inputs: Sequence[Column] = (),
+    target: Column | None = None,
+) -> Design:
+    """`rows` is a mask over the table's rows, and `y` holds their targets. A `split` may need the columns."""
     columns = {key: table.columns[at] for key, at in design_positions(table, choices).items()}
     test_rows = int(np.count_nonzero(rows[table.rows - rows_of_test(table) :]))
     if rows_of_test(table) and test_rows < 2:
@@ -117,15 +152,49 @@ def design_of(table: Table, choices: TableChoices, rows: Array, y: Array, has_cl
         raise InputError(
             "has other class labels than the rows that are learnt from. Spell them alike.", ("test",)
         )
-    groups = np.unique(columns["group"].values[rows], return_inverse=True)[1] if "group" in columns else None
+    grouping = [column for key, column in columns.items() if key.startswith("group")]
+    groups = _groups(grouping, rows) if grouping else None
     times = _times(columns["time"], rows) if "time" in columns else None
     weights = _weights(columns["weight"], rows, test_rows) if "weight" in columns else None
     if balanced := is_balanced(table.names, choices):
         if not has_classes:
             raise InputError('can be "balanced" only for classes. Name a column of weights.', ("weight",))
         weights = 1 / np.maximum(np.bincount(y[-test_rows:], minlength=y.max() + 1), 1)[y]
-    names = {key: column.name for key, column in columns.items()}
-    return Design(RowStructure(groups, times), weights, test_rows, names, balanced, unseen)
+    names: dict[str, str] = {key: columns[key].name for key in ("time", "weight") if key in columns}
+    names |= {"group": " and ".join(column.name for column in grouping)} if grouping else {}
+    sources = tuple(column.name for column in grouping or filter(None, [columns.get("time")]))
+    structure = RowStructure(groups, times)
+    if structure.is_plain and not test_rows and choices.split in UNSTATED:
+        structure, sources = _unstated(table, choices.split, np.flatnonzero(rows), inputs, target)
+        names |= dict([UNSTATED[choices.split]])
+    return Design(structure, weights, test_rows, names, balanced, unseen, sources)
+
+
+def _groups(columns: Sequence[Column], rows: Array) -> Array:
+    """Numbers from 0, equal for rows that agree in every column."""
+    groups = np.zeros(np.count_nonzero(rows), np.intp)
+    for place, column in enumerate(columns):
+        own = np.unique(column.values[rows], return_inverse=True)[1]
+        groups = np.unique(groups * (own.max(initial=0) + 1) + own, return_inverse=True)[1] if place else own
+    return groups
+
+
+def _unstated(
+    table: Table, split: str, rows: Array, inputs: Sequence[Column], target: Column | None
+) -> tuple[RowStructure, tuple[str, ...]]:
+    """A structure that no column states, with any column that it comes from."""
+    if split == "row_order":
+        return RowStructure(times=np.arange(float(len(rows)))), ()
+    if split == "clusters" and inputs:
+        x = coordinates(inputs, rows)
+        return RowStructure(near_copies(x, copy_radius(x))), ()
+    column = prefix_column(table, rows, target) if split == "prefix" else None
+    if column is None or (starts := prefixes(column, rows)) is None:
+        raise InputError(
+            f"is {quoted(split)}, which needs inputs, or identifiers that start alike as P07_1 and P07_2 do.",
+            ("split",),
+        )
+    return RowStructure(starts.astype(np.intp)), (column.name,)
 
 
 def rows_of_test(table: Table) -> int:

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from bvdesk.errors import InputError, quoted
+from bvdesk.errors import InputError, folded, quoted
 from bvdesk.files import digest_of, shown_name
 from bvdesk.tables.formats.refused_formats import FileRefused
 from bvdesk.tables.limits import MAX_BYTES, check_size
 from bvdesk.tables.reading import read_table
-from bvdesk.tables.settings import TableChoices, folded
+from bvdesk.tables.settings import TableChoices
 from bvdesk.tables.table import Column, Table
 from bvdesk.tables.wording import listed
 

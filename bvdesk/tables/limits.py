@@ -3,7 +3,7 @@
 from bvdesk.errors import InputError
 
 MAX_ROWS = 2_000_000
-MAX_COLUMNS = 5_000
+MAX_COLUMNS = 100_000
 MAX_CELLS = 50_000_000
 MAX_BYTES = 500_000_000
 MAX_UNPACKED_BYTES = 1_000_000_000  # xlsx, ods and Parquet files are compressed inside

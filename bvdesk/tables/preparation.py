@@ -4,7 +4,7 @@ import numpy as np
 
 from bvdesk.learning_set import Array, Scaling
 from bvdesk.tables.dataset import Dataset
-from bvdesk.tables.roles import MAX_CATEGORIES
+from bvdesk.tables.target_encoding import TargetEncoding
 
 _ROUNDING = 4 * np.finfo(np.float64).eps  # a relative spread below this is not a difference in the data
 _FARTHEST = 1e12  # standard deviations; keeps the squares of an outlier finite
@@ -13,53 +13,54 @@ _FARTHEST = 1e12  # standard deviations; keeps the squares of an outlier finite
 class Preparation:
     """Fills in, encodes and standardises inputs, as learnt from one learning set.
 
-    A text input becomes one indicator per category; a missing value becomes the learning set's mean.
+    A text input becomes one indicator per category or, if it has many, its categories' mean targets. A
+    missing number becomes the learning set's mean, and an indicator marks it.
 
     An input that is constant in the learning set is zero in every row transformed. So each set yields
     the same number of inputs, yet learns nothing from a category that it has not seen.
     """
 
     def __init__(self, dataset: Dataset, rows: Array) -> None:
-        self._x = dataset.x
-        learning = dataset.x[rows]
-        names: list[str] = []
-        columns: list[int] = []
-        codes: list[float] = []
-        for column, (name, labels) in enumerate(zip(dataset.input_names, dataset.categories, strict=True)):
-            chosen = [] if labels is None else _commonest(learning[:, column], len(labels))
-            names += [name] if labels is None else [f"{name} = {labels[code]}" for code in chosen]
-            codes += [np.nan] if labels is None else chosen
-            columns += [column] * (len(names) - len(columns))
-        self._columns = np.array(columns, dtype=np.intp)
-        self._codes = np.array(codes, dtype=np.float64)
-        self._is_indicator = ~np.isnan(self._codes)
-
-        mean, deviation = _moments(self._encoded(learning))
+        self._x, self._layout = dataset.x, dataset.input_layout
+        self._encodings = {
+            first: TargetEncoding(dataset, at, rows) for first, at in self._layout.encoded.items()
+        }
+        self._learnt = self._encoded(dataset.x[rows])
+        for first, encoding in self._encodings.items():
+            self._learnt[:, first : first + encoding.outputs] = encoding.cross_fitted()
+        mean, deviation = _moments(self._learnt)
         self._constant = deviation <= _ROUNDING * np.abs(mean)
-        self.scaling = Scaling(tuple(names), self._columns, mean, np.where(self._constant, 1.0, deviation))
+        scale, layout = np.where(self._constant, 1.0, deviation), self._layout
+        self.scaling = Scaling(layout.names, layout.columns, mean, scale, layout.gap_marks)
+
+    def learning_inputs(self) -> Array:
+        """Of the learning set itself, where no row's encoding has seen that row's target."""
+        return self._standardised(self._learnt)
 
     def transform(self, rows: Array) -> Array:
-        prepared = self._encoded(self._x[rows])
+        """Of other rows."""
+        return self._standardised(self._encoded(self._x[rows]))
+
+    def _standardised(self, encoded: Array) -> Array:
         with np.errstate(over="ignore"):
-            prepared = np.subtract(prepared, self.scaling.offset, order="C")
+            prepared = np.subtract(encoded, self.scaling.offset, order="C")
             prepared /= self.scaling.scale
         np.copyto(prepared, 0.0, where=np.isnan(prepared) | self._constant)
-        return np.clip(prepared, -_FARTHEST, _FARTHEST, out=prepared)
+        return np.asarray(np.clip(prepared, -_FARTHEST, _FARTHEST, out=prepared))
 
     def _encoded(self, x: Array) -> Array:
         """A missing label belongs to no category, so that a blank among ticks still tells rows apart."""
-        if len(self._columns) == x.shape[1] and not self._is_indicator.any():
+        columns, codes = self._layout.columns, self._layout.codes
+        if len(columns) == x.shape[1] and np.isnan(codes).all() and not self._encodings:
             return x
-        encoded = x.take(self._columns, axis=1)
-        np.copyto(encoded, encoded == self._codes, where=self._is_indicator)
+        encoded = x.take(columns, axis=1)
+        np.copyto(encoded, encoded == codes, where=~np.isnan(codes))
+        marks = encoded[:, len(columns) - self._layout.gap_marks :]
+        marks[:] = np.isnan(marks)
+        for first, encoding in self._encodings.items():
+            means = encoding.of(x[:, columns[first]])
+            encoded[:, first : first + means.shape[1]] = means
         return encoded
-
-
-def _commonest(codes: Array, categories: int) -> list[int]:
-    if categories <= MAX_CATEGORIES:
-        return list(range(categories))
-    counts = np.bincount(codes[~np.isnan(codes)].astype(np.intp), minlength=categories)
-    return sorted(np.argsort(-counts, kind="stable")[:MAX_CATEGORIES].tolist())
 
 
 def _moments(x: Array) -> tuple[Array, Array]:

@@ -49,6 +49,7 @@ def preview_of(
     try:
         preview = replace(preview, roles=assign_roles(table, choices))
         dataset = choose(table, choices)
+        preview = replace(preview, roles=assign_roles(table, choices, dataset.verdict.set_aside))
     except InputError as error:
         return replace(preview, error=error)
     classes = f" with {counted(len(dataset.classes), 'class', 'classes')}" if dataset.classes else ""
@@ -102,7 +103,11 @@ def _fitted(choices: TableChoices, names: tuple[str, ...]) -> tuple[TableChoices
 
     keys = ("target", "group", "time", *["weight"] * (not is_balanced(names, choices)))
     fitted = choices.changed(
-        **{key: exact(wanted) for key in keys if (wanted := getattr(choices, key)) is not None},
+        **{
+            key: tuple(filter(None, map(exact, wanted))) if isinstance(wanted, tuple) else exact(wanted)
+            for key in keys
+            if (wanted := getattr(choices, key)) is not None
+        },
         ignore=[name for name in map(exact, choices.ignore) if name],
         keep=[name for name in map(exact, choices.keep) if name],
         types={name: kind for wanted, kind in choices.types.items() if (name := exact(wanted))},

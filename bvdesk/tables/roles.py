@@ -1,7 +1,7 @@
 """Which columns are the target and the inputs, and why others make poor inputs."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,10 +10,12 @@ from bvdesk.cancellation import checkpoint
 from bvdesk.errors import InputError, quoted
 from bvdesk.learning_set import Array
 from bvdesk.tables.design import design_positions, rows_of_test
+from bvdesk.tables.fingerprints import fingerprints_of
 from bvdesk.tables.settings import TableChoices, position_of
 from bvdesk.tables.table import Column, Table
+from bvdesk.tables.wording import counted
 
-MAX_CATEGORIES = 30  # a text input becomes at most this many indicators
+MAX_CATEGORIES = 30  # a text input with more is encoded by the target, and not by indicators
 LEAST_COUNTED = 10
 # Reasons to set a column aside.
 CONSTANT, EMPTY = "constant", "empty"
@@ -60,29 +62,37 @@ def target_position(table: Table, choices: TableChoices) -> int:
     for key, position in design.items():
         if position == target:
             raise InputError(
-                f"cannot be the target, {quoted(table.names[target])}. Choose another column.", (key,)
+                f"cannot be the target, {quoted(table.names[target])}. Choose another column.",
+                (key.split()[0],),
             )
     if target not in others:
         raise InputError(f"holds the target, {quoted(table.names[target])}. Take it out.", ("ignore",))
     return target
 
 
-def assign_roles(table: Table, choices: TableChoices) -> Roles:
+def assign_roles(
+    table: Table, choices: TableChoices, found: Mapping[str, str] | None = None, keeps_all: bool = False
+) -> Roles:
+    """The checks have `found` further reasons to set columns aside. With `keeps_all`, only those count."""
     target, design = target_position(table, choices), design_positions(table, choices)
-    no_inputs = {target, design.get("group"), design.get("weight")}
-    others = [position for position in _not_ignored(table, choices) if position not in no_inputs]
     kept = {design.get("time"), *(position_of(name, table.names, "keep") for name in choices.keep)}
+    grouping = {position for key, position in design.items() if key.startswith("group")}
+    no_inputs = {target, design.get("weight"), *(grouping - (kept - {design.get("time")}))}
+    others = [position for position in _not_ignored(table, choices) if position not in no_inputs]
     rows = ~np.isnan(table.columns[target].values)
     for key, position in design.items():
         if rows.any() and not (rows := rows & ~np.isnan(table.columns[position].values)).any():
             raise InputError(
-                f"{quoted(table.names[position])} is missing in every row that has a target.", (key,)
+                f"{quoted(table.names[position])} is missing in every row that has a target.",
+                (key.split()[0],),
             )
     set_aside = {}
     for position in others:
         checkpoint()
-        if position not in kept:
-            column = table.columns[position]
+        column = table.columns[position]
+        if found and column.name in found:
+            set_aside[position] = found[column.name]
+        elif position not in kept and not keeps_all:
             reason = reason_to_set_aside(column, column.values[rows], table.understood.get("header_row") != 0)
             if reason := reason or ROW_COUNTER * counts_rows(column, rows_of_test(table)):
                 set_aside[position] = reason
@@ -90,6 +100,30 @@ def assign_roles(table: Table, choices: TableChoices) -> Roles:
         set_aside = {position: reason for position, reason in set_aside.items() if reason != ROW_COUNTER}
     inputs = tuple(position for position in others if position not in set_aside)
     return Roles(target, inputs, set_aside, rows, design)
+
+
+def rows_used(table: Table, choices: TableChoices, roles: Roles) -> tuple[Array, list[str]]:
+    """A mask, and remarks about the rows that it leaves out."""
+    remarks, rows = [], np.ones(table.rows, bool)
+    for role, position in {"target": roles.target, **roles.design}.items():
+        column = table.columns[position]
+        if dropped := np.count_nonzero(rows & np.isnan(column.values)):
+            lacking = counted(
+                int(dropped), f"row without a {role.split()[0]} is", f"rows without a {role.split()[0]} are"
+            )
+            remarks.append(f"{lacking} left out ({quoted(column.name)} is missing there).")
+            rows &= ~np.isnan(column.values)
+    if choices.duplicates:
+        columns = (
+            table.columns[at].values[rows] for at in (roles.target, *roles.inputs, *roles.design.values())
+        )
+        used = np.flatnonzero(rows)
+        copies = np.delete(used, np.unique(fingerprints_of(columns, len(used)), return_index=True)[1])
+        rows[copies] = False
+        remarks += [f"{counted(len(copies), 'duplicate row is', 'duplicate rows are')} left out."] * bool(
+            len(copies)
+        )
+    return rows, remarks
 
 
 def reason_to_set_aside(column: Column, values: Array, has_header: bool) -> str:
@@ -160,11 +194,7 @@ def remarks_of(column: Column, values: Array) -> list[str]:
     name = quoted(column.name)
     if column.type == "date":
         return [f"{name} holds dates or times, which are used as a number of days."]
-    if column.type == "text":
-        count = len(np.unique(values[~np.isnan(values)]))
-        many = f"{name} has {count:,} categories; a learning set tells apart its {MAX_CATEGORIES} commonest."
-        return [many] if count > MAX_CATEGORIES else []
-    if len(values) < LEAST_COUNTED or not _whole(values):
+    if column.type == "text" or len(values) < LEAST_COUNTED or not _whole(values[:100]) or not _whole(values):
         return []
     long_codes = (
         _UNNAMED.fullmatch(column.name) and values.min() >= 1e4 and len(np.unique(values)) > 0.9 * len(values)

@@ -1,15 +1,17 @@
 """What a user may say about how a table is read and used. Whatever is left out is worked out."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Annotated, Literal, Self
-from unicodedata import normalize
 
 from pydantic import AfterValidator, BeforeValidator
 
-from bvdesk.errors import InputError, quoted, suggestion
+from bvdesk.errors import InputError, folded, quoted, suggestion
 from bvdesk.parameters import Settings, parameter
 
 ColumnType = Literal["number", "text", "date"]
+Split = Literal["auto", "shuffled", "row_order", "clusters", "prefix"]
+Marker = str | int | float
+EVERY_COLUMN = "*"
 Task = Literal["regression", "classification"]
 SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
 DECIMAL_MARKS = {"point": ".", "comma": ","}
@@ -17,6 +19,42 @@ DECIMAL_MARKS = {"point": ".", "comma": ","}
 
 def _as_list(value: object) -> object:
     return (value,) if isinstance(value, str | int | float) else value
+
+
+def _one_or_several(columns: object) -> object:
+    return (columns[0] if len(columns) == 1 else columns or None) if isinstance(columns, tuple) else columns
+
+
+def _markers(value: object) -> object:
+    return (
+        {name: _as_list(own) for name, own in value.items()}
+        if isinstance(value, Mapping)
+        else _as_list(value)
+    )
+
+
+def markers_by_column(missing: object) -> dict[str, tuple[Marker, ...]]:
+    """Of any form that `missing` may have."""
+    if isinstance(missing, Mapping):
+        return {
+            name: tuple(own) if isinstance(own, list | tuple) else (own,) for name, own in missing.items()
+        }
+    return {EVERY_COLUMN: tuple(missing)} if isinstance(missing, list | tuple) and missing else {}
+
+
+def simplest_markers(by_column: Mapping[str, tuple[Marker, ...]]) -> object:
+    """A plain list, unless some hold for one column only."""
+    return by_column if by_column.keys() - {EVERY_COLUMN} else by_column.get(EVERY_COLUMN, ())
+
+
+def typed_markers(texts: Iterable[str]) -> dict[str, tuple[Marker, ...]]:
+    """As they are typed: "-999" holds for every column, and "Glucose=0" for that one."""
+    found: dict[str, tuple[Marker, ...]] = {}
+    for name, _, marker in (text.strip().rpartition("=") for text in texts):
+        if marker:
+            key = name.strip() or EVERY_COLUMN
+            found[key] = (*found.get(key, ()), marker.strip())
+    return found
 
 
 def _separator(value: str | None) -> str | None:
@@ -54,10 +92,18 @@ class TableChoices(Settings):
         "Left out: classes if the target is text or at most 10 distinct whole numbers.",
         absent="automatic",
     )
-    group: int | str | None = parameter(
+    split: Split = parameter(
+        "auto",
+        "Split",
+        "auto: rows that turn out to depend on each other are kept apart. shuffled: every row stands alone. "
+        "row_order: models learn from earlier rows. clusters: near copies stay together. prefix: so do rows "
+        "whose identifiers start alike. A group, a time or a test table overrules it.",
+    )
+    group: Annotated[int | str | tuple[int | str, ...] | None, AfterValidator(_one_or_several)] = parameter(
         None,
         "Group",
-        "Rows that share this column's value, such as one patient's, stay together. It is no input.",
+        "Rows that share this column's value, such as one patient's, stay together. It is no input, unless "
+        "it is in keep.",
         absent="none",
     )
     time: int | str | None = parameter(
@@ -90,8 +136,14 @@ class TableChoices(Settings):
     types: dict[str, ColumnType] = parameter(
         {}, "Column types", 'For any column by name: "number", "text" or "date".', advanced=True
     )
-    missing: Annotated[tuple[str | int | float, ...], BeforeValidator(_as_list)] = parameter(
-        (), "Missing markers", "More words or numbers that stand for a missing value.", advanced=True
+    missing: Annotated[
+        tuple[Marker, ...] | dict[str, tuple[Marker, ...]] | None, BeforeValidator(_markers)
+    ] = parameter(
+        None,
+        "Missing markers",
+        "More words or numbers that stand for a missing value: a list, or lists by column.",
+        absent="stand-ins are found",
+        advanced=True,
     )
     sheet: int | str | None = parameter(
         None, "Sheet", "A workbook's sheet: its name, or its position.", absent="automatic", advanced=True
@@ -134,13 +186,26 @@ class TableChoices(Settings):
 
     def amended(self, changes: Mapping[str, object]) -> Self:
         """With these choices. Lists are added to, and a new target's task is guessed anew."""
-        added = {
-            key: tuple(dict.fromkeys([*getattr(self, key, ()), *value]))
+        added: dict[str, object] = {
+            key: tuple(dict.fromkeys([*getattr(self, key), *value]))
             for key, value in changes.items()
-            if isinstance(value, list | tuple)
+            if key in ("ignore", "keep") and isinstance(value, list | tuple)
         }
+        if isinstance(types := changes.get("types"), Mapping):
+            added["types"] = self.types | dict(types)
+        if changes.get("missing") is not None:
+            own, more = markers_by_column(self.missing), markers_by_column(changes["missing"])
+            joined = {
+                name: tuple(dict.fromkeys([*own.get(name, ()), *more.get(name, ())])) for name in own | more
+            }
+            added["missing"] = simplest_markers(joined)
         is_new_target = changes.get("target", self.target) != self.target
         return self.changed(**({"task": None} if is_new_target else {}) | dict(changes) | added)
+
+    def markers(self, column: str = EVERY_COLUMN) -> tuple[Marker, ...]:
+        """Those of every column, and those that `missing` has under this very key."""
+        found = markers_by_column(self.missing)
+        return tuple(dict.fromkeys([*found.get(EVERY_COLUMN, ()), *found.get(column, ())]))
 
     def reading_key(self) -> tuple[Hashable, ...]:
         """Choices with equal keys read a file into the same table."""
@@ -150,15 +215,16 @@ class TableChoices(Settings):
             self.test,
             self.decimal,
             self.date_order,
-            self.missing,
+            tuple(sorted(markers_by_column(self.missing).items())),
             tuple(sorted(self.types.items())),
         )
 
     def using_key(self) -> tuple[Hashable, ...]:
-        """Choices with equal keys make the same dataset of a table."""
+        """Choices with equal keys make the same dataset of a table, given its target and task."""
         return (
-            self.target,
-            self.task,
+            self.split,
+            self.missing is None,
+            tuple(self.types),
             self.ignore,
             self.keep,
             self.group,
@@ -185,8 +251,3 @@ def position_of(wanted: str | int, names: Sequence[str], field: str, what: str =
     if isinstance(wanted, int):
         raise InputError(f"there is no {what} {wanted}: positions run from 1 to {len(names)}.", (field,))
     raise InputError(f"there is no {what} {quoted(wanted)}. {suggestion(wanted, names)}", (field,))
-
-
-def folded(text: str) -> str:
-    """Equal for texts that differ only in letter case, padding or Unicode form."""
-    return " ".join(normalize("NFKC", text).casefold().split())

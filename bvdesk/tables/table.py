@@ -53,7 +53,7 @@ class Table:
             digest.update(np.where(np.isnan(column.values), np.nan, column.values).data)  # one NaN for all
         return digest.hexdigest()
 
-    @property
+    @cached_property
     def names(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.columns)
 

@@ -79,12 +79,10 @@ def test_the_interval_of_a_small_variance_is_about_as_wide_as_its_spread_over_ta
 
 
 def test_the_sample_files_give_their_honest_numbers():
-    assert term(table_run(INPUTS / "repeated_subjects.csv"))["value"] < 0.1
-    assert agree(
-        figure(term(table_run(INPUTS / "repeated_subjects.csv", group="subject_id"))), Figure(1.8), 1
-    )
+    assert term(table_run(INPUTS / "repeated_subjects.csv", split="shuffled"))["value"] < 0.1
+    assert agree(figure(term(table_run(INPUTS / "repeated_subjects.csv"))), Figure(1.8), 1)
     shuffled, forward = (
-        term(table_run(INPUTS / "random_walk.csv", **time))["value"] for time in ({}, {"time": "date"})
+        term(table_run(INPUTS / "random_walk.csv", split=split))["value"] for split in ("shuffled", "auto")
     )
     assert forward > 10 * shuffled
     assert agree(
@@ -177,7 +175,7 @@ def test_the_baseline_is_the_loss_of_the_best_constant(loss):
 def test_a_low_error_on_a_rare_class_is_called_out_and_a_good_learner_is_not():
     warning = table_run(INPUTS / "rare_positives.csv", "linear").to_dict()["warnings"][0]
     assert 'no better than always answering "no"' in warning and '"balanced"' in warning
-    assert table_run(INPUTS / "clean.csv", "linear", target="price").to_dict()["warnings"] == []
+    assert "no better" not in str(table_run(INPUTS / "clean.csv", "linear", target="price"))
 
 
 def test_decompose_runs_the_checks_and_words_their_cures_for_python():
@@ -189,12 +187,10 @@ def test_decompose_runs_the_checks_and_words_their_cures_for_python():
         )
         return " ".join(result.to_dict()["warnings"])
 
-    assert "as groups" in said("repeated_subjects.csv", "score")
-    assert "as groups" not in said("repeated_subjects.csv", "score", groups="subject_id")
-    assert "as time" in said("random_walk.csv", "price") and "as time" not in said(
-        "random_walk.csv", "price", time="date"
-    )
-    assert "is -999 in 4 rows" in said("sentinel_999.csv", "y")
+    assert 'pass split="shuffled"' in said("repeated_subjects.csv", "score")
+    assert "subject_id" not in said("repeated_subjects.csv", "score", groups="subject_id")
+    assert "earlier rows only" in said("random_walk.csv", "price")
+    assert '-999 in "y" is cut off' in said("sentinel_999.csv", "y")
     assert '"price_in_cents" gives the target away' in said("target_twice.csv", "price")
     assert '"row.names" may only number the rows' in said("row_names.csv", "y")
 

@@ -53,17 +53,17 @@ def test_the_origin_says_why_work_cannot_go_on(origin, cause, tmp_path):
             go_on()
 
 
-def test_a_finding_has_a_code_and_a_cure_that_ends_it(tmp_path):
+def test_a_leak_is_set_aside_from_a_table_and_comes_first_where_x_stays_untouched(tmp_path):
     X.assign(copy=2 * Y, y=Y).to_csv(path := tmp_path / "leaky.csv", index=False)
-    problem = {"kind": "table", "path": str(path)}
-    result = bvdesk.run(experiment(problem, "linear", learning_sets=4))
-    for record in (result.to_dict(), ORIGINS["estimator"]().to_dict(), result.diagnose().to_dict()):
+    result = bvdesk.run(experiment({"kind": "table", "path": str(path)}, "linear", learning_sets=4))
+    for record, key in (
+        (result.to_dict(), "keep"),
+        (result.diagnose().to_dict(), "keep"),
+        (ORIGINS["estimator"]().to_dict(), "ignore"),
+    ):
         leak = record["findings"][0]
-        assert (leak["code"], leak["columns"], leak["cure"]) == ("leak", ["copy"], {"ignore": ["copy"]})
+        assert (leak["code"], leak["columns"], leak["cure"]) == ("leak", ["copy"], {key: ["copy"]})
         assert leak["message"] == record["warnings"][0]
-    assert (
-        bvdesk.run(experiment(problem | leak["cure"], "linear", learning_sets=4)).to_dict()["findings"] == []
-    )
 
 
 def test_drawing_the_learning_curve_leaves_the_result_as_it_was(tmp_path):

@@ -27,7 +27,9 @@ def answered(x, y):
     """The seconds from the table being read to the first answer and to the last, and that last one."""
     problem, tables = frame_table(Examples.checked(x, y), DesignArguments(None, None, None, None, None), None)
     start, first = perf_counter(), None
-    study = Study(Run(make_plan(first_look(problem, len(y)), tables)), diagnoses=True)
+    study = Study(
+        Run(make_plan(first_look(problem, tables.table(problem.path, problem)), tables)), diagnoses=True
+    )
     for estimate in estimates(study, usable_cores()):
         if first is None and any(one.error for one in estimate.diagnosis.learners):
             first = perf_counter() - start

@@ -1,36 +1,53 @@
 """How long the checks take on tables of several shapes: python -m tests.benchmarks.checks"""
 
-from time import perf_counter
-
 import numpy as np
 
-from bvdesk.tables.checks.catalogue import findings_of
-from bvdesk.tables.checks.duplicates import fingerprints_of
-from bvdesk.tables.checks.evidence import Evidence
-from bvdesk.tables.design import PLAIN
-from bvdesk.tables.table import Column
+from bvdesk.tables.checks.catalogue import examined
+from bvdesk.tables.settings import TableChoices
+from bvdesk.tables.table import Column, Table
+from tests.benchmarks.timing import heading, row, seconds
 
 
-def evidence_of(rows, columns):
-    """The worst case: every column is a suspect, and holds a stand-in."""
-    rng = np.random.default_rng(0)
+def plain(rows, columns, rng):
+    return [Column(f"x{at}", "number", rng.normal(size=rows)) for at in range(columns + 1)]
 
-    def column(number):
-        values = np.where(rng.random(rows) < 0.01, -999.0, rng.integers(10 + number * 50, size=rows))
-        return Column(f"x{number}", "date" if number % 5 == 4 else "number", values)
 
-    target = Column("y", "number", rng.normal(size=rows))
-    return Evidence(tuple(map(column, range(columns))), (), target, np.arange(rows), False, PLAIN)
+def suspicious(rows, columns, rng):
+    """Subjects, a date, a stand-in, and whole numbers that might be codes."""
+    who, days = np.arange(rows) // 10, np.arange(rows) % 10
+    traits = [
+        (rng.integers(10 + at % 7 * 50, size=rows)[who] + rng.integers(2, size=rows))
+        for at in range(columns - 2)
+    ]
+    traits[0] = np.where(rng.random(rows) < 0.05, -999, traits[0])
+    return [
+        Column("unit", "number", 1.0 * who),
+        Column("date", "date", 19000.0 + days),
+        *(Column(f"x{at}", "number", 1.0 * one) for at, one in enumerate(traits)),
+        Column("y", "number", rng.normal(size=rows)[who] + 0.3 * rng.normal(size=rows)),
+    ]
+
+
+def checking(kind, rows, columns):
+    table = Table(tuple(kind(rows, columns, np.random.default_rng(0))))
+    return seconds(lambda: examined(table, TableChoices()))
 
 
 def main():
-    print("| table | checks |\n|---|--:|")
-    for rows, columns in ((1_000, 10), (100_000, 10), (2_000_000, 25), (10_000, 5_000)):
-        evidence = evidence_of(rows, columns)
-        fingerprints = fingerprints_of((one.values for one in evidence.inputs), rows)
-        start = perf_counter()
-        findings_of(evidence, fingerprints)
-        print(f"| {rows:,} × {columns:,} | {perf_counter() - start:.2f} s |", flush=True)
+    checking(suspicious, 200, 5)  # loads the trees
+    heading("table", "plain", "with subjects, dates and stand-ins")
+    for rows, columns in (
+        (1_000, 10),
+        (100_000, 10),
+        (1_000_000, 10),
+        (2_000_000, 25),
+        (10_000, 5_000),
+        (70, 20_000),
+    ):
+        row(
+            f"{rows:,} × {columns:,}",
+            *(f"{checking(kind, rows, columns):.2f} s" for kind in (plain, suspicious)),
+        )
 
 
 if __name__ == "__main__":

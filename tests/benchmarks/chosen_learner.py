@@ -99,7 +99,7 @@ def over_best(name, seed):
     x, classes = StandardScaler().fit(x[:rows]).transform(x), 2 * (y.dtype.kind == "i")
     loss = "zero_one" if classes else "squared"
     chosen = bvdesk.diagnose(x[:rows], y[:rows], loss=loss, workers=1).to_dict()["chosen"]["learner"]
-    learner = next(one for one in standard_learners() if one.name == chosen)
+    learner = next(one for one in standard_learners(*x[:rows].shape) if one.name == chosen)
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):  # of optimisers that stop at a bound
         values = learner.fit(LearningSet(x[:rows], y[:rows], classes), seed).predict(x[rows:])[0]
         theirs = [one.fit(x[:rows], y[:rows]).predict(x[rows:]) for one in panel(x[:rows], classes)]

@@ -101,7 +101,8 @@ def test_an_error_rates_interval_stays_below_one():
 
 def test_one_wild_row_leaves_the_upper_end_open_and_that_is_said_first():
     found = bvdesk.decompose(LinearRegression(), X, np.append(Y[:-1], 500), 10, workers=1).to_dict()
-    assert found["rows"][0]["terms"]["error"]["high"] is None and "no interval holds" in found["warnings"][0]
+    assert found["rows"][0]["terms"]["error"]["high"] is None
+    assert [one["code"] for one in found["findings"][:2]] == ["wild_value", "heavy_tail"]
 
 
 def test_a_named_size_chooses_the_disjoint_protocol_and_cannot_go_with_the_full_one():

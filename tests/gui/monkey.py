@@ -38,6 +38,7 @@ from bvdesk.gui.window import Window
 from bvdesk.problems.tables import TableFile
 from bvdesk.state.editing.defaults import suited_kinds
 from bvdesk.storage.opening import find, first_look, open_file
+from bvdesk.tables.reading import read_table
 from tests.gui.driving import pixel_of, shown_terms, spin, turn_wheel, type_into, wait_until
 from tests.state.driving import terms_of
 
@@ -260,7 +261,7 @@ class Monkey:
 
     def open_table(self):
         problem = TableFile(path=str(self.rng.choice(TABLES)))
-        self.window.desk.open_experiment(first_look(problem, 1000))
+        self.window.desk.open_experiment(first_look(problem, read_table(Path(problem.path), problem)))
 
     def run_or_stop(self):
         self.window.commands.run.trigger()

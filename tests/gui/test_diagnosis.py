@@ -26,7 +26,7 @@ def test_a_table_gets_its_answer_unasked_and_a_further_learner_adds_its_row(wind
     assert caption == "Diagnosis: learning curves, and the error with all 150 rows."
 
     position = next(at for at, one in enumerate(diagnosis.advice) if "bagging" in one.sentence)
-    page.anchorClicked.emit(QUrl(str(position)))
+    page.anchorClicked.emit(QUrl(f"advice/{position}"))
     settle(window)
     first, added = page.diagnosis.learners
     assert first.error == diagnosis.learners[0].error and page.diagnosis.chosen.learner == added.learner

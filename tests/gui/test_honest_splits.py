@@ -11,14 +11,13 @@ from tests.gui.driving import (
     choose,
     command,
     field,
-    press,
     settle,
     shown_terms,
     wait_until,
     when_dialog_opens,
 )
 from tests.state.driving import terms_of
-from tests.tables.samples import INPUTS
+from tests.tables.samples import INPUTS, table_of
 
 SUBJECTS = INPUTS / "repeated_subjects.csv"
 
@@ -30,37 +29,18 @@ def imported(window, path, act=lambda dialog: dialog.import_button.click()):
 
 
 def expected(path, **choices):
-    return terms_of(bvdesk.run(first_look(TableFile(path=str(path), **choices), 400).to_data()))
+    return terms_of(bvdesk.run(first_look(TableFile(path=str(path), **choices), table_of(path)).to_data()))
 
 
-def test_the_import_dialog_offers_each_cure_and_changes_nothing_by_itself(window):
-    seen = []
-
-    def cure(dialog):
-        seen.extend([dialog.finding.message.text(), dialog.form.boxes["group"].currentData()])
-        press(dialog, 'Group by "subject_id"')
-        when_dialog_opens(accept)
-
-    def accept(dialog):
-        seen.extend([dialog.finding.isVisible(), dialog.form.boxes["group"].currentData()])
-        dialog.import_button.click()
-
-    imported(window, SUBJECTS, cure)
-    assert 'share "subject_id"' in seen[0] and seen[1:] == [None, False, "subject_id"]
-    assert shown_terms(window) == expected(SUBJECTS, group="subject_id")
-
-
-def test_a_warning_that_was_passed_over_stays_beside_the_results_with_its_cure(window):
+def test_a_table_opens_on_the_honest_answer_and_one_click_gives_the_other(window):
     imported(window, SUBJECTS)
-    assert shown_terms(window) == expected(SUBJECTS)
-    press(window.results, 'Group by "subject_id"')
-    settle(window)
     assert shown_terms(window) == expected(SUBJECTS, group="subject_id")
-    assert field(window, "problem", "group").choice.currentText() == "subject_id"
-    assert "subject_id" not in window.results.warnings.toPlainText()
+    window.results.diagnosis.anchorClicked.emit(QUrl("other/0"))
+    settle(window)
+    assert shown_terms(window) == expected(SUBJECTS, split="shuffled")
     command(window, "Undo")
     settle(window)
-    assert shown_terms(window) == expected(SUBJECTS)
+    assert shown_terms(window) == expected(SUBJECTS, group="subject_id")
 
 
 def test_the_list_of_warnings_cures_too(window):

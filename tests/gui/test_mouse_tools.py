@@ -94,7 +94,7 @@ def test_a_table_of_two_columns_shows_its_curves_in_its_own_units(window, tmp_pa
     years = np.arange(1950, 2010)
     rows = "".join(f"{year},{3 * (year - 1950) + np.sin(year):.4f}\n" for year in years)
     (tmp_path / "t.csv").write_text("when,size\n" + rows)
-    problem = {"kind": "table", "path": str(tmp_path / "t.csv"), "target": "size"}
+    problem = {"kind": "table", "path": str(tmp_path / "t.csv"), "target": "size", "split": "shuffled"}
     load(window, problem=problem, learners=[{"kind": "linear"}], learning_sets=6)
     window.desk.viewpoint.show_view("overview")
     shown = marks(window)

@@ -21,6 +21,7 @@ SETTINGS = {
     "polynomial": [{"degree": 2}],
     "gaussian_basis": [{"count": 5, "width": 1.0}],
     "knn": [{"k": 2}],
+    "screened": [{"inputs": 1, "base": {"kind": "knn", "k": 2}}],
     "tree": [{}, {"pruning": "holdout"}, {"pruning": "cv"}, {"threshold": "bootstrap"}],
     "mlp": [{"iterations": 30}, {"iterations": 30, "layers": 2, "early_stopping": True, "weight_decay": 0.1}],
     "boosting": [{"size": 4}],

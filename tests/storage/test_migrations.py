@@ -40,3 +40,14 @@ def test_a_diagnosis_of_an_earlier_release_still_belongs_to_its_work():
 def test_findings_are_saved_as_values():
     (leak,) = bvdesk.load(SAMPLES / "findings.bvdesk").to_dict()["findings"]
     assert (leak["code"], leak["cure"]) == ("leak", {"ignore": ["copy"]})
+
+
+def test_earlier_work_keeps_its_shuffled_split_and_starts_again_only_if_it_goes_on():
+    saved = bvdesk.load(SAMPLES / "gapped.bvdesk").to_dict()
+    assert saved["split"] == {"by": "shuffled", "column": None, "found": False}
+    assert [one["code"] for one in saved["findings"]] == ["group"]
+    assert bvdesk.run(SAMPLES / "gapped.bvdesk").to_dict()["rows"] == saved["rows"]
+    more = bvdesk.run(SAMPLES / "gapped.bvdesk", learning_sets=6).to_dict()
+    assert "started_again" in [one["code"] for one in more["findings"]] and more["split"] == saved["split"]
+    anew = bvdesk.run(more["experiment"]).to_dict()
+    assert more["rows"][0]["terms"] == anew["rows"][0]["terms"]

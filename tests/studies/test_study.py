@@ -74,7 +74,7 @@ def test_the_standard_learners_come_near_the_noise_of_friedman_1():
 @pytest.mark.standard_learners
 @pytest.mark.parametrize("name", ["diabetes", "iris"])
 def test_every_view_draws_the_standard_learners_at_the_full_size(name):
-    learners = [one.to_data() for one in standard_learners()]
+    learners = [one.to_data() for one in standard_learners(1000, 10)]
     estimate = estimate_of({"kind": "sample", "name": name}, *learners, workers=2)
     for view in views_of(estimate):
         for row in filter(VIEWS[view].suits, estimate.rows):

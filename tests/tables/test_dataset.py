@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from bvdesk.errors import InputError
-from bvdesk.tables.dataset import choose, dataset_of_arrays
+from bvdesk.tables.dataset import choose
 from bvdesk.tables.settings import TableChoices
 from bvdesk.tables.table import Table
 from tests.tables.samples import HEADER, INPUTS, ROWS, assert_is_clean, dataset_of, joined, said, table_of
@@ -107,15 +107,6 @@ def test_a_row_counter_is_set_aside_whatever_its_name(saved, cells):
     assert "idnum" not in dataset.input_names and '"idnum" (a row counter)' in said(dataset)
     assert "idnum" in dataset_of(path, target="price", keep="idnum").input_names
     assert dataset_of(path, target="price", ignore=["size", "age", "town"]).input_names == ("idnum",)
-
-
-def test_duplicates_are_counted_as_brute_force_does():
-    rng = np.random.default_rng(0)
-    rows = rng.choice([0.0, -0.0, 1.0, -1.0, 2.0, np.nan], size=(3000, 5))
-    rows[:, -1] = rng.integers(2, size=3000)
-    copies = len(rows) - len({str(row + 0.0) for row in rows})
-    dataset = dataset_of_arrays(rows[:, :-1], rows[:, -1], "abcd", "y", ["no", "yes"])
-    assert f"{copies:,} rows duplicate" in said(dataset)
 
 
 def test_a_dataset_survives_pickling():

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
-from sklearn.impute import SimpleImputer
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.impute import MissingIndicator, SimpleImputer
+from sklearn.preprocessing import OneHotEncoder, StandardScaler, TargetEncoder
 
 from bvdesk.tables.dataset import dataset_of_arrays
 from bvdesk.tables.preparation import Preparation
@@ -27,6 +27,7 @@ def test_preparation_agrees_with_scikit_learn_fitted_on_the_same_rows():
     encoded = np.c_[
         SimpleImputer().fit(numbers[learning]).transform(numbers),
         OneHotEncoder(sparse_output=False).fit(towns[learning]).transform(towns),
+        MissingIndicator().fit_transform(numbers),
     ]
     preparation = Preparation(dataset, learning)
     prepared, scaling = preparation.transform(everything), preparation.scaling
@@ -34,8 +35,8 @@ def test_preparation_agrees_with_scikit_learn_fitted_on_the_same_rows():
         prepared, StandardScaler().fit(encoded[learning]).transform(encoded), atol=1e-12
     )
     np.testing.assert_allclose(prepared * scaling.scale + scaling.offset, encoded, atol=1e-12)
-    assert scaling.names == ("size", "age", "town = Gent", "town = Liège", "town = Köln")
-    assert scaling.column.tolist() == [0, 1, 2, 2, 2]
+    assert scaling.names == ("size", "age", "town = Gent", "town = Liège", "town = Köln", "size is missing")
+    assert scaling.column.tolist() == [0, 1, 2, 2, 2, 0]
 
 
 def test_the_spelling_of_categories_changes_no_digit():
@@ -56,12 +57,25 @@ def test_a_large_offset_loses_no_spread():
     assert prepared.tolist() == [[-1], [1]]
 
 
-def test_only_the_commonest_categories_of_the_learning_set_are_told_apart():
-    dataset = dataset_with([*range(100), 70, 70, np.nan], tuple(map(str, range(100))))
-    names = Preparation(dataset, np.arange(60, 103)).scaling.names
-    assert len(names) == MAX_CATEGORIES == dataset.prepared_inputs
-    assert "a = 70" in names
-    assert "a = 0" not in names
+def many_categories(y):
+    codes = np.arange(len(y)) % (2 * MAX_CATEGORIES)
+    return replace(dataset_with(codes, tuple(map(str, range(2 * MAX_CATEGORIES)))), y=y), codes
+
+
+def test_many_categories_are_encoded_much_as_scikit_learn_does():
+    rng = np.random.default_rng(0)
+    y = rng.normal(size=60)[np.arange(1200) % 60] + 0.5 * rng.normal(size=1200)
+    (dataset, codes), learning, tested = many_categories(y), np.arange(900), np.arange(900, 1200)
+    preparation = Preparation(dataset, learning)
+    ours = preparation.transform(tested) * preparation.scaling.scale + preparation.scaling.offset
+    theirs = TargetEncoder().fit(codes[learning, None], y[learning]).transform(codes[tested, None])
+    np.testing.assert_allclose(ours, theirs, atol=0.05)
+
+
+def test_no_row_sees_its_own_target_in_its_encoding():
+    y = np.random.default_rng(0).normal(size=240)
+    encoded = Preparation(many_categories(y)[0], np.arange(240)).learning_inputs()
+    assert abs(np.corrcoef(encoded[:, 0], y)[0, 1]) < 0.2  # its category's plain mean would give 0.5
 
 
 @pytest.mark.filterwarnings("error")

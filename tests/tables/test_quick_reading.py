@@ -94,7 +94,7 @@ def test_each_oddity_late_in_a_regular_file(saved):
 
 
 def test_a_long_file_is_read_in_blocks_to_the_last_digit_and_its_late_faults_are_named(saved, monkeypatch):
-    values = np.random.default_rng(0).normal(size=(20_000, 2))
+    values = np.random.default_rng(0).normal(size=(60_000, 2))
     rows = [["a", "b"], *values.tolist(), ["Total", values[:, 1].sum()]]
     rows.insert(15_000, ["a", "b"])
     looked_at, is_ordinary = [], data_rows._Sorter._is_ordinary
@@ -103,7 +103,7 @@ def test_a_long_file_is_read_in_blocks_to_the_last_digit_and_its_late_faults_are
     )
     table = table_of(saved(joined(rows)))
     np.testing.assert_array_equal(table.to_stored()[1]["values"].T, values)
-    assert ["line 15001" in warnings_in(table)[0], "line 20003" in warnings_in(table)[1]] == [True, True]
+    assert ["line 15001" in warnings_in(table)[0], "line 60003" in warnings_in(table)[1]] == [True, True]
     assert len(looked_at) < len(rows) / 2
 
 

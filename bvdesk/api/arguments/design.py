@@ -27,6 +27,7 @@ class DesignArguments:
     time: Any
     sample_weight: Any
     test: Examples | None
+    split: str = "auto"
 
     @property
     def is_balanced(self) -> bool:
@@ -37,7 +38,11 @@ class DesignArguments:
         keys: dict[str, str | None] = {
             key: name for key, name in ARGUMENTS.items() if name in (one.name for one in columns)
         }
-        return keys | {"protocol": self.protocol} | ({"weight": BALANCED} if self.is_balanced else {})
+        return (
+            keys
+            | {"protocol": self.protocol, "split": self.split}
+            | ({"weight": BALANCED} if self.is_balanced else {})
+        )
 
     def columns(self, own: Examples) -> list[Column]:
         """Each named as its argument, with a value for each row and then for each test row."""
@@ -72,7 +77,11 @@ def errors_naming_arguments(estimators: Sequence[FieldPath] = ()) -> Iterator[No
         first, *inner = error.field or ("",)
         if first == "learners" and estimators:
             raise InputError(error.reason, estimators[int(inner[0]) if inner else 0]) from error.__cause__
-        names = ARGUMENTS | {"path": "X", "target": "y", "protocol": "protocol"}
+        names = ARGUMENTS | {
+            "path": "X",
+            "target": "y",
+            **{key: key for key in ("protocol", "split", "keep", "ignore", "missing")},
+        }
         if first in ("", "fit_params", "estimator") or error.field[-1] not in names:
             raise
         raise InputError(error.reason, (names[str(error.field[-1])],)) from None

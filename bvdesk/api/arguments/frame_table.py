@@ -6,19 +6,23 @@ import numpy as np
 import pandas
 
 from bvdesk.api.arguments.design import DesignArguments
-from bvdesk.api.arguments.inputs import Examples, column_of
+from bvdesk.api.arguments.inputs import Examples, column_of, distinct_names
 from bvdesk.api.arguments.row_labels import row_label_table
 from bvdesk.api.arguments.targets import as_classes, as_numbers, has_classes
 from bvdesk.errors import InputError, quoted
 from bvdesk.problems.table_store import TableStore
 from bvdesk.problems.tables import TableFile
 from bvdesk.tables.limits import MAX_COLUMNS, check_size
+from bvdesk.tables.settings import EVERY_COLUMN, TableChoices, markers_by_column, position_of
 from bvdesk.tables.table import Column, Table
+from bvdesk.tables.typing.numerals import Markers
 
 NAME = "your data"  # stands where a file's name would
 
 
-def frame_table(own: Examples, design: DesignArguments, loss: object) -> tuple[TableFile, TableStore]:
+def frame_table(
+    own: Examples, design: DesignArguments, loss: object, **choices: object
+) -> tuple[TableFile, TableStore]:
     """The store holds the table, as that of saved work does, so no file is ever read."""
     parts = [own, *filter(None, [design.test])]
     frames = [part.frame for part in parts if part.frame is not None]
@@ -32,7 +36,7 @@ def frame_table(own: Examples, design: DesignArguments, loss: object) -> tuple[T
     values = np.concatenate([part.y for part in parts])
     is_classes, is_guess = has_classes(values, loss)
     labels, codes = as_classes(values) if is_classes else ((), as_numbers(values))
-    names = _distinct([*own.input_names, own.target_name])
+    names = distinct_names([*own.input_names, own.target_name])
     inputs = [_input(name, column) for name, (_, column) in zip(names, frame.items(), strict=False)]
     # Whole numbers that are only guessed to be classes stay numbers, and the table's own guess says so.
     target = Column(names[-1], "text", codes.astype(float), tuple(map(str, labels)))
@@ -42,13 +46,14 @@ def frame_table(own: Examples, design: DesignArguments, loss: object) -> tuple[T
     renamed = dict(
         zip(
             (one.name for one in further),
-            _distinct([*names, *(one.name for one in further)])[len(names) :],
+            distinct_names([*names, *(one.name for one in further)])[len(names) :],
             strict=True,
         )
     )
     keys = {key: renamed.get(str(name), name) for key, name in design.keys(further).items()}
     task = None if is_guess else "classification" if is_classes else "regression"
-    problem = TableFile.parse({"path": NAME, "target": target.name, "task": task, **keys})
+    problem = TableFile.parse({"path": NAME, "target": target.name, "task": task, **keys, **choices})
+    inputs, target = _with_gaps([*inputs, target], problem)
     index = own.index.append(design.test.index) if design.test else own.index
     table = Table(
         (*inputs, target, *(replace(one, name=renamed[one.name]) for one in further)),
@@ -58,16 +63,25 @@ def frame_table(own: Examples, design: DesignArguments, loss: object) -> tuple[T
     return problem, TableStore(table, (NAME, problem))
 
 
-def _distinct(names: list[str]) -> list[str]:
-    taken: dict[str, str] = {}
-    for name in names:
-        wanted, copy = name.strip() or "column", 1
-        name = wanted
-        while name.casefold() in taken:
-            copy += 1
-            name = f"{wanted} ({copy})"
-        taken[name.casefold()] = name
-    return list(taken.values())
+def _with_gaps(columns: list[Column], choices: TableChoices) -> tuple[list[Column], Column]:
+    """The inputs and the target, where the markers of `missing` have become gaps, as a file's do when it is
+    read.
+    """
+    names = [one.name for one in columns]
+    own = {
+        position_of(name, names, "missing"): name
+        for name in markers_by_column(choices.missing)
+        if name != EVERY_COLUMN
+    }
+    for at, column in enumerate(columns if choices.missing else ()):
+        markers = Markers(choices.markers(own.get(at, EVERY_COLUMN)))
+        marked = (
+            [code for code, label in enumerate(column.labels) if label in markers]
+            if column.labels
+            else markers.numbers
+        )
+        columns[at] = replace(column, values=np.where(np.isin(column.values, marked), np.nan, column.values))
+    return columns[:-1], columns[-1]
 
 
 def _input(name: str, values: pandas.Series) -> Column:

@@ -96,6 +96,18 @@ def _shape(x: Any) -> tuple[int, ...]:
     return tuple(shape)
 
 
+def distinct_names(names: list[str]) -> list[str]:
+    taken: dict[str, str] = {}
+    for name in names:
+        wanted, copy = name.strip() or "column", 1
+        name = wanted
+        while name.casefold() in taken:
+            copy += 1
+            name = f"{wanted} ({copy})"
+        taken[name.casefold()] = name
+    return list(taken.values())
+
+
 def column_of(name: str, values: pandas.Series) -> Column:
     if values.dtype.kind == "M" or pandas.api.types.infer_dtype(values) in ("date", "datetime"):
         days = (
@@ -110,4 +122,4 @@ def column_of(name: str, values: pandas.Series) -> Column:
         dates = pandas.to_datetime(values, format="ISO8601", utc=True, errors="coerce")
         if dates.notna().mean() > 0.9:
             return column_of(name, dates)
-    return Column(name, "text", np.where(codes < 0, np.nan, codes))
+    return Column(name, "text", np.where(codes < 0, np.nan, codes), tuple(map(str, labels)))

@@ -1,32 +1,25 @@
 """Joins the checked arguments of `bvdesk.decompose` into the one value that the engine is given."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas
 from scipy.sparse import issparse
 
 from bvdesk.api.arguments.design import DesignArguments
-from bvdesk.api.arguments.inputs import Examples, column_of
+from bvdesk.api.arguments.examining import examined_inputs
+from bvdesk.api.arguments.inputs import Examples
 from bvdesk.api.arguments.row_labels import row_label_table
 from bvdesk.api.arguments.targets import as_classes, as_numbers, check_index, has_classes
 from bvdesk.errors import InputError, quoted
-from bvdesk.findings import Finding
 from bvdesk.learners.scikit.checks import estimator_type, takes_kernel
 from bvdesk.problems.arrays import Arrays
 from bvdesk.problems.table_store import TableStore
-from bvdesk.tables.checks.catalogue import checked
-from bvdesk.tables.checks.evidence import Evidence
 from bvdesk.tables.dataset import row_remarks
-from bvdesk.tables.design import Design
-from bvdesk.tables.roles import counts_rows
 from bvdesk.tables.table import Column, Table
 from bvdesk.tables.targets import numbered_class_findings
 from bvdesk.user_rows import UserData
-
-CHECKED_CELLS = 5_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,13 +46,15 @@ def user_table(
     target = Column(name, "text" if classes else "number", codes.astype(float), classes)
     table = Table((target, *further), understood={"test_rows": len(design.test)} if design.test else {})
 
-    frames, split = [part.frame for part in parts], problem.design(table)
-    findings, remarks = _checked_inputs(frames, target, split)
-    findings += numbered_class_findings(name, classes, 'pass loss="squared"') * is_guess
-    remarks += [*split.remarks(), *row_remarks(np.empty((len(codes), 0)), codes, (), classes or None)]
+    frames, stated = [part.frame for part in parts], problem.stated_design(table)
     index = own.index.append(design.test.index) if design.test else own.index
-    row_labels = row_label_table(index, labels, [] if is_kernel else frames)
-    table = replace(table, findings=tuple(findings), remarks=tuple(remarks), row_labels=row_labels)
+    table = replace(table, row_labels=row_label_table(index, labels, [] if is_kernel else frames))
+    verdict, blocks, remarks = examined_inputs(problem, table, [] if is_kernel else frames)
+    findings = numbered_class_findings(name, classes, 'pass loss="squared"') * is_guess
+    remarks += [*stated.remarks(), *row_remarks(np.empty((len(codes), 0)), codes, (), classes or None)]
+    table = replace(
+        table, columns=(*table.columns, *blocks), findings=tuple(findings), remarks=tuple(remarks)
+    )
 
     if is_kernel and own.shape != (len(own), len(own)):
         reason = f"must have a row and a column for each case, being a precomputed kernel, not {own.shape}."
@@ -67,44 +62,7 @@ def user_table(
     x, *test_x = (part.x if not is_kernel or issparse(part.x) else np.asarray(part.x) for part in parts)
     whole_params, row_params = _split_fit_params(fit_params, own)
     data = UserData(x, row_params, is_kernel, next(iter(test_x), None), len(own))
-    return UserTable(problem, TableStore(table, user_data=data), tuple(labels), whole_params)
-
-
-def _checked_inputs(
-    frames: Sequence[pandas.DataFrame | None], target: Column, design: Design
-) -> tuple[list[Finding], list[str]]:
-    """What the checks find in X and any test X, if they are tables. Of large ones they see the first rows."""
-    frame, *tests = frames
-    if frame is None:
-        return [], []
-    if tests and tests[0] is not None:
-        is_numbered = isinstance(frame.index, pandas.RangeIndex)
-        frame = pandas.concat([frame, tests[0].set_axis(frame.columns, axis=1)], ignore_index=is_numbered)
-    rows = np.arange(min(len(frame), CHECKED_CELLS // frame.shape[1]))
-    test_rows = max(0, len(rows) - (len(target.values) - design.test_rows))
-    if design.test_rows and not test_rows:  # they lie beyond the rows that are checked
-        design = replace(design, names={"group": "", "time": ""})
-    frame = frame.iloc[: len(rows)]
-    try:
-        whole = frame.assign(**{"\0": target.values[rows]})
-        fingerprints = pandas.util.hash_pandas_object(whole, index=False).to_numpy()
-        inputs = tuple(column_of(str(name), values) for name, values in frame.items())
-    except TypeError:  # cells that are lists, say
-        return [], []
-    index = frame.index
-    levels = (
-        column_of(str(name or "the index"), pandas.Series(index.get_level_values(at)))
-        for at, name in enumerate(index.names)
-    )
-    others = () if isinstance(index, pandas.RangeIndex) else tuple(levels)
-    seen = Design(design.structure.take(rows), test_rows=test_rows, names=design.names)
-    evidence = Evidence(inputs, others, target, rows, bool(target.labels), seen, fingerprints, is_python=True)
-    findings, remarks = checked(evidence)
-    counters = list(filter(counts_rows, inputs)) if len(inputs) > 1 and "time" not in design.names else []
-    remarks += [
-        f"{quoted(one.name)} may only number the rows. If so, drop it from X." for one in counters[:3]
-    ]
-    return findings, remarks
+    return UserTable(problem, TableStore(table, user_data=data, verdict=verdict), tuple(labels), whole_params)
 
 
 def _split_fit_params(given: object, own: Examples) -> tuple[dict[str, Any], dict[str, Any]]:

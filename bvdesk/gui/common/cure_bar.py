@@ -1,4 +1,4 @@
-"""The first warning, in the alarm colour, beside a button for its cure."""
+"""The first warning, beside a button for its cure. It is in the alarm colour unless it is handled."""
 
 from collections.abc import Sequence
 from textwrap import shorten
@@ -7,7 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from bvdesk.findings import Finding
-from bvdesk.gui.common.widgets import ALARM, across, button, label, tooltip
+from bvdesk.gui.common.widgets import ALARM, MUTED, across, button, label, tooltip
 
 LONGEST = 420  # characters
 
@@ -32,7 +32,11 @@ class CureBar(QWidget):
         """The button is there if the first sentence is the message of one of the `curable`."""
         first = next(iter(sentences), "")
         self._finding = curable[0] if curable and curable[0].message == first else None
-        self.message.setText(f"⚠ {shorten(first, LONGEST, placeholder='…')}" if first else "")
+        is_calm = self._finding is not None and self._finding.is_handled
+        self.message.setForegroundRole(MUTED if is_calm else ALARM)
+        self.message.setText(
+            f"{'⚠ ' * (not is_calm)}{shorten(first, LONGEST, placeholder='…')}" if first else ""
+        )
         self.message.setToolTip(tooltip("\n\n".join(sentences)))
         title = self._finding.cure_title if self._finding else ""
         self.button.setText(title.replace("&", "&&"))

@@ -29,6 +29,7 @@ from bvdesk.gui.dialogs.import_tables import ColumnsModel, RowsModel, is_left_ou
 from bvdesk.tables.joining import read_with_test
 from bvdesk.tables.preview import Preview, Reader, preview_of
 from bvdesk.tables.settings import TableChoices
+from bvdesk.tables.table import Table
 
 _PAUSE_MS = 150  # so that typing does not start a read at every key
 _COLUMNS_FITTED = 40
@@ -45,7 +46,8 @@ class ImportDialog(QDialog):
     ) -> None:
         super().__init__(parent)
         self._reader = read
-        self.choices, self.row_count = choices, 0
+        self.choices = choices
+        self.table: Table | None = None
         self._path = path
         self._wanted = choices
         self._preview: Preview | None = None
@@ -95,7 +97,7 @@ class ImportDialog(QDialog):
         if preview and preview.roles and self.import_button.isEnabled():
             target = preview.table.names[preview.roles.target]
             self.choices = preview.choices.changed(target=target, task=preview.task)
-            self.row_count = preview.table.rows
+            self.table = preview.table
             super().accept()
 
     def done(self, result: int) -> None:

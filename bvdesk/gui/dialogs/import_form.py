@@ -10,7 +10,15 @@ from bvdesk.gui.common import file_dialogs
 from bvdesk.tables.design import options_for
 from bvdesk.tables.preview import Preview
 from bvdesk.tables.reading import STATISTICAL_ENDINGS, TABLE_ENDINGS, WORKBOOK_ENDINGS
-from bvdesk.tables.settings import DECIMAL_MARKS, SEPARATORS, TableChoices
+from bvdesk.tables.settings import (
+    DECIMAL_MARKS,
+    EVERY_COLUMN,
+    SEPARATORS,
+    TableChoices,
+    markers_by_column,
+    simplest_markers,
+    typed_markers,
+)
 
 _ENCODINGS = {
     "UTF-8": "utf-8",
@@ -55,7 +63,7 @@ class OptionBox(QComboBox):
         titles = {value: title for title, value in options.items()}
         said = "" if outcome is None or chosen is not None else f" ({titles.get(outcome, outcome)})"
         items = {None: f"Automatic{said}" if said else self._unset, **titles}
-        items.setdefault(chosen, str(chosen))
+        items.setdefault(chosen, " and ".join(map(str, chosen)) if isinstance(chosen, tuple) else str(chosen))
         with QSignalBlocker(self):
             # Refilling would close a list that the user has open.
             if [self.itemData(index) for index in range(self.count())] != list(items):
@@ -89,7 +97,7 @@ class ImportForm(QWidget):
         self.missing = QLineEdit()
         self.show_missing(choices)
         self._show_test(choices.test)
-        self.missing.setPlaceholderText("such as NA; -999")
+        self.missing.setPlaceholderText("such as NA; -999; Glucose=0")
         self.missing.textEdited.connect(self._missing_changed)
 
         reading, predicting = QGroupBox("Reading"), QGroupBox("Predicting")
@@ -149,7 +157,13 @@ class ImportForm(QWidget):
         self._show_only(table.understood)
 
     def show_missing(self, choices: TableChoices) -> None:
-        self.missing.setText("; ".join(map(str, choices.missing)))
+        self.missing.setText(
+            "; ".join(
+                f"{name}={marker}" if name != EVERY_COLUMN else str(marker)
+                for name, markers in markers_by_column(choices.missing).items()
+                for marker in markers
+            )
+        )
 
     def _show_test(self, path: str | None) -> None:
         self._test = path
@@ -177,7 +191,7 @@ class ImportForm(QWidget):
         self.edited.emit("header_row", None if line == _AUTOMATIC_HEADER else line)
 
     def _missing_changed(self, text: str) -> None:
-        self.edited.emit("missing", tuple(filter(None, map(str.strip, text.split(";")))))
+        self.edited.emit("missing", simplest_markers(typed_markers(text.split(";"))) or None)
 
 
 def _fill(group: QGroupBox, rows: Iterable[tuple[str, str, QWidget]]) -> QFormLayout:

@@ -13,7 +13,7 @@ _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 def role_of(preview: Preview, position: int) -> str:
     roles = preview.roles
-    keys = [key for key, at in roles.design.items() if at == position] if roles else []
+    keys = [key.split()[0] for key, at in roles.design.items() if at == position] if roles else []
     if keys:
         return ", ".join(keys + ["input"] * bool(roles and position in roles.inputs))
     if preview.table.columns[position].name in preview.choices.ignore:

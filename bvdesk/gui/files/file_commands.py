@@ -124,15 +124,15 @@ class FileCommands(QObject):
 
         tables = tables or TableStore()
         dialog = ImportDialog(Path(problem.path), problem, self.window, tables.read)
-        is_accepted, chosen, rows = dialog.exec(), dialog.choices, dialog.row_count
+        is_accepted, chosen, table = dialog.exec(), dialog.choices, dialog.table
         dialog.deleteLater()
-        if not is_accepted or not isinstance(chosen, TableFile):
+        if not is_accepted or table is None or not isinstance(chosen, TableFile):
             return
         if not as_new:
             self.document.set_problem(chosen, None if tables is self.document.tables else tables)
         elif self.may_leave():
             file_dialogs.note_recent(Path(chosen.path))
-            self.desk.open_experiment(first_look(chosen, rows), tables)
+            self.desk.open_experiment(first_look(chosen, table), tables)
 
     def may_leave(self) -> bool:
         finish_typing()

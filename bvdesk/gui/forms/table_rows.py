@@ -37,7 +37,9 @@ class TableRow(DeclaredRow):
             entries |= {
                 name: name for name in options_for(self._key, table, bool(self._document.shape.classes))
             }
-        entries.setdefault(current, str(current))
+        entries.setdefault(
+            current, " and ".join(map(str, current)) if isinstance(current, tuple) else str(current)
+        )
         self.choice.offer([(title, value) for value, title in entries.items()], current)
 
     def _on_chosen(self, value: object) -> None:

@@ -12,9 +12,10 @@ _STYLE = (
 
 
 class DiagnosisPage(QTextBrowser):
-    """Clicking the link after a piece of advice emits the settings of its learner."""
+    """Its links emit the settings of an advised learner, or the table's keys for another answer."""
 
     learner_chosen = Signal(object)
+    answer_chosen = Signal(object)
 
     def __init__(self) -> None:
         super().__init__()
@@ -29,10 +30,13 @@ class DiagnosisPage(QTextBrowser):
         if diagnosis is not self.diagnosis:
             self.diagnosis, position = diagnosis, self.verticalScrollBar().value()
             self.setHtml(
-                summary_html(diagnosis, links_advice=True) + details_html(diagnosis) if diagnosis else ""
+                summary_html(diagnosis, has_links=True) + details_html(diagnosis) if diagnosis else ""
             )
             self.verticalScrollBar().setValue(position)
 
     def _on_link(self, link: QUrl) -> None:
-        if self.diagnosis:
-            self.learner_chosen.emit(self.diagnosis.advice[int(link.toString())].learner)
+        kind, at = link.toString().split("/")
+        if self.diagnosis and kind == "advice":
+            self.learner_chosen.emit(self.diagnosis.advice[int(at)].learner)
+        elif self.diagnosis:
+            self.answer_chosen.emit(self.diagnosis.other_answers[int(at)].settings)

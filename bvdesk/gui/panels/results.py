@@ -101,6 +101,7 @@ class Results(QWidget):
         self.table = SheetView()
         self.table.selectionModel().currentRowChanged.connect(self._on_row)
         self.diagnosis = DiagnosisPage()
+        self.diagnosis.answer_chosen.connect(desk.document.amend_table)
         self.warnings = WarningsView()
         self.warnings.cure_chosen.connect(lambda finding: desk.document.amend_table(finding.cure))
         self.notes = QPlainTextEdit(tabChangesFocus=True, placeholderText=PAGES["notes"])

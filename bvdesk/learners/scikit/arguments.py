@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from bvdesk.errors import InputError, quoted, suggestion
+from bvdesk.errors import InputError, folded, quoted, suggestion
 from bvdesk.learning_set import ClassLabels
 from bvdesk.parameters import Parameter, unspelt
-from bvdesk.tables.settings import folded
 
 
 def plain_argument(value: object, name: str, depth: int = 0) -> Any:

@@ -35,6 +35,11 @@ def usual_protocol(has_size: bool) -> str:
     return (Disjoint if has_size else CrossValidation).name
 
 
+def possible_split(split: str, protocol: str | None) -> str:
+    """The bootstrap takes no groups or time, so none are sought for it."""
+    return "shuffled" if split == "auto" and protocol == Bootstrap.name else split
+
+
 def protocol_parameter(further_help: str = "") -> Any:
     """An experiment fills it in with the `usual_protocol`."""
     return parameter(None, "Protocol", further_help + PROTOCOL_HELP, absent="default")

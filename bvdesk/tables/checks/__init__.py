@@ -1,1 +1,1 @@
-"""Checks for ways in which a table flatters a learner. Each measures an effect before it speaks."""
+"""Checks for ways in which a table misleads a learner. Each measures an effect before it acts or speaks."""

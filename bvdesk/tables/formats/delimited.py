@@ -7,6 +7,8 @@ from collections.abc import Generator, Iterator
 from contextlib import suppress
 from itertools import chain, islice
 
+import numpy as np
+
 from bvdesk.errors import InputError, quoted
 from bvdesk.tables.grid.blocks import (
     LONGEST_STRETCH,
@@ -42,14 +44,16 @@ def delimited_grid(text: str, choices: TableChoices) -> tuple[Grid, str]:
     widths = Counter(len(cells) for cells in _sample(text, separator, skipped))
     width = max(widths, key=widths.__getitem__, default=1)
     starts = range(0, len(text), _SAMPLE_CHARACTERS)  # in parts, so that other threads may run
-    check_size(sum(text.count("\n", at, at + _SAMPLE_CHARACTERS) for at in starts) - skipped, width)
+    parts_of_text = (text[at : at + _SAMPLE_CHARACTERS].encode(errors="replace") for at in starts)
+    breaks = sum(int(np.count_nonzero(np.frombuffer(one, np.uint8) == ord("\n"))) for one in parts_of_text)
+    check_size(breaks - skipped, width)
     parts = _parts(text, separator, skipped, _stretch_length(width))
-    return grid_of(parts, choices.header_row, Markers(choices.missing)), separator
+    return grid_of(parts, choices.header_row, Markers(choices.markers())), separator
 
 
 def _stretch_length(width: int) -> int:
     """Short enough for the processor's cache, unless a block would then hold few rows."""
-    return min(max(100_000, 1000 * width), LONGEST_STRETCH // 2)
+    return min(max(250_000, 1000 * width), LONGEST_STRETCH // 2)
 
 
 def _parts(text: str, separator: str, skipped: int, length: int) -> Iterator[Row | Block]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from bvdesk.cancellation import checkpoint
-from bvdesk.errors import InputError, quoted
+from bvdesk.errors import InputError, folded, quoted
 from bvdesk.tables.grid.blocks import Block, rows_of
 from bvdesk.tables.grid.cells import BETWEEN_CELLS, Cells, Declared, Grid, Row
 from bvdesk.tables.layout.header import Pattern, filled, find_header, is_value, names_for, pattern_of, reach
@@ -14,7 +14,6 @@ from bvdesk.tables.layout.orange import MISSING_WORDS, orange_header
 from bvdesk.tables.layout.second_header import describes_columns, header_with_options
 from bvdesk.tables.layout.summaries import SUMMARY_LABEL, summaries_at_end
 from bvdesk.tables.limits import check_size
-from bvdesk.tables.settings import folded
 from bvdesk.tables.typing.numerals import Markers
 from bvdesk.tables.wording import counted, lines_named
 

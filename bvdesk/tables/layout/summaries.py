@@ -8,9 +8,9 @@ from math import isfinite
 import numpy as np
 
 from bvdesk.cancellation import checkpoint
+from bvdesk.errors import folded
 from bvdesk.learning_set import Array
 from bvdesk.tables.grid.cells import BETWEEN_CELLS, Cells, Row, split_in_batches
-from bvdesk.tables.settings import folded
 from bvdesk.tables.typing.numerals import Markers, decimal_votes, is_number, read_number
 
 _TOTAL = r"((grand|sub) ?)?(totals?|totaal|totale|sum|summe|gesamt):?|totals? .*|.* totals?"

@@ -11,7 +11,7 @@ from bvdesk.cancellation import checkpoint
 from bvdesk.errors import InputError, quoted
 from bvdesk.tables.grid.cells import BETWEEN_CELLS, Declared, Grid
 from bvdesk.tables.grid.stored_values import Kind, Stored
-from bvdesk.tables.settings import TableChoices, position_of
+from bvdesk.tables.settings import EVERY_COLUMN, TableChoices, markers_by_column, position_of
 from bvdesk.tables.table import Column, Table
 from bvdesk.tables.typing.columns import Rules, read_column
 from bvdesk.tables.typing.labels import tidy
@@ -39,10 +39,16 @@ def assemble(grid: Grid, choices: TableChoices, separator: str | int | None) -> 
         at for at in used if types[at] in (None, "number") and not declared[at].decimal and grid.has_text(at)
     ]
     marks, decimal, doubts = _decimal_marks(grid, maybe_numbers, choices.decimal, separator)
-    markers = Markers(choices.missing).with_words(grid.missing_words)
+    usual = Markers(choices.markers()).with_words(grid.missing_words)
+    own = {
+        used[position_of(name, names, "missing")]: Markers(choices.markers(name)).with_words(
+            grid.missing_words
+        )
+        for name in markers_by_column(choices.missing).keys() - {EVERY_COLUMN}
+    }
     columns = []
     for at, name in zip(used, names, strict=True):
-        mark = declared[at].decimal or marks.get(at, decimal)
+        mark, markers = declared[at].decimal or marks.get(at, decimal), own.get(at, usual)
         rules = Rules(name, lines, markers, mark, choices.date_order, types[at], declared[at], _place(grid))
         column = read_column(grid.cells.column(at), grid.stored.get(at), rules)
         about = (*filter(None, [declared[at].remark]), *column.remarks)
@@ -52,7 +58,8 @@ def assemble(grid: Grid, choices: TableChoices, separator: str | int | None) -> 
         remarks.append(f"Skipped line {lines[-1]}: it holds the sums of the rows above.")
         columns = [replace(column, values=column.values[:-1]) for column in columns]
     understood: dict[str, str | int] = {}
-    if grid.is_written or any(columns[used.index(at)].type == "number" for at in maybe_numbers):
+    read = dict(zip(used, columns, strict=True))
+    if grid.is_written or any(read[at].type == "number" for at in maybe_numbers):
         understood["decimal"] = decimal
     if grid.header_row is not None:
         understood["header_row"] = grid.header_row
@@ -94,7 +101,7 @@ def _decimal_marks(
     for at in columns:
         checkpoint()
         text = grid.cells.column(at)
-        cells = _cells_with_marks(text, min(500, max(10, _VOTERS // len(columns))))
+        cells = _cells_with_marks(text, min(200, max(10, _VOTERS // len(columns))))
         votes = decimal_votes(cells.values())
         if votes["no"] > len(cells) / 2:
             continue

@@ -8,9 +8,8 @@ from unicodedata import normalize
 import numpy as np
 
 from bvdesk.cancellation import checkpoint
-from bvdesk.errors import quoted
+from bvdesk.errors import folded, quoted
 from bvdesk.learning_set import Array
-from bvdesk.tables.settings import folded
 from bvdesk.tables.typing.numerals import means_no_value
 from bvdesk.tables.wording import counted, listed
 

@@ -17,7 +17,7 @@ from scipy.io import savemat
 from bvdesk.errors import InputError
 from bvdesk.storage.opening import is_table, open_file
 from bvdesk.tables.formats import archives
-from tests.tables.samples import CLEAN, INPUTS, assert_is_clean, dataset_of, table_of, warnings_in
+from tests.tables.samples import CLEAN, INPUTS, assert_is_clean, dataset_of, table_of
 
 
 def written(write):
@@ -129,7 +129,7 @@ def test_a_zip_may_describe_its_table(saved):
     for name, text in (("variables.txt", prose), ("data_dictionary.csv", "name,unit\nprice,euro\n")):
         dataset = dataset_of(saved(zipped({name: text, "houses.txt": CLEAN}), "t.zip"), target="price")
         assert_is_clean(dataset)
-        assert name in warnings_in(dataset)[0]
+        assert name in dataset.remarks[0]
     with pytest.raises(InputError, match="several tables"):
         table_of(saved(zipped({"a.csv": CLEAN, "b.txt": "1 2 3\n" * 9}), "t.zip"))
 

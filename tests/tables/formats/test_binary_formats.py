@@ -85,9 +85,10 @@ def test_a_small_parquet_file_of_too_many_rows_is_refused(tmp_path):
         table_of(tmp_path / "t.parquet")
 
 
+@pytest.mark.slow
 def test_spss_is_held_to_the_limits(tmp_path):
-    pyreadstat.write_sav(pd.DataFrame(np.ones((1, 5001))).add_prefix("x"), tmp_path / "wide.sav")
-    with pytest.raises(InputError, match="5,001 columns; the limit"):
+    pyreadstat.write_sav(pd.DataFrame(np.ones((1, 100_001))).add_prefix("x"), tmp_path / "wide.sav")
+    with pytest.raises(InputError, match="100,001 columns; the limit"):
         table_of(tmp_path / "wide.sav")
 
 
@@ -159,7 +160,7 @@ def test_a_marker_matches_a_column_of_32_bits(tmp_path, name):
         parquet(tmp_path / name, x=Array(values), y=Array(np.sin(np.arange(32))))
     x = table_of(tmp_path / name, missing=[-99.9]).columns[0]
     np.testing.assert_array_equal(x.values, [*values[:30], NAN, NAN])
-    assert "add -99.9 to missing" in said(dataset_of(tmp_path / name))
+    assert 'The value -99.9 in "x"' in said(dataset_of(tmp_path / name))
 
 
 def test_the_index_of_pandas_is_neither_target_nor_input_but_may_be_the_time():

@@ -163,7 +163,7 @@ def test_a_zero_among_the_results_that_a_script_gave_is_a_zero(tmp_path):
 
 
 def test_hidden_cells_are_read_and_counted_and_the_visible_ones_are_offered():
-    dataset = dataset_of(INPUTS / "filtered.xlsx")
+    dataset = dataset_of(INPUTS / "filtered.xlsx", keep="hid")
     assert (len(dataset), dataset.input_names) == (24, ("a", "hid"))
     assert '12 hidden or filtered rows and 1 hidden column ("hid")' in warnings_in(dataset)[0]
     visible = dataset_of(INPUTS / "filtered.xlsx", **dataset.findings[0].cure)

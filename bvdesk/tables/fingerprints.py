@@ -6,7 +6,6 @@ import numpy as np
 
 from bvdesk.cancellation import checkpoint
 from bvdesk.learning_set import Array
-from bvdesk.tables.wording import counted
 
 _ROWS_PER_BATCH = 8192  # they stay in the processor's cache
 
@@ -26,15 +25,3 @@ def fingerprints_of(columns: Iterable[Array], rows: int) -> Array:
                 batch ^= batch >> np.uint64(32)
                 batch *= np.uint64(0x9E3779B97F4A7C15)
     return fingerprints
-
-
-def copies_among(fingerprints: Array) -> int:
-    ordered = np.sort(fingerprints)
-    return int(np.count_nonzero(ordered[1:] == ordered[:-1]))
-
-
-def copies_remark(copies: int) -> str:
-    return (
-        f"{counted(copies, 'row duplicates', 'rows duplicate')} an earlier row. Copies can fall in both "
-        "a learning set and the test set, which makes the error look smaller than it is."
-    )
