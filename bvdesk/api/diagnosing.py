@@ -1,6 +1,6 @@
 """`diagnose`: one answer for the user's table, with or without estimators of their own."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from typing import Any
 
@@ -31,6 +31,7 @@ def diagnose(
     keep: Sequence[str] = (),
     ignore: Sequence[str] = (),
     missing: Any = None,
+    types: Mapping[str, str] | None = None,
     loss: str | None = None,
     seed: int = 0,
     workers: int | None = None,
@@ -52,6 +53,8 @@ def diagnose(
     keep, ignore, missing
         For the standard learners: columns to use although they would be set aside, columns to leave out, and
         values that mean none, as a list or as lists by column. With `missing`, no stand-in is guessed.
+    types
+        For the standard learners: "text" makes a column of numbers categories, and "number" keeps it numbers.
     groups, time, test, sample_weight, split, loss, seed, workers, executor, progress
         As for `decompose`.
 
@@ -84,7 +87,9 @@ def diagnose(
     settings = {"learning_sets": usual_sets(len(own)), "seed": seed, "loss": loss}
     if estimators is not None:
         for name in (
-            name for name, given in (("keep", keep), ("ignore", ignore), ("missing", missing)) if given
+            name
+            for name, given in (("keep", keep), ("ignore", ignore), ("missing", missing), ("types", types))
+            if given
         ):
             raise InputError(
                 "is for the standard learners. Your estimators get X untouched: change X itself.", (name,)
@@ -92,7 +97,9 @@ def diagnose(
         plan = estimators_plan(estimators, own, design, settings, in_parallel=count > 1 and not executor)
     else:
         with errors_naming_arguments():
-            problem, tables = frame_table(own, design, loss, keep=keep, ignore=ignore, missing=missing)
+            problem, tables = frame_table(
+                own, design, loss, keep=keep, ignore=ignore, missing=missing, types=types or {}
+            )
             learners = standard_learners(len(own), len(tables.table(problem.path, problem).columns))
             plan = make_plan(Experiment.parse({**settings, "problem": problem, "learners": learners}), tables)
     return DiagnosisResult(diagnosed(Work(plan.experiment, plan.tables, plan), count, executor, progress))

@@ -2,15 +2,18 @@
 
 import os
 import warnings
+from collections.abc import Mapping
 from concurrent.futures import Executor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from bvdesk.api.arguments.design import ARGUMENTS
+from bvdesk.api.arguments.frame_table import NAME
 from bvdesk.engine.diagnosed import check_fitted
 from bvdesk.engine.plan import Plan
 from bvdesk.engine.progress import attend
 from bvdesk.export.diagnosis_files import body_html, write_diagnosis
-from bvdesk.export.diagnosis_text import all_warnings, as_text, record
+from bvdesk.export.diagnosis_text import all_warnings, as_keys, as_text, record
 from bvdesk.figures.views.learning_curve import diagnosis_figure
 from bvdesk.storage.work import Work
 
@@ -33,6 +36,14 @@ def diagnosed(work: Work, workers: int, executor: Executor | None, progress: boo
 def safe_workers(plan: Plan, workers: int, executor: Executor | None) -> int:
     """Live estimators on threads would share the global random generators, such as libsvm's."""
     return workers if plan.origin.can_continue or executor or plan.learners[0].is_isolated else 1
+
+
+def _as_arguments(settings: Mapping[str, Any]) -> str:
+    return "pass " + ", ".join(
+        f"{ARGUMENTS[key]}=X[{value!r}]" if key in ARGUMENTS else f"{key}={value!r}"
+        for key, value in settings.items()
+        if not (key == "keep" and "group" in settings)  # X keeps its columns anyway
+    )
 
 
 class DiagnosisResult:
@@ -66,7 +77,8 @@ class DiagnosisResult:
             warnings.warn(remark, stacklevel=2)
 
     def __repr__(self) -> str:
-        return as_text(self._diagnosis)
+        is_called = not self._work.origin.can_continue or self._work.experiment.problem.table_path == NAME
+        return as_text(self._diagnosis, switch=_as_arguments if is_called else as_keys)
 
     def _repr_html_(self) -> str:
         return body_html(self._diagnosis)

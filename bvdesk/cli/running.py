@@ -20,7 +20,7 @@ from bvdesk.engine.driver import drive, worker_count
 from bvdesk.engine.progress import progress_bar
 from bvdesk.errors import InputError, suggestion
 from bvdesk.export.diagnosis_files import write_diagnosis
-from bvdesk.export.diagnosis_text import as_text, record
+from bvdesk.export.diagnosis_text import as_flags, as_text, record
 from bvdesk.export.json_result import json_pieces
 from bvdesk.export.outputs import ALL_ENDINGS, STILL_ENDINGS, check_output, ending_of, write_output
 from bvdesk.export.sheets import results_sheet
@@ -149,7 +149,11 @@ def _drive(checkpoints: Checkpoints, workers: int, executor: Executor | None) ->
 def _deliver(work: Work, outputs: Outputs, options: argparse.Namespace) -> None:
     if options.command == "diagnose" and (diagnosis := work.diagnosis):
         check_fitted(diagnosis)
-        text = json.dumps(record(diagnosis), indent=1) if options.json else as_text(diagnosis, as_printed)
+        text = (
+            json.dumps(record(diagnosis), indent=1)
+            if options.json
+            else as_text(diagnosis, as_printed, as_flags)
+        )
         outputs.deliver(work, partial(write_diagnosis, work=work), [text])
         return
     scene, sheet = Scene(work.estimate()), whole_worksheet(work)

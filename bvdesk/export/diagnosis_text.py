@@ -1,7 +1,8 @@
 """A diagnosis in words and tables: as JSON, as plain text, and as the body of a page."""
 
 import json
-from collections.abc import Callable, Iterator
+import shlex
+from collections.abc import Callable, Iterator, Mapping
 from html import escape
 from typing import Any
 
@@ -14,6 +15,7 @@ from bvdesk.figures.plain_words import PlainWords
 from bvdesk.figures.wording import UNKNOWN, number
 from bvdesk.tables.wording import listed
 
+Switch = Callable[[Mapping[str, Any]], str]  # says how to make an answer the main one
 FORMAT = 1
 METHOD = (
     "Each learner's error comes from ten-fold cross-validation under the table's groups and time, so every "
@@ -106,14 +108,24 @@ def other_sentence(diagnosis: Diagnosis, other: OtherAnswer) -> str:
     return f"For {other.assumes}, the {words.noun} is {words.with_range(other.error)}, with {other.learner}."
 
 
-def beside_headline(diagnosis: Diagnosis) -> list[str]:
+def as_keys(settings: Mapping[str, Any]) -> str:
+    keys = (f"{key} to {json.dumps(value, ensure_ascii=False)}" for key, value in settings.items())
+    return f"set {' and '.join(keys)}"
+
+
+def as_flags(settings: Mapping[str, Any]) -> str:
+    values = (
+        (key, one) for key, own in settings.items() for one in (own if isinstance(own, list) else [own])
+    )
+    return "add " + " ".join(f"--{key} {shlex.quote(value)}" for key, value in values)
+
+
+def beside_headline(diagnosis: Diagnosis, switch: Switch = as_keys) -> list[str]:
     """The other answers, each with its keys, and what bvdesk chose."""
-    lines = []
-    for other in diagnosis.other_answers:
-        keys = " and ".join(
-            f"{key} to {json.dumps(value, ensure_ascii=False)}" for key, value in other.settings.items()
-        )
-        lines.append(f"{other_sentence(diagnosis, other)} To make that the main answer, set {keys}.")
+    lines = [
+        f"{other_sentence(diagnosis, other)} To make that the main answer, {switch(other.settings)}."
+        for other in diagnosis.other_answers
+    ]
     return lines + [diagnosis.choice] * bool(diagnosis.choice)
 
 
@@ -141,7 +153,8 @@ def answers(diagnosis: Diagnosis) -> Iterator[tuple[str, str]]:
         return
     yield "Which model?", " ".join([f"{best.learner}.", *_standing(diagnosis, chosen)])
     metrics = ", ".join(
-        f"{METRIC_TITLES.get(name, name)} {number(value)}" for name, value in best.metrics.items()
+        f"{METRIC_TITLES.get(name, name)} {number(round(value, 9) if name == 'r2' else value)}"
+        for name, value in best.metrics.items()
     )
     own, expected = (
         words.amount(one.value, words.digits(chosen.error, diagnosis.baseline))
@@ -190,6 +203,8 @@ def _about_ceiling(diagnosis: Diagnosis, ceiling: Interval) -> str:
     )
     if ceiling.is_open:
         return f"That cannot be told while a few rows carry the error.{true}"
+    if diagnosis.baseline and ceiling.high >= diagnosis.baseline.value:
+        return f"Nothing here shows that any model would beat guessing.{true}"
     digits = words.digits(diagnosis.chosen.error, diagnosis.baseline) if diagnosis.chosen else 2
     return (
         f"With these inputs, the {words.noun} of a perfect model is at most "
@@ -295,11 +310,11 @@ def answer_sheet(diagnosis: Diagnosis) -> Sheet:
     return Sheet("Answer", [Heading(name, name, is_text=True) for name in ("question", "answer")], rows)
 
 
-def as_text(diagnosis: Diagnosis, spell: Callable[[str], str] = str) -> str:
+def as_text(diagnosis: Diagnosis, spell: Callable[[str], str] = str, switch: Switch = as_keys) -> str:
     lines = [f"Warning: {warning}\n" for warning in _first_doubts(diagnosis)]
     lines += [
         headline(diagnosis),
-        *beside_headline(diagnosis),
+        *beside_headline(diagnosis, switch),
         "",
         *(f"{question} {answer}" for question, answer in answers(diagnosis)),
     ]

@@ -55,7 +55,7 @@ def advice_for(
     if advice:
         return advice
     if not beats_baseline(winner):
-        sentence = "No learner found a clear pattern in these inputs. Other inputs are the likeliest help."
+        sentence = "No learner clearly beats guessing on this table. Other inputs are the likeliest help."
     elif error <= NEAR_CEILING * ceiling.value and not ceiling.is_open:
         sentence = (
             "The error is about as low as any learner tried could get with these inputs. Better inputs are "

@@ -18,7 +18,9 @@ LABELLED_ROWS = 20_000  # whose labels are taken apart, to see if they make grou
 MOST_DIMENSIONS, NEIGHBOURS = 40, 8
 SEARCHED_ROWS, SEARCHED_RUNS, QUERIES = 24_000, 8, 400
 LINKED_ROWS, CLEAR_GAP = 500, 2.5  # the ratio of the links between clusters to those within
-_ENDINGS = (re.compile(r"[\W_]+[^\W_]*$"), re.compile(r"[\W_].*"))  # from the last separator, or the first
+_PART = re.compile(r"[^\W\d_]*\d+|[^\W\d_]+")  # of a label: "rec", "2024" and "s07" of "rec_2024_s07"
+MOST_PARTS = 12
+BETWEEN_NEIGHBOURS, STRAIGHT = 24, 0.9995  # the cosine from which three rows lie on a line
 
 
 def are_blocks(values: Array) -> bool:
@@ -34,15 +36,17 @@ def prefixes(column: Column, rows: Array) -> Array | None:
     if column.type != "text" or np.isnan(codes).any() or not column.labels:
         return None
     labels = [column.labels[code] for code in codes.astype(int).tolist()]
-    for ending in _ENDINGS:
+    ends = [[part.end() for part in _PART.finditer(one)][:MOST_PARTS] or [len(one)] for one in labels]
+    for cut in (-2, *range(max(map(len, ends)) - 3, -1, -1)):  # the longest start that repeats
         checkpoint()
-        if any(map(ending.search, labels[:100])):
-            numbers: dict[str, int] = {}
-            starts = np.array(
-                [numbers.setdefault(ending.sub("", one), len(numbers)) for one in labels], float
-            )
-            if are_blocks(starts):
-                return starts
+        numbers: dict[str, int] = {}
+        texts = (
+            one[: own[min(cut, len(own) - 1)]] if len(own) > 1 else one
+            for one, own in zip(labels, ends, strict=True)
+        )
+        starts = np.array([numbers.setdefault(one, len(numbers)) for one in texts], float)
+        if len(numbers) <= MOST_BLOCKS * len(labels):
+            return starts if are_blocks(starts) else None
     return None
 
 
@@ -139,3 +143,23 @@ def near_copies(x: Array, radius: float) -> Array:
     pairs = np.hstack(links)
     graph = coo_array((np.ones(pairs.shape[1], bool), tuple(pairs)), (len(firsts),) * 2)
     return np.asarray(connected_components(graph, directed=False)[1][which])
+
+
+def measured(inputs: Sequence[Column], rows: Array) -> list[Column]:
+    """Those with so many values that rows do not line up by chance, as on a grid."""
+    some = rows[runs_of(len(rows), LINKED_ROWS, 10)]
+    numbers = [one for one in inputs[: 10 * MOST_DIMENSIONS] if one.type == "number"]
+    return [one for one in numbers if len(np.unique(one.values[some])) > len(some) / 2]
+
+
+def between_others(x: Array, queries: Array) -> Array:
+    """Whether each query lies on the line between two other rows, as those do that SMOTE makes up."""
+    x, found = x - x.mean(axis=0), []
+    count = min(BETWEEN_NEIGHBOURS, len(x) - 1)
+    for some in np.array_split(queries, 1 + len(queries) * len(x) // 4_000_000):
+        checkpoint()
+        squares = np.vecdot(x, x) - 2 * x[some] @ x.T
+        steps = x[np.argpartition(squares, count, axis=1)[:, : count + 1]] - x[some, None]
+        steps /= np.linalg.norm(steps, axis=2, keepdims=True) + 1e-12
+        found.append((steps @ steps.transpose(0, 2, 1)).min(axis=(1, 2)) < -STRAIGHT)
+    return np.concatenate(found)

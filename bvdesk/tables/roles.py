@@ -9,6 +9,7 @@ import numpy as np
 from bvdesk.cancellation import checkpoint
 from bvdesk.errors import InputError, quoted
 from bvdesk.learning_set import Array
+from bvdesk.tables.blocks import between_others, coordinates, measured
 from bvdesk.tables.design import design_positions, rows_of_test
 from bvdesk.tables.fingerprints import fingerprints_of
 from bvdesk.tables.settings import TableChoices, position_of
@@ -123,7 +124,22 @@ def rows_used(table: Table, choices: TableChoices, roles: Roles) -> tuple[Array,
         remarks += [f"{counted(len(copies), 'duplicate row is', 'duplicate rows are')} left out."] * bool(
             len(copies)
         )
+    if choices.duplicates == "drop_made_up" and len(made_up := _made_up(table, roles, np.flatnonzero(rows))):
+        rows[made_up] = False
+        remarks.append(f"{counted(len(made_up), 'made-up row is', 'made-up rows are')} left out.")
     return rows, remarks
+
+
+def _made_up(table: Table, roles: Roles, rows: Array) -> Array:
+    inputs, y = (
+        measured([table.columns[at] for at in roles.inputs], rows),
+        table.columns[roles.target].values[rows],
+    )
+    labels, counts = np.unique(y, return_counts=True)
+    classes = [rows[y == label] for label in labels[counts > 2]] if len(inputs) > 2 else []
+    return np.concatenate(
+        [rows[:0], *(own[between_others(coordinates(inputs, own), np.arange(len(own)))] for own in classes)]
+    )
 
 
 def reason_to_set_aside(column: Column, values: Array, has_header: bool) -> str:
@@ -179,6 +195,8 @@ def counts_rows(column: Column, test_rows: int = 0) -> bool:
     """Whether it numbers the rows: from 0 or 1 in any order, or upwards with few gaps from those or 1001."""
     values = column.values[: len(column.values) - test_rows]
     if column.type != "number" or len(values) < LEAST_COUNTED or not _whole(values[:100]):
+        return False
+    if values[0] in values[1:1000]:  # which spares most columns a full look
         return False
     first, span, steps = values.min(), np.ptp(values) + 1, np.diff(values)
     if first in (0, 1) and span == len(values):

@@ -126,8 +126,13 @@ class TableChoices(Settings):
         absent="none",
         advanced=True,
     )
-    duplicates: Literal["drop"] | None = parameter(
-        None, "Duplicates", "drop: leaves out rows that copy an earlier one.", absent="keep", advanced=True
+    duplicates: Literal["drop", "drop_made_up"] | None = parameter(
+        None,
+        "Duplicates",
+        "drop: leaves out rows that copy an earlier one. drop_made_up: also those that lie exactly between "
+        "two others of their class.",
+        absent="keep",
+        advanced=True,
     )
     ignore: ColumnList = parameter((), "Ignore", "Columns that are not inputs.", advanced=True)
     keep: ColumnList = parameter(

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from hashlib import sha256
 from typing import Any, Literal
@@ -153,3 +153,10 @@ def labels_in(column: Column, rows: Array) -> Array:
         is_whole = (present == np.floor(present)).all() and (np.abs(present) <= EXACT).all()
         labels[known] = (present.astype(np.int64) if is_whole else present).tolist()
     return labels
+
+
+def as_categories(column: Column) -> Column:
+    """Of a column of numbers."""
+    known = np.unique(column.values[~np.isnan(column.values)])
+    places = np.searchsorted(known, column.values) + 0 * column.values
+    return replace(column, type="text", values=places, labels=tuple(f"{one:.15g}" for one in known))

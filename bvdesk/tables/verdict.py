@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict
 
 from bvdesk.findings import Finding
 from bvdesk.tables.settings import TableChoices
-from bvdesk.tables.table import Column, Table
+from bvdesk.tables.table import Column, Table, as_categories
 
 
 class _Value(BaseModel):
@@ -50,11 +50,7 @@ class Verdict(_Value):
     def _cleaned(self, column: Column) -> Column:
         if gaps := self.gaps.get(column.name):
             column = replace(column, values=np.where(np.isin(column.values, gaps), np.nan, column.values))
-        if column.name not in self.codes:
-            return column
-        known = np.unique(column.values[~np.isnan(column.values)])
-        places = np.searchsorted(known, column.values) + 0 * column.values
-        return replace(column, type="text", values=places, labels=tuple(f"{one:.0f}" for one in known))
+        return as_categories(column) if column.name in self.codes else column
 
 
 NOTHING_FOUND = Verdict.model_construct()

@@ -95,6 +95,9 @@ def measure(path):
                 again = processor_seconds(lambda: choose(read_table(path, choices), choices))
                 figures["seconds"] = min(figures["seconds"], again)
         figures["ratio"] = figures["seconds"] / min(theirs)
+        figures["reading"] = min(
+            processor_seconds(lambda: read_table(path, choices)) for _ in range(3)
+        ) / min(theirs)
     return figures
 
 
@@ -105,7 +108,15 @@ def processor_seconds(action):
 
 
 def main(sizes=(100_000, 1_000_000)):
-    heading("table", "file", "time", "against pandas.read_csv", "memory", "longest pause", "preparing a set")
+    heading(
+        "table",
+        "file",
+        "time",
+        "against pandas.read_csv: reading; with the checks",
+        "memory",
+        "longest pause",
+        "preparing a set",
+    )
     with tempfile.TemporaryDirectory() as folder:
         for title, path in files(Path(folder), sizes):
             figures = json.loads(
@@ -115,7 +126,7 @@ def main(sizes=(100_000, 1_000_000)):
                 title,
                 f"{path.stat().st_size / 1e6:.0f} MB",
                 f"{figures['seconds']:.1f} s",
-                f"{figures['ratio']:.1f}×" if "ratio" in figures else "",
+                f"{figures['reading']:.1f}×; {figures['ratio']:.1f}×" if "ratio" in figures else "",
                 f"{figures['memory']:.0f} MB",
                 f"{1000 * figures['pause']:.0f} ms",
                 f"{1000 * figures['preparation']:.1f} ms" if "preparation" in figures else "",

@@ -80,7 +80,7 @@ def errors_naming_arguments(estimators: Sequence[FieldPath] = ()) -> Iterator[No
         names = ARGUMENTS | {
             "path": "X",
             "target": "y",
-            **{key: key for key in ("protocol", "split", "keep", "ignore", "missing")},
+            **{key: key for key in ("protocol", "split", "keep", "ignore", "missing", "types")},
         }
         if first in ("", "fit_params", "estimator") or error.field[-1] not in names:
             raise

@@ -14,7 +14,7 @@ from bvdesk.problems.table_store import TableStore
 from bvdesk.problems.tables import TableFile
 from bvdesk.tables.limits import MAX_COLUMNS, check_size
 from bvdesk.tables.settings import EVERY_COLUMN, TableChoices, markers_by_column, position_of
-from bvdesk.tables.table import Column, Table
+from bvdesk.tables.table import Column, Table, as_categories
 from bvdesk.tables.typing.numerals import Markers
 
 NAME = "your data"  # stands where a file's name would
@@ -54,6 +54,9 @@ def frame_table(
     task = None if is_guess else "classification" if is_classes else "regression"
     problem = TableFile.parse({"path": NAME, "target": target.name, "task": task, **keys, **choices})
     inputs, target = _with_gaps([*inputs, target], problem)
+    for name in (name for name, kind in problem.types.items() if kind == "text"):
+        at = position_of(name, names[:-1], "types")
+        inputs[at] = inputs[at] if inputs[at].labels else as_categories(inputs[at])
     index = own.index.append(design.test.index) if design.test else own.index
     table = Table(
         (*inputs, target, *(replace(one, name=renamed[one.name]) for one in further)),

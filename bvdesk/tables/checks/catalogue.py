@@ -10,6 +10,7 @@ from bvdesk.tables.checks.identities import identities
 from bvdesk.tables.checks.labels import codes, nested_labels
 from bvdesk.tables.checks.odd_cells import odd_cells
 from bvdesk.tables.checks.outcome import Outcome
+from bvdesk.tables.checks.oversampling import oversampling
 from bvdesk.tables.checks.splits import splits
 from bvdesk.tables.design import design_of
 from bvdesk.tables.roles import assign_roles, rows_used
@@ -20,7 +21,7 @@ from bvdesk.tables.verdict import Verdict
 
 Check = Callable[[Evidence], Iterable[Outcome]]
 # Each sees the table as those before it have left it.
-CHECKS: tuple[Check, ...] = (odd_cells, identities, splits, codes, nested_labels, giveaways)
+CHECKS: tuple[Check, ...] = (odd_cells, identities, oversampling, splits, codes, nested_labels, giveaways)
 # Findings by their effect on the answer, the greatest first. Unhandled ones come before all.
 _BY_EFFECT = ("leak", "group", "time", "duplicates", "giveaway", "wild_value", "stand_in", "codes", "nested")
 MOST_OTHER_ANSWERS = 2

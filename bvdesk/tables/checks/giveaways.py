@@ -1,6 +1,7 @@
 """The check for inputs that all but give the target away. They may be honest, so they stay."""
 
 from collections.abc import Iterator
+from itertools import compress
 
 import numpy as np
 
@@ -16,14 +17,30 @@ from bvdesk.tables.verdict import Alternative
 from bvdesk.tables.wording import listed
 
 LEFT, WITHOUT = 1 / 8, 5.0  # of the baseline's error with them; and times that error, without
+EXACT = 0.01  # of the spread of the target's logarithm: what rounding may leave of a product
 LEAST_ROWS_EACH = 8  # of a category that tells the class; smaller ones are likelier subjects
 
 
 def giveaways(evidence: Evidence) -> Iterator[Outcome]:
     if len(evidence) < LEAST_ROWS:
         return
+    if factors := _factors(evidence):
+        message = (
+            f"The target is the product or ratio of {named(factors)}. If one of them is worked out from it, "
+            f"the error is far too low: {evidence.to_drop(1)}."
+        )
+        yield Outcome(
+            Finding(
+                "giveaway", message, names(factors), {"ignore": names(factors)}, f"Ignore {named(factors, 2)}"
+            )
+        )
+        return
     given = {evidence.design.names.get("time"), *names([*evidence.kept])}
-    strong = [one for one in evidence.strongest if one.name not in given and _tells_alone(evidence, one)]
+    strong = [
+        one
+        for one in evidence.strongest
+        if one.name not in given and one.type != "date" and _tells_alone(evidence, one)
+    ]
     if giver := class_giver(evidence):  # with its indicators
         strong += [
             one for one in evidence.inputs[:500] if one is giver or is_steady_within(evidence, giver, one)
@@ -58,6 +75,20 @@ def giveaways(evidence: Evidence) -> Iterator[Outcome]:
             ),
             other=other if evidence.may_change else None,
         )
+
+
+def _factors(evidence: Evidence) -> list[Column]:
+    """Two or three inputs, among others, whose whole powers multiply to the target."""
+    numbers = [one for one in evidence.strongest if one.type == "number" and one not in evidence.kept]
+    logs = np.log(evidence.matrix([evidence.target, *numbers], evidence.sample[:ROWS]))
+    usable = np.isfinite(logs).mean(axis=1) > 0.8
+    y, *x = logs[usable][:, np.isfinite(logs[usable]).all(axis=0)] if usable[0] else [np.empty(0)]
+    if evidence.has_classes or len(x) < 2 or len(y) < 3 * len(x) + LEAST_ROWS:
+        return []
+    powers = np.linalg.lstsq(np.column_stack([*x, np.ones(len(y))]), y)[0][:-1].round()
+    found = [one for one, power in zip(compress(numbers, usable[1:]), powers, strict=True) if power]
+    is_exact = np.std(y - powers @ np.array(x)) < EXACT * y.std()
+    return found if is_exact and 2 <= len(found) <= 3 and len(found) < len(evidence.inputs) else []
 
 
 def _tells_alone(evidence: Evidence, column: Column) -> bool:

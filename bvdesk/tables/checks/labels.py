@@ -9,9 +9,9 @@ from bvdesk.findings import Finding
 from bvdesk.learning_set import Array
 from bvdesk.tables.checks.evidence import Evidence, is_whole, named, names, ranks
 from bvdesk.tables.checks.outcome import Outcome
+from bvdesk.tables.checks.subjects import is_steady_within
 from bvdesk.tables.settings import position_of
 from bvdesk.tables.table import Column
-from bvdesk.tables.checks.subjects import is_steady_within
 
 LEAST_CODES, LEAST_ROWS_EACH = 6, 3
 LEAST_GAIN = 0.15  # of what a line leaves
@@ -37,7 +37,9 @@ def codes(evidence: Evidence) -> Iterator[Outcome]:
     targets = y[:, None] == np.unique(y)[:10] if evidence.has_classes else ranks(y)[:, None]
     design = np.column_stack([np.ones(len(y)), *map(ranks, x[: len(y) // 5])])
     left = targets - design @ np.linalg.lstsq(design, 1.0 * targets)[0]
-    if found := [column for column, values in suspects if _is_code(*_by_block(evidence, column, values, left))]:
+    if found := [
+        column for column, values in suspects if _is_code(*_by_block(evidence, column, values, left))
+    ]:
         them = "the column" if len(found) == 1 else "the columns"
         message = (
             f"The order of the numbers in {named(found)} means nothing for the target, so they count as "

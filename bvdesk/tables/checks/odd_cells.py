@@ -16,9 +16,10 @@ from bvdesk.tables.wording import listed
 
 # Nines, survey codes, round negative numbers, and the ends of common number types.
 _CODE = re.compile(
-    r"-?9{2,}[5-9]?(\.9+)?|-?9\.9{2,}|-?8{3,}|-?7{3,}|-[1-9]|-77|-88|-[1-9]0{2,}|-3276[78]|32767|65535"
+    r"9[78]|-?9{2,}[5-9]?(\.9+)?|-?9\.9{2,}|-?8{3,}|-?7{3,}|-[1-9]|-77|-88|-[1-9]0{2,}|-3276[78]|32767|65535"
     r"|-?214748364[78]|-?[19](\.\d+)?e\+[123]\d|-?3\.4\d*e\+38"
 )
+_NINES = (99, 999, 9999, 99999)
 LEAST_OTHER_VALUES, LEAST_ROWS = 5, 20
 ZERO_GAP = 0.15  # of the other values' range
 WILD, LONG_TAIL = 10, 20  # times the next farthest cell's distance; and that one's, times the usual distance
@@ -26,16 +27,17 @@ MOST_MEASURED = 300
 
 
 def odd_cells(evidence: Evidence) -> Iterator[Outcome]:
-    """Whoever has set `missing` has said what is missing."""
+    """Once `missing` is set, they are only named. If it is empty, the user has said that all are real."""
     numeric = [evidence.target] * (not evidence.has_classes) + list(evidence.inputs)
     stand_ins: dict[Column, list[float]] = {}
     wild: dict[Column, float] = {}
     for column, value in _cut_off_ends(evidence, [one for one in numeric if one.type == "number"]):
         checkpoint()
         uses, values = np.count_nonzero(column.values == value), evidence.values(column, evidence.sample)
-        rest = values[(values != value) & ~np.isnan(values)]
-        if _stands_in(value, rest, int(uses), column is evidence.target):
-            stand_ins.setdefault(column, []).append(value)
+        codes = [one for one in _codes_beside(value) if one in values] + [value]
+        rest = values[~np.isin(values, codes) & ~np.isnan(values)]
+        if _stands_in(codes[0], rest, int(uses) + len(codes) - 1, column is evidence.target):
+            stand_ins.setdefault(column, []).extend(codes)
         elif (
             uses == 1
             and _is_wild(value, rest)
@@ -49,9 +51,16 @@ def odd_cells(evidence: Evidence) -> Iterator[Outcome]:
             "other values. It is kept, and may outweigh them. Check that it is no mistake."
         )
         yield Outcome(Finding("wild_value", message, (evidence.target.name,)))
-    if evidence.choices.missing is None or not evidence.may_change:
+    if evidence.choices.missing != () or not evidence.may_change:
         yield from _about_stand_ins(evidence, stand_ins)
         yield from _about_wild_cells(evidence, wild)
+
+
+def _codes_beside(end: float) -> list[float]:
+    """Surveys use several, such as 98 for "don't know" beside 99. The innermost comes first."""
+    if end in _NINES:
+        return [end - 2, end - 1]
+    return [float(code) for code in range(-1, int(end), -1)] if end in range(-9, -1) else []
 
 
 def _cut_off_ends(evidence: Evidence, columns: Sequence[Column]) -> list[tuple[Column, float]]:
@@ -60,7 +69,8 @@ def _cut_off_ends(evidence: Evidence, columns: Sequence[Column]) -> list[tuple[C
     ends = np.array([[np.fmin.reduce(one.values), np.fmax.reduce(one.values)] for one in columns]).reshape(
         -1, 2
     )
-    inner = np.where((x > ends[:, :1]) & (x < ends[:, 1:]), x, np.nan)
+    innermost = np.array([[*_codes_beside(end), end][0] for end in ends.ravel().tolist()]).reshape(-1, 2)
+    inner = np.where((x > innermost[:, :1]) & (x < innermost[:, 1:]), x, np.nan)
     low, high = np.fmin.reduce(inner, axis=1), np.fmax.reduce(inner, axis=1)
     gaps, spread = np.column_stack([low - ends[:, 0], ends[:, 1] - high]), (high - low)[:, None]
     uses = np.column_stack([(x == ends[:, :1]).sum(axis=1), (x == ends[:, 1:]).sum(axis=1)])
@@ -118,7 +128,7 @@ def _about_stand_ins(evidence: Evidence, found: Mapping[Column, list[float]]) ->
         f"The value {what} is cut off from the others by a gap",
         {one.name: own for one, own in found.items()},
     )
-    if evidence.may_change:
+    if evidence.may_change and evidence.choices.missing is None:
         message = f"{seen}, and counts as missing. If it is real, set missing to []."
         finding = Finding(
             "stand_in", message, tuple(gaps), {"missing": ()}, "Take it as real", is_handled=True
@@ -128,7 +138,8 @@ def _about_stand_ins(evidence: Evidence, found: Mapping[Column, list[float]]) ->
         cure = "replace it by NaN" if evidence.is_python else "add it to missing"
         message = f"{seen}, and is used as a number. If it means that the value is missing, {cure}."
         yield Outcome(
-            Finding("stand_in", message, tuple(gaps), {"missing": gaps}, "Count it as missing"), gaps=gaps
+            Finding("stand_in", message, tuple(gaps), {"missing": gaps}, "Count it as missing"),
+            gaps={} if evidence.may_change else gaps,
         )
 
 
@@ -143,7 +154,7 @@ def _about_wild_cells(evidence: Evidence, found: Mapping[Column, float]) -> Iter
         f"{listed(cells, 3)}, far beyond all other values there",
         {one.name: [own] for one, own in found.items()},
     )
-    if evidence.may_change:
+    if evidence.may_change and evidence.choices.missing is None:
         message = f"{seen}. That counts as missing. If it is real, set missing to []."
         finding = Finding(
             "wild_value", message, names([*found]), {"missing": ()}, "Take it as real", is_handled=True
@@ -153,7 +164,7 @@ def _about_wild_cells(evidence: Evidence, found: Mapping[Column, float]) -> Iter
         message = f"{seen}. Check that it is no mistake."
         yield Outcome(
             Finding("wild_value", message, names([*found]), {"missing": gaps}, "Count it as missing"),
-            gaps=gaps,
+            gaps={} if evidence.may_change else gaps,
         )
 
 

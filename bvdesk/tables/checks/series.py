@@ -68,12 +68,14 @@ def _is_sorted(values: Array) -> bool:
 
 
 def _memory(evidence: Evidence, at: Array) -> float:
-    """The greatest autocorrelation, along these rows, of an input that wanders as a series does.
+    """The greatest autocorrelation, along these rows, of a column that wanders as a series does.
 
     Sorting, subjects that follow each other and the loops of a grid all give autocorrelation too.
     """
-    best = 0.0
-    for values in evidence.matrix([one for one in evidence.strongest if one.type == "number"], at):
+    best, x = 0.0, evidence.matrix([one for one in evidence.strongest if one.type == "number"], at)
+    # Along a sorted input, any smooth target seems to wander.
+    is_unsorted = not (evidence.has_classes or any(map(_is_sorted, x)))
+    for values in [*x, *[evidence.values(evidence.target, at)] * is_unsorted]:
         values = values[~np.isnan(values)]
         if len(values) < 3 * LAG or _is_sorted(values):
             continue

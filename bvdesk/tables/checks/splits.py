@@ -56,9 +56,9 @@ class _Tried:
             return alike, "later rows", "rows from the same period"
         if "split" in self.candidate.settings:
             return (
-                f"Rows whose {quoted(name)} starts alike are alike",
-                f"a new start of {name}",
-                f"a known start of {name}",
+                f"Rows that share a prefix of {quoted(name)} are alike",
+                f"a new {name} prefix",
+                f"a known {name} prefix",
             )
         what = f"value of {name}" if "keep" in self.candidate.settings else name
         return f"Rows that share {quoted(name)} are alike", f"a new {what}", f"a known {what}"

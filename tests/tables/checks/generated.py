@@ -18,6 +18,7 @@ class Case:
     leaks: tuple = ()
     gaps: dict = field(default_factory=dict)  # by column, the rows that are truly missing
     codes: tuple = ()
+    real_rows: int = 0  # so many of the first rows were not made up
 
     def text(self):
         return pandas.DataFrame(self.columns).round(5).to_csv(index=False)
@@ -26,6 +27,8 @@ class Case:
         groups, times = dataset.design.structure.groups, dataset.design.structure.times
         x = dict(zip(dataset.input_names, dataset.x.T, strict=True))
         categories = dict(zip(dataset.input_names, dataset.categories, strict=True))
+        if self.real_rows:
+            return dataset.table_rows is not None and np.mean(dataset.table_rows >= self.real_rows) < 0.05
         if self.units is not None:
             if groups is None:
                 return False
@@ -123,6 +126,40 @@ def oversampled_class(rng, rows):
     half, x = rows // 2, normal(rng, rows)
     source = np.concatenate([np.arange(half), half + rng.integers(rows // 16, size=rows - half)])
     return shuffled(rng, Case({**inputs(x[source]), "y": np.where(source < half, "kept", "lost")}, source))
+
+
+def subjects_inside_a_file_name(rng, rows):
+    who, x, y = _repeated(rng, rows)
+    return Case(
+        {"file": [f"rec_2024_s{one:02}_take{at}.wav" for at, one in enumerate(who)], **inputs(x), "y": y}, who
+    )
+
+
+def interpolated_class(rng, rows):
+    real, rare, x = rows * 6 // 10, rows // 10, rng.normal(size=(rows, 6))
+    near = np.linalg.norm(x[:rare, None] - x[:rare], axis=2).argsort(axis=1)[:, 1:6]
+    first = rng.integers(rare, size=rows - real)
+    x[real:] = x[first] + rng.random((len(first), 1)) * (
+        x[near[first, rng.integers(5, size=len(first))]] - x[first]
+    )
+    y = np.where((np.arange(rows) < rare) | (np.arange(rows) >= real), "fraud", "fine")
+    return Case({**inputs(x), "y": y}, real_rows=real)
+
+
+def series_with_unrelated_inputs(rng, rows):
+    season = 8 * np.sin(np.arange(rows) * 4.5 / rows) + 2 * rng.normal(size=rows)
+    return Case(
+        {"warmth": season, "rain": rng.exponential(3, rows), "y": rng.normal(size=rows).cumsum()},
+        times=np.arange(rows),
+    )
+
+
+def survey_codes(rng, rows):
+    years, lacks = rng.integers(8, 21, rows), np.arange(rows) % 12 == 0
+    y = years + rng.normal(size=rows)
+    return Case(
+        {"school": np.where(lacks, rng.choice([98, 99], rows), years), "y": y}, gaps={"school": lacks}
+    )
 
 
 def _wandering(rng, rows):
@@ -346,7 +383,8 @@ TRAPS = (
     subjects_that_no_column_names, panel, shops_with_their_own_level, places_in_clusters, jittered_copies,
     oversampled_class, series_in_row_order, series_with_shuffled_dates, series_by_year, series_by_a_counter,
     sum_of_columns, target_in_other_units, threshold_on_a_column, filled_for_one_class, noisy_giveaway,
-    stand_ins, wild_cell, numbers_that_are_codes,
+    stand_ins, wild_cell, numbers_that_are_codes, subjects_inside_a_file_name, interpolated_class,
+    series_with_unrelated_inputs, survey_codes,
 )  # fmt: skip
 INNOCENT = (
     pure_noise, sorted_by_class, sorted_by_an_input, sorted_by_the_target, repeated_design_points,

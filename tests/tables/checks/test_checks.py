@@ -192,3 +192,16 @@ def test_a_subject_s_own_level_does_not_make_its_age_a_code():
     assert changes(Path(bvdesk.__file__).parents[1] / "resources" / "lessons" / "visits.csv") == {
         "split": {"group": "patient"}
     }
+
+
+def test_stand_ins_beyond_those_that_the_user_has_set_are_named_first(framed):
+    age, y = np.random.default_rng(0).integers(20, 70, (2, 200))
+    dataset = dataset_of(framed(age=np.where(np.arange(200) % 20, age, 999), y=y), missing=["refused"])
+    assert dataset.x.max() == 999 and not dataset.findings[0].is_handled
+    assert dataset.findings[0].cure == {"missing": {"age": [999]}}
+
+
+def test_a_target_that_is_a_product_of_inputs_is_named_first(framed):
+    area, rate, floor = np.random.default_rng(0).lognormal(4, 0.4, (3, 200)).round(1)
+    finding = dataset_of(framed(area=area, rate=rate, floor=floor, price=(area * rate).round())).findings[0]
+    assert (finding.columns, finding.is_handled) == (("area", "rate"), False)
