@@ -18,6 +18,7 @@ from bvdesk.tables.wording import counted
 
 MAX_CATEGORIES = 30  # a text input with more is encoded by the target, and not by indicators
 LEAST_COUNTED = 10
+MOST_CLASSES = 10  # among which made-up rows are sought
 # Reasons to set a column aside.
 CONSTANT, EMPTY = "constant", "empty"
 IDENTIFIER, ROW_COUNTER, FREE_TEXT = "an identifier", "a row counter", "free text"
@@ -131,15 +132,17 @@ def rows_used(table: Table, choices: TableChoices, roles: Roles) -> tuple[Array,
 
 
 def _made_up(table: Table, roles: Roles, rows: Array) -> Array:
-    inputs, y = (
-        measured([table.columns[at] for at in roles.inputs], rows),
-        table.columns[roles.target].values[rows],
-    )
-    labels, counts = np.unique(y, return_counts=True)
-    classes = [rows[y == label] for label in labels[counts > 2]] if len(inputs) > 2 else []
-    return np.concatenate(
-        [rows[:0], *(own[between_others(coordinates(inputs, own), np.arange(len(own)))] for own in classes)]
-    )
+    inputs = measured([table.columns[at] for at in roles.inputs], rows)
+    y, found = table.columns[roles.target].values[rows], [rows[:0]]
+    for label in np.unique(y) if len(inputs) > 2 and len(np.unique(y)) <= MOST_CLASSES else ():
+        own = rows[y == label]
+        # Made-up rows can crowd a line's ends out of sight, so those that are left get another look.
+        while (
+            len(own) > 2 and (between := between_others(coordinates(inputs, own), np.arange(len(own)))).any()
+        ):
+            found.append(own[between])
+            own = own[~between]
+    return np.concatenate(found)
 
 
 def reason_to_set_aside(column: Column, values: Array, has_header: bool) -> str:

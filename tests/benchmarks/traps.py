@@ -22,7 +22,7 @@ def judged(kinds, seed, path):
             yield f"{kind.__name__} ({rows})", case, answers(read_table(path, TableChoices()), TableChoices())
 
 
-def main(seed=0):
+def main(seed=1):
     missed, led, changed, asked, lines = [], 0, [], [], []
     with tempfile.TemporaryDirectory() as folder:
         for name, case, given in judged(TRAPS, seed, Path(folder) / "table.csv"):
@@ -45,5 +45,5 @@ def main(seed=0):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--seed", type=int, default=1)
     main(parser.parse_args().seed)

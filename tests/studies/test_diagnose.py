@@ -74,7 +74,7 @@ def test_the_noisy_region_and_the_planted_outlier_are_found_under_the_users_name
 def test_groups_and_weights_are_respected(tmp_path):
     frame = pandas.read_csv(INPUTS / "repeated_subjects.csv")
     shuffled, grouped = (
-        diagnosed(tmp_path, frame, "tree", **choices).to_dict() for choices in ({}, {"group": "subject_id"})
+        diagnosed(tmp_path, frame, "tree", **choices).to_dict() for choices in ({"split": "shuffled"}, {})
     )
     assert "subject_id" in shuffled["warnings"][0]
     assert (

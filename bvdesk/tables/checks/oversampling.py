@@ -10,9 +10,10 @@ from bvdesk.tables.blocks import SEARCHED_ROWS, between_others, coordinates, mea
 from bvdesk.tables.checks.evidence import Evidence, sample_of
 from bvdesk.tables.checks.outcome import Outcome
 from bvdesk.tables.design import BALANCED
+from bvdesk.tables.roles import MOST_CLASSES
 from bvdesk.tables.verdict import Alternative
 
-LEAST_INPUTS, LEAST_ROWS, MOST_CLASSES, QUERIES = 3, 30, 10, 80
+LEAST_INPUTS, LEAST_ROWS, QUERIES = 3, 30, 80
 MADE_UP, BY_CHANCE = 0.25, 0.1  # a class's share of such rows; and of that share, the most in some other
 
 
