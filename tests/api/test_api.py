@@ -83,7 +83,7 @@ def test_a_result_gives_a_frame_a_plot_and_a_table():
 
 
 def test_streamed_results_grow_stay_as_they_were_and_end_in_the_result():
-    data = experiment("sine", "knn", learning_sets=80)
+    data = experiment("sine", "knn", learning_sets=2000)
     seen = [(result, digits(result)) for result in bvdesk.stream(data, workers=1)]
     counts = [rows[0]["learning_sets"] for _, rows in seen]
     assert counts == sorted(set(counts))
