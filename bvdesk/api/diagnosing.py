@@ -85,21 +85,15 @@ def diagnose(
         None, groups, time, sample_weight, None if test is None else own.checked_test(test), split
     )
     settings = {"learning_sets": usual_sets(len(own)), "seed": seed, "loss": loss}
+    choices = {"keep": keep, "ignore": ignore, "missing": missing, "types": types or {}}
     if estimators is not None:
-        for name in (
-            name
-            for name, given in (("keep", keep), ("ignore", ignore), ("missing", missing), ("types", types))
-            if given
-        ):
-            raise InputError(
-                "is for the standard learners. Your estimators get X untouched: change X itself.", (name,)
-            )
+        if given := next((name for name, value in choices.items() if value), None):
+            reason = "is for the standard learners. Your estimators get X untouched: change X itself."
+            raise InputError(reason, (given,))
         plan = estimators_plan(estimators, own, design, settings, in_parallel=count > 1 and not executor)
     else:
         with errors_naming_arguments():
-            problem, tables = frame_table(
-                own, design, loss, keep=keep, ignore=ignore, missing=missing, types=types or {}
-            )
+            problem, tables = frame_table(own, design, loss, **choices)
             learners = standard_learners(len(own), len(tables.table(problem.path, problem).columns))
             plan = make_plan(Experiment.parse({**settings, "problem": problem, "learners": learners}), tables)
     return DiagnosisResult(diagnosed(Work(plan.experiment, plan.tables, plan), count, executor, progress))

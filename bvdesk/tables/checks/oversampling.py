@@ -19,17 +19,17 @@ MADE_UP, BY_CHANCE = 0.25, 0.1  # a class's share of such rows; and of that shar
 
 def oversampling(evidence: Evidence) -> Iterator[Outcome]:
     """No split undoes it, since such rows chain a whole class together."""
-    inputs = measured(evidence.inputs, evidence.rows) if evidence.has_classes else []
+    if not evidence.has_classes or evidence.design.test_rows or evidence.choices.duplicates == "drop_made_up":
+        return
+    inputs = measured(evidence.inputs, evidence.rows)
     classes, counts = np.unique(evidence.y, return_counts=True)
-    if len(inputs) < LEAST_INPUTS or len(classes) > MOST_CLASSES or evidence.design.test_rows:
+    if len(inputs) < LEAST_INPUTS or len(classes) > MOST_CLASSES:
         return
     y, shares = evidence.values(evidence.target, slice(None)), []
     for label in classes[counts >= LEAST_ROWS]:
         x = coordinates(inputs, evidence.rows[y == label][:SEARCHED_ROWS])
         shares.append(between_others(x, sample_of(np.arange(len(x)), QUERIES)).mean())
     if len(shares) < 2 or max(shares) < MADE_UP or min(shares) > BY_CHANCE * max(shares):
-        return
-    if evidence.choices.duplicates == "drop_made_up":
         return
     seen = (
         f"Many rows of one class of {quoted(evidence.target.name)} lie exactly between two others, as "
