@@ -31,6 +31,7 @@ class Parameter:
     log: bool = False
     sweep: tuple[SweepValue, ...] = ()  # the values that a new sweep starts with
     absent: str = ""  # what leaving it out means: "no penalty"
+    short: str = ""  # its name in a sentence, if the title is too long for that
     advanced: bool = False  # folded away in the panel
     takes_share: bool = False  # a number between 0 and 1 is allowed too
     # The rest is read from the annotation.

@@ -31,10 +31,13 @@ class Component(NamedTuple):
 QUADMATH = Component(
     "libquadmath", "(inside NumPy and SciPy)", {Path("LGPL-2.1.txt"): COMMON_TEXTS / "LGPL-2.1"}
 )
+INTER = Component(
+    "Inter", "(the font)", {Path("OFL.txt"): PACKAGING.parent / "resources" / "fonts" / "OFL.txt"}
+)
 
 
 def gather(folder: Path, conda: Path, packages: Path) -> None:
-    components = [*_conda_components(conda), *_wheel_components(packages), QUADMATH]
+    components = [*_conda_components(conda), *_wheel_components(packages), QUADMATH, INTER]
     (qt,) = (one.version for one in components if one.name == "PySide6_Essentials")
     notice = Template((PACKAGING / "licences.txt").read_text(encoding="utf-8"))
     lines = [notice.substitute(qt=qt, qt_series=".".join(qt.split(".")[:2]))]

@@ -64,9 +64,10 @@ class Experiment(Settings):
     )
     learning_size: int | Annotated[float, Field(gt=0, lt=1)] | None = parameter(
         None,
-        "Set size N",
-        "The cases in each learning set. On a table, a number below 1 is a share of its rows. The default "
+        "Cases in a learning set",
+        "N, the size of each training set. On a table, a number below 1 is a share of its rows. The default "
         "suits the problem; on a table it is all the rows or, under another protocol than full, 40% of them.",
+        short="N",
         takes_share=True,
         low=1,
         high=10_000_000,

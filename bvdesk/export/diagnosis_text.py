@@ -75,7 +75,7 @@ def all_warnings(diagnosis: Diagnosis) -> list[str]:
     return [unfinished] * (diagnosis.share_done < 1) + diagnosis.warnings
 
 
-def _first_doubts(diagnosis: Diagnosis) -> list[str]:
+def first_doubts(diagnosis: Diagnosis) -> list[str]:
     """What must be read before the answer. Remarks need not be, nor what the headline says itself."""
     doubts = [
         one.message
@@ -90,17 +90,23 @@ def _first_doubts(diagnosis: Diagnosis) -> list[str]:
 
 def headline(diagnosis: Diagnosis) -> str:
     """The answer in one or two sentences, in the target's units."""
+    claim, beside = headline_parts(diagnosis)
+    return f"{claim}, against {beside}" if beside else claim.removesuffix(".") + "."
+
+
+def headline_parts(diagnosis: Diagnosis) -> tuple[str, str]:
+    """The claim, and the baseline that it stands against."""
     words, chosen = PlainWords(LOSSES[diagnosis.loss]), diagnosis.chosen
     if chosen is None:
-        return _so_far(diagnosis, words)
+        return _so_far(diagnosis, words), ""
     error, baseline = words.with_range(chosen.error, diagnosis.baseline), diagnosis.baseline
     article = "an" if words.noun[0] in "aeiou" else "a"
-    sentence = f"For {diagnosis.assumes}, " * bool(diagnosis.assumes)
-    sentence += f"{chosen.learner} predicts {diagnosis.target} with {article} {words.noun} of {error}"
-    if baseline:
-        guessed = words.amount(baseline.value, words.digits(chosen.error, baseline))
-        sentence += f", against {guessed} for {diagnosis.guess}"
-    return f"{sentence}.{' That is no clear gain.' * (not chosen.beats_baseline)}"
+    claim = f"For {diagnosis.assumes}, " * bool(diagnosis.assumes)
+    claim += f"{chosen.learner} predicts {diagnosis.target} with {article} {words.noun} of {error}"
+    if baseline is None:
+        return claim, ""
+    guessed = words.amount(baseline.value, words.digits(chosen.error, baseline))
+    return claim, f"{guessed} for {diagnosis.guess}.{' That is no clear gain.' * (not chosen.beats_baseline)}"
 
 
 def other_sentence(diagnosis: Diagnosis, other: OtherAnswer) -> str:
@@ -184,7 +190,7 @@ def _standing(diagnosis: Diagnosis, chosen: Chosen) -> Iterator[str]:
     ranked = sum(bool(one.error) for one in diagnosis.learners)
     if rivals := diagnosis.best[1:]:
         more = f"; and {len(rivals) - 6} more" * (len(rivals) > 6)
-        yield f"Too close to tell from it: {'; '.join(rivals[:6])}{more}."
+        yield f"Too close to tell from {chosen.learner}: {'; '.join(rivals[:6])}{more}."
     elif ranked > 1:
         yield f"Of these {ranked} it {'clearly ' * chosen.is_clear}errs least."
     most = max(one.rows for one in diagnosis.learners)
@@ -207,7 +213,7 @@ def _about_ceiling(diagnosis: Diagnosis, ceiling: Interval) -> str:
         return f"Nothing here shows that any model would beat guessing.{true}"
     digits = words.digits(diagnosis.chosen.error, diagnosis.baseline) if diagnosis.chosen else 2
     return (
-        f"With these inputs, the {words.noun} of a perfect model is at most "
+        f"With these inputs, and allowing for chance, the {words.noun} of a perfect model is at most "
         f"{words.amount(ceiling.high, digits)}. It may be far less.{true}"
     )
 
@@ -298,7 +304,7 @@ def _as_number(shown: str) -> float:
 
 def answer_sheet(diagnosis: Diagnosis) -> Sheet:
     """The answer in words, for a workbook."""
-    rows: list[list[Cell]] = [["Warning", one] for one in _first_doubts(diagnosis)]
+    rows: list[list[Cell]] = [["Warning", one] for one in first_doubts(diagnosis)]
     rows += [
         [*pair]
         for pair in (
@@ -311,7 +317,7 @@ def answer_sheet(diagnosis: Diagnosis) -> Sheet:
 
 
 def as_text(diagnosis: Diagnosis, spell: Callable[[str], str] = str, switch: Switch = as_keys) -> str:
-    lines = [f"Warning: {warning}\n" for warning in _first_doubts(diagnosis)]
+    lines = [f"Warning: {warning}\n" for warning in first_doubts(diagnosis)]
     lines += [
         headline(diagnosis),
         *beside_headline(diagnosis, switch),
@@ -344,7 +350,7 @@ def summary_html(diagnosis: Diagnosis, has_links: bool = False) -> str:
     ]
     if items:
         parts.append(f"<p><b>What would help?</b></p><ol>{''.join(items)}</ol>")
-    if doubts := _first_doubts(diagnosis):
+    if doubts := first_doubts(diagnosis):
         others = len(all_warnings(diagnosis)) - len(doubts)
         parts.insert(
             0, f"<p><b>Warning.</b> {escape(' '.join(doubts))}{f' ({others} more below.)' * bool(others)}</p>"

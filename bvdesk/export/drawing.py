@@ -21,7 +21,7 @@ from PIL import Image
 
 from bvdesk.errors import InputError, quoted
 from bvdesk.export.artists import LETTER_WIDTH, add_mark, type_size
-from bvdesk.export.fonts import extra_fonts, registered
+from bvdesk.export.fonts import extra_fonts, families, registered
 from bvdesk.export.page import USUAL_PAGE, USUAL_POINTS, Page
 from bvdesk.figures.arrangement import (
     LABELS_SHARE,
@@ -40,13 +40,27 @@ _STYLE: dict[Any, Any] = {
     "font.size": USUAL_POINTS,
     "text.parse_math": False,  # a dollar sign in a user's name is a dollar sign
     "text.usetex": False,
+    "font.family": families(),
+    "text.color": colour("ink"),
+    "axes.edgecolor": colour("line"),
+    "axes.labelcolor": colour("muted"),
+    "xtick.color": colour("line"),
+    "xtick.labelcolor": colour("muted"),
+    "ytick.left": False,
+    "ytick.labelcolor": colour("muted"),
+    "axes.titleweight": "bold",
+    "axes.spines.left": False,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.axisbelow": True,
     "axes.titlesize": "medium",
     "legend.frameon": False,
     "legend.fontsize": "small",
-    "legend.columnspacing": 1.2,
+    "legend.columnspacing": 0.9,
+    "legend.handlelength": 1.2,
+    "legend.handletextpad": 0.4,
+    "legend.labelspacing": 0.25,
+    "legend.borderpad": 0,
     "pdf.fonttype": 42,  # journals refuse Type 3 fonts
     "svg.fonttype": "none",
     "svg.hashsalt": "bvdesk",
@@ -184,15 +198,15 @@ def _draw(figure: Figure, warnings: Sequence[str], format: str = "", page: Page 
         notes.append(_NO_FONT)
     if not all(font.is_truetype for font in fonts):
         matplotlib.rcParams["pdf.fonttype"] = 3  # as Type 42, such a font makes an invalid PDF
-    families = [*matplotlib.rcParams["font.family"], *map(registered, fonts)]
+    names = [*matplotlib.rcParams["font.family"], *map(registered, fonts)]
     for text in canvas.findobj(DrawnText):
-        text.set_fontfamily(families)
+        text.set_fontfamily(names)
     if notes:
-        _add_footnote(canvas, notes, families)
+        _add_footnote(canvas, notes, names)
     return canvas
 
 
-def _add_footnote(canvas: Canvas, notes: Sequence[str], families: list[str]) -> None:
+def _add_footnote(canvas: Canvas, notes: Sequence[str], names: list[str]) -> None:
     """In a strip added below the figure, so that the panels and legends keep their room."""
     width, height = canvas.get_size_inches()
     footnote = "\n".join(_wrapped(note, int(15 * width)) for note in notes)
@@ -205,7 +219,7 @@ def _add_footnote(canvas: Canvas, notes: Sequence[str], families: list[str]) -> 
         floor = legend.get_window_extent().y1 / canvas.bbox.height
     canvas.set_layout_engine("constrained", rect=(0, floor, 1, 1 - floor))
     style: dict[str, Any] = {"fontsize": _FOOTNOTE_POINTS, "color": colour("muted"), "va": "center"}
-    canvas.text(0.1 / width, share / 2, footnote, fontfamily=families, **style)
+    canvas.text(0.1 / width, share / 2, footnote, fontfamily=names, **style)
 
 
 def _widened(text: str) -> str:
@@ -237,13 +251,7 @@ def _draw_panels(figure: Figure, size: tuple[float, float]) -> Canvas:
         elif entries:
             below = ScaledTranslation(0, -3.2 * type_size() / 72, canvas.dpi_scale_trans)
             style: dict[str, Any] = {"bbox_to_anchor": (0.5, 0), "bbox_transform": axes.transAxes + below}
-            axes.legend(
-                entries.values(),
-                entries,
-                loc="upper center",
-                ncols=_columns_of(entries, 0.85 * room[0]),
-                **style,
-            )
+            _add_legend(axes, entries, room[0], style)
     if shared:
         canvas.legend(shared.values(), shared, loc="outside lower center", ncols=_columns_of(shared, width))
     if figure.note:
@@ -251,8 +259,19 @@ def _draw_panels(figure: Figure, size: tuple[float, float]) -> Canvas:
     return canvas
 
 
+def _add_legend(axes: Axes, entries: dict[str, Any], inches: float, style: dict[str, Any]) -> None:
+    """In a narrow figure the type shrinks a little, so that the legend keeps to two or three lines."""
+    is_tall = len(entries) > 2 * _columns_of(entries, inches)
+    columns = _columns_of(entries, inches * (1.2 if is_tall else 1))
+    size = "x-small" if is_tall else "small"
+    axes.legend(entries.values(), entries, loc="upper center", ncols=columns, fontsize=size, **style)
+
+
 def _columns_of(legend: Collection[str], inches: float) -> int:
-    return max(1, _letters_in(1.2 * inches) // (max(len(_widened(label)) for label in legend) + 7))
+    """The most that fit. Each column is as wide as its own longest label."""
+    lengths = np.array([len(_widened(label)) + 4 for label in legend])
+    widths = {count: sum(map(max, np.array_split(lengths, count))) for count in range(1, len(lengths) + 1)}
+    return max((count for count, width in widths.items() if width <= _letters_in(1.25 * inches)), default=1)
 
 
 def _draw_panel(axes: Axes, panel: Panel, room: tuple[float, float], labels_curves: bool) -> dict[str, Any]:

@@ -1,10 +1,13 @@
-"""Finds installed fonts for the letters that matplotlib's own font lacks."""
+"""Finds installed fonts for the letters that our own fonts lack."""
 
+from functools import cache
 from typing import NamedTuple
 from unicodedata import category
 
 from matplotlib import font_manager
 from matplotlib.ft2font import FaceFlags, FT2Font, StyleFlags
+
+from bvdesk.figures.palette import FONT, font_files
 
 
 class Font(NamedTuple):
@@ -20,11 +23,21 @@ class Font(NamedTuple):
         return len(self.letters & sought), self.is_plain, self.is_truetype, "Sans" in self.name
 
 
+@cache
+def families() -> list[str]:
+    """The window's font, and matplotlib's own for the signs that it lacks."""
+    for path in font_files():
+        font_manager.fontManager.addfont(path)
+    return [FONT, "DejaVu Sans"]
+
+
 def extra_fonts(text: str) -> tuple[list[Font], set[str]]:
     """Installed fonts for the letters that the default font lacks, and the letters that none has."""
-    default = FT2Font(font_manager.findfont(font_manager.FontProperties()))
+    defaults = [
+        FT2Font(font_manager.findfont(font_manager.FontProperties(family=[name]))) for name in families()
+    ]
     visible = {letter for letter in set(text) if category(letter) not in ("Cc", "Cf")}
-    missing = visible - _letters_in(default, visible)
+    missing = visible.difference(*(_letters_in(default, visible) for default in defaults))
     candidates, chosen = _fonts_with(missing) if missing else [], []
     while useful := [font for font in candidates if font.letters & missing]:
         best = max(useful, key=lambda font: font.merit(missing))

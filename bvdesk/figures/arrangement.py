@@ -43,6 +43,22 @@ def with_common_ranges(figure: Figure) -> Figure:
     return replace(figure, panels=panels)
 
 
+def cards_of(figure: Figure) -> list[Figure]:
+    """Its parts that stand alone on screen. Neighbours that show the same quantities stay together."""
+    if figure.per_row or len(figure.panels) < 2:
+        return [figure]
+    groups: list[list[Panel]] = []
+    for panel in figure.panels:
+        last = groups[-1][-1] if groups else None
+        if last and (
+            panel.is_key or (is_same_quantity(panel.x, last.x) and is_same_quantity(panel.y, last.y))
+        ):
+            groups[-1].append(panel)
+        else:
+            groups.append([panel])
+    return [replace(figure, panels=panels) for panels in groups]
+
+
 def without_repeats(figure: Figure) -> list[Panel]:
     """Its panels, with an axis left unwritten where the panel to the left, or below, has the same."""
     panels, columns, found = figure.panels, figure.columns, []
@@ -57,7 +73,7 @@ def without_repeats(figure: Figure) -> list[Panel]:
 
 def with_room_for_texts(panel: Panel, width: float, size_of: Callable[[str], float]) -> Panel:
     """A list of bars that is `width` wide, its axis lengthened until the texts that follow them fit."""
-    if panel.y.label or panel.x.ticks is not None:
+    if panel.y.label or panel.x.ticks or not panel.y.ticks:
         return panel
     shares = [
         float(panel.x.share(mark.x)) / max(0.25, 1 - size_of(mark.text) / max(width, 1))

@@ -163,6 +163,7 @@ class Panel:
     handles: Handles | None = None
     is_square: bool = False  # its plotting area is as wide as it is high
     is_key: bool = False  # it is the colour scale of the panel before it
+    headline: str = ""  # what it shows to be so, which heads its card on screen
     name: str = ""  # its title when it stands alone, if its neighbours' titles say part of that
 
     @property
@@ -179,6 +180,7 @@ class Figure:
     hint: str = ""  # what to do with it on a screen; files leave this out
     per_row: int = 0  # if given, the panels form one picture, with so many side by side and one legend
     heeds: tuple[str, ...] = ()  # fields of `Focus` besides its panels', which may lead to something to draw
+    headline: str = ""  # of a card that holds several of its panels. Otherwise it is the first one's
 
     @property
     def controls(self) -> set[str]:

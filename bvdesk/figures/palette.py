@@ -1,6 +1,7 @@
-"""One colour for each term, everywhere. The terms have Okabe and Ito's colour-blind-safe hues."""
+"""The colours and the font of the window and of exported figures. Terms have Okabe and Ito's safe hues."""
 
 from collections.abc import Sequence
+from importlib.resources import files
 
 import numpy as np
 
@@ -8,10 +9,18 @@ from bvdesk.learning_set import Array
 
 # name: (on light, on dark)
 _COLOURS = {
-    "paper": ("#ffffff", "#1c1f24"),
+    "paper": ("#ffffff", "#1f2329"),
+    "page": ("#f4f5f7", "#15181c"),  # behind the cards
     "ink": ("#1b1f24", "#e8eaed"),
     "muted": ("#5f6670", "#a3aab4"),
-    "grid": ("#e6e8eb", "#31363e"),
+    "faint": ("#a0a6ae", "#69707a"),  # what is disabled
+    "line": ("#dcdfe4", "#383e47"),
+    "grid": ("#eceef1", "#2c3138"),
+    "well": ("#e9ebee", "#2c3138"),  # behind a group of buttons, or one under the pointer
+    "accent": ("#0b6cb0", "#62b5ee"),
+    "wash": ("#e8f1f9", "#1d3345"),  # the accent, behind text
+    "alarm": ("#b3261e", "#ff9188"),
+    "alarm_wash": ("#fcefed", "#3d2524"),
     "noise": ("#8b929b", "#8b929b"),
     "bias2": ("#0072b2", "#56b4e9"),
     "bias2_plus_noise": ("#4f86a8", "#7aa5c2"),  # between its two parts
@@ -33,16 +42,24 @@ _SAME_AS = {
     "variance_thresholds": "variance",
     "member_variance": "variance_own",
 }
+# None is like a term's colour.
 _SERIES = (
-    ("#5e4bc4", "#a79bf5"),
-    ("#c99700", "#ddcc77"),
-    ("#2a9d8f", "#5fd0c0"),
-    ("#cc6677", "#f08c9c"),
-    ("#117733", "#66bb77"),
-    ("#882255", "#d060a0"),
-    ("#4a9fd0", "#88ccee"),
-    ("#77772a", "#b5b550"),
+    ("#6a3fc8", "#a98df7"),
+    ("#8c9100", "#bcc94a"),
+    ("#931a3c", "#f26d7d"),
+    ("#6b4a2b", "#c4a484"),
+    ("#b48ee8", "#7a55d6"),
+    ("#48560f", "#7d8f2a"),
+    ("#d81bd0", "#f04fe6"),
+    ("#2a1d78", "#6a6cf0"),
 )
+FONT = "Inter"
+
+
+def font_files() -> list[str]:
+    return sorted(
+        str(one) for one in (files("bvdesk.resources") / "fonts").iterdir() if one.name.endswith(".ttf")
+    )
 
 
 def series(number: int) -> str:

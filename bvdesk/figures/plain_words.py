@@ -50,6 +50,15 @@ class PlainWords:
             return f"{value} (at least {low}, and perhaps far more)"
         return f"{value} (between {low} and {high})" if isfinite(error.high) else value
 
+    def with_ends(self, error: Interval) -> str:
+        """The short form, for a label."""
+        if isinstance(error, RoundingError) or not isfinite(error.low):
+            return self.amount(error.value * (not isinstance(error, RoundingError)))
+        value, low, high = (
+            self.amount(end, self.digits(error)) for end in (error.value, error.low, error.high)
+        )
+        return f"{value}  ({low} or more)" if error.is_open else f"{value}  ({low} to {high})"
+
     def change(self, before: float, after: float) -> str:
         """To follow "would lower"."""
         digits = self._digits_apart(before, after)

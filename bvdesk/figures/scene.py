@@ -135,9 +135,7 @@ class Scene:
         """The learner's name, and the swept values at its own position, or at part of that."""
         sweep, words = self.estimate.sweep, [row.learner]
         for swept, value in sweep.settings_at(position or row.position) if sweep else ():
-            title, text = swept_title(self.estimate, swept), value_text(value, swept)
-            if len(title) > 2 and title[1].islower():
-                title = title[0].lower() + title[1:]
+            title, text = swept_name(self.estimate, swept), value_text(value, swept)
             words.append(text if isinstance(value, str) else f"{title} = {text}")
         return ", ".join(words)
 
@@ -152,3 +150,10 @@ def swept_title(estimate: Estimate, swept: SweptParameter) -> str:
     # Looking up an estimator's own parameter would import it.
     declared = None if swept.is_exact else estimate.experiment.declaration_of(swept)
     return declared.title if declared else swept.parameter.rpartition("params.")[2]
+
+
+def swept_name(estimate: Estimate, swept: SweptParameter) -> str:
+    """As it stands inside a sentence, or before an equals sign."""
+    declared = None if swept.is_exact else estimate.experiment.declaration_of(swept)
+    title = (declared and declared.short) or swept_title(estimate, swept)
+    return title[0].lower() + title[1:] if len(title) > 2 and title[1].islower() else title

@@ -108,7 +108,9 @@ class Learner(Kind):
     # The parameter that trades bias for variance, and +1 if raising it makes the model richer, else −1.
     complexity: ClassVar[tuple[str, int] | None] = None
 
-    name: str | None = parameter(None, "Name", "What tables and plots call it.", absent="from the settings")
+    name: str | None = parameter(
+        None, "Name", "What tables and plots call it.", absent="from the settings", advanced=True
+    )
     max_rows: int | Literal["auto"] | None = parameter(
         None,
         "Most rows",

@@ -141,8 +141,9 @@ class SampleVariance(Estimator):
     kind: Literal["sample_variance"] = "sample_variance"
     ddof: int = parameter(
         0,
-        "ddof",
-        "The sum is divided by N − ddof.",
+        "Divide by N − …",
+        "The sum of squares is divided by N less this, the ddof.",
+        short="ddof",
         low=-100,
         high=100,
         slider=(-3, 3),

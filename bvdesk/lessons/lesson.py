@@ -1,5 +1,6 @@
 """Lessons: experiments with a short text. They are data, and always compute their own numbers."""
 
+import re
 from collections.abc import Container
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
@@ -13,6 +14,8 @@ from bvdesk.figures.scene import Focus
 from bvdesk.figures.views.catalogue import FIRST_VIEW, VIEWS
 from bvdesk.lessons.questions import Question
 from bvdesk.parameters import Parameter, Settings, SweepValue, parameter
+
+SLIDE_WORDS = 40  # after the paragraph that reaches so many, a slide's text ends
 
 
 class Published(Settings):
@@ -46,6 +49,15 @@ class Step(Settings):
             else self.focus
         )
 
+    @property
+    def lead(self) -> str:
+        """The first paragraphs of its text, which a slide shows. It never ends on a colon."""
+        paragraphs = re.split(r"\n\s*\n", self.text.strip())
+        leads = [
+            "\n\n".join(paragraphs[:at]) for at, one in enumerate(paragraphs, 1) if not one.endswith(":")
+        ]
+        return next((one for one in leads if len(one.split()) >= SLIDE_WORDS), self.text.strip())
+
     def open_prediction(self, answered: Container[str]) -> Question | None:
         """The first of its predictions that is still to be made."""
         return next((one for one in self.questions if one.predict and one.id not in answered), None)
@@ -69,8 +81,8 @@ class Lesson(Settings):
     """A question, and the steps that answer it."""
 
     format: Literal[1] = 1
-    title: str = parameter(..., "Title", "What the browser lists.")
-    topic: str = parameter("My lessons", "Topic", "The browser groups lessons by it.")
+    title: str = parameter(..., "Title", "What the course lists.")
+    topic: str = parameter("My lessons", "Chapter", "The course groups lessons by it.")
     order: int = 0  # lessons come in this order, then by their files' names
     question: str = parameter("", "Question", "What the lesson answers.")
     tries: tuple[str, ...] = ()

@@ -1,8 +1,9 @@
 """One piece of work with all its state, and the commands that concern more than one part of that."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from bvdesk.engine.estimate import Estimate
 from bvdesk.engine.experiment import Experiment
 from bvdesk.figures.scene import Focus
 from bvdesk.figures.views.catalogue import DIAGNOSIS_VIEW, FIRST_VIEW
@@ -13,7 +14,7 @@ from bvdesk.state.editing.dependent_edits import first_cursor
 from bvdesk.state.losses import Losses
 from bvdesk.state.place import Place
 from bvdesk.state.running.results import FrozenWork
-from bvdesk.state.running.runner import Cause, Runner
+from bvdesk.state.running.runner import Cause, Runner, RunState
 from bvdesk.state.scheduling import Notifier, Scheduler
 from bvdesk.state.stepping import Stepping
 from bvdesk.state.student import Student
@@ -22,6 +23,17 @@ from bvdesk.storage.lesson_files import built_in_folder
 from bvdesk.storage.opening import Opened, is_table
 from bvdesk.storage.overwrite_guard import efforts_behind
 from bvdesk.storage.work import Work
+
+
+@dataclass(frozen=True)
+class Bookmark:
+    """All that a desk shows at one moment."""
+
+    work: Work
+    place: Place | None
+    pinned: Estimate | None
+    allowed_imports: frozenset[str]
+    wants_diagnosis: bool
 
 
 class Desk:
@@ -51,6 +63,10 @@ class Desk:
         return self.runner.is_running and self.runner.step_sets is None
 
     @property
+    def is_playing(self) -> bool:
+        return self.can_stop or self.stepping.is_playing
+
+    @property
     def opens_on_diagnosis(self) -> bool:
         place, experiment = self.document.place, self.document.experiment
         if place:
@@ -64,7 +80,23 @@ class Desk:
 
     def frozen_work(self) -> FrozenWork:
         """With all the steps of its lesson, for a file."""
-        return self.runner.frozen_work(self.student.worksheet())
+        frozen, viewpoint = self.runner.frozen_work(self.student.worksheet()), self.viewpoint
+        return replace(frozen, work=replace(frozen.work, view=viewpoint.wanted_view, focus=viewpoint.focus))
+
+    def bookmark(self) -> Bookmark:
+        viewpoint, runner = self.viewpoint, self.runner
+        work = self.frozen_work().with_results() if runner.plan else self.frozen_work().work
+        return Bookmark(
+            work, self.document.place, viewpoint.pinned, runner.allowed_imports, runner.wants_diagnosis
+        )
+
+    def open_bookmark(self, mark: Bookmark) -> None:
+        """Takes up a copy of what a desk was showing. Only what is added to it counts as unsaved."""
+        self.runner.allowed_imports |= mark.allowed_imports
+        self._open(mark.work, replace(Saved.of(mark.work), efforts={}), mark.place)
+        self.viewpoint.pinned = mark.pinned
+        if mark.wants_diagnosis != self.runner.wants_diagnosis:
+            self.set_diagnosing(mark.wants_diagnosis)
 
     def open_experiment(self, experiment: Experiment, tables: TableStore | None = None) -> None:
         work = Work(experiment, tables or TableStore())
@@ -92,9 +124,8 @@ class Desk:
         assert here is not None
         if step == here.index:
             self.student.forget_step()
-            self._enter(
-                replace(here), self.document.notes
-            )  # a new `Place`, so that its page starts afresh too
+            # A new `Place`, so that its page starts afresh too.
+            self._enter(replace(here), self.document.notes)
         else:
             self.student.leave_step()
             self._enter(replace(here, index=step))
@@ -112,6 +143,17 @@ class Desk:
         self.stepping.play(False)
         if self.runner.step_sets is None:
             self.runner.stop()
+
+    def play_or_pause(self) -> None:
+        """The transport's main button. It goes on in whatever way is left: at the end, with more sets."""
+        if self.is_playing:
+            self.stop()
+        elif self.runner.step_sets is not None and not self.stepping.is_at_end:
+            self.stepping.play(True)
+        elif self.runner.state is RunState.DONE or self.runner.step_sets is not None:
+            self.double_sets()
+        else:
+            self.run()
 
     def double_sets(self) -> None:
         self.stepping.leave()
@@ -141,7 +183,8 @@ class Desk:
         self.runner.close()
 
     def _open(self, work: Work, saved: Saved, place: Place | None = None, path: Path | None = None) -> None:
-        if sheet := work.worksheet:  # a built-in lesson finds its neighbours again; no other has this path
+        # A built-in lesson finds its neighbours again; no other has this path.
+        if (sheet := work.worksheet) and place is None:
             place = Place(built_in_folder() / f"{Path(sheet.lesson_id).name}.toml", sheet.lesson, sheet.step)
         self.document.load(work, place, path, saved)
         # A worksheet's questions need the whole run.
@@ -162,7 +205,8 @@ class Desk:
         elif place:
             self.viewpoint.prepare(place.step.view, place.step.revealed_focus)
         else:
-            self.viewpoint.prepare(DIAGNOSIS_VIEW if self.opens_on_diagnosis else FIRST_VIEW, Focus())
+            usual = DIAGNOSIS_VIEW if self.opens_on_diagnosis else FIRST_VIEW
+            self.viewpoint.prepare(work.view or usual, work.focus or Focus())
         self._sweep = work.experiment.sweep
         self.runner.open(work, must_finish)
         self.replaced.notify()

@@ -7,6 +7,7 @@ from pathlib import Path
 from bvdesk.engine.experiment import Experiment
 from bvdesk.engine.sweep import Position
 from bvdesk.errors import InputError
+from bvdesk.learners.base import Learner
 from bvdesk.learning_set import Shape
 from bvdesk.lessons.lesson import Published
 from bvdesk.lessons.record import Record
@@ -183,6 +184,9 @@ class Document:
                 raise
             edited = self.experiment.changed(sweep=None).changed_at(path, value)
         self._revise(edited, gesture=tuple(path) if isinstance(value, int | float) else None)
+
+    def add_learner(self, learner: Learner) -> None:
+        self.edit(("learners",), (*self.experiment.learners, learner))
 
     def set_problem(self, problem: Problem, tables: TableStore | None = None) -> None:
         self._revise(with_problem(self.experiment, problem, self.tables), tables=tables)

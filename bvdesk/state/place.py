@@ -65,7 +65,8 @@ def is_hand_built(own: Experiment, lesson: Lesson, step: int, seed_name: str) ->
         if old.kind != new.kind
     }
     adjustments = sum(
-        1 + len(new.model_dump(exclude_defaults=True, exclude={"name"})) for new in swapped.values()
+        1 + len(new.model_dump(exclude_defaults=True, exclude={"name"}, warnings=False))
+        for new in swapped.values()
     )
     at_hand = (*lesson.steps[step].controls, "learning_sets", "decomposition")
     for name, value in changed_settings(taught, own).items():

@@ -24,7 +24,7 @@ class Stepping:
         return self._timer.is_active
 
     @property
-    def _is_at_end(self) -> bool:
+    def is_at_end(self) -> bool:
         return (self._runner.step_sets or 0) >= self._document.experiment.learning_sets
 
     def step(self) -> None:
@@ -33,12 +33,16 @@ class Stepping:
         if not self._document.can_run:
             return
         stride = max(planned.sets_per_round for planned in runner.plan.learners) if runner.plan else 1
-        runner.step_sets = stride + (0 if self._is_at_end else runner.step_sets or 0)
+        runner.step_sets = stride + (0 if self.is_at_end else runner.step_sets or 0)
         focus, scene = viewpoint.focus, viewpoint.scene
         if scene and runner.is_current:  # the cursor is held: after a few sets, the least error is anywhere
             focus = focus.at(scene.position)
         viewpoint.focus = focus.changed(set_number=runner.step_sets - 1)
         runner.run_if_due(Cause.COMMAND)
+
+    def rewind(self) -> None:
+        self.leave()
+        self.step()
 
     def play(self, is_on: bool) -> None:
         if is_on:
@@ -53,7 +57,7 @@ class Stepping:
         self._runner.step_sets = None
 
     def _play_on(self) -> None:
-        if self._is_at_end:
+        if self.is_at_end:
             self.play(False)
             return
         self._timer.start(PLAY_SECONDS)

@@ -6,6 +6,7 @@ from bvdesk.engine.estimate import Estimate, Row
 from bvdesk.figures.framing import Frame
 from bvdesk.figures.layers import Layer
 from bvdesk.figures.scene import Focus, Scene
+from bvdesk.figures.views.base import Tab
 from bvdesk.figures.views.catalogue import FIRST_VIEW, VIEWS, main_view, views_of
 from bvdesk.state.running.runner import Runner
 from bvdesk.state.scheduling import Notifier, Scheduler
@@ -25,6 +26,8 @@ class Viewpoint:
         self.pinned: Estimate | None = None
         self.lit: str | None = None  # the term that the user points at
         self.is_dimmed = False  # the estimate is for other settings, and has not been replaced in time
+        self._last_views: dict[Tab, str] = {}
+        self._borrowed: tuple[int | None, int] | None = None  # the user's learner, and the view's
         self._runner = runner
         self._scene: Scene | None = None
         self._dimming = scheduler.timer(self._dim_if_outdated)
@@ -52,18 +55,32 @@ class Viewpoint:
     def prepare(self, view: str, focus: Focus) -> None:
         """For the first estimate of other work."""
         self.wanted_view, self.focus = view, focus
-        self.pinned = self.lit = None
+        self.pinned = self.lit = self._borrowed = None
+        self._last_views = {VIEWS[view].tab: view}
 
     def dim_unless_replaced(self) -> None:
         self._dimming.start(DIM_SECONDS)
 
     def show_view(self, view: str) -> None:
-        self.wanted_view = view
-        scene, suits = self.scene, VIEWS[view].suits
+        """One that needs another learner has that in focus only until the next view is chosen."""
+        self.wanted_view = self._last_views[VIEWS[view].tab] = view
+        if self._borrowed and self.focus.learner == self._borrowed[1]:
+            self.focus = self.focus.changed(learner=self._borrowed[0])
+        scene, suits, self._borrowed = self.scene, VIEWS[view].suits, None
         if scene and not suits(scene.row) and (row := next(filter(suits, scene.rows), None)):
+            self._borrowed = self.focus.learner, row.learner_index
             self.focus_on(row)
         else:
             self.changed.notify()
+
+    def views_in(self, tab: Tab) -> list[str]:
+        return [view for view in self.views if VIEWS[view].tab == tab]
+
+    def show_tab(self, tab: Tab) -> None:
+        """With the view that it last had, or else a diagnosis, or else its first."""
+        views = sorted(self.views_in(tab), key=lambda view: not VIEWS[view].needs_diagnosis)
+        if views:
+            self.show_view(self._last_views[tab] if self._last_views.get(tab) in views else views[0])
 
     def turn_view(self, direction: int) -> None:
         if self.views:

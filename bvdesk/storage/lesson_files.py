@@ -29,7 +29,6 @@ from bvdesk.storage.experiment_file import (
     write_toml_text,
 )
 
-OPENING_LESSON = "tradeoff"
 MAX_LESSONS = 500  # in one folder
 _TABLES_HEADER = "\n[tables]\n"
 

@@ -21,6 +21,8 @@ from bvdesk.engine.group_totals import GroupTotals
 from bvdesk.engine.plan import VariantGroup, make_plan, memory_limit
 from bvdesk.engine.totals import LearnerTotals, StoredTotals
 from bvdesk.errors import InputError
+from bvdesk.figures.scene import Focus
+from bvdesk.figures.views.catalogue import VIEWS
 from bvdesk.files import atomic_write, open_to_read
 from bvdesk.findings import Finding
 from bvdesk.learners.base import Learner
@@ -106,6 +108,8 @@ class _Description(_Stored):
     row_labels: dict[str, Any] | None
     diagnosis: Diagnosis | None
     verdict: Verdict | None = None
+    view: str | None = None
+    focus: dict[str, Any] | None = None
     learners: list[_StoredLearner]
     further: list[_StoredFurther] = []
 
@@ -143,6 +147,8 @@ def _write(archive: zipfile.ZipFile, root: str, work: Work, folder: Path | None)
         "has_worksheet": work.worksheet is not None,
         "experiment": shareable_data(experiment, folder) if folder else experiment.to_data(),
         "notes": work.notes,
+        "view": work.view,
+        "focus": work.focus and work.focus.to_data(),
         "table_digest": table and table.file_digest,
         "diagnosis": work.diagnosis and work.diagnosis.model_dump(),
         "verdict": work.plan and work.plan.sources[0].verdict.model_dump(),
@@ -264,8 +270,10 @@ def _read(archive: zipfile.ZipFile, root: str, folder: Path, allowed_imports: Co
     )
     if table and verdict and isinstance(problem, TableFile):
         tables.settle(table, problem.with_possible_split(), verdict)
+    view = description.view if description.view in VIEWS else None
+    focus = None if description.focus is None else Focus.parse(description.focus)
     if not description.learners:
-        return Work(experiment, tables, notes=description.notes)
+        return Work(experiment, tables, notes=description.notes, view=view, focus=focus)
     plan = make_plan(experiment, tables, allowed_imports, viewing=True)
     _check_promise(archive, [group.layout for planned in plan.learners for group in planned.groups])
     learners = [LearnerTotals(planned) for planned in plan.learners]
@@ -295,7 +303,17 @@ def _read(archive: zipfile.ZipFile, root: str, folder: Path, allowed_imports: Co
         for number, one in enumerate(description.further)
     ]
     return Work(
-        experiment, tables, plan, learners, description.notes, description.build, diagnosis, None, further
+        experiment,
+        tables,
+        plan,
+        learners,
+        description.notes,
+        description.build,
+        diagnosis,
+        None,
+        further,
+        view,
+        focus,
     )
 
 

@@ -34,6 +34,8 @@ class Work:
     diagnosis: Diagnosis | None = None
     worksheet: "Worksheet | None" = None  # if it is a step of a lesson
     further: Sequence[StoredTotals] = ()  # of the other runs of its study
+    view: str | None = None  # as the window last showed it
+    focus: Focus | None = None
 
     @property
     def origin(self) -> Origin:
@@ -60,6 +62,8 @@ class Work:
             diagnosis=self.diagnosis if applies else None,
             worksheet=self.worksheet,
             further=self.further,
+            view=self.view,
+            focus=self.focus,
         )
 
     def cache(self) -> ResultCache:

@@ -22,7 +22,7 @@ Reader = Callable[[Path, TableChoices], Table]
 
 @dataclass(frozen=True, eq=False)
 class Preview:
-    """A table as the import dialog shows it."""
+    """A table as the dialog of its columns shows it."""
 
     table: Table
     reading_key: object  # of the choices that were asked for

@@ -21,14 +21,19 @@ from bvdesk.figures.marks import (
     shortened,
     span,
 )
+from bvdesk.figures.palette import series
 from bvdesk.figures.scene import Scene
 from bvdesk.figures.views.base import View
 from bvdesk.figures.views.compare import Stack, stacked_panel
+from bvdesk.figures.wording import number
 from bvdesk.learning_set import Array
 from bvdesk.tables.wording import counted
 
 MOST_BARS = 15
 _OVERLAP = "One prediction comes from each repeat. Folds share most rows, so these understate the variance."
+_NEGATIVE = (
+    "A row's bias² + noise is its error less a rough estimate of its variance, and so can fall below 0."
+)
 _NOT_KEPT = "The predictions at this row were not kept, and its models cannot be fitted again here."
 
 
@@ -49,7 +54,8 @@ def cases(scene: Scene) -> Figure:
     draw = _classes_panel if scene.row.source.class_names else _numbers_panel
     title = f"{shortened(listing.name_of(case))}: {counted(len(predictions), 'prediction')}"
     panels.append(heeding(draw(scene, title, case, predictions), "learner"))
-    note = _OVERLAP if scene.row.source.folds else ""
+    is_negative = (scene.row.pointwise.get("bias2_plus_noise", np.zeros(1)) < 0).any()
+    note = " ".join([_OVERLAP] * bool(scene.row.source.folds) + [_NEGATIVE] * bool(is_negative))
     return Figure(panels, note, hint="Pick a row for its predictions. Click a heading to sort.")
 
 
@@ -59,9 +65,17 @@ def _list_panel(scene: Scene, listing: CaseListing) -> Panel:
         Stack(listing.name_of(case), {term: float(points[term][case]) for term in row.parts})
         for case in listing.order(scene.focus)[:MOST_BARS].tolist()
     ]
+    errors = np.sort(np.nan_to_num(points["error"]))[::-1]
+    count = max(1, len(errors) // 20)
+    headline = (
+        f"The worst {counted(count, 'row')} of {len(errors):,} carry "
+        f"{errors[:count].sum() / errors.sum():.0%} of the error"
+        if errors.any()
+        else "No row has an error yet"
+    )
     by = scene.title_of(key) if key in points else key.replace("_", " ")
     title = f"{scene.name_of(row)}: rows of {'least' if scene.focus.sort_up else 'largest'} {by}"
-    return replace(stacked_panel(scene, title, stacks), controls=("learner",), weight=3)
+    return replace(stacked_panel(scene, title, stacks), controls=("learner",), weight=3, headline=headline)
 
 
 def _numbers_panel(scene: Scene, title: str, case: int, predictions: Array) -> Panel:
@@ -74,7 +88,8 @@ def _numbers_panel(scene: Scene, title: str, case: int, predictions: Array) -> P
         Rule(observed, dash="solid", width=2, colour="bayes", label="observed"),
         Rule(average, width=2, colour="bias2", label="average model"),
     ]
-    return Panel(title, x_axis, from_zero("density", bars.top), marks)
+    headline = f"Predicted {number(average)}, observed {number(observed)}"
+    return Panel(title, x_axis, from_zero("density", bars.top), marks, headline=headline)
 
 
 def _classes_panel(scene: Scene, title: str, case: int, predictions: Array) -> Panel:
@@ -97,13 +112,17 @@ def _classes_panel(scene: Scene, title: str, case: int, predictions: Array) -> P
             f"observed: {own.class_names[observed]}",
             0.6,
         ),
-        columns(places[~is_observed], shares[~is_observed], 0.7, "variance", "other classes", 0.6),
+        columns(places[~is_observed], shares[~is_observed], 0.7, series(0), "other classes", 0.6),
         *spread,
     ]
     return Panel(
-        title, categories(f"predicted {own.target_name}", own.class_names), from_zero(name, [1.0]), marks
+        title,
+        categories(f"predicted {own.target_name}", own.class_names),
+        from_zero(name, [1.0]),
+        marks,
+        headline=f"Mostly taken for {own.class_names[int(shares.argmax())]}",
     )
 
 
 # A report is handed in, and must not hold the users' identifiers.
-CASES = View("cases", "Cases", cases, has_cases, lists_cases=True, is_in_report=False, tab_rank=8)
+CASES = View("cases", "Cases", "Where", cases, has_cases, lists_cases=True, is_in_report=False)

@@ -1,4 +1,4 @@
-"""The catalogue of views. The window makes a tab of each that applies, and each can be exported."""
+"""The catalogue of views. The window offers each that applies under its tab, and each can be exported."""
 
 from bvdesk.engine.estimate import Estimate
 from bvdesk.figures.views.cases import CASES
@@ -21,19 +21,19 @@ _ALL = (
     OVERVIEW,
     FITS,
     PAIRED,
-    POINTWISE,
-    TRADEOFF,
-    MAP,
-    COMPARE,
     TARGET,
+    LEARNING_CURVE,
+    TRADEOFF,
+    COMPARE,
+    MAP,
+    SOURCES,
+    POINTWISE,
+    CASES,
     MODEL,
     MEMBERS,
-    ROOT,
-    SOURCES,
-    SELECTION,
     FOLDS,
-    CASES,
-    LEARNING_CURVE,
+    ROOT,
+    SELECTION,
 )
 VIEWS = {view.name: view for view in _ALL}
 FIRST_VIEW = OVERVIEW.name  # that work opens on, where it applies

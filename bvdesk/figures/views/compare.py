@@ -8,6 +8,7 @@ import numpy as np
 from bvdesk.decomposition.intervals import Interval
 from bvdesk.decomposition.term_names import RANDOMNESS_SOURCES, TERM_TITLES, TREE_SOURCES
 from bvdesk.engine.estimate import Estimate, Row
+from bvdesk.figures.headlines import about_learners, about_parts
 from bvdesk.figures.marks import Axis, Boxes, Figure, Line, Mark, Panel, Text, categories, from_zero
 from bvdesk.figures.scene import Scene
 from bvdesk.figures.views.base import View
@@ -36,7 +37,8 @@ def compare(scene: Scene) -> Figure:
 
 def compare_panel(scene: Scene) -> Panel:
     rows = compared_rows(scene)
-    stacks = [_error_stack(name, row) for name, row in zip(_names(scene, rows), rows, strict=True)]
+    names = _names(scene, rows)
+    stacks = [_error_stack(name, row) for name, row in zip(names, rows, strict=True)]
     if pinned := scene.pinned_scene:
         stacks += [_error_stack(f"pinned: {pinned.name_of(row)}", row) for row in pinned.rows[:MOST_BARS]]
     title = (
@@ -44,7 +46,12 @@ def compare_panel(scene: Scene) -> Panel:
         if len(scene.estimate.by_learner) == 1 and len(rows) > 1
         else "Error, with its 95% interval"
     )
-    return replace(stacked_panel(scene, title, stacks), picks="row", stops=-np.arange(len(rows), dtype=float))
+    return replace(
+        stacked_panel(scene, title, stacks),
+        picks="row",
+        stops=-np.arange(len(rows), dtype=float),
+        headline=about_learners(scene, rows, names),
+    )
 
 
 def _names(scene: Scene, rows: Sequence[Row]) -> list[str]:
@@ -55,6 +62,10 @@ def _names(scene: Scene, rows: Sequence[Row]) -> list[str]:
 
 def _error_stack(name: str, row: Row) -> Stack:
     parts = {term: row.terms[term].value for term in row.parts}
+    if not np.isfinite(error := row.terms["error"].value):
+        return Stack(name, {}, remark="every fit failed" if row.failed else "not fitted yet")
+    if not np.isfinite(sum(parts.values())):  # too few sets to split it
+        return Stack(name, {"error": error}, row.terms["error"])
     if "helpful_variance" in row.terms:
         del parts["variance"]
         parts["harmful_variance"] = row.terms["harmful_variance"].value
@@ -82,7 +93,11 @@ def sources(scene: Scene) -> Figure:
     panel = stacked_panel(scene, "Where the variance comes from", stacks)
     owner = scene.estimate.loss.disagreement_term.rpartition(".")[0]
     note = f"This is the {scene.estimate.loss.decomposition(owner, True).title} variance." if owner else ""
-    return Figure([replace(panel, x=replace(panel.x, label="variance"))], note)
+    own = stacks[rows.index(scene.row)] if scene.row in rows else stacks[0]
+    headline = about_parts(
+        scene, own.parts, f"of {own.name}'s variance comes" if len(rows) > 1 else "of the variance comes"
+    )
+    return Figure([replace(panel, x=replace(panel.x, label="variance"), headline=headline)], note)
 
 
 def stacked_panel(scene: Scene, title: str, stacks: Sequence[Stack]) -> Panel:
@@ -106,8 +121,14 @@ def stacked_panel(scene: Scene, title: str, stacks: Sequence[Stack]) -> Panel:
         reach, np.where([bool(stack.total and np.isfinite(stack.total.high)) for stack in stacks], highs, 0)
     )
     lefts = [mark.left for mark in marks if isinstance(mark, Boxes)]
-    x_axis = from_zero(scene.estimate.loss.title, 1.4 * reach, *lefts, margin=0.02)
+    x_axis = from_zero(scene.estimate.loss.title, 1.4 * reach, [float(not reach.any())], *lefts, margin=0.02)
     for level, stack, end in zip(y, stacks, reach, strict=True):
+        if not stack.parts:  # an empty bar would look like the least error
+            marks += [
+                _outline(level, x_axis),
+                Text(x_axis.high / 2, level, stack.remark or "not known", colour="muted"),
+            ]
+            continue
         text = with_interval(stack.total) if stack.total else number(sum(stack.parts.values()))
         marks.append(
             Text(float(end), level, f"  {text}" + f", {stack.remark}" * bool(stack.remark), anchor=(0, 0.5))
@@ -117,6 +138,11 @@ def stacked_panel(scene: Scene, title: str, stacks: Sequence[Stack]) -> Panel:
     y_axis = categories("", [stack.name for stack in stacks], downwards=True)
     spare = max(0, 4 - len(stacks)) / 2  # so that one or two bars are not huge
     return Panel(title, x_axis, replace(y_axis, low=y_axis.low - spare, high=y_axis.high + spare), marks)
+
+
+def _outline(level: float, axis: Axis) -> Line:
+    x, y = np.array([0, 1, 1, 0, 0]) * 0.98 * axis.high, level + 0.32 * np.array([-1, -1, 1, 1, -1])
+    return Line(x, y, 1.2, "dashed", colour="faint")
 
 
 def _whisker(interval: Interval, level: float, axis: Axis, limit: float) -> Line:
@@ -130,5 +156,5 @@ def _whisker(interval: Interval, level: float, axis: Axis, limit: float) -> Line
     return Line(x, level + np.array([-0.1, 0, 0.1, np.nan, 0, 0, np.nan, -0.1, 0, 0.1]), 1.5)
 
 
-COMPARE = View("compare", "Compare", compare, tab_rank=7)
-SOURCES = View("sources", "Sources", sources, has_sources)
+COMPARE = View("compare", "Compare", "Terms", compare)
+SOURCES = View("sources", "Sources", "Terms", sources, has_sources)

@@ -6,8 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from bvdesk.engine.estimate import Estimate, Row
+from bvdesk.figures.headlines import WAITING, about_fits
 from bvdesk.figures.layers import Layer
 from bvdesk.figures.marks import Axis, Band, Figure, Line, Mark, Panel, Points, heeding, many_lines, span
+from bvdesk.figures.plain_words import PlainWords
 from bvdesk.figures.scene import Scene
 from bvdesk.figures.views.base import View
 from bvdesk.figures.views.plane import boundaries_panel
@@ -80,6 +82,7 @@ def _slice_panel(scene: Scene, row: Row) -> Panel:
         [mark for layer, mark in layered if layer is None or layer in scene.layers],
         controls=("input", "set_number", *(layer for layer, _ in layered if layer)),
         handles=shown.handles(scene, row),
+        headline=about_fits(scene, row, min(CURVES, len(row.curves))),
     )
 
 
@@ -133,10 +136,10 @@ def _slice_marks(scene: Scene, row: Row, along: int, shown: ShownSet) -> Iterato
     others = many_lines(x, row.curves[:CURVES, points, 0])
     yield "others", Line(*others, 1, colour="variance", opacity=0.35, label="individual fits")
     if source.knows_bayes_model:
-        yield "bayes", Line(x, bayes, 4.5, colour="bayes", label="Bayes model")
+        yield "bayes", Line(x, bayes, 3.5, colour="bayes", label="truth")
     for mark in _pinned_average(scene, row, along):
         yield None, mark
-    yield "average", Line(average_x, average, 2.3, colour="bias2", label="average model")
+    yield "average", Line(average_x, average, 2.3, colour="bias2", label="average fit")
     curve = np.full(len(x), np.nan) if shown.curve is None else shown.curve[points, 0]
     if is_whole:
         ends = np.column_stack([shown.y, np.interp(shown.x[:, 0], x, curve)])
@@ -228,7 +231,9 @@ def _against_observed(scene: Scene, row: Row) -> Panel:
     ]
     if scene.estimate.loss.is_quadratic:  # only then is the variance in the target's own units, squared
         marks.insert(0, Line(*whiskers, 1, colour="variance", opacity=0.5, label="± 1 deviation over sets"))
-    return Panel(scene.name_of(row), x_axis, y_axis, marks)
+    words, error = PlainWords(scene.estimate.loss), row.terms["error"].value
+    headline = f"The {words.noun} is {words.amount(error)}" if np.isfinite(error) else WAITING
+    return Panel(scene.name_of(row), x_axis, y_axis, marks, headline=headline)
 
 
-FITS = View("fits", "Fits", fits, has_fits, tab_rank=5)
+FITS = View("fits", "Fits", "Fits", fits, has_fits)

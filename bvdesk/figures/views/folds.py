@@ -62,7 +62,9 @@ def folds(scene: Scene) -> Figure:
         count < inside.count
     )
     hint = f"Beside each fold stands its error at {chosen}. Click a fold to follow it."
-    return Figure(panels, note, hint, per_row=len(panels))
+    return Figure(
+        panels, note, hint, per_row=len(panels), headline=f"On this learning set, validation chooses {chosen}"
+    )
 
 
 def _split_panel(scene: Scene, row: Row, inside: Folds, picked: int) -> Panel:
@@ -125,4 +127,4 @@ def _scores_panel(row: Row, inside: Folds, picked: int, x_axis: Axis, chosen: st
     return Panel(f"It chooses {chosen}", x_axis, y_axis, marks)
 
 
-FOLDS = View("folds", "Folds", folds, has_folds, is_validation)
+FOLDS = View("folds", "Folds", "Inside", folds, has_folds, is_validation)

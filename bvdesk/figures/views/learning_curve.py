@@ -1,6 +1,7 @@
 """A diagnosis: each learner's learning curve, and what its error at the full size is made of."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from bvdesk.decomposition.intervals import Interval
 from bvdesk.decomposition.losses.catalogue import LOSSES
 from bvdesk.engine.diagnosed import Diagnosis, LearnerDiagnosis, at_their_best
 from bvdesk.engine.estimate import Estimate
+from bvdesk.figures.headlines import WAITING
 from bvdesk.figures.marks import (
     Axis,
     Band,
@@ -24,9 +26,11 @@ from bvdesk.figures.marks import (
     shortened,
 )
 from bvdesk.figures.palette import series
+from bvdesk.figures.plain_words import PlainWords
 from bvdesk.figures.scene import Scene
 from bvdesk.figures.views.base import View
-from bvdesk.figures.wording import with_interval
+
+MOST_CURVES = 3
 
 
 def has_diagnosis(estimate: Estimate) -> bool:
@@ -39,18 +43,20 @@ def learning_curve(scene: Scene) -> Figure:
 
 
 def diagnosis_figure(diagnosis: Diagnosis) -> Figure:
-    learners = at_their_best(diagnosis)
+    learners = sorted(at_their_best(diagnosis), key=lambda one: one.error.value if one.error else 0)
     if not learners:
         return Figure([], "No fit has succeeded." if diagnosis.share_done == 1 else "Fitting…")
     note = f"Only {diagnosis.share_done:.0%} of this diagnosis is done." * (diagnosis.share_done < 1)
-    return Figure([_curves(diagnosis, learners), _bars(diagnosis, learners)], note)
+    return Figure([_bars(diagnosis, learners), _curves(diagnosis, learners[:MOST_CURVES])], note)
 
 
 def _curves(diagnosis: Diagnosis, learners: list[LearnerDiagnosis]) -> Panel:
     marks: list[Mark] = [
-        mark for at, one in enumerate(learners) for mark in _curve(diagnosis, one, series(at))
+        mark
+        for at, one in enumerate(learners)
+        for mark in _curve(diagnosis, one, series(at - 1) if at else "ink")
     ]
-    marks.append(Rule(diagnosis.rows, colour="muted", dash="dotted", label="all the rows"))
+    marks.insert(0, Rule(diagnosis.rows, dash="solid", width=2, colour="line"))
     levels = []
     if diagnosis.noise_loss == diagnosis.loss:
         if (ceiling := diagnosis.noise_at_most) and not ceiling.is_open:
@@ -65,12 +71,37 @@ def _curves(diagnosis: Diagnosis, learners: list[LearnerDiagnosis]) -> Panel:
     top = min(max(errors), 2.5 * max(one.error.value for one in learners if one.error))
     doublings = (round(diagnosis.rows * 2.0**power) for power in range(-10, 3))
     marked = [rows for rows in doublings if rows >= 0.85 * min(sizes)][::-1]
-    ticks = [(float(rows), f"{rows:,}") for rows in marked[:: 1 + (len(marked) > 6)][::-1]]
+    ticks = [
+        (float(rows), f"{rows:,}" + " (now)" * (rows == diagnosis.rows))
+        for rows in marked[:: 1 + (len(marked) > 6)][::-1]
+    ]
     x_axis = Axis("rows learnt from", 0.85 * min(sizes), 4.6 * diagnosis.rows, log=True, ticks=ticks)
-    y_axis = from_zero(LOSSES[diagnosis.loss].title, [top, *(level.at for level in levels)])
-    return Panel(
-        "Learning curve: measured, then forecast (dashed)", x_axis, y_axis, [*marks, *reversed(levels)]
+    words = PlainWords(LOSSES[diagnosis.loss])
+    y_axis = from_zero(
+        words.noun + ", %" * words.loss.scores_decisions,
+        [words.plain(one) for one in (top, *(level.at for level in levels))],
     )
+    headline = (
+        "More rows would lower the error"
+        if any(one.times for one in diagnosis.advice)
+        else "More rows show no clear gain"
+    )
+    return Panel(
+        "Learning curve: measured, then forecast (dashed)",
+        x_axis,
+        y_axis,
+        [_in_plain_units(mark, words) for mark in (*marks, *reversed(levels))],
+        headline=headline if diagnosis.share_done == 1 else WAITING,
+    )
+
+
+def _in_plain_units(mark: Mark, words: PlainWords) -> Mark:
+    plain = np.vectorize(words.plain, [float])
+    if isinstance(mark, Line | Points):
+        return replace(mark, y=plain(mark.y))
+    if isinstance(mark, Band):
+        return replace(mark, low=plain(mark.low), high=plain(mark.high))
+    return replace(mark, at=words.plain(mark.at)) if isinstance(mark, Rule) and not mark.vertical else mark
 
 
 def _curve(diagnosis: Diagnosis, learner: LearnerDiagnosis, colour: str) -> Iterator[Mark]:
@@ -84,7 +115,7 @@ def _curve(diagnosis: Diagnosis, learner: LearnerDiagnosis, colour: str) -> Iter
     if len(ahead) > 1:
         x, values, low, high = np.array([(size, one.value, one.low, one.high) for size, one in ahead]).T
         if learner.learner in diagnosis.best[:1] and np.isfinite(high).all():
-            yield Band(x, low, high, colour=colour, opacity=0.18)
+            yield Band(x, low, high, colour=colour, opacity=0.08)
         yield Line(x, values, 1.5, "dashed", colour=colour)
         yield Points(x[1:], values[1:], "ring", 6, colour=colour)
 
@@ -94,10 +125,11 @@ def _bars(diagnosis: Diagnosis, learners: list[LearnerDiagnosis]) -> Panel:
     total, y = np.array([error.value for error in errors]), -np.arange(len(learners), dtype=float)
     variance = np.array([one.variance.value if one.variance else 0.0 for one in learners])
     bias = np.array([one.bias2_at_least or 0.0 for one in learners])
+    words = PlainWords(LOSSES[diagnosis.loss])
     parts = (
-        (variance, "variance", "variance"),
+        (np.maximum(total - variance - bias, 0), "noise", "noise, or bias"),
         (bias, "bias2", "bias² for certain"),
-        (np.maximum(total - variance - bias, 0), "noise", "noise, or more bias"),
+        (variance, "variance", "variance"),
     )
     marks: list[Mark] = []
     start = np.zeros(len(learners))
@@ -105,18 +137,29 @@ def _bars(diagnosis: Diagnosis, learners: list[LearnerDiagnosis]) -> Panel:
         marks.append(Boxes(start, start + lengths, y - 0.32, y + 0.32, lengths, colour=colour, label=label))
         start = start + lengths
     marks += [
-        Text(error.value, level, f"  {with_interval(error)}", anchor=(0, 0.5))
+        Text(error.value, level, f"  {words.with_ends(error)}", anchor=(0, 0.5))
         for error, level in zip(errors, y, strict=True)
     ]
     names = categories("", [shortened(one.learner, 24) for one in learners], downwards=True)
     spare = max(0, 4 - len(learners)) / 2  # so that one or two bars are not huge
     y_axis = Axis("", names.low - spare, names.high + spare, ticks=names.ticks)
     return Panel(
-        f"Error with all {diagnosis.rows:,} rows",
-        from_zero(LOSSES[diagnosis.loss].title, 1.7 * total, margin=0.02),
+        "Bars show the squared error, and labels its root"
+        if words.loss.root_title
+        else f"The {words.noun} with all {diagnosis.rows:,} rows",
+        replace(from_zero("", total, margin=0.02), ticks=()),
         y_axis,
         marks,
+        headline=_about_best(learners[0]),
     )
 
 
-LEARNING_CURVE = View("learning_curve", "Diagnosis", learning_curve, has_diagnosis, needs_diagnosis=True)
+def _about_best(learner: LearnerDiagnosis) -> str:
+    if not (learner.error and learner.variance and learner.error.value):
+        return "What holds each learner back"
+    return f"Variance is about {learner.variance.value / learner.error.value:.0%} of the least error"
+
+
+LEARNING_CURVE = View(
+    "learning_curve", "Diagnosis", "Fits", learning_curve, has_diagnosis, needs_diagnosis=True
+)

@@ -45,7 +45,13 @@ def members(scene: Scene) -> Figure:
         _average_panel(scene, row, inside, picked + 1 if scene.focus.member is not None else inside.size),
     ]
     note = f"The first {count} of {inside.size:,} members are drawn." * (count < inside.size)
-    return Figure(panels, note, "Drag down the samples to add the members one by one.", per_row=3)
+    return Figure(
+        panels,
+        note,
+        "Drag down the samples to add the members one by one.",
+        per_row=3,
+        headline=f"{inside.size:,} members make one model",
+    )
 
 
 def _colour(row: Row) -> str:
@@ -104,4 +110,4 @@ def _average_panel(scene: Scene, row: Row, inside: Members, count: int) -> Panel
     return backdrop(scene, row, title, marks, [class_map(average)] if row.source.class_names else [])
 
 
-MEMBERS = View("members", "Members", members, has_members, is_ensemble)
+MEMBERS = View("members", "Members", "Inside", members, has_members, is_ensemble)

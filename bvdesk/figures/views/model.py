@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+import numpy as np
+
 from bvdesk.engine.estimate import Estimate, Row
 from bvdesk.engine.refits import ModelOf, refit
 from bvdesk.figures.arrangement import is_same_quantity, joined
@@ -12,10 +14,12 @@ from bvdesk.figures.views.base import View
 from bvdesk.figures.views.coefficients import MOST_COLUMNS, bars_panel, paths_panel, table_panel
 from bvdesk.figures.views.plane import bayes_boundary, boundary, class_map, class_points, plane_panel
 from bvdesk.figures.views.trees import diagram_panel, partition
+from bvdesk.figures.wording import number
 from bvdesk.learners.base import Trait
 from bvdesk.learners.explanations import Coefficients, Explanation, RefittedModel, TreeNodes
 from bvdesk.learning_set import Array
 from bvdesk.problems.base import Cases
+from bvdesk.tables.wording import counted
 
 MOST_REFITS = 60
 
@@ -68,8 +72,21 @@ def model(scene: Scene) -> Figure:
                 title if not panels else "Its class probabilities", row, set_number, curve, explanation
             )
         )
+    if panels and (headline := _headline(explanation)):
+        at = len(panels) - 1 if isinstance(explanation, Coefficients) and not _is_plane(row.source) else 0
+        panels[at] = replace(panels[at], headline=headline)
     note = "" if panels else f"{row.learner} has no coefficients or single tree to show."
     return Figure([heeding(panel, "set_number") for panel in panels], note, heeds=("learner",))
+
+
+def _headline(explanation: Explanation | None) -> str:
+    if isinstance(explanation, TreeNodes):
+        splits = int((explanation.input >= 0).sum())
+        return f"This tree has {counted(splits, 'split')}"
+    if isinstance(explanation, Coefficients) and explanation.values.size:
+        largest = explanation.values.flat[np.abs(explanation.values).argmax()]
+        return f"This model's largest coefficient is {number(float(largest), 2)}"
+    return ""
 
 
 def _coefficient_panels(
@@ -98,7 +115,7 @@ def _decision_panel(
     source = row.source
     panel = plane_panel(source, title, [])
     if isinstance(explanation, TreeNodes):
-        edges = Line(*partition(explanation, panel.x, panel.y), 1.3, label="the tree's tests")
+        edges = Line(*partition(explanation, panel.x, panel.y), 1.3, label="the tree's splits")
     else:
         edges = Line(*boundary(source, curve), colour="variance", label="its boundary")
     return replace(
@@ -106,4 +123,4 @@ def _decision_panel(
     )
 
 
-MODEL = View("model", "Model", model, has_model, may_have_model, tab_rank=6)
+MODEL = View("model", "Model", "Inside", model, has_model, may_have_model)

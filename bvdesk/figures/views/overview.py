@@ -13,4 +13,4 @@ def overview(scene: Scene) -> Figure:
     return of_fits(scene, [heeding(fits_panel(scene, scene.row), "learner"), terms])
 
 
-OVERVIEW = View("overview", "Overview", overview, has_fits, is_in_report=False)
+OVERVIEW = View("overview", "Overview", "Fits", overview, has_fits, is_in_report=False)

@@ -2,7 +2,10 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from bvdesk.engine.estimate import Estimate, Row
+from bvdesk.figures.headlines import WAITING, setting_of
 from bvdesk.figures.layers import Layer
 from bvdesk.figures.marks import Figure, Panel
 from bvdesk.figures.scene import Scene
@@ -46,7 +49,22 @@ def paired(scene: Scene) -> Figure:
         notes.append("The curves hold the other inputs at their middle; the terms are over all inputs.")
     note = " ".join(notes)
     return Figure(
-        panels, note, per_row=2, heeds=("learner",) * (is_one_learner or len(rows) < len(scene.rows))
+        panels,
+        note,
+        per_row=2,
+        heeds=("learner",) * (is_one_learner or len(rows) < len(scene.rows)),
+        headline=_headline(scene, rows),
+    )
+
+
+def _headline(scene: Scene, rows: list[Row]) -> str:
+    if not all(np.isfinite(row.terms["variance"].value) for row in rows):
+        return WAITING
+    shaky = max(rows, key=lambda row: row.terms["variance"].value)
+    stiff = max(rows, key=lambda row: row.terms["bias2"].value)
+    return (
+        f"Most variance: {setting_of(scene, shaky)}. Most {scene.title_of('bias2')}: "
+        f"{setting_of(scene, stiff)}"
     )
 
 
@@ -59,4 +77,4 @@ def _half(scene: Scene, row: Row, layers: tuple[Layer, ...], title: str, name: s
 
 
 # A report has the fits, which this repeats.
-PAIRED = View("paired", "Paired", paired, has_paired, is_in_report=False, tab_rank=1)
+PAIRED = View("paired", "Paired", "Fits", paired, has_paired, is_in_report=False)

@@ -12,6 +12,7 @@ from bvdesk.decomposition.summary import summarise
 from bvdesk.decomposition.terms import Terms
 from bvdesk.decomposition.truth import Truth
 from bvdesk.engine.estimate import Row
+from bvdesk.figures.headlines import about_fits, about_terms
 from bvdesk.figures.marks import Axis, Figure, Line, Map, Mark, Panel, Points, Symbol, heeding, many_lines
 from bvdesk.figures.palette import series
 from bvdesk.figures.scene import Scene
@@ -43,7 +44,7 @@ def plane_panel(source: Source, title: str, marks: list[Mark]) -> Panel:
 def class_map(scores: Array) -> Map:
     """Each class's colour, as strong as its score. `scores` is (points, classes)."""
     colours = tuple(map(series, range(scores.shape[1])))
-    return Map(0.38 * scores.reshape(PLANE_SIDE, PLANE_SIDE, -1) ** 2, colours)
+    return Map(0.26 * scores.reshape(PLANE_SIDE, PLANE_SIDE, -1) ** 2, colours)
 
 
 def class_points(source: Source, set_number: int) -> Iterator[Mark]:
@@ -87,7 +88,9 @@ def boundaries_panel(scene: Scene, row: Row) -> Panel:
     if "points" in layers:
         marks += _by_class(source, shown.x, shown.y)
     panel = replace(
-        plane_panel(source, scene.name_of(row) + shown.remark, marks), handles=shown.handles(scene, row)
+        plane_panel(source, scene.name_of(row) + shown.remark, marks),
+        handles=shown.handles(scene, row),
+        headline=about_fits(scene, row, min(BOUNDARIES, len(curves)), "boundary"),
     )
     return heeding(
         panel, "set_number", "points", "fit", "others", "average", *["bayes"] * source.knows_bayes_model
@@ -129,6 +132,7 @@ def term_maps(scene: Scene, row: Row) -> Figure:
     return Figure(
         panels,
         f"{scene.name_of(row)}, from the first {len(curves)} learning sets. Stronger colour means more.",
+        headline=about_terms(scene, row),
     )
 
 

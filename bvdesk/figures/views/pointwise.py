@@ -7,6 +7,7 @@ import numpy as np
 
 from bvdesk.engine.estimate import Estimate, Row
 from bvdesk.figures.dates import date_text, in_calendar
+from bvdesk.figures.headlines import WAITING, sentence_case
 from bvdesk.figures.marks import (
     Axis,
     Figure,
@@ -102,7 +103,26 @@ def _terms_panel(scene: Scene, row: Row) -> Panel:
         scene.estimate.loss.title + ", mean by bin" * (len(row.source.input_names) != 1), *heights
     )
     cursor = float(stops[_case(scene, row)])
-    return Panel(scene.name_of(row), _input_axis(scene, row), y_axis, marks, "case", stops, cursor, weight=3)
+    return Panel(
+        scene.name_of(row),
+        _input_axis(scene, row),
+        y_axis,
+        marks,
+        "case",
+        stops,
+        cursor,
+        weight=3,
+        headline=_about_peak(scene, row),
+    )
+
+
+def _about_peak(scene: Scene, row: Row) -> str:
+    curves = [one for one in _term_curves(scene, row) if one[0] != "noise" and np.isfinite(one[2]).any()]
+    if not curves:
+        return WAITING
+    term, at, values = max(curves, key=lambda one: np.nanmax(one[2]))
+    place = _input_text(scene, row, float(at[np.nanargmax(values)]))
+    return f"{sentence_case(scene.title_of(term))} is largest at {_abscissa(scene, row)[1]} = {place}"
 
 
 def _term_curves(scene: Scene, row: Row) -> Iterator[tuple[str, Array, Array]]:
@@ -148,14 +168,23 @@ def _predictions_panel(scene: Scene, row: Row) -> Panel:
             dash="solid",
             width=2,
             colour="bayes",
-            label="Bayes model" if cases.knows_bayes_model else "observed",
+            label="truth" if cases.knows_bayes_model else "observed",
         ),
         Rule(float(row.average_model[case, 0]), width=2, colour="bias2", label="average"),
     ]
     place = f"{name} = {_input_text(scene, row, float(x[case]))}"
     title = f"At {place}" if len(cases.input_names) == 1 else f"A case with {place}"
     title += f": {row.learner}" * (len(scene.rows) == 2)  # the panels beside it show both
-    return Panel(title, x_axis, from_zero("density", bars.top), marks, controls=("learner", "input"))
+    return Panel(
+        title,
+        x_axis,
+        from_zero("density", bars.top),
+        marks,
+        controls=("learner", "input"),
+        headline=(
+            f"Predictions average {number(float(row.average_model[case, 0]), 2)}, against {number(truth, 2)}"
+        ),
+    )
 
 
 def _by_class(scene: Scene, row: Row) -> Figure:
@@ -173,7 +202,11 @@ def _by_class(scene: Scene, row: Row) -> Figure:
     if not stacks:
         return Figure([], "The terms per class take at least two learning sets.")
     by = "Bayes class" if cases.knows_bayes_model else "class"
-    return Figure([heeding(stacked_panel(scene, f"{scene.name_of(row)}: by {by}", stacks), "learner")])
+    panel, worst = (
+        stacked_panel(scene, f"{scene.name_of(row)}: by {by}", stacks),
+        max(stacks, key=lambda one: sum(one.parts.values())),
+    )
+    return Figure([heeding(replace(panel, headline=f"It errs most on {worst.name}"), "learner")])
 
 
-POINTWISE = View("pointwise", "Pointwise", pointwise, has_pointwise, tab_rank=4)
+POINTWISE = View("pointwise", "Pointwise", "Where", pointwise, has_pointwise)

@@ -46,7 +46,15 @@ def estimates_panel(scene: Scene, row: Row) -> Panel:
         Rule(average, width=2, colour="bias2", label="average estimate"),
         Line(np.array([truth, average]), level, 5, colour="bias2", label="bias"),
     ]
-    return Panel(f"{scene.name_of(row)}: bias {number(average - truth, 2)}", x_axis, y_axis, marks)
+    return Panel(
+        f"{scene.name_of(row)}: bias {number(average - truth, 2)}",
+        x_axis,
+        y_axis,
+        marks,
+        headline=(
+            f"{len(row.watched):,} estimates, each from its own {row.source.shape.learning_size:,} cases"
+        ),
+    )
 
 
 def _estimate_axis(scene: Scene, row: Row) -> Axis:
@@ -76,4 +84,10 @@ def votes_panel(scene: Scene, row: Row) -> Panel:
         first = learner.chance_of_first(float(row.source.truth[0, 0]), row.source.shape.learning_size)
         x = np.array([-0.04, 0.42, np.nan, 0.96, 1.42])
         marks.append(Line(x, np.array([first, first, np.nan, 1 - first, 1 - first]), label="closed form"))
-    return Panel(scene.name_of(row), categories("", names), Axis("probability", 0, 1.05), marks)
+    return Panel(
+        scene.name_of(row),
+        categories("", names),
+        Axis("probability", 0, 1.05),
+        marks,
+        headline=f"The models favour {names[int(np.nan_to_num(row.average_model[0]).argmax())]}",
+    )

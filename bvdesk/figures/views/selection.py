@@ -46,10 +46,20 @@ def selection(scene: Scene) -> Figure:
                 Points(x[chosen], heights[chosen], size=10, colour=colour),
             ]
     share_axis = from_zero("share of learning sets", *(row.pick_shares() for row in rows))
+    surest = max(rows, key=lambda row: row.pick_shares()[errors.argmin()])
     height_axis = Axis("criterion, scaled: 0 is its least", -0.06, 1.06)
     return Figure(
         [
-            Panel("What each procedure picks", x_axis, share_axis, [*picks, best]),
+            Panel(
+                "What each procedure picks",
+                x_axis,
+                share_axis,
+                [*picks, best],
+                headline=(
+                    f"{surest.learner} picks the best value {surest.pick_shares()[errors.argmin()]:.0%} of "
+                    "the time"
+                ),
+            ),
             Panel(
                 f"Each criterion on set {set_number + 1}",
                 x_axis,
@@ -78,4 +88,4 @@ def _rescaled(scores: Array) -> Array:
     return np.where(np.isfinite(scores), (scores - known.min()) / unit, np.nan)
 
 
-SELECTION = View("selection", "Selection", selection, has_selection)
+SELECTION = View("selection", "Selection", "Inside", selection, has_selection)

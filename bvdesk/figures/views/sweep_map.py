@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from bvdesk.engine.estimate import Estimate, Row
+from bvdesk.engine.estimate import Estimate, Row, least_error
 from bvdesk.engine.sweep import Position, Sweep, SweptParameter
+from bvdesk.figures.headlines import WAITING, setting_of
 from bvdesk.figures.marks import Axis, Figure, Line, Map, Mark, Panel, Points, heeding, shortened, span
 from bvdesk.figures.scene import Scene, swept_title, value_text
 from bvdesk.figures.ticks import ticks_of
@@ -77,11 +78,22 @@ def sweep_map(scene: Scene) -> Figure:
     corners = 0.47 * np.array([-1, 1, 1, -1, -1])
     marks.append(Line(x + corners, y + corners[[0, 0, 1, 1, 0]], 2.2))
     stops = np.array([(across, up) for up in np.argsort(lines) for across in np.argsort(columns)], float)
+    best = least_error(estimate.by_learner[scene.learner_index])
     title = (
         f"{scene.row.learner}: {scene.title_of(term)}, {with_interval(scene.row.terms[term])} in the frame"
     )
     panels = [
-        Panel(title, x_axis, y_axis, marks, "cell", stops, controls=("learner", "term"), weight=3),
+        Panel(
+            title,
+            x_axis,
+            y_axis,
+            marks,
+            "cell",
+            stops,
+            controls=("learner", "term"),
+            weight=3,
+            headline=f"The error is least at {setting_of(scene, best)}" if best else WAITING,
+        ),
         _key(scale, colours, bool(np.any(values > scale.high))),
     ]
     if has_fits(estimate):
@@ -137,4 +149,4 @@ def _ridge(sweep: Sweep, row: Row, errors: Array) -> Iterator[Mark]:
     yield Points(x, y, size=9, label="least error in each " + ("row" if is_upright else "column"))
 
 
-MAP = View("map", "Map", sweep_map, has_map)
+MAP = View("map", "Map", "Terms", sweep_map, has_map)

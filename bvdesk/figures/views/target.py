@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from bvdesk.engine.estimate import Estimate, Row
+from bvdesk.figures.headlines import WAITING
 from bvdesk.figures.marks import (
     Axis,
     Band,
@@ -54,13 +55,29 @@ def target(scene: Scene) -> Figure:
         rules = [Rule(float(at), dash="dotted", colour="muted", label="the two inputs") for at in inputs]
         panels = [
             replace(fits, marks=[*rules, *fits.marks]),
-            replace(panels[0], title=_scores(throws(rows[0]))),
+            replace(panels[0], title=_scores(throws(rows[0])), headline=_headline(scene, rows)),
         ]
     if len(rows) < len(scene.rows):
         panels[0] = heeding(panels[0], "learner")
     if _shows_fits(scene):
         return of_fits(scene, panels)
-    return Figure(panels, per_row=2 if len(rows) == 4 else len(rows))
+    return Figure(panels, per_row=2 if len(rows) == 4 else len(rows), headline=_headline(scene, rows))
+
+
+def _headline(scene: Scene, rows: list[Row]) -> str:
+    landed = [_landed(throws(row)) for row in rows]
+    if min(map(len, landed)) < 2:
+        return WAITING
+    if len(rows) > 1:
+        return (
+            f"Nearest the centre: {rows[int(np.argmin([np.square(one).mean() for one in landed]))].learner}"
+        )
+    is_off = np.square(landed[0].mean(axis=0)).sum() > landed[0].var(axis=0, ddof=1).sum()
+    return (
+        "The darts miss more by aim than by scatter"
+        if is_off
+        else "The darts miss more by scatter than by aim"
+    )
 
 
 def aimed_cases(row: Row) -> Array:
@@ -140,8 +157,8 @@ def _board(scene: Scene, row: Row, rings: list[tuple[float, str]]) -> Panel:
     if len(points):
         x, y = on_board(points.mean(axis=0, keepdims=True))
         marks.append(Line(np.append(0.0, x), np.append(0.0, y), 2.6, colour="bias2"))
-        marks.append(Points(x, y, "diamond", 15, colour="bias2", label="average model"))
-    marks.append(Points(np.zeros(1), np.zeros(1), size=9, colour="bayes", label="Bayes model"))
+        marks.append(Points(x, y, "diamond", 15, colour="bias2", label="average fit"))
+    marks.append(Points(np.zeros(1), np.zeros(1), size=9, colour="bayes", label="truth"))
     x_axis, y_axis = (Axis(label, -1.1 * radius, 1.1 * radius, ticks=()) for label in _axis_labels(row))
     return Panel(f"{scene.name_of(row)}: {_scores(every).lower()}", x_axis, y_axis, marks, is_square=True)
 
@@ -156,4 +173,4 @@ def _axis_labels(row: Row) -> list[str]:
 
 
 # A report has the fits, which this repeats.
-TARGET = View("target", "Dartboard", target, has_target, is_in_report=False, tab_rank=2)
+TARGET = View("target", "Dartboard", "Fits", target, has_target, is_in_report=False)

@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary, ref
 import numpy as np
 
 from bvdesk.engine.estimate import Estimate, Row, least_error
+from bvdesk.figures.headlines import about_sweep
 from bvdesk.figures.marks import (
     Axis,
     Band,
@@ -21,7 +22,7 @@ from bvdesk.figures.marks import (
     span,
 )
 from bvdesk.figures.palette import series
-from bvdesk.figures.scene import Scene, swept_title, value_text
+from bvdesk.figures.scene import Scene, swept_name, swept_title, value_text
 from bvdesk.figures.views.base import View
 from bvdesk.figures.views.sampling import sampling_law
 from bvdesk.figures.wording import number
@@ -58,6 +59,7 @@ def tradeoff_panel(scene: Scene) -> Panel:
 
 
 def _panel(scene: Scene) -> Panel:
+    assert scene.estimate.sweep is not None
     rows = scene.swept_rows
     x, x_axis = abscissae(scene)
     order = np.argsort(x, kind="stable")
@@ -88,6 +90,7 @@ def _panel(scene: Scene) -> Panel:
         x,
         cursor,
         controls,
+        headline=about_sweep(scene, curves.rows, swept_name(scene.estimate, scene.estimate.sweep)),
     )
 
 
@@ -274,4 +277,4 @@ class _Curves:
         return float(ceiling if errors.max() > 2 * ceiling else max(2 * ceiling, errors.max()))
 
 
-TRADEOFF = View("tradeoff", "Trade-off", tradeoff, has_sweep, offers_scale=True, tab_rank=9)
+TRADEOFF = View("tradeoff", "Trade-off", "Terms", tradeoff, has_sweep)

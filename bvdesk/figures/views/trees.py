@@ -59,7 +59,7 @@ def diagram_panel(title: str, tree: TreeNodes, class_names: Sequence[str], depth
         *many_lines(np.column_stack([x0, x0, x1]), np.column_stack([y0, y1, y1])), 1.3, colour="muted"
     )
     tests = int((tree.input >= 0).sum())
-    key = f"{tests} test{'s' * (tests != 1)}; yes goes up; (rows)" + "; … is a branch" * (tests >= len(ends))
+    key = f"{tests} split{'s' * (tests != 1)}; yes goes up; (rows)" + "; … is a branch" * (tests >= len(ends))
     x_axis, y_axis = Axis(key, -0.6, max(ends) + 0.6, ticks=()), Axis("", 0.4 - len(ends), 0.6, ticks=())
     return Panel(title, x_axis, y_axis, [lines, *marks], controls=("depth",), weight=3)
 
@@ -105,14 +105,29 @@ def roots(scene: Scene) -> Figure:
         bars.append(columns(x, shares[place, shown], 0.8 / len(rows), colour, scene.name_of(row)))
         spread = number(values.std(ddof=1), 2) if len(values) > 1 else "unknown"
         histograms.append(histogram(values, threshold_axis, colour, f"{row.learner}: deviation {spread}"))
+    every = np.concatenate(thresholds)
     input_axis = categories("input", [shortened(names[place], 12) for place in shown])
     density = from_zero("density", *(boxes.top for boxes in histograms))
     return Figure(
         [
-            Panel("The input tested at the root", input_axis, Axis("share of learning sets", 0, 1.05), bars),
-            Panel(f"The root's threshold, when it tests {names[usual]}", threshold_axis, density, histograms),
+            Panel(
+                "The input tested at the root",
+                input_axis,
+                Axis("share of learning sets", 0, 1.05),
+                bars,
+                headline=(
+                    f"The first split is on {names[usual]} in {shares[:, usual].mean():.0%} of the trees"
+                ),
+            ),
+            Panel(
+                f"The root's threshold, when it tests {names[usual]}",
+                threshold_axis,
+                density,
+                histograms,
+                headline=f"Its threshold runs from {number(every.min(), 2)} to {number(every.max(), 2)}",
+            ),
         ]
     )
 
 
-ROOT = View("root", "Root", roots, has_roots, tab_rank=3)
+ROOT = View("root", "Root", "Inside", roots, has_roots)

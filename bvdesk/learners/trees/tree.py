@@ -26,8 +26,8 @@ THRESHOLDS = {
 def max_tests_parameter() -> Any:
     return parameter(
         None,
-        "Tests",
-        "The most test nodes that a tree may have. The most useful tests are added first.",
+        "Splits",
+        "The most splits, or test nodes, that a tree may have. The most useful are added first.",
         low=0,
         high=10_000_000,
         slider=(1, 500),

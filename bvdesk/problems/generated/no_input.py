@@ -19,7 +19,9 @@ class Gaussian(Generated):
     usual_learning_size = 5
     kind: Literal["gaussian"] = "gaussian"
     mean: float = parameter(178.0, "Mean", "The true mean.", low=-1e15, high=1e15, slider=(160, 200))
-    sd: float = parameter(7.0, "Deviation", "The true standard deviation.", low=0, high=1e15, slider=(0, 20))
+    sd: float = parameter(
+        7.0, "Standard deviation", "The true standard deviation.", low=0, high=1e15, slider=(0, 20)
+    )
     estimand: Literal["mean", "variance"] = parameter("mean", "Estimate the", "What learners aim at.")
 
     @property

@@ -17,9 +17,20 @@ from bvdesk.problems.sampling import Sizes, Stream, generator
 from bvdesk.problems.table_store import TableStore
 
 
-def noise_parameter(default: float, most: float, help: str = "The noise's standard deviation.") -> Any:
+def noise_parameter(
+    default: float, most: float, help: str = "The noise term of the error is the square of this."
+) -> Any:
     steps = tuple(round(most * step / 10, 6) for step in range(11))
-    return parameter(default, "Noise", help, low=0, high=LARGEST, slider=(0, most), sweep=steps)
+    return parameter(
+        default,
+        "Noise, standard deviation",
+        help,
+        short="noise",
+        low=0,
+        high=LARGEST,
+        slider=(0, most),
+        sweep=steps,
+    )
 
 
 def _end(default: float, title: str) -> Any:
@@ -44,6 +55,7 @@ class Sine(Generated):
         high=1e6,
         slider=(0, 40),
         sweep=(3, 6, 9, 12, 16, 20, 25, 30, 40),
+        advanced=True,
     )
     amplitude: float = parameter(
         1.0, "Amplitude", "The sine's height.", low=-LARGEST, high=LARGEST, slider=(0, 5), advanced=True

@@ -4,23 +4,32 @@ from dataclasses import replace
 
 from bvdesk.decomposition.losses.catalogue import LOSSES
 from bvdesk.engine.experiment import Experiment
+from bvdesk.engine.sweep import Sweep
 from bvdesk.errors import FieldPath, InputError
 from bvdesk.learners.base import Learner, Trait
 from bvdesk.learners.catalogue import LEARNERS, parse_learner
 from bvdesk.learning_set import Shape
 from bvdesk.problems.base import Problem
 from bvdesk.problems.catalogue import parse_problem
+from bvdesk.problems.generated.base import Generated
 from bvdesk.problems.table_store import TableStore
 from bvdesk.state.editing.sweeps import parameter_names, starting_values
 
 MODEST_SIZE = 1000
 # With none, as in a file, some networks on a small learning set err by millions.
 STARTING_WEIGHT_DECAY = 0.03
+FIRST_DECOMPOSITION = "james"
 _REQUIRED = {"formula": {"function": "sin(2*pi*x) + x"}, "sample": {"name": "diabetes"}}
 
 
 def new_experiment() -> Experiment:
     return Experiment.parse({"problem": {"kind": "sine"}, "learners": [{"kind": "polynomial"}]})
+
+
+def opening_experiment() -> Experiment:
+    """What the window first shows."""
+    sweep = {"parameter": "degree", "values": list(range(7))}
+    return new_experiment().changed(learning_size=25, learning_sets=100, sweep=Sweep.parse(sweep))
 
 
 def new_problem(kind: str) -> Problem:
@@ -83,10 +92,17 @@ def with_problem(experiment: Experiment, problem: Problem, tables: TableStore) -
     shape = problem.rough_shape(tables)
     learners = [learner for learner in experiment.learners if suits(learner, shape)]
     changes = {"problem": problem, "learners": learners or [new_learner(_first_suited(shape), shape)]}
-    if problem.kind != experiment.problem.kind:
-        changes["learning_size"] = None
+    is_generated = isinstance(problem, Generated)
+    if problem.kind != experiment.problem.kind and not (
+        is_generated and isinstance(experiment.problem, Generated)
+    ):
+        changes["learning_size"] = None  # a table may not have so many rows
     if bool(shape.classes) != bool(experiment.problem.rough_shape(tables).classes):
         changes |= {"loss": None, "decomposition": None}
+    # Its noise is the Bayes error, which a newcomer expects. On a table it cannot be had.
+    was_usual = (experiment.decomposition == FIRST_DECOMPOSITION) == isinstance(experiment.problem, Generated)
+    if shape.classes and ("loss" in changes or (was_usual and experiment.loss in (None, "zero_one"))):
+        changes["decomposition"] = FIRST_DECOMPOSITION if is_generated else None
     if experiment.loss and LOSSES[experiment.loss].refusal(bool(shape.classes), shape.lowest_target):
         changes["loss"] = None
     try:

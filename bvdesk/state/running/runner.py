@@ -80,6 +80,7 @@ class Runner:
         self._attempt: _Attempt | None = None
         self._estimated_for: RunRequest | None = None
         self._job = scheduler.job(self._on_progress, self._on_end, self._on_refusal)
+        self._ahead = scheduler.job(*[lambda _result: None] * 3)  # the run itself will say what is wrong
         self._grace = scheduler.timer(self._replace_if_superseded)
 
     @property
@@ -185,6 +186,19 @@ class Runner:
         elif attempt.is_fitting:
             self._collect(replace(attempt, is_fitting=False), attempt.plan)
 
+    def prepare(self, experiment: Experiment, wants_diagnosis: bool) -> None:
+        """Runs what will be asked for next into the cache, until any other run starts."""
+        if not self.is_running:
+            request = RunRequest(
+                experiment, self._document.tables, None, self.allowed_imports, wants_diagnosis
+            )
+            request.may_go_on.set()
+            self._ahead.start(self._cached.run(request))
+
+    @property
+    def is_preparing(self) -> bool:
+        return self._ahead.busy
+
     def go_on(self) -> None:
         """Ends the run's pause after its first estimate: that is on screen, or no longer wanted."""
         if self._attempt is not None:
@@ -218,6 +232,7 @@ class Runner:
 
     def _begin(self, attempt: _Attempt, steps: RunSteps) -> None:
         self.go_on()
+        self._ahead.cancel()
         self._attempt, self.error = attempt, None
         self._job.start(steps)
         self.changed.notify()
@@ -225,6 +240,7 @@ class Runner:
     def _abandon(self, error: InputError | None = None) -> None:
         self.go_on()
         self._job.cancel()
+        self._ahead.cancel()
         self._attempt, self.error = None, error
         self.changed.notify()
 

@@ -1,0 +1,47 @@
+"""What is drawn while a prediction is awaited: the setting, with nothing of the outcome."""
+
+from dataclasses import replace
+from textwrap import fill
+
+import numpy as np
+
+from bvdesk.figures.building import figure_of
+from bvdesk.figures.marks import Axis, Figure, Panel, Text
+from bvdesk.figures.scene import Scene
+from bvdesk.figures.views.compare import Stack, compared_rows, stacked_panel
+from bvdesk.figures.views.fits import FITS, has_curves
+from bvdesk.figures.views.tradeoff import abscissae, is_curve
+from bvdesk.tables.wording import counted, listed
+
+
+def covered_figure(scene: Scene) -> Figure:
+    """The problem and one learning set, if they can be drawn; else the empty axes of the answer."""
+    sweep = scene.estimate.sweep
+    focus = scene.focus.changed(layers=["points", "bayes"], frames=[])
+    if sweep and focus.sweep_index is None:  # left alone, the cursor lies at the least error
+        focus = focus.changed(sweep_index=len(sweep.values) // 2, across_index=0)
+    scene = Scene(scene.estimate, focus)
+    source = scene.row.source
+    sizes = {row.source.shape.learning_size for row in scene.estimate.rows}
+    setting = source.problem.describe() + f", {counted(max(sizes), 'case')}" * (len(sizes) == 1)
+    learners = listed([row.learner for row in scene.rows], 5)
+    if has_curves(scene.row) and len(source.input_names) <= 2 and FITS.applies(scene.estimate):
+        for panel in figure_of(scene, FITS.name).panels[:1]:
+            return Figure(
+                [
+                    replace(
+                        panel, title=f"To be fitted: {learners}", headline=setting, handles=None, controls=()
+                    )
+                ]
+            )
+    if is_curve(scene.estimate):
+        x_axis, y_axis = abscissae(scene)[1], Axis(scene.estimate.loss.title, 0, 1, ticks=())
+        middle = float(x_axis.value(x_axis.position(np.array([x_axis.low, x_axis.high])).mean()))
+        words = f"{fill(source.problem.summary, 44)}\n\nThe curves come after your guess."
+        marks = [Text(middle, 0.5, words, colour="muted")]
+        return Figure([Panel(learners, x_axis, y_axis, marks, headline=setting)])
+    rows = compared_rows(scene)
+    panel = stacked_panel(
+        scene, source.problem.summary, [Stack(scene.name_of(row), {}, remark="?") for row in rows]
+    )
+    return Figure([replace(panel, x=replace(panel.x, ticks=()), headline=setting)])
