@@ -52,7 +52,7 @@ class ErrorHandler(QObject):
         self, kind: type[BaseException], error: BaseException | None, trace: TracebackType | None
     ) -> None:
         if issubclass(kind, KeyboardInterrupt):
-            self._window.recovery.keep_now()
+            self._window.keep_copies()
             self._window.close()
             return
         _log.error("unexpected error", exc_info=error)
@@ -63,12 +63,12 @@ class ErrorHandler(QObject):
             return
         self._is_showing = True
         try:
-            self._window.recovery.keep_now()
+            self._window.keep_copies()
             details = f"\n\nThe details are in {self.log_path}" if self._handler else ""
             text = (
                 f"Something went wrong that should not have. Your work is still here.\n\n{summary}{details}"
             )
             if ask(self._window, "Unexpected error", text, ("Save my work…", "Go on")) != "Go on":
-                self._window.files.save_as()
+                self._window.current.files.save_as()
         finally:
             self._is_showing = False

@@ -4,6 +4,7 @@ import ctypes
 import gc
 import linecache
 import platform
+import sys
 from functools import partial
 
 import psutil
@@ -14,6 +15,7 @@ from bvdesk.gui.common.background import pool
 
 SMALL_BYTES = 400_000_000  # a smaller window keeps what it has freed, which the next run will ask for
 GROWTH_BYTES = 25_000_000  # between searches of every object for cycles
+MANY_MODULES = 200
 _M_ARENA_MAX = -8  # from glibc's malloc.h
 
 
@@ -29,6 +31,7 @@ class MemoryKeeper(GarbageCollector):  # type: ignore[misc]
         if self._glibc:
             self._glibc.mallopt(_M_ARENA_MAX, 1)  # or each thread's heap would keep up to 64 MB past trimming
         self._process = psutil.Process()
+        self._modules = len(sys.modules)
         self._least = 0  # bytes held since the last full collection
 
     def check(self) -> None:
@@ -38,6 +41,9 @@ class MemoryKeeper(GarbageCollector):  # type: ignore[misc]
             linecache.clearcache()  # Qt has read into it the source of every module imported: up to 50 MB
             gc.collect()  # a pause that a drag would feel
             self._least = held
+            if len(sys.modules) > self._modules + MANY_MODULES:  # their objects would slow every later search
+                self._modules = len(sys.modules)
+                gc.freeze()
         else:
             super().check()
         if held > SMALL_BYTES and self._glibc:

@@ -9,9 +9,7 @@ import psutil
 from PySide6.QtWidgets import QApplication
 
 from bvdesk.gui.application import prepare
-from bvdesk.gui.window import Window
-from bvdesk.storage.opening import find, open_file
-from tests.gui.driving import load, spin
+from tests.gui.driving import DrivenWindow, load, spin
 
 TREE = {"kind": "tree"}
 HEAVY = {
@@ -55,7 +53,7 @@ def main():
     print("| Friedman 1 with | idle after | most memory | memory when idle |\n|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as home:
         os.environ["BVDESK_HOME"] = home
-        window = Window(open_file(find("tradeoff")))
+        window = DrivenWindow("tradeoff")
         for name, (learner, size) in HEAVY.items():
             load(window, problem={"kind": "friedman1"}, learners=[learner], learning_size=size)
             most = 0

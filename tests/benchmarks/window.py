@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 from functools import partial
+from pathlib import Path
 from statistics import median
 from time import perf_counter
 
@@ -18,11 +19,11 @@ from PySide6.QtWidgets import QApplication
 import bvdesk
 from bvdesk.engine.totals import ResultCache
 from bvdesk.gui.application import prepare
-from bvdesk.gui.window import Window
+from bvdesk.gui.learn.library import LECTURES
+from bvdesk.gui.slides.slides import PREPARING_MILLISECONDS
 from bvdesk.state.place import Place
-from bvdesk.storage.opening import find, open_file
 from tests.benchmarks.timing import FRIEDMAN, heading, medians, row, seconds, shown
-from tests.gui.driving import load, pixel_of, settle, spin, wait_until
+from tests.gui.driving import DrivenWindow, load, pixel_of, settle, spin, wait_until
 
 BARE = """
 import os, pyqtgraph
@@ -37,8 +38,9 @@ import gc, os
 from bvdesk import cli
 def quit_when_drawn():
     from PySide6.QtWidgets import QApplication
-    window = next(one for one in QApplication.topLevelWidgets() if hasattr(one, "plot_area"))
-    window.plot_area.drawn.connect(lambda: (QApplication.sendPostedEvents(), window.repaint(), os._exit(0)))
+    window = next(one for one in QApplication.topLevelWidgets() if hasattr(one, "opener"))
+    drawn = window.front.plot_area.drawn
+    drawn.connect(lambda: (QApplication.sendPostedEvents(), window.repaint(), os._exit(0)))
 gc.freeze = quit_when_drawn  # start-up's last step before the event loop
 cli.main([])
 """
@@ -68,7 +70,9 @@ def until_on_screen(window, action):
 
 def time_slider(window, is_held):
     """The lesson's slider for the noise. While the mouse holds it, so do the axes."""
-    slider = next(one for one in window.lesson_panel.fields if one.path == ("problem", "noise")).editor.slider
+    slider = next(
+        one for one in window.lesson_panel.controls.fields if one.path == ("problem", "noise")
+    ).editor.slider
     window.activateWindow()
     slider.setFocus()
     assert wait_until(slider.hasFocus, patience=5)
@@ -102,6 +106,34 @@ def time_drag(window):
     return times
 
 
+def time_slides(window):
+    """From the key to the next slide's whole estimate, painted, once that slide was prepared."""
+    window.presenter.present(window.library.lectures()[next(iter(LECTURES))][0])
+    slides, times = window.presenter.slides, []
+    for position in range(1, len(slides.deck)):
+        settle(window)
+        spin(2 * PREPARING_MILLISECONDS)
+        wait_until(lambda: not slides.desk.runner.is_preparing)
+        times.append(until_on_screen(window, partial(slides.show_slide, position)))
+    window.presenter.end_lecture()
+    window.go_to("learn")
+    return times
+
+
+def read_million_rows(window, folder):
+    path, values = Path(folder, "million.csv"), np.random.default_rng(0).normal(size=(10**6, 10))
+    np.savetxt(path, values, "%.4f", ",", header=",".join("abcdefghij"), comments="")
+    window.go_to("table")
+    spin(100)
+
+    def until_first_answer():
+        window.opener.open(path)
+        wait_until(lambda: window.front and window.front.desk.runner.is_current)
+        window.desk.stop()
+
+    return pauses_during(window, until_first_answer)
+
+
 def forget(window):
     window.desk.runner._cached.cache = ResultCache()
 
@@ -133,7 +165,7 @@ def time_lessons(window):
     for place in places:
         forget(window)
         first = until_on_screen(
-            window, lambda place=place: (window.files.open_lesson(place), window.desk.student.uncover_all())
+            window, lambda place=place: (window.open_lesson(place), window.desk.student.uncover_all())
         )
         times[f"{place.path.stem} {place.index + 1}"] = place, first, first + seconds(partial(settle, window))
     return times
@@ -151,11 +183,11 @@ def main():
         row(
             "start to first estimate, over a bare pyqtgraph window",
             f"{shown(ours)} / {shown(bare)} = {ours / bare:.2f}",
-            2,
+            1.5,
         )
 
         collector = prepare(QApplication([]))
-        window = Window(open_file(find("tradeoff")))
+        window = DrivenWindow("tradeoff")
         window.files.may_leave = lambda: True  # nobody is here to answer
         window.show()
         gc.freeze()
@@ -205,6 +237,18 @@ def main():
         gaps = pauses_during(window, partial(window.files.open_lesson, times[ranked[0]][0]))
         row(
             "event-loop pauses in the heaviest step: 99th percentile, longest",
+            f"{shown(np.percentile(gaps, 99))}, {shown(gaps.max())}",
+            "50 ms",
+        )
+        moves = time_slides(window)
+        row(
+            f"{len(moves)} prepared slides, on screen: median, slowest",
+            f"{shown(median(moves))}, {shown(max(moves))}; {sum(one > 0.1 for one in moves)} over the goal",
+            "100 ms",
+        )
+        gaps = read_million_rows(window, home)
+        row(
+            "event-loop pauses from opening a million rows to their first answer: 99th percentile, longest",
             f"{shown(np.percentile(gaps, 99))}, {shown(gaps.max())}",
             "50 ms",
         )

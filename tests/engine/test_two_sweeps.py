@@ -67,7 +67,7 @@ def test_it_is_in_tables_figures_and_saved_work(tmp_path):
         "across_value": 30,
         "sweep_value": 1,
     }
-    assert result.plot("tradeoff").axes[0].get_title() == "k-NN, set size N = 30"
+    assert result.plot("tradeoff").axes[0].get_title() == "k-NN, N = 30"
     result.save(tmp_path / "work.bvdesk")
     assert digits(bvdesk.run(tmp_path / "work.bvdesk", learning_sets=9)) == digits(
         bvdesk.run(data, learning_sets=9)

@@ -50,7 +50,9 @@ def test_only_single_curves_that_reach_the_right_edge_are_labelled_there():
 
 @given(st.floats(0.1, 1), st.integers(1, 70))
 def test_a_list_of_bars_makes_room_for_the_text_after_a_bar(end, letters):
-    panel = Panel("", UNIT, Axis("", 0, 1), [Text(end, 0, "a" * letters, anchor=(0, 0.5))])
+    panel = Panel(
+        "", UNIT, Axis("", 0, 1, ticks=[(0, "a bar")]), [Text(end, 0, "a" * letters, anchor=(0, 0.5))]
+    )
     high = with_room_for_texts(panel, 100, len).x.high
     assert 100 * end / high + letters == pytest.approx(min(100, 100 * end + letters))
 

@@ -73,7 +73,7 @@ def test_stacked_bars_end_at_the_error():
 
 def test_a_slice_holds_the_other_inputs_at_their_middle():
     scene = scene_of({"kind": "friedman1"}, {"kind": "linear"}, focus={"input": 3})
-    bayes = marks(scene, "fits", Line)["Bayes model"]
+    bayes = marks(scene, "fits", Line)["truth"]
     assert bayes.y == pytest.approx(10 * np.sin(np.pi / 4) + 10 * bayes.x + 2.5)
 
 

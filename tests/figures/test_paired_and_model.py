@@ -27,7 +27,7 @@ def test_a_pair_has_each_sets_polynomial_on_the_left_and_their_mean_on_the_right
     assert (figure.columns, len(figure.panels)) == (2, 6)
     for degree, left, right in zip((0, 1, 3), figure.panels[::2], figure.panels[1::2], strict=True):
         weights = np.array([np.polyfit(one.x[:, 0], one.y, degree) for one in sets])
-        fits, average = labelled(left, "individual fits"), labelled(right, "average model")
+        fits, average = labelled(left, "individual fits"), labelled(right, "average fit")
         x, y = (values.reshape(20, -1)[:, :-1] for values in (fits.x, fits.y))
         assert y == pytest.approx(np.array([np.polyval(one, x[0]) for one in weights]))
         assert average.y == pytest.approx(np.polyval(weights.mean(axis=0), average.x))

@@ -62,7 +62,7 @@ def test_a_click_puts_the_cursor_on_the_cell_under_it():
     shown, scene = panels()[0], Scene(estimate())
     row = Scene(estimate(), Focus(**cell_focus(scene, nearest_stop(shown, 2.2, 0.7)))).row
     assert (row.settings.degree, row.source.shape.learning_size) == (3, 20)
-    assert readout(shown, 2.2, 0.7) == f"Degree = 3, Set size N = 20: {grid('error')[2, 1]:.3g}"
+    assert readout(shown, 2.2, 0.7) == f"Degree = 3, Cases in a learning set = 20: {grid('error')[2, 1]:.3g}"
 
 
 def test_a_learner_that_one_parameter_leaves_alone_has_stripes_and_no_ridge():

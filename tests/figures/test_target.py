@@ -17,7 +17,7 @@ def test_each_throw_is_a_least_squares_lines_error_at_the_two_marked_inputs():
     sets = map(scene.row.source.learning_set, range(20))
     errors = np.array([np.polyval(np.polyfit(one.x[:, 0], one.y, 1), inputs) for one in sets])
     errors -= np.sin(2 * np.pi * inputs)
-    darts, average = labelled(board, "one set's model"), labelled(board, "average model")
+    darts, average = labelled(board, "one set's model"), labelled(board, "average fit")
     assert inputs == pytest.approx([0.25, 0.75], abs=0.06)
     assert np.column_stack([darts.x, darts.y]) == pytest.approx(errors)
     assert (*average.x, *average.y) == pytest.approx(errors.mean(axis=0))

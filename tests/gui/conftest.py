@@ -7,8 +7,7 @@ from bvdesk.gui.application import prepare
 from bvdesk.gui.common import file_dialogs
 from bvdesk.gui.common.background import pool
 from bvdesk.gui.window import Window
-from bvdesk.storage.opening import find, open_file
-from tests.gui.driving import spin, wait_until
+from tests.gui.driving import DrivenWindow, spin, wait_until
 
 
 @pytest.fixture(autouse=True)
@@ -31,14 +30,13 @@ def open_window(qtbot):
     windows = []
 
     def open_on(name="tradeoff"):
-        windows.append(Window(open_file(find(name))))
+        windows.append(DrivenWindow(name))
         windows[-1].resize(1366, 768)
         windows[-1].show()
         return windows[-1]
 
     yield open_on
     for window in windows:
-        window.presenter.set_on(False)
         window.shut_down()
         window.deleteLater()
     assert wait_until(lambda: pool().activeThreadCount() == 0)

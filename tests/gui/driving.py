@@ -6,12 +6,32 @@ import numpy as np
 from PySide6.QtCore import QEvent, QEventLoop, QPoint, QPointF, Qt, QTimer
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QLineEdit
+from PySide6.QtWidgets import QAbstractButton, QApplication, QLineEdit, QMenu
 
 from bvdesk.engine.experiment import Experiment
+from bvdesk.gui.places import last_place
+from bvdesk.gui.window import Window
 from bvdesk.state.place import Place
-from bvdesk.storage.opening import find
+from bvdesk.storage.opening import find, open_file
 from tests.lessons.runs import read_lesson
+
+
+class DrivenWindow(Window):
+    """The window, which also answers for the parts of the work in front: `window.desk` is that work's."""
+
+    def __init__(self, name=None):
+        super().__init__()
+        if name:
+            self.show_opened(open_file(find(name)))
+        else:
+            self.go_to(last_place())
+
+    def __getattr__(self, name):
+        return getattr(self.current, name)
+
+    @property
+    def lesson_panel(self):
+        return self.workspaces["learn"].side.lesson
 
 
 def spin(milliseconds):
@@ -42,14 +62,14 @@ def load(window, **experiment):
 
 def open_lesson(window, name, step=0, covered=False):
     path = find(name)
-    window.files.open_lesson(Place(path, read_lesson(path), step))
+    window.open_lesson(Place(path, read_lesson(path), step))
     if not covered:
         window.desk.student.uncover_all()
 
 
 def settings_of(window):
     """Turns to the settings, which keep up with the document only while they are in sight."""
-    window.side.setCurrentWidget(window.settings_area)
+    window.side.tabs.setCurrentIndex(1)
     QApplication.sendPostedEvents()
     return window.settings
 
@@ -130,3 +150,20 @@ def press(parent, text):
 
 def answer_next(text):
     when_dialog_opens(lambda dialog: press(dialog, text))
+
+
+def card_menu(window, card=0, layers=False):
+    """Its actions by their titles, those of its submenus too."""
+    settle(window)
+    card = window.plot_area.figure_view.cards[card]
+    menu = card.layers_menu if layers else card.menu
+    menu.aboutToShow.emit()
+    return {action.text(): action for own in (menu, *menu.findChildren(QMenu)) for action in own.actions()}
+
+
+def key(window, *keys):
+    """As the keyboard sends them: to the shortcuts first, and then to whatever has the focus."""
+    window.activateWindow()
+    assert wait_until(window.isActiveWindow, 5)
+    for one in keys:
+        QTest.keyClick(window.windowHandle(), one)

@@ -22,6 +22,7 @@ from PySide6.QtWidgets import (
     QDialog,
     QLineEdit,
     QListWidget,
+    QMenu,
     QSlider,
     QSpinBox,
     QTabBar,
@@ -34,12 +35,10 @@ from bvdesk.figures.views.catalogue import views_of
 from bvdesk.gui.application import prepare
 from bvdesk.gui.common import file_dialogs
 from bvdesk.gui.plots.drawing.canvas import Canvas
-from bvdesk.gui.window import Window
-from bvdesk.problems.tables import TableFile
+from bvdesk.gui.plots.drawing.card import Card
 from bvdesk.state.editing.defaults import suited_kinds
-from bvdesk.storage.opening import find, first_look, open_file
-from bvdesk.tables.reading import read_table
-from tests.gui.driving import pixel_of, shown_terms, spin, turn_wheel, type_into, wait_until
+from bvdesk.storage.opening import find
+from tests.gui.driving import DrivenWindow, pixel_of, shown_terms, spin, turn_wheel, type_into, wait_until
 from tests.state.driving import terms_of
 
 TABLES = sorted((Path(__file__).parents[1] / "tables" / "inputs").glob("*.csv"))
@@ -69,6 +68,12 @@ KEYS = (
     Qt.Key.Key_N,
     Qt.Key.Key_Space,
     Qt.Key.Key_Right,
+    Qt.Key.Key_Left,
+    Qt.Key.Key_Escape,
+    Qt.Key.Key_J,
+    Qt.Key.Key_T,
+    Qt.Key.Key_Plus,
+    Qt.Key.Key_1,
 )
 
 
@@ -92,9 +97,10 @@ class Monkey:
             self.drag: 6,
             self.zoom: 2,
             self.point_at_term: 2,
-            self.switch_layer: 2,
+            self.use_card_menu: 4,
             self.show_view: 6,
-            self.use_clicker: 2,
+            self.use_clicker: 6,
+            self.present: 1.5,
             self.answer: 3,
             self.add_learner: 3,
             self.open_lesson: 4,
@@ -121,7 +127,7 @@ class Monkey:
             self._answering.stop()
 
     def _open_window(self):
-        self.window = Window(open_file(find("tradeoff")))
+        self.window = DrivenWindow("tradeoff")
         self.window.show()
 
     def _close_window(self):
@@ -226,8 +232,16 @@ class Monkey:
         signal = self.rng.choice((equation.linkHovered, equation.linkActivated))
         signal.emit(self.rng.choice(("error", "noise", "bias2", "variance", "")))
 
-    def switch_layer(self):
-        self.rng.choice(list(self.window.plot_area.tools.switches.values())).trigger()
+    def use_card_menu(self):
+        if card := self._any(Card):
+            menu = self.rng.choice([card.menu, card.layers_menu])
+            menu.aboutToShow.emit()
+            actions = [one for own in (menu, *menu.findChildren(QMenu)) for one in own.actions()]
+            if actions and self.window.plot_area.figure_view.has_menus:
+                self.rng.choice(actions).trigger()
+
+    def present(self):
+        self.window.presenter.toggle()
 
     def show_view(self):
         if estimate := self.window.desk.runner.estimate:
@@ -251,20 +265,21 @@ class Monkey:
 
     def add_learner(self):
         shape = self.window.desk.document.shape
-        self.window.settings.learners.add(self.rng.choice(suited_kinds(shape)))
+        if self.window.presenter.slides is None:
+            self.window.settings.learners.add(self.rng.choice(suited_kinds(shape)))
 
     def open_lesson(self):
         place = self.rng.choice([one for some in self.window.library.by_topic().values() for one in some])
-        self.window.files.open_lesson(replace(place, index=self.rng.randrange(len(place.lesson.steps))))
+        self.window.open_lesson(replace(place, index=self.rng.randrange(len(place.lesson.steps))))
         if self.rng.random() < 0.7:
             self.window.desk.student.uncover()
 
     def open_table(self):
-        problem = TableFile(path=str(self.rng.choice(TABLES)))
-        self.window.desk.open_experiment(first_look(problem, read_table(Path(problem.path), problem)))
+        self.window.opener.open(self.rng.choice(TABLES))
+        wait_until(lambda: not self.window.opener.reading.busy)
 
     def run_or_stop(self):
-        self.window.commands.run.trigger()
+        self.window.desk.play_or_pause()
 
     def close_and_reopen(self):
         self._close_window()
@@ -278,14 +293,12 @@ class Monkey:
     def _check_keys_go_to_something_in_sight(self, move):
         focus = QApplication.focusWidget()
         is_lost = focus and focus.window() is self.window and not focus.isVisible()
-        if focus is self.window.plot_area.controls.cursor_slider:  # a presenter's keys wait there for a sweep
-            return
         assert not is_lost, f"after {move.__name__}, the hidden {focus.accessibleName()!r} has the keyboard"
 
     def verify(self):
         """What is on screen at rest has the digits of a fresh run of the document's experiment."""
         window, runner = self.window, self.window.desk.runner
-        if not wait_until(lambda: window.is_at_rest, patience=0.5) or not runner.is_current:
+        if not (window.front and wait_until(lambda: window.is_at_rest, patience=0.5) and runner.is_current):
             return
         assert window.plot_area.drawn_scene.estimate is runner.estimate is window.results.shown
         assert window.results.equation.isEnabled() and not window.plot_area.figure_view.is_dimmed

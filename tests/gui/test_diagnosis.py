@@ -5,7 +5,7 @@ from PySide6.QtCore import QUrl
 import bvdesk
 from bvdesk.export.diagnosis_text import record
 from bvdesk.gui.files.lab_commands import _captured
-from tests.gui.driving import choose, command, field, load, settle, wait_until
+from tests.gui.driving import choose, command, field, load, press, settle, wait_until
 
 TREE = {
     "problem": {"kind": "friedman1_table", "rows": 150},
@@ -16,6 +16,9 @@ TREE = {
 
 def test_a_table_gets_its_answer_unasked_and_a_further_learner_adds_its_row(window, tmp_path, open_window):
     load(window, **TREE)
+    settle(window)
+    assert window.stage.answer.claim.text().startswith("Full tree predicts y with a typical error of")
+    press(window.stage.answer, "Show the numbers")
     settle(window)
     page = window.results.diagnosis
     diagnosis = page.diagnosis
@@ -34,7 +37,7 @@ def test_a_table_gets_its_answer_unasked_and_a_further_learner_adds_its_row(wind
     assert window.files.save_to(tmp_path / "work.bvdesk")
     other = open_window(tmp_path / "work.bvdesk")
     settle(other)
-    assert record(other.results.diagnosis.diagnosis) == record(page.diagnosis)
+    assert record(other.desk.runner.estimate.diagnosis) == record(page.diagnosis)
     assert not other.desk.losses.are_worth_a_copy
 
 
@@ -43,25 +46,23 @@ def test_stop_leaves_what_is_measured_and_says_that_it_is_rough(window):
     settle(window)
     window.desk.document.edit(("learners",), [{"kind": "tree"}, {"kind": "mlp", "iterations": 3000}])
     assert wait_until(lambda: window.desk.runner.is_current)
-    window.run_or_stop()
+    command(window, "Run or stop")
     settle(window)
-    assert (
-        "no winner yet" in window.results.diagnosis.toPlainText() and "Stopped" in window.status.state.text()
-    )
+    assert "no winner yet" in window.stage.answer.beside.text() and "Stopped" in window.transport.state.text()
 
 
 def test_the_smaller_sets_remain_for_those_who_ask_and_may_be_diagnosed(window):
     load(window, **TREE)
     settle(window)
-    full = window.results.diagnosis.diagnosis
+    full = window.desk.runner.estimate.diagnosis
     assert field(window, "learning_size").isHidden()
     choose(field(window, "problem", "protocol").editor.choice, "disjoint")
     settle(window)
     assert window.desk.viewpoint.scene.row.source.shape.learning_size == 60
-    assert window.results.diagnosis.diagnosis is None and not field(window, "learning_size").isHidden()
+    assert window.desk.runner.estimate.diagnosis is None and not field(window, "learning_size").isHidden()
     command(window, "Diagnose")
     settle(window)
-    assert window.results.diagnosis.diagnosis.chosen.error == full.chosen.error
+    assert window.desk.runner.estimate.diagnosis.chosen.error == full.chosen.error
 
 
 def test_a_problem_that_cannot_be_diagnosed_says_why(window):

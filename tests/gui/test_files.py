@@ -31,15 +31,13 @@ SMALL = {"problem": {"kind": "sine"}, "test_size": 50, "learning_sets": 4, "lear
 
 
 def import_table(window, path):
-    answer_next("&Import")
-    window.files.open(path)
+    window.opener.open(path)
     settle(window)
 
 
 def test_a_dropped_table_is_imported_and_run(window):
     content = QMimeData()
     content.setUrls([QUrl.fromLocalFile(str(INPUTS / "years.csv"))])
-    answer_next("&Import")
     window.dropEvent(
         QDropEvent(
             QPointF(),
@@ -57,7 +55,6 @@ def test_a_dropped_table_is_imported_and_run(window):
 
 def test_pasted_cells_read_like_the_file(window):
     QApplication.clipboard().setText((INPUTS / "years.csv").read_text().replace(",", "\t"))
-    answer_next("&Import")
     command(window, "Paste a table")
     settle(window)
     assert shown_terms(window) == terms_of(bvdesk.run(INPUTS / "years.csv"))
@@ -72,14 +69,14 @@ def test_saved_work_opens_without_its_table_and_goes_on(open_window, answer_file
     command(window, "Save")
     table.unlink()
     other = open_window()
-    other.files.open(saved)
+    other.opener.open(saved)
     settle(other)
     assert shown_terms(other) == shown_terms(window)
     assert other.results.notes.toPlainText() == "my notes"
     command(other, "More sets")
     settle(other)
     assert shown_terms(other) == terms_of(bvdesk.run(INPUTS / "years.csv", learning_sets=20))
-    answer_next("&Import")  # the import dialog works from the saved table too
+    answer_next("&Use the table")  # the columns are shown from the saved table too
     other.files.revise_table()
 
 
@@ -120,14 +117,14 @@ KILLED = """
 import os
 from PySide6.QtWidgets import QApplication
 from bvdesk.storage.opening import find, open_file
-from bvdesk.gui.window import Window
+from tests.gui.driving import DrivenWindow
 from tests.gui.driving import settle, wait_until
 application = QApplication([])
-window = Window(open_file(find("tradeoff")))
+window = DrivenWindow("tradeoff")
 window.desk.document.edit(("learning_sets",), 6)
 settle(window)
 window.results.notes.setPlainText("not to be lost")
-assert wait_until(window.recovery.path.exists)
+assert wait_until(window.keeper.path.exists)
 os._exit(9)
 """
 

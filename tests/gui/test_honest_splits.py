@@ -11,10 +11,10 @@ from tests.gui.driving import (
     choose,
     command,
     field,
+    press,
     settle,
     shown_terms,
     wait_until,
-    when_dialog_opens,
 )
 from tests.state.driving import terms_of
 from tests.tables.samples import INPUTS, table_of
@@ -22,9 +22,8 @@ from tests.tables.samples import INPUTS, table_of
 SUBJECTS = INPUTS / "repeated_subjects.csv"
 
 
-def imported(window, path, act=lambda dialog: dialog.import_button.click()):
-    when_dialog_opens(act)
-    window.files.open(path)
+def imported(window, path):
+    window.opener.open(path)
     settle(window)
 
 
@@ -35,7 +34,7 @@ def expected(path, **choices):
 def test_a_table_opens_on_the_honest_answer_and_one_click_gives_the_other(window):
     imported(window, SUBJECTS)
     assert shown_terms(window) == expected(SUBJECTS, group="subject_id")
-    window.results.diagnosis.anchorClicked.emit(QUrl("other/0"))
+    press(window.stage.answer, "Switch to it")
     settle(window)
     assert shown_terms(window) == expected(SUBJECTS, split="shuffled")
     command(window, "Undo")

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QApplication
 
 import bvdesk
 from bvdesk.export.worksheet_report import worksheet_page
-from bvdesk.gui.common import file_dialogs
+from bvdesk.gui.common import file_dialogs, theme
 from bvdesk.gui.lab.pdf_report import worksheet_pdf
 from bvdesk.lessons.record import Answer, taught_experiment
 from bvdesk.storage.lesson_files import read_lesson
@@ -50,13 +50,13 @@ def lecture(tmp_path):
 def worksheet(open_window, tmp_path):
     (tmp_path / "lab.toml").write_text(LESSON, encoding="utf-8")
     window = open_window(tmp_path / "lab.toml")
-    type_into(window.covered.name, "Ada")
+    type_into(window.cover.name, "Ada")
     return window
 
 
 def guess(window, choice):
-    window.covered.card.radios[choice].click()
-    window.covered.commit.click()
+    window.cover.card.radios[choice].click()
+    window.cover.commit.click()
     settle(window)
 
 
@@ -83,7 +83,7 @@ def write_lesson_in_editor(window, table):
         learners=KNN,
         learning_sets=4,
     )
-    command(window, "Save as lesson…")
+    command(window, "Write a lesson…")
     editor = window.lab.writing.editor
     editor.page.title.setText("Neighbours")
     editor.page.answer.setPlainText("SECRET: a middling k.")
@@ -108,7 +108,7 @@ def write_lesson_in_editor(window, table):
 
 def begin(window, name, choice):
     """Returns the student's own variance at k = 1."""
-    type_into(window.covered.name, name)
+    type_into(window.cover.name, name)
     guess(window, choice)
     return window.desk.runner.estimate.rows[0].terms["variance"].value
 
@@ -116,7 +116,7 @@ def begin(window, name, choice):
 KILLED = """
 import os, sys
 from PySide6.QtWidgets import QApplication
-from bvdesk.gui.window import Window
+from tests.gui.driving import DrivenWindow
 from bvdesk.storage.opening import find, open_file
 from bvdesk.storage.saved_work import load_work
 from tests.gui.driving import wait_until
@@ -126,7 +126,7 @@ window = Window(open_file(find(sys.argv[1])))
 fill_in(window, "spread", f"{100 * begin(window, '李雷', '5'):.1f}%")
 window.results.notes.setPlainText("Noted before the crash")
 window.lesson_panel.next.click()
-copy = window.recovery.path
+copy = window.keeper.path
 assert wait_until(lambda: copy.exists() and load_work(copy).worksheet.step == 1)
 os._exit(9)
 """
@@ -184,7 +184,7 @@ def test_a_whole_round(open_window, lecture, answer_files, tmp_path, monkeypatch
     command(lei, "Save")
 
     (inbox / "cut.bvdesk").write_bytes((inbox / "bo.bvdesk").read_bytes()[:2000])
-    lecturer.files.open(key)
+    lecturer.opener.open(key)
     settle(lecturer)
     monkeypatch.setattr(file_dialogs, "folder_to_use", lambda *_: str(inbox))
     marks = answer_files(tmp_path / "marks.xlsx")
@@ -204,7 +204,7 @@ def test_a_whole_round(open_window, lecture, answer_files, tmp_path, monkeypatch
     )
 
     monkeypatch.setenv("BVDESK_HOME", str(tmp_path / "another machine"))
-    bo.files.open(inbox / "bo.bvdesk")  # he never came to the step with the table
+    bo.opener.open(inbox / "bo.bvdesk")  # he never came to the step with the table
     settle(bo)
     bo.lesson_panel.next.click()
     settle(bo)
@@ -214,39 +214,43 @@ def test_a_whole_round(open_window, lecture, answer_files, tmp_path, monkeypatch
 def test_a_prediction_covers_all_that_shows_a_result_until_it_is_final(worksheet):
     window, panel = worksheet, worksheet.lesson_panel
     settle(window)
-    telling = (window.plot_area, window.results, panel.text, panel.answer, panel.answers)
+    telling = (window.results, panel.text, panel.answer, panel.answers)
     assert not any(part.isVisible() for part in telling)
+    assert {mark.colour for one in window.plot_area.figure_view.figure.panels for mark in one.marks} <= {
+        "ink",
+        "bayes",
+    }
     assert not any(
         window.commands.all[name].isEnabled() for name in ("Table…", "Copy figure", "Capture the figure")
     )
     guess(window, "25")
     assert all(part.isVisible() for part in telling)
-    assert "guess: <strong>25</strong>" in window.covered.guess.text()
-    assert "Result: <strong>5</strong>" in window.covered.guess.text()
-    command(window, "Reset this lesson")
+    assert "guess: <strong>25</strong>" in window.cover.guess.text()
+    assert "Result among the choices: <strong>5</strong>" in window.cover.guess.text()
+    command(window, "Reset this step")
     assert not window.desk.student.uncover() and window.desk.document.record.answer_to("best") == "25"
 
 
 def test_a_worksheets_prediction_is_passed_by_neither_the_clicker_nor_next(worksheet):
     window = worksheet
-    command(window, "Presenter mode")
+    command(window, "Present, or back to the slide")
     for _ in range(2):
-        window.presenter.turn(1)
+        window.turn(1)
     assert window.desk.document.place.index == 0 and not window.desk.document.record.answers
-    window.presenter.set_on(False)
+    window.presenter.step_out()
     window.lesson_panel.next.click()
-    assert window.desk.document.place.index == 1 and not window.plot_area.isVisible()
+    assert window.desk.document.place.index == 1 and not window.results.isVisible()
     assert "What is the noise?" not in worksheet_page(window.desk.student.worksheet())
     guess(window, "5")
-    assert window.plot_area.isVisible() and window.desk.document.record.answer_to("best") == "5"
+    assert window.results.isVisible() and window.desk.document.record.answer_to("best") == "5"
 
 
 def test_the_result_says_whose_settings_it_has_and_more_sets_are_no_other_settings(worksheet):
     guess(worksheet, "5")
     command(worksheet, "More sets")
-    assert not worksheet.lesson_panel.strayed.isVisible() and "Result:" in worksheet.covered.guess.text()
+    assert not worksheet.lesson_panel.strayed.isVisible() and "choices:" in worksheet.cover.guess.text()
     worksheet.desk.document.edit(("problem", "noise"), 1)
-    assert worksheet.lesson_panel.strayed.isVisible() and "own settings:" in worksheet.covered.guess.text()
+    assert worksheet.lesson_panel.strayed.isVisible() and "own settings:" in worksheet.cover.guess.text()
 
 
 def test_the_pdf_keeps_each_question_on_its_answers_page(worksheet, monkeypatch):
@@ -312,9 +316,9 @@ def test_each_step_comes_back_as_it_was_left_also_from_the_file(worksheet, open_
 def test_a_worksheet_outlives_another_problem_and_is_not_left_unasked(worksheet):
     guess(worksheet, "5")
     worksheet.desk.document.edit(("learners", 0), {"kind": "linear"})
-    assert worksheet.desk.document.place and not worksheet.lesson_panel.fields
+    assert worksheet.desk.document.place and not worksheet.lesson_panel.controls.fields
     press(worksheet.lesson_panel, "Reset")
-    assert worksheet.desk.student.changes == () and worksheet.lesson_panel.fields
+    assert worksheet.desk.student.changes == () and worksheet.lesson_panel.controls.fields
     for _ in range(2):
         worksheet.lesson_panel.next.click()
     assert worksheet.desk.document.place.index == 1
@@ -334,14 +338,14 @@ def test_a_name_mended_after_an_answer_keeps_the_numbers(worksheet):
 
 def test_a_guess_in_a_lecture_is_not_work_to_save(open_window, lecture):
     window = open_window(lecture)
-    window.covered.card.radios["25"].click()
+    window.cover.card.radios["25"].click()
     assert window.desk.student.uncover()  # as a clicker does
     assert window.desk.document.record.answer_to("best") == "25"
     assert not window.desk.losses.are_worth_a_copy
-    command(window, "Reset this lesson")
+    command(window, "Reset this step")
     assert window.desk.student.is_covered
-    press(window.covered, "Just show me")
-    assert window.plot_area.isVisible()
+    press(window.cover, "Just show me")
+    assert window.results.isVisible()
 
 
 def test_formulas_follow_the_font_and_the_theme(open_window, tmp_path):
@@ -350,10 +354,11 @@ def test_formulas_follow_the_font_and_the_theme(open_window, tmp_path):
     text = window.lesson_panel.question
     assert wait_until(lambda: "<img" in text.text())
     seen = {text.text()}
-    for title in ("Dark", "Presenter mode"):
-        command(window, title)
-        QApplication.processEvents()
-        seen.add(text.text())
+    command(window, "Dark")
+    QApplication.processEvents()
+    seen.add(text.text())
+    text.setFont(theme.sized(2))
+    seen.add(text.text())
     command(window, "Light")
     assert len(seen) == 3
 

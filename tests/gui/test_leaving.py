@@ -62,15 +62,14 @@ def window(open_window, lesson, questions):
 
 def show_step(window, index):
     place = window.desk.document.place
-    window.files.open_lesson(Place(place.path, place.lesson, index))
+    window.open_lesson(Place(place.path, place.lesson, index))
 
 
 def test_every_way_out_asks_about_a_comparison_built_in_a_lesson(window, lesson, questions):
     window.desk.document.edit(("learners",), COMPARISON)
     ways = [
-        lambda: command(window, "New"),
-        lambda: window.files.open(lesson),
-        lambda: window.files.open_lesson(window.library.neighbour(None, 1)),
+        lambda: (window.opener.open(lesson), settle(window)),
+        lambda: window.open_lesson(window.library.search("bagging")[0]),
         lambda: show_step(window, 0),
         window.close,
     ]
@@ -88,17 +87,17 @@ def test_a_comparison_in_another_step_is_asked_about_kept_and_saved(
     window.desk.document.edit(("problem",), {"kind": "friedman1"})
     assert wait_until(lambda: list(own_folder("unsaved").glob("*.bvdesk")), 10)
     saved, questions.answers = answer_files(tmp_path / "work.bvdesk"), ["Save"]
-    command(window, "New")
+    window.open_lesson(window.library.search("bagging")[0])
     assert len(questions) == 1 and "steps 1, 2" in questions[0]
     assert len(load_work(saved).worksheet.visits[0].work.experiment.learners) == 2
-    window.files.open(saved)
+    window.opener.open(saved)
     settle(window)
-    command(window, "New")
+    window.open_lesson(window.library.search("bagging")[0])
     assert len(questions) == 1
 
 
 def test_notes_typed_while_a_file_is_being_read_are_asked_about(window, lesson, questions):
-    window.files.open(lesson)
+    window.opener.open(lesson)
     window.results.notes.setPlainText("a thought")
     settle(window)
     assert window.desk.document.notes == "a thought" and "your notes" in questions[0]
@@ -118,9 +117,7 @@ def test_work_that_crashed_on_another_machine_is_offered_but_a_live_windows_is_n
     window, open_window, lesson
 ):
     window.results.notes.setPlainText("from the other room")
-    assert wait_until(
-        lambda: list(own_folder("unsaved").glob("*.bvdesk")) and not window.recovery.writing.busy
-    )
+    assert wait_until(lambda: list(own_folder("unsaved").glob("*.bvdesk")) and not window.keeper.writing.busy)
     other = open_window(lesson)
     other.recovery.offer()
     assert not other.offer.isVisible()

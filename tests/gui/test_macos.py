@@ -18,9 +18,9 @@ from bvdesk.gui import application
 
 def as_the_finder_does():
     running = QApplication.instance()
-    (window,) = (one for one in running.topLevelWidgets() if hasattr(one, "desk"))
-    window.files.told.connect(lambda text: text.startswith("Opened") and QTimer.singleShot(0, running.exit))
-    running.aboutToQuit.connect(lambda: print(window.desk.document.experiment.title, flush=True))
+    (window,) = (one for one in running.topLevelWidgets() if hasattr(one, "opener"))
+    window.opener.opened.connect(lambda: QTimer.singleShot(0, running.exit))
+    running.aboutToQuit.connect(lambda: print(window.current.desk.document.experiment.title, flush=True))
     QApplication.postEvent(running, QFileOpenEvent(sys.argv[1]))
     QTimer.singleShot(20_000, running.exit)
 

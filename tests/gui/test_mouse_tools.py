@@ -1,12 +1,25 @@
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QTableWidgetItem
 from pytest import approx
 from sklearn.neighbors import KNeighborsClassifier
 
 from bvdesk.figures.layers import LAYER_TITLES
 from bvdesk.figures.marks import Map
-from tests.gui.driving import choose, command, drag, field, load, pixel_of, settle, shown_terms, turn_wheel
+from tests.gui.driving import (
+    card_menu,
+    choose,
+    command,
+    drag,
+    field,
+    load,
+    pixel_of,
+    press,
+    settle,
+    shown_terms,
+    turn_wheel,
+)
 
 LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
 LINE_AND_CUBIC = [{"kind": "polynomial", "degree": 1}, {"kind": "polynomial", "degree": 3}]
@@ -50,9 +63,9 @@ def test_every_fit_follows_a_dragged_point_and_no_term_does(window, answer_files
     assert "set 1" in marks(window)
     command(window, "Redo")
     settle(window)
-    window.files.open(path)
+    window.opener.open(path)
     assert canvas(window).panel.handles.xy == approx(held)
-    window.plot_area.tools.reset.click()
+    card_menu(window)["Reset the points"].trigger()
     assert "set 1" in marks(window)
 
 
@@ -65,7 +78,7 @@ def test_classes_gain_and_lose_points_and_the_boundary_is_the_learners(window):
         learning_sets=2,
     )
     plot = canvas(window)
-    choose(window.plot_area.tools.new_class, "Add class 2")
+    card_menu(window)["class 2"].trigger()
     QTest.mouseDClick(
         plot.viewport(), LEFT, pos=pixel_of(plot, (plot.panel.x.high - 0.3, plot.panel.y.low + 0.3))
     )
@@ -111,20 +124,20 @@ def test_a_stroke_redraws_the_bayes_model_in_one_undo_step(open_window):
     window = open_window()
     load(window, problem={"kind": "drawn"}, learners=LINE_AND_CUBIC[:1], learning_sets=4)
     window.desk.viewpoint.switch_layer("points")
-    before = marks(window)["Bayes model"].y
+    before = marks(window)["truth"].y
     drag(canvas(window), (0.0, -1.0), (0.5, 0.0), (1.0, 1.0))
-    bayes = marks(window)["Bayes model"]
+    bayes = marks(window)["truth"]
     assert bayes.y == approx(2 * bayes.x - 1, abs=0.05)
     assert shown_terms(window)[0]["bias2"] < 0.01
     command(window, "Undo")
-    assert marks(window)["Bayes model"].y == approx(before)
+    assert marks(window)["truth"].y == approx(before)
 
 
 def test_each_layer_is_switched_alone_and_residuals_end_on_the_fit(window):
     load(window, problem={"kind": "sine"}, learners=LINE_AND_CUBIC[:1], learning_sets=4)
-    for layer in LAYER_TITLES:
+    for title in LAYER_TITLES.values():
         before = set(marks(window))
-        window.plot_area.tools.switches[layer].trigger()
+        card_menu(window, layers=True)[title].trigger()
         assert len(before ^ set(marks(window))) == 1
     window.desk.viewpoint.refocus(layers=["points", "residuals"])
     points, residuals = marks(window)["set 1"], marks(window)["residuals"]
@@ -152,13 +165,13 @@ def test_zooming_keeps_the_place_under_the_pointer_and_a_map_where_it_was(window
     assert (pixel_of(canvas(window), (1, 1)) - pixel).manhattanLength() < 15  # the ticks' width may differ
     shading = next(mark for mark in part.marks if isinstance(mark, Map))
     assert shading.extent_in(part) == (whole.x.low, whole.x.high, whole.y.low, whole.y.high)
-    window.plot_area.tools.lock.click()
+    card_menu(window)["Lock the axes"].trigger()
     assert canvas(window).panel.x == whole.x
 
 
 def test_locked_axes_hold_and_mark_what_leaves_them(window):
     axis = canvas(window, 1).panel.y
-    window.plot_area.tools.lock.click()
+    card_menu(window, 1)["Lock the axes"].trigger()
     window.desk.document.edit(("problem", "noise"), 1.0)
     assert canvas(window, 1).panel.y == axis
     assert "off the scale" in marks(window, 1)
@@ -176,3 +189,17 @@ def test_axes_hold_still_under_a_dragged_slider_and_then_catch_up(window):
     assert canvas(window, 1).panel.y == axis
     slider.setSliderDown(False)
     assert canvas(window, 1).panel.y.high > 4
+
+
+def test_points_can_be_placed_with_the_keyboard_alone(window):
+    load(window, problem={"kind": "sine"}, learners=LINE_AND_CUBIC[:1], learning_size=3, learning_sets=2)
+    card_menu(window)["Edit the points…"].trigger()
+    dialog = QApplication.activeModalWidget()
+    press(dialog, "&Add a point")
+    for column, text in enumerate(("0,5", "two")):
+        dialog.table.setItem(3, column, QTableWidgetItem(text))
+    dialog.accept()
+    assert dialog.fault.text().startswith("Row 4") and own_set(window) is None
+    dialog.table.item(3, 1).setText("−2")
+    dialog.accept()
+    assert (len(own_set(window).x), own_set(window).x[3], own_set(window).y[3]) == (4, 0.5, -2)

@@ -38,7 +38,7 @@ def answering(text):
 
 
 def opened(window, path):
-    window.files.open(path)
+    window.opener.open(path)
     settle(window)
     return window
 
@@ -126,17 +126,17 @@ from PySide6.QtWidgets import QApplication
 import bvdesk
 from bvdesk.storage.opening import find, open_file
 from bvdesk.storage.saved_work import load_work
-from bvdesk.gui.window import Window
+from tests.gui.driving import DrivenWindow
 from tests.gui.driving import load, settle, wait_until
 application = QApplication([])
-window = Window(open_file(find("tradeoff")))
+window = DrivenWindow("tradeoff")
 def keep():
-    window.recovery.keep_now()
-    assert wait_until(lambda: not window.recovery.writing.busy)
+    window.keeper.keep_now()
+    assert wait_until(lambda: not window.keeper.writing.busy)
 load(window, problem={"kind": "sine"}, learners=[{"kind": "linear"}], test_size=50, learning_sets=4)
 window.desk.document.edit(("learning_sets",), 10**6)
 assert wait_until(lambda: window.desk.runner.is_current and window.desk.runner.estimate.rows[0].sets >= 40)
-assert wait_until(lambda: window.recovery.path.exists() and load_work(window.recovery.path).totals, 20)
+assert wait_until(lambda: window.keeper.path.exists() and load_work(window.keeper.path).totals, 20)
 window.desk.document.edit(("learners", 0), {"kind": "knn", "k": 5000})
 settle(window)
 keep()

@@ -4,7 +4,7 @@ import numpy as np
 
 import bvdesk
 from tests.engine.running import experiment, sweep
-from tests.gui.driving import choose, command, field, load, settle, shown_terms
+from tests.gui.driving import card_menu, choose, command, field, load, settle, shown_terms
 from tests.state.driving import terms_of
 
 
@@ -15,15 +15,15 @@ def test_given_predictions_are_shown_split_anew_and_saved_with_notes(open_window
     window = open_window(path)
     settle(window)
     assert shown_terms(window) == terms_of(bvdesk.from_predictions(given, y))
-    assert not window.commands.more.isEnabled() and not window.settings.isVisible()
-    choose(window.plot_area.controls.decomposition, "James")
+    assert not window.commands.all["More sets"].isEnabled() and not window.settings.isVisible()
+    card_menu(window)["James"].trigger()
     window.results.notes.setPlainText("mine")
     settle(window)
     command(window, "Save")
     expected = terms_of(bvdesk.from_predictions(given, y, decomposition="james"))
     assert shown_terms(window) == terms_of(bvdesk.load(path)) == expected
     assert open_window(path).desk.document.notes == "mine"
-    command(window, "New")
+    command(window, "New experiment")
     settle(window)
     assert window.settings.isVisible() and window.plot_area.drawn_scene.row.learner == "Degree 3"
 
@@ -44,12 +44,12 @@ def test_the_plots_show_one_value_of_a_second_parameter_and_name_it(window):
         **experiment("sine", "knn", sweep=sweep("k", 1, 4) | {"across": sweep("learning_size", 10, 30)}),
     )
     settle(window)
-    choose(window.plot_area.controls.across, "Set size N = 10")
+    choose(window.plot_area.controls.across, "N = 10")
     settle(window)
-    assert window.plot_area.figure_view.figure.panels[1].title == "k-NN, set size N = 10"
+    assert window.plot_area.figure_view.figure.panels[1].title == "k-NN, N = 10"
     window.results.table.selectRow(2)
     settle(window)
-    assert window.results.verdict.text().startswith("k-NN, set size N = 30, neighbours k = 1")
+    assert window.results.verdict.text().startswith("k-NN, N = 30, neighbours k = 1")
     choose(window.settings.sweep.along.parameter, "Problem: noise")
     assert window.desk.document.experiment.sweep.across.parameter == "learning_size"
     choose(window.settings.sweep.across.parameter, "nothing")

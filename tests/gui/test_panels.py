@@ -117,7 +117,7 @@ def test_the_cursor_is_shared_by_the_plot_the_slider_and_the_table(window):
     QTest.mouseClick(canvas.viewport(), Qt.MouseButton.LeftButton, pos=QPoint(canvas.width() - 2, 100))
     settle(window)
     assert window.plot_area.controls.cursor_slider.value() == window.results.table.currentIndex().row() == 49
-    assert "bias²" in window.status.message.text()
+    assert "bias²" in window.plot_area.figure_view.cards[1].heading.readout
     assert "bias² outweighs variance" in window.results.verdict.text()
     window.results.table.selectRow(0)
     settle(window)
@@ -168,7 +168,7 @@ def test_no_shortcut_is_used_twice_or_taken_by_a_text_field_on_x11(window):
 def test_the_theme_and_the_layout_are_remembered(open_window):
     window = open_window()
     command(window, "Dark")
-    window.columns.setSizes([400, 600, 366])
+    window.columns.moveSplitter(400, 1)
     left = window.columns.sizes()[0]
     window.close()
     again = open_window()
@@ -198,7 +198,7 @@ def test_the_panels_take_a_tables_task_from_the_engine(window):
         learners=[{"kind": "knn"}],
     )
     settle(window)
-    assert field(window, "loss").isVisible()
+    assert not field(window, "loss").isHidden()
     kinds = field(window, "learners", 0).title.buddy()
     assert kinds.findText("Majority") >= 0 > kinds.findText("Mean")
 

@@ -25,7 +25,7 @@ def test_it_opens_running_and_ends_on_the_digits_of_the_command_line(window):
     assert shown_terms(window) == terms_of(bvdesk.run("tradeoff", workers=1))
     assert len(window.plot_area.figure_view.figure.panels) == 2
     assert len(window.results.table.page.texts) == 50
-    assert window.status.state.text() == "100 learning sets"
+    assert window.transport.state.text() == "100 learning sets"
 
 
 def test_a_slider_restarts_the_run_and_a_drag_is_one_undo(window):
@@ -47,7 +47,7 @@ def test_the_status_says_where_a_run_was_stopped(window):
     command(window, "Run or stop")
     settle(window)
     done = window.desk.runner.estimate.rows[0].sets
-    assert window.status.state.text() == f"Stopped at {done:,} of 1,000,000 learning sets"
+    assert window.transport.state.text() == f"Stopped at {done:,} of 1,000,000 learning sets"
 
 
 def test_without_automatic_runs_the_old_picture_is_dimmed_and_cannot_be_exported(window):
@@ -69,11 +69,11 @@ def test_step_mode_adds_one_learning_set_at_a_time(window):
         settle(window)
         assert {row.sets for row in window.plot_area.drawn_scene.estimate.rows} == {sets}
         assert f"set {sets}" in [mark.label for mark in window.plot_area.figure_view.figure.panels[0].marks]
-    command(window, "Play")
+    window.transport.play.click()
     assert wait_until(lambda: window.desk.runner.step_sets >= 5)
     command(window, "Run or stop")
     settle(window)
-    assert not window.commands.play.isChecked()
+    assert not window.commands.all["Play set by set"].isChecked()
     assert shown_terms(window) == terms_of(bvdesk.run("tradeoff"))
 
 
@@ -113,3 +113,16 @@ def test_the_window_survives_a_crashing_estimator(window):
     settle(window)
     assert [row.failed for row in window.desk.runner.estimate.rows] == [0, 2]
     assert "crashed" in window.results.warnings.toPlainText()
+
+
+def test_the_transport_rewinds_steps_and_at_the_end_plays_on_to_more_sets(window):
+    def sets_after(button):
+        button.click()
+        settle(window)
+        return window.desk.runner.estimate.rows[0].sets
+
+    load(window, **SINE, learning_sets=4)
+    settle(window)
+    transport = window.transport
+    buttons = transport.play, transport.rewind, transport.step, transport.finish
+    assert [sets_after(button) for button in buttons] == [8, 1, 2, 8]

@@ -3,19 +3,15 @@ from zlib import crc32
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
 
 from bvdesk.figures.wording import adds_up
-from bvdesk.gui.application import welcome
-from bvdesk.gui.dialogs.lesson_library import LECTURES
+from bvdesk.gui.learn.library import LECTURES
 from bvdesk.learners.base import Trait
 from tests.gui import every_click
 from tests.gui.driving import (
-    choose,
     command,
     field,
     open_lesson,
-    press,
     settle,
     wait_until,
 )
@@ -35,7 +31,7 @@ def test_every_sweep_and_every_end_of_a_control_makes_sense_in_every_lesson(qapp
 
 
 def test_a_blow_up_leaves_the_plot_and_a_negative_bias_is_not_shown(window):
-    command(window, "New")
+    command(window, "New experiment")
     field(window, "learners", 0, "degree").sweep.click()
     settle(window)
     panel = window.plot_area.figure_view.figure.panels[1]
@@ -63,16 +59,16 @@ def test_the_equation_and_the_headline_are_those_of_the_cursor(window):
 def test_a_pin_stays_behind_in_its_lesson(window):
     settle(window)
     command(window, "Pin this result")
-    command(window, "Next lesson")
+    command(window, "Next step")
     settle(window)
     assert window.plot_area.drawn_scene.pinned is None
-    assert not window.commands.pin.isChecked()
+    assert not window.commands.all["Pin this result"].isChecked()
 
 
 def test_the_plots_have_half_of_a_small_window(window):
     settle(window)
     for _ in range(2):
-        command(window, "Tables")
+        command(window, "Show or hide the numbers")
         settle(window)
     plots = window.plot_area.figure_view
     assert plots.width() * plots.height() >= 1366 * 768 / 2
@@ -80,13 +76,13 @@ def test_the_plots_have_half_of_a_small_window(window):
 
 def test_a_clicker_reveals_layers_whatever_has_the_focus(window):
     open_lesson(window, "outlier", 1)
-    command(window, "Presenter mode")
+    command(window, "Present, or back to the slide")
     window.activateWindow()
     assert wait_until(window.isActiveWindow)
     step = window.desk.document.place.step
     assert window.desk.viewpoint.focus.layers == step.focus.layers
     settle(window)
-    controls = window.lesson_panel.fields[0].editor.line, window.plot_area.controls.set_spinner
+    controls = window.controls.fields[0].editor.line, window.plot_area.controls.set_spinner
     for count, layer in enumerate(step.reveal):
         controls[count % 2].setFocus()
         QTest.keyClick(window.windowHandle(), Qt.Key.Key_PageDown)
@@ -101,25 +97,13 @@ def test_a_clicker_reveals_layers_whatever_has_the_focus(window):
 
 def test_next_follows_the_ticked_lessons_in_the_order_of_their_ticks(window):
     assert all(name in LESSONS for names in LECTURES.values() for name in names.split())
-    command(window, "All lessons…")
-    browser = QApplication.activeModalWidget()
+    lessons = {one.path.stem: one for one in window.library.lectures()["All lessons"]}
     for name in ("more-data", "tradeoff", "height"):
-        (item,) = browser.tree.findItems(LESSONS[name].title, Qt.MatchFlag.MatchRecursive)
-        item.setCheckState(0, Qt.CheckState.Checked)
-    choose(browser.lecture, "My lecture (3)")
-    browser.reject()
-    assert window.library.neighbour(None, 1).path.stem == "more-data"
+        window.library.tick(lessons[name], True)
+    window.library.choose_lecture("My lecture")
     while window.desk.document.place.path.stem == "tradeoff":
-        command(window, "Next lesson")
+        command(window, "Next step")
     assert window.desk.document.place.path.stem == "height"
-
-
-def test_the_first_start_alone_offers_three_ways_in(window):
-    welcome(window)
-    press(window.notice, "Take the lessons")
-    assert window.desk.document.place.path.stem == "dartboard"
-    welcome(window)
-    assert window.notice.isHidden()
 
 
 def test_an_equation_whose_rounded_terms_do_not_sum_says_so():

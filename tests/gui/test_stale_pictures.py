@@ -6,8 +6,8 @@ import pytest
 from PySide6.QtCore import QEvent, QObject
 
 from bvdesk.gui.panels import results
-from bvdesk.gui.panels.status import COMPILING
 from bvdesk.gui.plots import plot_area
+from bvdesk.gui.workspace.transport import COMPILING
 from bvdesk.learners.compiling import being_compiled
 from tests.gui.driving import command, load, settle, shown_terms, wait_until
 
@@ -83,11 +83,11 @@ def test_new_axes_do_not_make_the_labels_of_curves_blink(window):
 
 def test_the_status_speaks_of_compiling_only_while_a_kernel_is_compiled(window):
     load(window, problem={"kind": "sine"}, learners=[{"kind": "tree"}], learning_sets=1_000_000)
-    assert window.status.state.text() != COMPILING
+    assert window.transport.state.text() != COMPILING
     assert wait_until(lambda: window.desk.runner.is_current)
     being_compiled.add("a kernel")
     try:
-        assert wait_until(lambda: window.status.state.text() == COMPILING, patience=20)
+        assert wait_until(lambda: window.transport.state.text() == COMPILING, patience=20)
     finally:
         being_compiled.clear()
-    assert wait_until(lambda: "learning sets" in window.status.state.text(), patience=20)
+    assert wait_until(lambda: "1,000,000" in window.transport.state.text(), patience=20)

@@ -1,7 +1,5 @@
 import pytest
-from PySide6.QtCore import Qt
-from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QTextBrowser
+from PySide6.QtWidgets import QTextBrowser
 
 import bvdesk
 from bvdesk.figures.views.catalogue import VIEWS, views_of
@@ -19,16 +17,22 @@ from tests.tables.samples import INPUTS
 
 
 def test_next_walks_through_every_step_of_every_lesson_with_its_controls(window):
-    places = [place for some in window.library.by_topic().values() for place in some]
-    window.files.open_lesson(places[0])
+    places = [
+        place
+        for some in window.library.by_topic().values()
+        for place in some
+        if not place.lesson.is_worksheet
+    ]
+    window.open_lesson(places[0])
+    window.desk.runner.open = lambda *_: None  # the runs have tests of their own
     for place in places:
         for index, step in enumerate(place.lesson.steps):
             here = window.desk.document.place
             assert (here.path, here.index) == (place.path, index)
-            assert len(window.lesson_panel.fields) == len(step.controls)
+            assert len(window.lesson_panel.controls.fields) == len(step.controls)
             assert window.desk.viewpoint.wanted_view == step.view
             window.lesson_panel.next.click()
-    assert window.status.message.text() == "This is the worksheet's last step."
+    assert window.toast.text() == "This is the last lesson."
 
 
 def test_a_lesson_opens_on_its_page_after_a_result_that_has_no_such_page(window):
@@ -37,23 +41,6 @@ def test_a_lesson_opens_on_its_page_after_a_result_that_has_no_such_page(window)
     open_lesson(window, "tree-synthesis")
     assert wait_until(lambda: not window.results.is_busy)
     assert window.results.page == "synthesis"
-
-
-def test_the_browser_finds_a_lesson_by_keyboard(window):
-    command(window, "All lessons…")
-    browser = QApplication.activeModalWidget()
-    QTest.keyClicks(browser.search, "double desc")
-    QTest.keyClick(browser.search, Qt.Key.Key_Return)
-    assert window.desk.document.place.path.stem == "double-descent"
-
-
-def test_the_arrows_go_through_the_lessons_from_the_search_field(window):
-    open_lesson(window, "height")
-    command(window, "All lessons…")
-    browser = QApplication.activeModalWidget()
-    for key in (Qt.Key.Key_Down, Qt.Key.Key_Down, Qt.Key.Key_Up, Qt.Key.Key_Return):
-        QTest.keyClick(browser.search, key)
-    assert window.desk.document.place.path.stem == "variance-estimators"
 
 
 def test_published_figures_stand_beside_ours_only_for_the_published_problem(window):
@@ -96,25 +83,6 @@ def test_every_view_of_every_kind_of_problem_draws_from_the_first_set_on(window)
     assert seen == set(VIEWS) - {"learning_curve"}  # which takes a diagnosis
 
 
-def test_presenter_mode_enlarges_hides_and_listens_to_keys(window, qtbot):
-    settle(window)
-    size = window.results.verdict.font().pointSizeF()
-    command(window, "Presenter mode")
-    window.activateWindow()
-    assert wait_until(window.isActiveWindow)
-    assert window.results.verdict.font().pointSizeF() >= 1.19 * size
-    assert not window.toolbar.isVisible()
-    assert window.lesson_panel.text.isVisible()
-    assert all(row.isVisible() for row in window.lesson_panel.fields)
-    QTest.keyClick(window, Qt.Key.Key_N)
-    assert window.desk.runner.step_sets == 1
-    QTest.keyClick(window, Qt.Key.Key_PageDown)
-    assert window.desk.document.place.index == 1
-    QTest.keyClick(window, Qt.Key.Key_Escape)
-    assert window.toolbar.isVisible()
-    assert window.results.verdict.font().pointSizeF() == size
-
-
 def test_a_lecturer_saves_a_lesson_with_its_table_and_a_lab_finds_it(
     open_window, answer_files, tmp_path, monkeypatch
 ):
@@ -125,7 +93,7 @@ def test_a_lecturer_saves_a_lesson_with_its_table_and_a_lab_finds_it(
     (folder := tmp_path / "lab").mkdir()
     answer_files(folder / "houses.toml")
 
-    command(window, "Save as lesson…")
+    command(window, "Write a lesson…")
     editor = window.lab.writing.editor
     editor.page.title.setText("Houses")
     editor.outline.setCurrentRow(1)
@@ -136,7 +104,7 @@ def test_a_lecturer_saves_a_lesson_with_its_table_and_a_lab_finds_it(
     assert str(INPUTS) not in (moved / "houses.toml").read_text("utf-8")
     monkeypatch.setenv("BVDESK_LESSONS", str(moved))
     lab = open_window()
-    lab.files.open_lesson(lab.library.by_topic()["My lessons"][0])
+    lab.open_lesson(lab.library.by_topic()["My lessons"][0])
     settle(lab)
     assert shown_terms(lab) == shown_terms(window) == terms_of(bvdesk.run(moved / "houses.toml"))
     assert "<i>σ</i><sup>2</sup> and &lt;script&gt;" in lab.lesson_panel.text.text()

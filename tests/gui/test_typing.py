@@ -21,7 +21,7 @@ def start_typing(window, path, text):
     return line
 
 
-@pytest.mark.parametrize("title", ["Run or stop", "More sets", "Next learning set", "Play"])
+@pytest.mark.parametrize("title", ["Run or stop", "More sets", "Next learning set", "Play set by set"])
 def test_a_run_takes_a_value_that_is_typed_but_not_entered(window, title):
     start_typing(window, ("problem", "noise"), "0.5")
     command(window, title)

@@ -2,13 +2,22 @@
 
 import pytest
 from PIL import Image
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtTest import QTest
 
 from bvdesk.figures.views.catalogue import VIEWS, views_of
 from bvdesk.gui.dialogs.figure_dialog import FigureDialog
-from bvdesk.gui.plots.view_tabs import MOST_TABS
-from tests.gui.driving import choose, command, load, press, settle, spin, wait_until, when_dialog_opens
+from tests.gui.driving import (
+    card_menu,
+    choose,
+    command,
+    load,
+    press,
+    settle,
+    spin,
+    wait_until,
+    when_dialog_opens,
+)
 
 SMALL = {"problem": {"kind": "sine"}, "learning_sets": 4, "test_size": 100}
 DEGREES = {"parameter": "degree", "values": [1, 3]}
@@ -22,7 +31,7 @@ def shown_panels(window):
 
 def plotting_area(panel):
     box = panel.canvas.mapFromScene(panel.canvas._box.sceneBoundingRect()).boundingRect()
-    return box.translated(panel.canvas.pos())
+    return box.translated(panel.canvas.mapTo(panel.canvas.window(), QPoint()))
 
 
 def click(window, place, x, y):
@@ -33,14 +42,14 @@ def click(window, place, x, y):
 
 
 def show(window, view):
-    window.plot_area.tabs.chosen.emit(view)
+    window.desk.viewpoint.show_view(view)
     settle(window)
 
 
 def test_plotting_areas_match_and_line_up_and_curves_are_named_once_at_any_size(window):
     load(window, **SWEPT)
     settle(window)
-    for view, size in (("overview", (1366, 768)), ("paired", (1366, 768)), ("overview", (1100, 620))):
+    for view, size in (("paired", (1366, 768)), ("paired", (1100, 620))):
         window.resize(*size)
         show(window, view)
         spin(20)
@@ -50,33 +59,33 @@ def test_plotting_areas_match_and_line_up_and_curves_are_named_once_at_any_size(
             len(areas) / 2,
             2,
         )
+    show(window, "overview")
     terms = shown_panels(window)[1]
     assert "variance" in terms.labels.accessibleName() and "variance" not in terms.legend.accessibleName()
-    window.plot_area.figure_view.setFixedWidth(330)
+    window.plot_area.figure_view.setFixedWidth(400)
     spin(20)
     assert not terms.labels.labels and "variance" in terms.legend.accessibleName()
 
 
-def test_every_view_is_a_tab_or_in_the_menu_and_clicks_pick_a_cell_a_member_and_a_fold(window):
+def test_every_view_is_under_one_of_four_tabs_and_clicks_pick_a_cell_a_member_and_a_fold(window):
     bagged = {"kind": "bagging", "size": 5, "base": {"kind": "polynomial"}}
     chooser = {"kind": "select", "base": {"kind": "knn"}, "parameter": "k", "values": [1, 3], "folds": 3}
     sweep = DEGREES | {"across": {"parameter": "learning_size", "values": [40, 20]}}
     load(window, **SMALL, learners=[{"kind": "polynomial"}, bagged, chooser], sweep=sweep)
     settle(window)
-    area, tabs = window.plot_area, window.plot_area.tabs
-    waiting = {action.text(): action for action in tabs.menu.actions()}
-    offered = [*waiting, *(tabs.bar.tabText(at) for at in range(tabs.bar.count()))]
+    area, tabs, offered = window.plot_area, window.tabs, []
+    for position in (3, 2, 1, 0):
+        tabs.bar.setCurrentIndex(position)
+        offered += [tabs.views.itemText(at) for at in range(tabs.views.count())]
     assert sorted(offered) == sorted(VIEWS[view].title for view in views_of(window.desk.runner.estimate))
-    assert tabs.bar.count() <= MOST_TABS and tabs.bar.sizeHint().width() <= tabs.bar.width()
-    waiting["Dartboard"].trigger()
-    settle(window)
-    assert (window.desk.viewpoint.view, tabs.bar.tabText(tabs.bar.currentIndex())) == ("target", "Dartboard")
-
+    assert tabs.bar.sizeHint().width() <= tabs.bar.width()
+    card_menu(window)["Dartboard"].trigger()
+    assert (window.desk.viewpoint.view, tabs.views.currentText()) == ("target", "Dartboard")
     show(window, "map")
     click(window, 1, 0, 0)
     assert (
         window.desk.viewpoint.scene.name_of(window.desk.viewpoint.scene.row)
-        == "Polynomial, set size N = 20, degree = 1"
+        == "Polynomial, N = 20, degree = 1"
     )
     show(window, "members")
     click(window, 0, 0.5, -2)

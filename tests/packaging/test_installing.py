@@ -174,7 +174,7 @@ def test_the_lgpl_parts_come_with_their_licences_and_the_source_of_their_own_rel
         "three years",
     ):
         assert words in notice
-    assert {text.stem for text in tmp_path.glob("licences/*/*.txt")} == {"LGPL-2.1", "LGPL-3", "GPL-3"}
+    assert {text.stem for text in tmp_path.glob("licences/*/*.txt")} == {"LGPL-2.1", "LGPL-3", "GPL-3", "OFL"}
 
 
 @pytest.mark.skipif(not shutil.which("makensis"), reason="NSIS is not installed")

@@ -2,10 +2,8 @@
 
 import pytest
 
-from bvdesk.lessons.search import matches
 from bvdesk.state.editing.defaults import new_problem
 from tests.lessons.classes import LESSON
-from tests.lessons.runs import LESSONS
 
 
 @pytest.fixture
@@ -103,14 +101,3 @@ def test_a_presenter_reveals_a_steps_layers_in_order_and_hides_them_again(desk):
         assert desk.student.reveal_layer(1) and desk.viewpoint.focus.layers[-1] == layer
     assert not desk.student.reveal_layer(1)
     assert desk.student.reveal_layer(-1) and step.reveal[-1] not in desk.viewpoint.focus.layers
-
-
-def test_search_knows_the_common_words():
-    def found(query):
-        return {name for name, lesson in LESSONS.items() if matches(name, lesson, query)}
-
-    assert "curve-fitting" in found("overfitting") == found("Over-Fitting")
-    assert "model-selection" in found("cross validation")
-    assert "regularization" in found("regularisation lambda")
-    assert "draw-your-own" in found("true function")
-    assert not found("zebra")

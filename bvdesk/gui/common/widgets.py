@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from html import escape
+from typing import TypeVar
 
-from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtGui import QFont, QPalette, QWheelEvent
+from PySide6.QtCore import QEvent, QSignalBlocker, QSize, Qt
+from PySide6.QtGui import QFont, QPainter, QPaintEvent, QPalette, QWheelEvent
 from PySide6.QtWidgets import (
     QApplication,
     QBoxLayout,
@@ -14,7 +15,6 @@ from PySide6.QtWidgets import (
     QLabel,
     QLayout,
     QLineEdit,
-    QMenu,
     QMessageBox,
     QPushButton,
     QScrollArea,
@@ -25,8 +25,11 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-MUTED = QPalette.ColorRole.PlaceholderText
+from bvdesk.gui.common.theme import sized
+
+MUTED = QPalette.ColorRole.LinkVisited  # a style sheet would overrule the placeholders' role
 ALARM = QPalette.ColorRole.BrightText
+Widget = TypeVar("Widget", bound=QWidget)
 
 
 def label(
@@ -45,8 +48,102 @@ def label(
 
 def embolden(widget: QWidget) -> None:
     font = QFont()  # only the weight is set, so that the size still follows the window's
-    font.setBold(True)
+    font.setWeight(QFont.Weight.DemiBold)
     widget.setFont(font)
+
+
+def of_kind(widget: Widget, kind: str) -> Widget:
+    """Gives it one of the theme's looks."""
+    if (widget.property("kind") or "") != kind:
+        widget.setProperty("kind", kind)
+        if widget.testAttribute(Qt.WidgetAttribute.WA_WState_Polished):
+            widget.style().unpolish(widget)
+            widget.style().polish(widget)
+            widget.update()
+    return widget
+
+
+def framed(layout: QLayout, kind: str = "card") -> QFrame:
+    made = of_kind(QFrame(), kind)
+    made.setLayout(layout)
+    return made
+
+
+def title_label(text: str = "", scale: float = 1.6) -> QLabel:
+    made = label(text)
+    made.setFont(sized(scale, is_bold=True))
+    return made
+
+
+def section(text: str) -> QLabel:
+    """The small heading of a part of a panel."""
+    made, font = label(text, MUTED, wrap=False), sized(0.85, is_bold=True)
+    font.setCapitalization(QFont.Capitalization.AllUppercase)
+    font.setLetterSpacing(QFont.SpacingType.PercentageSpacing, 105)
+    made.setFont(font)
+    return made
+
+
+class _Link(QToolButton):
+    def sizeHint(self) -> QSize:
+        """Without Qt's room around the text, so that it lines up with labels."""
+        metrics = self.fontMetrics()
+        return QSize(
+            metrics.size(Qt.TextFlag.TextShowMnemonic, self.text()).width() + 4, metrics.height() + 6
+        )
+
+    def minimumSizeHint(self) -> QSize:
+        return self.sizeHint()
+
+
+def link(text: str, action: Callable[[], object], help: str = "") -> QToolButton:
+    made = of_kind(_Link(), "link")
+    made.setText(text.replace("&", "&&"))
+    made.setToolTip(tooltip(help))
+    made.setCursor(Qt.CursorShape.PointingHandCursor)
+    made.clicked.connect(lambda: action())
+    return made
+
+
+class ShortLine(QLabel):
+    """One line of plain text, which is cut short if there is no room, and never moves its neighbours."""
+
+    def __init__(self, role: QPalette.ColorRole = QPalette.ColorRole.WindowText, bold: bool = False) -> None:
+        super().__init__()
+        self._text = ""
+        self.setForegroundRole(role)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        if bold:
+            embolden(self)
+
+    def sizeHint(self) -> QSize:
+        return QSize(0, self.fontMetrics().height())
+
+    def minimumSizeHint(self) -> QSize:
+        return self.sizeHint()
+
+    def text(self) -> str:
+        return self._text
+
+    def setText(self, text: str) -> None:
+        if text != self._text:
+            self._text = text
+            self.setAccessibleName(text)
+            self.update()
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ToolTip:
+            is_cut = self.fontMetrics().horizontalAdvance(self._text) > self.width()
+            self.setToolTip(tooltip(self._text * is_cut))
+        return super().event(event)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        shown = self.fontMetrics().elidedText(
+            " ".join(self._text.splitlines()), Qt.TextElideMode.ElideRight, self.width()
+        )
+        with QPainter(self) as painter:
+            painter.setPen(self.palette().color(self.foregroundRole()))
+            painter.drawText(self.rect(), self.alignment(), shown)
 
 
 def tooltip(text: str) -> str:
@@ -58,18 +155,6 @@ def button(text: str, action: Callable[[], object], help: str = "") -> QPushButt
     made.setAutoDefault(False)
     made.setToolTip(tooltip(help))
     made.clicked.connect(lambda: action())
-    return made
-
-
-def tool_button(
-    text: str, menu: QMenu | None = None, flat: bool = False, checkable: bool = False
-) -> QToolButton:
-    made = QToolButton(autoRaise=flat)
-    made.setText(text + "  " * (menu is not None))  # room for the menu's arrow
-    made.setCheckable(checkable)
-    if menu is not None:
-        made.setMenu(menu)
-        made.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
     return made
 
 
@@ -108,6 +193,8 @@ def scrolling(content: QWidget) -> QScrollArea:
     area = QScrollArea()
     area.setWidget(content)
     area.setWidgetResizable(True)
+    for layer in (content, area.viewport()):
+        layer.setAutoFillBackground(False)
     area.setFrameShape(QFrame.Shape.NoFrame)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     return area
@@ -144,7 +231,7 @@ class Choice(QComboBox):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setMinimumContentsLength(characters)
-        self.setMaxVisibleItems(25)
+        self.setMaxVisibleItems(22)
 
     def offer(self, entries: Sequence[tuple[str, object]], current: object) -> None:
         with QSignalBlocker(self):
@@ -153,6 +240,10 @@ class Choice(QComboBox):
                 self.clear()
                 self.addItems([text for text, _ in entries])
             self.setCurrentIndex(next((at for at, (_, value) in enumerate(entries) if value == current), -1))
+
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 30, 500))
+        super().showPopup()
 
     def on_chosen(self, action: Callable[..., object]) -> None:
         self.activated.connect(lambda position: action(self._entries[position][1]))
@@ -182,16 +273,16 @@ class Slider(QSlider):
 class Notice(QFrame):
     """A message across the top of the plots, in place of a dialog that would be in the way."""
 
-    def __init__(self) -> None:
+    def __init__(self, kind: str = "note") -> None:
         super().__init__()
-        self.setAutoFillBackground(True)
-        self.setBackgroundRole(QPalette.ColorRole.ToolTipBase)
+        of_kind(self, kind)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
-        self.message = label(role=QPalette.ColorRole.ToolTipText)
+        self.message = label()
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.message.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self._buttons = across()
-        layout = across(self.message, self._buttons, margin=7)
+        self._buttons = across(spacing=14)
+        layout = across(self.message, self._buttons, spacing=14)
+        layout.setContentsMargins(12, 7, 12, 7)
         layout.setStretch(0, 1)
         self.setLayout(layout)
         self.hide()
@@ -201,7 +292,7 @@ class Notice(QFrame):
         self.setAccessibleName(text)
         clear(self._buttons)
         for title, action in offers:
-            self._buttons.addWidget(button(title, action))
+            self._buttons.addWidget(link(title, action))
         self.show()
 
     def tell_once(self, text: str) -> None:

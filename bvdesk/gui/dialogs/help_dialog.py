@@ -11,16 +11,21 @@ from bvdesk.gui.common.widgets import down
 
 PAGES = ("Glossary", "Methods", "Shortcuts")
 _OTHER_KEYS = """
-In presenter mode:
+On a slide:
 
 | key | does |
 |---|---|
-| Page Down, Page Up | next and previous lesson |
-| N | next learning set |
-| Space | play or pause |
-| Left, Right | move the sweep's cursor |
-| Escape | leave |
+| Right, Down, Space, Page Down | shows a prediction's answer, reveals the next layer, or turns the slide |
+| Left, Up, Page Up | goes back |
+| J | lists the slides, to go to any |
+| 1 to 9 | notes the room's guess |
+| +, − | moves the sweep's cursor |
+| N; P; F5 | shows the learning sets one by one; plays them; shows them all |
+| B | blanks the screen |
+| T | shows all the step's text |
+| Escape | steps out, for a detour; the key that presents leads back |
 
+F10 opens the menu.
 Everywhere, Tab moves between controls and the arrow keys move a slider. In the Pointwise view they
 move the point whose predictions are shown.
 """

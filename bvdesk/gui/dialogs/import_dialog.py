@@ -51,7 +51,7 @@ class ImportDialog(QDialog):
         self._path = path
         self._wanted = choices
         self._preview: Preview | None = None
-        self.setWindowTitle(f"Import {path.name}")
+        self.setWindowTitle(f"The columns of {path.name}")
 
         self._job = LatestJob(self)
         self._job.finished.connect(self._show_preview)
@@ -77,8 +77,8 @@ class ImportDialog(QDialog):
         self._progress = QProgressBar(maximum=0, textVisible=False)
         self._progress.setAccessibleName("Reading")
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        self.import_button = buttons.addButton("&Import", QDialogButtonBox.ButtonRole.AcceptRole)
-        # Otherwise Enter would cancel, since Import starts out disabled.
+        self.import_button = buttons.addButton("&Use the table", QDialogButtonBox.ButtonRole.AcceptRole)
+        # Otherwise Enter would cancel, since the other starts out disabled.
         buttons.button(QDialogButtonBox.StandardButton.Cancel).setAutoDefault(False)
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)

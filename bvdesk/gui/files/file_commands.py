@@ -1,78 +1,61 @@
-"""Opening and saving. Files are read and written off the GUI thread."""
+"""Saving one desk's work, and the questions that keep it from being lost."""
 
 from collections.abc import Callable
 from functools import partial
-from hashlib import sha256
 from pathlib import Path
 from typing import TypeVar
 
 from PySide6.QtCore import QEventLoop, QObject, Signal, SignalInstance
-from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
-from bvdesk.errors import InputError
-from bvdesk.files import own_folder, shown_name, write_bytes
+from bvdesk.files import shown_name
 from bvdesk.gui.common import file_dialogs
 from bvdesk.gui.common.background import LatestJob
 from bvdesk.gui.common.widgets import ask, finish_typing
 from bvdesk.problems.table_store import TableStore
 from bvdesk.problems.tables import TableFile
 from bvdesk.state.desk import Desk
-from bvdesk.state.editing.defaults import new_experiment
 from bvdesk.state.place import Place
 from bvdesk.state.saving import objection_to, write_work
-from bvdesk.storage.opening import Opened, first_look, is_table, open_file
 from bvdesk.storage.saved_work import ENDING
 from bvdesk.storage.work import Work
 from bvdesk.tables.reading import TABLE_ENDINGS
+from bvdesk.tables.table import Table
 
 Value = TypeVar("Value")
 _SAVED_KINDS = {ENDING: "Saved work, with its table and results", ".toml": "Experiment only"}
 
 
+def corrected_table(
+    problem: TableFile, tables: TableStore, window: QWidget
+) -> tuple[TableFile, Table] | None:
+    """Shows its columns, and returns it as the user then wants it read."""
+    from bvdesk.gui.dialogs.import_dialog import ImportDialog
+
+    dialog = ImportDialog(Path(problem.path), problem, window, tables.read)
+    is_accepted, chosen, table = dialog.exec(), dialog.choices, dialog.table
+    dialog.deleteLater()
+    return (chosen, table) if is_accepted and table is not None and isinstance(chosen, TableFile) else None
+
+
 class FileCommands(QObject):
-    """New, Open, Paste and Save, with the questions that keep work from being lost."""
+    """Files are written off the GUI thread."""
 
     told = Signal(str)
     failed = Signal(str)
 
-    def __init__(self, window: QWidget, desk: Desk) -> None:
-        super().__init__(window)
+    def __init__(self, window: QWidget, desk: Desk, parent: QObject) -> None:
+        super().__init__(parent)
         self.window, self.desk, self.document = window, desk, desk.document
-        self._given_up: object = None  # the work that the user last agreed to leave
-        self.reading = LatestJob(self)
-        self.reading.finished.connect(self._on_read)
-        self.reading.refused.connect(lambda error: self.failed.emit(str(error)))
 
-    def choose_and_open(self) -> None:
-        kinds = {"Work, experiments and tables": (ENDING, ".toml", *TABLE_ENDINGS)}
-        if path := file_dialogs.file_to_open(self.window, "Open", kinds):
-            self.open(path)
-
-    def open(self, path: Path) -> None:
-        if is_table(path):
-            self.import_table(TableFile(path=str(path.absolute())), as_new=True)
-        elif self.may_leave():
-            self.told.emit(f"Opening {path.name}…")
-            self.reading.submit(partial(open_file, path, self.desk.runner.allowed_imports))
-
-    def _on_read(self, opened: Opened) -> None:
-        if not self.may_still_leave():
-            self.told.emit("")
-            return
-        file_dialogs.note_recent(opened.path)
-        self.told.emit(f"Opened {opened.path.name}.")
-        self.desk.open_file(opened)
-
-    def open_lesson(self, place: Place | None) -> None:
+    def open_lesson(self, place: Place) -> None:
         """A step of the lesson on screen keeps all that was done in it."""
         finish_typing()
         here = self.document.place
-        if place and here and place.lesson == here.lesson:
+        if here and place.lesson == here.lesson:
             if place.index != here.index or self._may_reset(here.index):
                 self.desk.turn_to(place.index)
-        elif place and self.may_leave():
-            self.reading.cancel()
+        elif self.may_leave():
             self.desk.open_lesson(place)
 
     def _may_reset(self, step: int) -> bool:
@@ -81,14 +64,12 @@ class FileCommands(QObject):
         question = "Start this step again? The settings that you built in it would be lost."
         return ask(self.window, "Unsaved work", question, ("Start again", "Cancel")) != "Cancel"
 
-    def start_new(self) -> None:
-        if self.may_leave():
-            self.reading.cancel()
-            self.desk.open_experiment(new_experiment())
-
-    def choose_table(self, as_new: bool) -> None:
+    def choose_table(self) -> None:
+        """As the problem for the present learners."""
         if path := file_dialogs.file_to_open(self.window, "Open a table", {"Tables": tuple(TABLE_ENDINGS)}):
-            self.import_table(TableFile(path=str(path)), as_new)
+            tables = TableStore()
+            if chosen := corrected_table(TableFile(path=str(path)), tables, self.window):
+                self.document.set_problem(chosen[0], tables)
 
     def choose_test_table(self) -> None:
         if path := file_dialogs.file_to_open(
@@ -96,57 +77,16 @@ class FileCommands(QObject):
         ):
             self.document.amend_table({"test": str(path)})
 
-    def paste_table(self) -> None:
-        """A pasted table becomes a file, so that it is read, saved and recovered like any other."""
-        content = QGuiApplication.clipboard().text().encode(errors="replace")
-        if len(content.strip().splitlines()) < 2:
-            self.failed.emit(
-                "The clipboard holds no table. Copy the cells, with their header, and paste again."
-            )
-            return
-        path = own_folder("pasted") / f"pasted-{sha256(content).hexdigest()[:8]}.txt"
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            write_bytes(path, content)
-        except (OSError, InputError) as error:
-            self.failed.emit(f"The pasted table cannot be kept. {error}")
-        else:
-            self.import_table(TableFile(path=str(path), encoding="utf-8"), as_new=True)
-
     def revise_table(self) -> None:
         problem = self.document.experiment.problem
-        if isinstance(problem, TableFile):
-            self.import_table(problem, as_new=False, tables=self.document.tables)
-
-    def import_table(self, problem: TableFile, as_new: bool, tables: TableStore | None = None) -> None:
-        """Without `tables`, the file is read as it now is."""
-        from bvdesk.gui.dialogs.import_dialog import ImportDialog
-
-        tables = tables or TableStore()
-        dialog = ImportDialog(Path(problem.path), problem, self.window, tables.read)
-        is_accepted, chosen, table = dialog.exec(), dialog.choices, dialog.table
-        dialog.deleteLater()
-        if not is_accepted or table is None or not isinstance(chosen, TableFile):
-            return
-        if not as_new:
-            self.document.set_problem(chosen, None if tables is self.document.tables else tables)
-        elif self.may_leave():
-            file_dialogs.note_recent(Path(chosen.path))
-            self.desk.open_experiment(first_look(chosen, table), tables)
+        if isinstance(problem, TableFile) and (
+            chosen := corrected_table(problem, self.document.tables, self.window)
+        ):
+            self.document.set_problem(chosen[0])
 
     def may_leave(self) -> bool:
         finish_typing()
-        is_agreed = not self.desk.losses.are_worth_a_question or self._ask_to_save()
-        self._given_up = self._handiwork() if is_agreed else None
-        return is_agreed
-
-    def may_still_leave(self) -> bool:
-        """For when a file has been read: the window stayed in use meanwhile, so it may hold new work."""
-        finish_typing()
-        return self._handiwork() == self._given_up or self.may_leave()
-
-    def _handiwork(self) -> object:
-        return self.document.experiment, self.document.writing, self.document.hand_built
+        return not self.desk.losses.are_worth_a_question or self._ask_to_save()
 
     def _ask_to_save(self) -> bool:
         losses = self.desk.losses

@@ -17,6 +17,7 @@ from bvdesk.gui.common.widgets import Notice, finish_typing
 from bvdesk.gui.files.file_commands import FileCommands
 from bvdesk.gui.files.lesson_writing import LessonWriting
 from bvdesk.lessons.record import MAX_FIGURES, Capture
+from bvdesk.state.student import Student
 from bvdesk.storage.lesson_files import read_lesson, write_handout
 from bvdesk.storage.work import Worksheet
 
@@ -56,23 +57,31 @@ def _collect(path: Path, folder: Path, key: Path, report: Callable[[str], object
 class LabCommands(QObject):
     """Outcomes that must not be missed go to `notice`."""
 
-    def __init__(self, files: FileCommands, notice: Notice) -> None:
-        super().__init__(files)
-        self._files, self._notice = files, notice
-        self._student, self._viewpoint = files.desk.student, files.desk.viewpoint
-        self.writing = LessonWriting(files)
+    def __init__(self, in_front: Callable[[], FileCommands], notice: Notice) -> None:
+        super().__init__(notice)
+        self._in_front, self._notice = in_front, notice
+        self.writing = LessonWriting(in_front, self)
         self.writing.handout_wanted.connect(self._hand_out)
         self.job = LatestJob(self)
-        self.job.reported.connect(lambda text: files.told.emit(text))
+        self.job.reported.connect(lambda text: self._files.told.emit(text))
         self.job.finished.connect(self._tell)
         self.job.refused.connect(lambda error: self._tell(str(error)))
+
+    @property
+    def _files(self) -> FileCommands:
+        return self._in_front()
+
+    @property
+    def _student(self) -> Student:
+        return self._files.desk.student
 
     def _tell(self, text: str) -> None:
         self._files.told.emit("")
         (self.writing.editor.notice if self.writing.editor else self._notice).tell_once(text)
 
     def capture(self) -> None:
-        files, scene, place = self._files, self._viewpoint.scene, self._files.document.place
+        files, viewpoint = self._files, self._files.desk.viewpoint
+        scene, place = viewpoint.scene, files.document.place
         if place is None or self._student.is_covered:
             return
         if scene is None or not files.desk.runner.is_current:
@@ -80,7 +89,7 @@ class LabCommands(QObject):
         elif len(files.document.record.figures) >= MAX_FIGURES:
             files.failed.emit(f"A worksheet holds up to {MAX_FIGURES} figures. Remove one first.")
         elif figure := files.perform(
-            partial(_captured, scene, self._viewpoint.view, place.index, self._student.changes)
+            partial(_captured, scene, viewpoint.view, place.index, self._student.changes)
         ):
             self._student.keep_figure(figure)
             files.told.emit("Captured the figure for your report.")

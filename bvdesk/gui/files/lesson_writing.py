@@ -1,5 +1,6 @@
 """Opens the lesson editor, and saves, checks and safeguards what is written in it."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -48,9 +49,11 @@ class LessonWriting(QObject):
     saved = Signal(object)  # the file's path
     handout_wanted = Signal(object)  # the same
 
-    def __init__(self, files: FileCommands) -> None:
-        super().__init__(files)
-        self._files, self._viewpoint = files, files.desk.viewpoint
+    step_wanted = Signal(object)  # a `Place`
+
+    def __init__(self, in_front: Callable[[], FileCommands], parent: QObject) -> None:
+        super().__init__(parent)
+        self._in_front = in_front
         self.editor: LessonEditor | None = None
         self._path: Path | None = None
         self._digest: str | None = None
@@ -62,6 +65,10 @@ class LessonWriting(QObject):
         self.checking.finished.connect(self._tell)
         for job in (self.checking, self.copying):
             job.refused.connect(lambda error: self._tell(str(error)))
+
+    @property
+    def _files(self) -> FileCommands:
+        return self._in_front()
 
     def start(self) -> None:
         """A new lesson, whose first step is what the window shows."""
@@ -99,7 +106,8 @@ class LessonWriting(QObject):
         experiment = document.experiment
         if not document.can_run and self.editor:  # predictions made elsewhere have no experiment to take
             experiment = self.editor.draft.steps[-1]["experiment"]
-        return experiment.model_copy(update=changes), self._viewpoint.view, self._viewpoint.focus
+        viewpoint = self._files.desk.viewpoint
+        return experiment.model_copy(update=changes), viewpoint.view, viewpoint.focus
 
     def _open(self, draft: Draft, saved: Lesson | None, path: Path | None) -> bool:
         """`saved` is the lesson that closing the editor would not lose."""
@@ -145,7 +153,7 @@ class LessonWriting(QObject):
 
     def _show_step(self, at: int) -> None:
         if self.editor and (lesson := self.editor.lesson()):
-            self._files.open_lesson(Place(self._path or _DRAFT, lesson, at))
+            self.step_wanted.emit(Place(self._path or _DRAFT, lesson, at))
             _bring_forward(self._files.window)
 
     def _save(self, path: Path | None) -> bool:

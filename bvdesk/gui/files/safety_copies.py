@@ -13,7 +13,7 @@ from bvdesk.storage.overwrite_guard import Efforts, efforts_of, is_more_work
 from bvdesk.storage.saved_work import ENDING, save_work
 from bvdesk.storage.work import Work
 
-EARLIER = "-earlier"
+FOLDER, EARLIER = "unsaved", "-earlier"
 
 
 def lock_for(path: Path) -> QLockFile:
@@ -34,7 +34,7 @@ class SafetyCopies:
     """The latest work and, beside it, the earlier copy whose results cost most. Any thread may call it."""
 
     def __init__(self) -> None:
-        self.latest = own_folder("unsaved") / f"{uuid.uuid4().hex}{ENDING}"
+        self.latest = own_folder(FOLDER) / f"{uuid.uuid4().hex}{ENDING}"
         self.earlier = self.latest.with_stem(self.latest.stem + EARLIER)
         self._in_latest: Efforts = {}
         self._in_earlier: Efforts = {}

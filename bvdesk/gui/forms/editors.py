@@ -11,7 +11,8 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 from shiboken6 import isValid
 
 from bvdesk.errors import InputError
-from bvdesk.gui.common.widgets import Choice, Slider, across
+from bvdesk.gui.common.theme import length
+from bvdesk.gui.common.widgets import Choice, Slider, across, of_kind
 from bvdesk.parameters import Parameter
 from bvdesk.state.editing.typed_values import read_number, read_values, written, written_list
 
@@ -62,7 +63,7 @@ class FlagEditor(Editor):
         self.box = QCheckBox()
         self.box.setAccessibleName(declared.title)
         self.box.clicked.connect(lambda: self.edited.emit(self.box.isChecked()))
-        self.setLayout(across(self.box))
+        self.setLayout(across(None, self.box))
         self.setFocusProxy(self.box)
 
     def show_value(self, value: Any) -> None:
@@ -150,24 +151,23 @@ class ListEditor(TextEditor):
 
 
 class NumberEditor(TextEditor):
-    """A slider over the useful range, beside a box that takes any allowed value or word."""
+    """A box for any allowed value or word, and a slider over the useful range, which its row places."""
 
     def __init__(self, declared: Parameter) -> None:
         self.slider: Slider | None = None
         super().__init__(declared)
-        self.line.setAlignment(Qt.AlignmentFlag.AlignRight if declared.slider else Qt.AlignmentFlag.AlignLeft)
+        self.line.setAlignment(Qt.AlignmentFlag.AlignRight)
 
     def _make_line(self) -> QLineEdit:
         declared = self.declared
         box: QWidget
         if declared.optional or declared.words:
-            box = words = Choice(declared.title, characters=4)
+            box = words = Choice(declared.title, characters=max(4, len(declared.absent) - 1))
             words.setEditable(True)
             words.setInsertPolicy(Choice.InsertPolicy.NoInsert)
             words.offer(
                 [(declared.absent, None)] * declared.optional + [(word, word) for word in declared.words], ...
             )
-            words.view().setMinimumWidth(170)
             words.on_chosen(self._choose)
             line = words.lineEdit()
             assert line is not None
@@ -177,25 +177,13 @@ class NumberEditor(TextEditor):
             self.slider = Slider(declared.title)
             self.slider.setRange(0, self._steps())
             self.slider.valueChanged.connect(lambda position: self.edited.emit(self._value_at(position)))
-            self._box = box
-            self._fit_box()
-        self.setLayout(across(*filter(None, (self.slider, box)), spacing=4))
+        of_kind(box, "value" if declared.slider else "")
+        box.setMinimumWidth(length(50))
+        if isinstance(box, QLineEdit):
+            box.setMaximumWidth(length(120))
+        self.setLayout(across(None, box))
         self.setFocusProxy(self.slider or box)
         return line
-
-    def _fit_box(self) -> None:
-        self._box.setFixedWidth(self.fontMetrics().averageCharWidth() * self._characters())
-
-    def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.FontChange and self.slider is not None:
-            self._fit_box()
-
-    def _characters(self) -> int:
-        """The box's width: enough for the words that it may hold."""
-        declared = self.declared
-        if declared.optional or declared.words:
-            return 17 if declared.words or len(declared.absent) > 8 else 14
-        return 15 if declared.takes_text else 10
 
     def _choose(self, value: object) -> None:
         self.line.setModified(False)

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QCompleter
 
 from bvdesk.errors import FieldPath, InvalidValue
 from bvdesk.gui.common.background import LatestJob
-from bvdesk.gui.common.widgets import Choice, tool_button
+from bvdesk.gui.common.widgets import Choice, link
 from bvdesk.gui.forms.editors import TextEditor
 from bvdesk.gui.forms.form import Field, Row
 from bvdesk.learners.scikit.estimators import ScikitLearn
@@ -35,7 +35,6 @@ def _searchable(name: str, placeholder: str) -> Choice:
     assert completer is not None and line is not None
     completer.setCompletionMode(QCompleter.CompletionMode.PopupCompletion)
     completer.setFilterMode(Qt.MatchFlag.MatchContains)
-    choice.view().setMinimumWidth(300)
     line.setPlaceholderText(placeholder)
     return choice
 
@@ -164,11 +163,10 @@ def _argument_field(document: Document, owner: FieldPath, learner: ScikitLearn, 
     declared = learner.declaration(f"params.{name}") or Parameter(name, "")
     declared = replace(declared, absent="none", type=declared.type if declared.type != "text" else "number")
     field = Field(document, (*owner, "params", name), declared, editor=_AnyValueEditor(declared))
-    remove = tool_button("×", flat=True)
+    remove = link("×", partial(_remove_argument, field, name))
     remove.setToolTip("Back to its default")
     remove.setAccessibleName(f"Reset {name}")
-    remove.clicked.connect(partial(_remove_argument, field, name))
-    field.line.insertWidget(2, remove)
+    field.line.addWidget(remove)
     return field
 
 

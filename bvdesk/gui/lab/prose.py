@@ -6,11 +6,14 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QLabel
 
+from bvdesk.figures.palette import colour
 from bvdesk.gui.common.background import LatestJob
+from bvdesk.gui.common.theme import shows_dark
+from bvdesk.gui.common.widgets import MUTED
 from bvdesk.lessons.formulas import Typeface, is_warm
 from bvdesk.lessons.text import formula_faults, has_latex, rich_text
 
-_RESTYLING = (QEvent.Type.FontChange, QEvent.Type.PaletteChange, QEvent.Type.DevicePixelRatioChange)
+_RESTYLING = (QEvent.Type.FontChange, QEvent.Type.StyleChange, QEvent.Type.DevicePixelRatioChange)
 _WIDTH_STEP = 20  # pixels, so that dragging a splitter draws few formulas anew
 
 
@@ -43,7 +46,7 @@ class Prose(QLabel):
             return
         face = Typeface(
             pixels=self.fontInfo().pixelSize(),
-            ink=self.palette().color(self.foregroundRole()).name(),
+            ink=colour("muted" if self.foregroundRole() == MUTED else "ink", shows_dark()),
             sharpness=self.devicePixelRatioF(),
             middle=self.fontMetrics().xHeight() / 4,
             widest=max(120, self.width() // _WIDTH_STEP * _WIDTH_STEP),

@@ -1,18 +1,18 @@
 """One question, with the place for its answer."""
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QMouseEvent, QPalette
+from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QButtonGroup, QFrame, QLineEdit, QPlainTextEdit, QRadioButton, QWidget
 
 from bvdesk.errors import InputError
-from bvdesk.gui.common.widgets import ALARM, across, down, label
+from bvdesk.gui.common.widgets import ALARM, across, down, label, of_kind
 from bvdesk.gui.lab.prose import Prose
 from bvdesk.lessons.questions import Question
 from bvdesk.lessons.record import MAX_ANSWER
 from bvdesk.lessons.typed_numbers import typed_number
 
 
-class _ChoiceRow(QWidget):
+class _ChoiceRow(QFrame):
     """A radio button whose text wraps, and may hold a formula."""
 
     def __init__(self, text: str) -> None:
@@ -21,20 +21,15 @@ class _ChoiceRow(QWidget):
         self.radio.setAccessibleName(text)
         prose.setAlignment(Qt.AlignmentFlag.AlignVCenter)
         prose.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
-        layout = across(self.radio, prose, margin=4, spacing=6)
+        layout = across(self.radio, prose, margin=8, spacing=8)
         layout.setStretch(1, 1)
-        self.setAutoFillBackground(True)  # a dark radio button hardly shows on the window's own colour
         self.setLayout(layout)
-        self._prose = prose
         self.radio.toggled.connect(self._light)
         self._light(False)
 
     def _light(self, is_chosen: bool) -> None:
         """So that a room can see the choice."""
-        roles = QPalette.ColorRole
-        self.setBackgroundRole(roles.Highlight if is_chosen else roles.Midlight)
-        self._prose.setForegroundRole(roles.HighlightedText if is_chosen else roles.WindowText)
-        self._prose.draw_formulas()
+        of_kind(self, "note" if is_chosen else "card")
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.radio.click()
@@ -49,9 +44,9 @@ class QuestionCard(QFrame):
     def __init__(self, question: Question, answer: str = "") -> None:
         super().__init__()
         self.question, self.text = question, answer
-        self.setFrameShape(QFrame.Shape.StyledPanel)
+        of_kind(self, "card")
         self.fault = label(role=ALARM)
-        self.body = down(Prose(question.text), margin=7, spacing=5)
+        self.body = down(Prose(question.text), margin=10, spacing=6)
         self.setLayout(self.body)
         self.radios: dict[str, QRadioButton] = {}
         {"choice": self._offer_choices, "number": self._offer_line, "text": self._offer_page}[question.kind]()

@@ -1,5 +1,6 @@
 """The equation error = noise + bias² + variance, with the numbers of the row in focus."""
 
+import re
 from html import escape
 
 from PySide6.QtCore import QEvent, Qt, Signal
@@ -12,8 +13,8 @@ from bvdesk.figures.scene import Scene
 from bvdesk.figures.wording import adds_up, term_text
 from bvdesk.gui.common.theme import shows_dark
 
-LARGEST = 1.25  # times the window's type; a longer equation shrinks to stay on one line
-_RESTYLING = QEvent.Type.PaletteChange, QEvent.Type.EnabledChange, QEvent.Type.FontChange, QEvent.Type.Resize
+LARGEST = 1.45  # times the window's type; a longer equation shrinks to stay on one line
+_RESTYLING = QEvent.Type.StyleChange, QEvent.Type.EnabledChange, QEvent.Type.FontChange, QEvent.Type.Resize
 
 
 class Equation(QLabel):
@@ -41,6 +42,8 @@ class Equation(QLabel):
         self.kept = self.kept if self.kept in ("error", *row.parts) else None
         values = {term: term_text(term, row.terms[term]) for term in ("error", *row.parts)}
         texts = {term: f"{scene.title_of(term)} {value}" for term, value in values.items()}
+        if row.source.row_count and scene.estimate.loss.root_title:  # a table's answer gives its root
+            texts["error"] = f"{scene.estimate.loss.title} {values['error']}"
         error, *parts = texts.values()
         sign = "=" if adds_up(list(values.values())) else "≈"
         self.setAccessibleName(f"{error}  {sign}  {'  +  '.join(parts)}")
@@ -59,8 +62,12 @@ class Equation(QLabel):
         # The noise's own grey is too pale for text.
         ink = colour("muted" if term.startswith("noise") or not self.isEnabled() else term, shows_dark())
         line = "underline" if term == self.kept else "none"
-        whole = escape(text).replace(" ", "&nbsp;")
-        return f'<a href="{term}" style="color: {ink}; text-decoration: {line}"><b>{whole}</b></a>'
+        value, *doubt = (
+            escape(one).replace(" ", "&nbsp;") for one in re.split(r"(?= [±\[])", text, maxsplit=1)
+        )
+        small = f"color: {colour('muted', shows_dark())}; font-size: {self.font().pointSizeF():.0f}pt"
+        link = f'<a href="{term}" style="color: {ink}; text-decoration: {line}"><b>{value}</b></a>'
+        return link + "".join(f'<span style="{small}">{one}</span>' for one in doubt)
 
     def _point_at(self, term: str) -> None:
         self.lit.emit(term or self.kept)
@@ -74,7 +81,7 @@ class Equation(QLabel):
 
     def leaveEvent(self, event: QEvent) -> None:
         super().leaveEvent(event)
-        self.lit.emit(self.kept)
+        self._point_at("")
 
     def event(self, event: QEvent) -> bool:
         is_handled = super().event(event)

@@ -4,12 +4,21 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtWidgets import QFrame, QListWidget, QMenu, QWidget
+from PySide6.QtWidgets import QListWidget, QMenu, QWidget
 
 from bvdesk.errors import FieldPath
-from bvdesk.gui.common.widgets import Choice, across, clear, down, label, tool_button, tooltip
+from bvdesk.gui.common.icons import IconButton
+from bvdesk.gui.common.widgets import (
+    Choice,
+    across,
+    clear,
+    down,
+    of_kind,
+    section,
+    tooltip,
+)
 from bvdesk.gui.forms.estimator_rows import estimator_rows
-from bvdesk.gui.forms.form import Field, Row, with_folded
+from bvdesk.gui.forms.form import ROW_GAP, Field, Folded, Row, with_folded
 from bvdesk.learners.base import OF_WHOLE_LEARNER, Learner
 from bvdesk.learners.catalogue import LEARNERS
 from bvdesk.learners.selection.select import Select, as_selection
@@ -19,7 +28,8 @@ from bvdesk.state.editing.defaults import new_learner, suited_kinds, with_kind
 from bvdesk.state.editing.dependent_edits import value_at
 from bvdesk.state.editing.sweeps import parameter_names, starting_values
 
-LISTED_AT_ONCE = 6
+LISTED_AT_ONCE = 7
+MOST_UNFOLDED = 4  # learners on a table; the settings of more are seldom wanted
 
 
 class LearnerPanel(QWidget):
@@ -33,6 +43,7 @@ class LearnerPanel(QWidget):
         self.index = 0
         self.rows: list[Row] = []
         self._built_for: object = None
+        self._folded: Folded | None = None
         self.list = QListWidget()
         self.list.setAccessibleName("Learners")
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -40,17 +51,16 @@ class LearnerPanel(QWidget):
         self.add_menu = QMenu(self, toolTipsVisible=True)
         self.add_menu.aboutToShow.connect(self._fill_add_menu)
         self.add_menu.triggered.connect(lambda action: self.add(action.data()))
-        add = tool_button("Add", self.add_menu)
-        self.copy_button, self.remove_button = tool_button("Copy"), tool_button("Remove")
-        self.copy_button.clicked.connect(self._copy)
-        self.remove_button.clicked.connect(self._remove)
+        add = IconButton("add", "Add a learner", self.add_menu, "link")
+        menu = QMenu(self)
+        self.copy_action = menu.addAction("Copy this learner", self._copy)
+        self.remove_action = menu.addAction("Remove this learner", self._remove)
         self._list_row = Row("", self.list, ("learners",), subject="Learners")
-        self._list_row.title.hide()
-        self._fields = down(spacing=2)
+        self._fields = down(spacing=ROW_GAP)
         heading = across(
-            label("Learners", bold=True), None, add, self.copy_button, self.remove_button, spacing=2
+            section("Learners"), None, IconButton("more", "Copy or remove the learner", menu, "bare")
         )
-        self.setLayout(down(heading, self._list_row, self._fields, spacing=3))
+        self.setLayout(down(heading, self._list_row, self._fields, across(add, None), spacing=ROW_GAP))
 
     @property
     def _shape(self) -> Shape:
@@ -69,24 +79,35 @@ class LearnerPanel(QWidget):
             if names != [self.list.item(row).text() for row in range(self.list.count())]:
                 self.list.clear()
                 self.list.addItems(names)
-                self.list.setFixedHeight(min(len(names), LISTED_AT_ONCE) * self.list.sizeHintForRow(0) + 6)
+                self.list.setFixedHeight(min(len(names), LISTED_AT_ONCE) * self.list.sizeHintForRow(0) + 2)
             self.list.setCurrentRow(self.index)
-        self.remove_button.setEnabled(len(names) > 1)
+        self.remove_action.setEnabled(len(names) > 1)
+        self.list.setVisible(len(names) > 1)
         parts = experiment.learners[self.index].parts()
         structure = (
             self.index,
             self._shape,
             self.document.is_at_full_size,
+            len(names) > MOST_UNFOLDED,
             [(part.kind, sorted(getattr(part, "params", ()))) for part in parts],
         )
         if structure != self._built_for:
             self._built_for = structure
-            had_focus = (focus := self.focusWidget()) and focus.hasFocus() and focus is not self.list
+            had_focus = (
+                (focus := self.window().focusWidget()) and self.isAncestorOf(focus) and focus is not self.list
+            )
+            was_open = self._folded is not None and not self._folded.content.isHidden()
+            self._folded = None
             clear(self._fields)
             self.rows = [self._list_row]
-            for widget in self._widgets(("learners", self.index)):
+            widgets = self._widgets(("learners", self.index))
+            if self.document.is_at_full_size and len(names) > MOST_UNFOLDED:
+                self._folded = Folded(widgets, ("Its settings", "Hide its settings"))
+                self._folded.set_open(was_open)
+                widgets = [self._folded]
+            for widget in widgets:
                 self._fields.addWidget(widget)
-            if had_focus:
+            if had_focus and self.rows[1].isVisibleTo(self):
                 self.rows[1].title.buddy().setFocus()
         for row in self.rows:
             row.refresh()
@@ -94,11 +115,11 @@ class LearnerPanel(QWidget):
     def _widgets(self, path: FieldPath) -> list[QWidget]:
         learner: Learner = value_at(self.document.experiment, path)
         is_base = path[-1] == "base"
-        kind = Choice("Base learner" if is_base else "Learner")
+        kind = of_kind(Choice("Base learner" if is_base else "Learner"), "" if is_base else "wide")
         kinds = dict.fromkeys([*suited_kinds(self._shape), learner.kind])
         entries = [(LEARNERS.get(one, type(learner)).title, one) for one in kinds]
         kind.offer(entries, learner.kind)
-        kind_row = Row("Of" if is_base else "Kind", kind, path, learner.summary, subject="Learner")
+        kind_row = Row("Of" * is_base, kind, path, learner.summary, subject="Learner")
 
         def choose(chosen: str) -> None:
             if not kind_row.attempt(partial(self._change_kind, path, chosen)):
@@ -117,10 +138,7 @@ class LearnerPanel(QWidget):
         self.rows += [kind_row, *own, *fields]
         widgets: list[QWidget] = [kind_row, *own, *with_folded(fields)]
         if "base" in learner.parameters():
-            widgets += [
-                QFrame(frameShape=QFrame.Shape.HLine, frameShadow=QFrame.Shadow.Sunken),
-                *self._widgets((*path, "base")),
-            ]
+            widgets += self._widgets((*path, "base"))
         return widgets
 
     def _field(self, path: FieldPath, learner: Learner, name: str) -> Field:
@@ -157,9 +175,7 @@ class LearnerPanel(QWidget):
         self.append(new_learner(kind, self._shape))
 
     def append(self, learner: Learner) -> None:
-        learners = self.document.experiment.learners
-        self._list_row.attempt(lambda: self.document.edit(("learners",), (*learners, learner)))
-        self.refresh()  # a diagnosis adds learners while this panel is out of sight
+        self._list_row.attempt(lambda: self.document.add_learner(learner))
         self.list.setCurrentRow(self.list.count() - 1)
 
     def _copy(self) -> None:

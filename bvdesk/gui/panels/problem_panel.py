@@ -9,13 +9,15 @@ from bvdesk.decomposition.losses.base import Loss
 from bvdesk.decomposition.losses.catalogue import suited_losses
 from bvdesk.engine.experiment import Experiment
 from bvdesk.engine.plan import Plan
-from bvdesk.gui.common.widgets import MUTED, Choice, button, clear, down, label
+from bvdesk.gui.common.widgets import MUTED, Choice, clear, down, label, of_kind, section, tooltip
 from bvdesk.gui.forms.editors import ChoiceEditor, NumberEditor
-from bvdesk.gui.forms.form import Field, Row, with_folded
+from bvdesk.gui.forms.form import ROW_GAP, Field, Folded, Row
 from bvdesk.gui.forms.table_rows import TableRow
 from bvdesk.gui.panels.split_picture import SplitPicture
+from bvdesk.gui.panels.table_panel import TablePanel
 from bvdesk.learners.base import Trait
 from bvdesk.problems.catalogue import PROBLEMS
+from bvdesk.problems.generated.base import Generated
 from bvdesk.problems.tables import TableFile
 from bvdesk.state.document import Document
 from bvdesk.state.editing.defaults import new_problem
@@ -31,6 +33,7 @@ _RUN_FIELDS = (
     "diversity",
     "title",
 )
+MOST_IN_SIGHT = 3  # of a problem's own settings
 
 
 class ProblemPanel(QWidget):
@@ -40,20 +43,23 @@ class ProblemPanel(QWidget):
     import_wanted = Signal()
     test_wanted = Signal()
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, offers_kinds: bool) -> None:
+        """Unless it `offers_kinds`, a table can be replaced only by opening another."""
         super().__init__()
-        self.document = document
+        self.document, self._offers_kinds = document, offers_kinds
         self.rows: list[Row] = []
         self._built_for: object = None
-        self.kind = Choice("Problem")
+        self.kind = of_kind(Choice("Problem"), "wide")
         self.kind.on_chosen(self._choose_kind)
-        self._kind_row = Row("Kind", self.kind, ("problem",), subject="Problem")
-        self._about = label(role=MUTED)
-        self._fields = down(spacing=2)
+        self._kind_row = Row("", self.kind, ("problem",), subject="Problem")
+        self._heading, self._about = section("Problem"), label(role=MUTED)
+        self.table = TablePanel(document)
+        self.table.columns_wanted.connect(self.import_wanted)
+        self._fields = down(spacing=ROW_GAP)
         self.picture = SplitPicture()
         self._table_rows: list[TableRow] = []
         self.setLayout(
-            down(label("Problem", bold=True), self._kind_row, self._about, self._fields, spacing=3)
+            down(self._heading, self._kind_row, self._about, self.table, self._fields, spacing=ROW_GAP)
         )
 
     def refresh(self) -> None:
@@ -62,7 +68,13 @@ class ProblemPanel(QWidget):
         self.kind.offer(
             [(cls.title + "…" * (cls is TableFile), kind) for kind, cls in kinds.items()], problem.kind
         )
-        self._about.setText(problem.describe() if problem.table_path else problem.summary)
+        is_file = problem.table_path is not None
+        self.kind.setToolTip(tooltip(problem.summary))
+        self._heading.setText("Table" if is_file and not self._offers_kinds else "Problem")
+        self._kind_row.setVisible(self._offers_kinds or not is_file)
+        self._about.setVisible(not is_file and not isinstance(problem, Generated))
+        self.table.setVisible(is_file)
+        self.table.refresh()
         shape = self.document.shape
         losses = suited_losses(bool(shape.classes), shape.lowest_target)
         structure = problem.kind, losses
@@ -83,10 +95,11 @@ class ProblemPanel(QWidget):
         source = plan.sources[0]
         for row in self._table_rows:
             row.show_options()
+        self.table.show_plan(plan)
         if source.row_count:
             task = f"{source.shape.classes} classes" if source.class_names else "regression"
             self._about.setText(
-                f"{source.problem.describe()}: {source.row_count:,} rows, "
+                f"{source.row_count:,} rows, "
                 f"{counted(len(source.input_names), 'input')}. Target: {source.target_name} ({task})."
             )
         if self.document.experiment.learning_size is None:
@@ -100,7 +113,7 @@ class ProblemPanel(QWidget):
         fields = {
             name: Field(self.document, ("problem", name), declared)
             for name, declared in problem.parameters().items()
-            if not is_file or name in ("split", "protocol")  # the import dialog has the rest
+            if not is_file or name in ("split", "protocol")  # "See the columns" has the rest
             if declared.item_type != "list"  # points are drawn on the plot
         }
         for name, field in fields.items():
@@ -119,14 +132,15 @@ class ProblemPanel(QWidget):
             loss.entries = [(one.title, one.name if one is not losses[0] else None) for one in losses]
         keys = ("group", "time", "weight", "test") if is_file else ()
         self._table_rows = [TableRow(self.document, key, self.test_wanted.emit) for key in keys]
-        self.rows = [self._kind_row, *self._table_rows, *fields.values(), *run_fields.values()]
-        if is_file:
-            self._fields.addWidget(
-                button("Target and columns…", self.import_wanted.emit, "How the file is read.")
-            )
-        for widget in with_folded([*self._table_rows, *fields.values(), *run_fields.values()]):
-            if widget is run_fields["learning_size"]:
-                self._fields.addWidget(self.picture)
+        rows = [*self._table_rows, *fields.values(), *run_fields.values()]
+        self.rows = [self._kind_row, *self.table.rows, *rows]
+        usual = [
+            one
+            for name, one in fields.items()
+            if not (is_file or one.declared.advanced or name == "protocol")
+        ]
+        usual = [*usual[:MOST_IN_SIGHT], *[run_fields["learning_size"]] * (not is_file)]
+        for widget in (*usual, Folded([self.picture, *(one for one in rows if one not in usual)])):
             self._fields.addWidget(widget)
 
     def _choose_kind(self, kind: str) -> None:

@@ -1,10 +1,11 @@
 """The tables of results, with one plain sentence about them, their warnings and the user's notes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QEvent, QModelIndex, QSignalBlocker, Qt, QTimer, Signal
-from PySide6.QtWidgets import QPlainTextEdit, QSizePolicy, QStackedWidget, QTabBar, QWidget
+from PySide6.QtCore import QModelIndex, QSignalBlocker, Qt, Signal
+from PySide6.QtWidgets import QFrame, QPlainTextEdit, QSizePolicy, QStackedWidget, QTabBar, QWidget
 
 from bvdesk.decomposition.term_names import TERM_TITLES
 from bvdesk.engine.estimate import Estimate
@@ -15,16 +16,17 @@ from bvdesk.figures.scene import Scene
 from bvdesk.figures.wording import verdict
 from bvdesk.gui.common.background import LatestJob
 from bvdesk.gui.common.cure_bar import CureBar
+from bvdesk.gui.common.theme import PAD
 from bvdesk.gui.common.warnings_view import WarningsView
-from bvdesk.gui.common.widgets import across, down, holder, label, tool_button, tooltip
+from bvdesk.gui.common.widgets import MUTED, across, down, holder, label, link, of_kind, tooltip
 from bvdesk.gui.panels.diagnosis_page import DiagnosisPage
 from bvdesk.gui.panels.equation import Equation
 from bvdesk.gui.panels.sheet_view import Page, SheetView
+from bvdesk.learners.catalogue import parse_learner
 from bvdesk.lessons.lesson import Published
 from bvdesk.state.desk import Desk
 from bvdesk.state.place import Place
 
-TALLEST = 2**24 - 1  # Qt's own limit
 PAGES = {
     "results": "Each term, with its 95% interval.",
     "synthesis": "Accuracy beside interpretability and efficiency.",
@@ -71,29 +73,29 @@ def _written_out(
     return estimate, table, [*results.notes, *results.warnings]
 
 
-def _needs_tables(place: Place) -> bool:
+def _needs_tables(place: Place, is_for_room: bool) -> bool:
     asks_to_read = any(one.kind == "number" and not one.predict for one in place.step.questions)
-    return bool(place.step.published) or place.step.page != "results" or asks_to_read
+    return place.step.page != "results" or (not is_for_room and (bool(place.step.published) or asks_to_read))
 
 
-class Results(QWidget):
-    """The panel below the plots: the equation, the verdict and the first warning; the rest folds away."""
+class Results(QFrame):
+    """The panel below the plots: the cursor, the equation and the first warning. The numbers fold away."""
 
     folded = Signal(bool)
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: Desk, controls: QWidget, is_for_room: bool) -> None:
         super().__init__()
-        self._desk = desk
-        self._settling = QTimer(self, singleShot=True, interval=0)
-        self._settling.timeout.connect(self._leave_the_rest_to_the_plots)
+        of_kind(self, "flat" if is_for_room else "card")
+        self._desk, self._controls = desk, controls
         self.shown: Estimate | None = None
+        self._verdict = ""
         self._scene: Scene | None = None
         self._outgoing: Estimate | None = None
         self._published: Sequence[Published] = ()
-        self._is_following = self._is_presenting = False
+        self._is_for_room, self._is_following, self._is_beside_answer = is_for_room, False, False
         self._job = LatestJob(self)
         self._job.finished.connect(self._show)
-        self.equation, self.verdict = Equation(), label()
+        self.equation, self.verdict = Equation(), label(role=MUTED)
         self.verdict.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.verdict.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.warning = CureBar()
@@ -102,6 +104,9 @@ class Results(QWidget):
         self.table.selectionModel().currentRowChanged.connect(self._on_row)
         self.diagnosis = DiagnosisPage()
         self.diagnosis.answer_chosen.connect(desk.document.amend_table)
+        self.diagnosis.learner_chosen.connect(
+            lambda settings: desk.document.add_learner(parse_learner(settings))
+        )
         self.warnings = WarningsView()
         self.warnings.cure_chosen.connect(lambda finding: desk.document.amend_table(finding.cure))
         self.notes = QPlainTextEdit(tabChangesFocus=True, placeholderText=PAGES["notes"])
@@ -109,27 +114,26 @@ class Results(QWidget):
         self.tabs = QTabBar(documentMode=True, expanding=False, drawBase=False, usesScrollButtons=False)
         self.tabs.setAccessibleName("Result pages")
         for name, help in PAGES.items():
-            self.tabs.setTabToolTip(self.tabs.addTab(name.capitalize()), tooltip(help))
+            self.tabs.setTabToolTip(
+                self.tabs.addTab({"synthesis": "Summary"}.get(name, name.capitalize())), tooltip(help)
+            )
         self.tabs.currentChanged.connect(self._on_tab)
         self._stack = QStackedWidget()
         for widget in (self.table, self.diagnosis, self.warnings, self.notes):
             self._stack.addWidget(widget)
-        self._stack.hide()
-        self.tabs.tabBarClicked.connect(
-            lambda at: self.set_open(not self.is_open or at != self.tabs.currentIndex())
+        self.fold = link(
+            "", lambda: self.set_open(not self.is_open), "The tables, warnings and your notes (F3)"
         )
-        self.fold = tool_button("", flat=True)
-        self.fold.setAccessibleName("Show or hide the tables")
-        self.fold.setToolTip("Show or hide the tables (F3)")
-        self.fold.setArrowType(Qt.ArrowType.RightArrow)
-        self.fold.clicked.connect(lambda: self.set_open(not self.is_open))
-        line = across(self.fold, self.tabs, spacing=0)
-        line.setStretch(1, 1)  # a bar that is ever too narrow stays scrolled
-        self.pages = holder(line)
-        layout = down(self.equation, self.verdict, self.warning, self.pages, self._stack, spacing=1)
-        layout.setContentsMargins(4, 0, 4, 0)
-        layout.setStretch(4, 1)
+        self.pages = holder(down(self.tabs, self._stack, spacing=2))
+        self._summary = holder(down(self.equation, self.verdict, spacing=2))
+        top = across(controls, None, self.fold, spacing=PAD)
+        top.setStretch(0, 1000)
+        layout = down(top, self._summary, self.warning, self.pages, spacing=6)
+        layout.setContentsMargins(PAD, 10, PAD, 10)
+        layout.setStretch(3, 1)
         self.setLayout(layout)
+        self.set_open(False)
+        self.equation.explained.connect(self._explain)
         self.equation.lit.connect(desk.viewpoint.light)
         self.notes.textChanged.connect(lambda: desk.document.set_notes(self.notes.toPlainText()))
         desk.replaced.connect(self._begin_work)
@@ -138,36 +142,32 @@ class Results(QWidget):
 
     @property
     def is_open(self) -> bool:
-        return not self._stack.isHidden()
+        return not self.pages.isHidden()
 
     def set_open(self, is_open: bool) -> None:
-        if is_open != self.is_open:
-            self._stack.setVisible(is_open)
-            self.fold.setArrowType(Qt.ArrowType.DownArrow if is_open else Qt.ArrowType.RightArrow)
-            self.pages.setVisible(is_open or not self._is_presenting)
-            self.setMaximumHeight(TALLEST)
-            self.folded.emit(not is_open)
+        self.pages.setVisible(is_open)
+        self._arrange()
+        self._request()
+        self.folded.emit(not is_open)
 
-    def event(self, event: QEvent) -> bool:
-        """A splitter does not ask how high wrapped text is."""
-        is_handled = super().event(event)
-        if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Resize) and (layout := self.layout()):
-            height = layout.totalMinimumHeightForWidth(self.width())
-            height = layout.totalMinimumSize().height() if height < 0 else height
-            limits = height, TALLEST if self.is_open else height
-            if limits != (self.minimumHeight(), self.maximumHeight()):
-                self.setMinimumHeight(limits[0])
-                self.setMaximumHeight(limits[1])
-                self._settling.start()  # the splitter must be at rest first
-        return is_handled
+    def stand_beside_answer(self, is_on: bool) -> None:
+        """An answer has its own words, so only the pages are left to show."""
+        if is_on != self._is_beside_answer:
+            self._is_beside_answer = is_on
+            self._arrange()
 
-    def _leave_the_rest_to_the_plots(self) -> None:
-        if not self.is_open:
-            self.folded.emit(True)
+    def _arrange(self) -> None:
+        self.fold.setText("Hide the numbers" if self.is_open else "Show the numbers")
+        self.fold.setVisible(self.is_open or not self._is_for_room)
+        self._summary.setVisible(not self._is_beside_answer)
+        self._controls.setVisible(not self._is_beside_answer)
+        self.verdict.setVisible(not self._is_for_room)
+        self.warning.setVisible(
+            bool(self.warning.message.text()) and not (self._is_beside_answer or self._is_for_room)
+        )
 
-    def set_presenting(self, is_on: bool) -> None:
-        self._is_presenting = is_on
-        self.pages.setVisible(self.is_open or not is_on)
+    def _explain(self, meaning: str) -> None:
+        self.verdict.setText(meaning or self._verdict)
 
     @property
     def is_busy(self) -> bool:
@@ -181,14 +181,17 @@ class Results(QWidget):
         place, notes = self._desk.document.place, self._desk.document.notes
         with QSignalBlocker(self.notes):
             self.notes.setPlainText(notes)
-        if self._desk.opens_on_diagnosis:
-            self.open_diagnosis()
-        else:
-            self._prepare(place.step.page if place else "results")
-            self.set_open(_needs_tables(place) if place else bool(notes))
+        self._prepare(
+            "diagnosis" if self._desk.opens_on_diagnosis else place.step.page if place else "results"
+        )
+        self.set_open(
+            _needs_tables(place, self._is_for_room)
+            if place
+            else bool(notes) and not self._desk.opens_on_diagnosis
+        )
 
-    def open_diagnosis(self) -> None:
-        self._prepare("diagnosis")
+    def open_page(self, page: str) -> None:
+        self._turn_to(page)
         self.set_open(True)
 
     def _prepare(self, page: str) -> None:
@@ -233,8 +236,6 @@ class Results(QWidget):
                 self.page, self.table
             )
         )
-        for line in (self.equation, self.verdict):
-            line.setVisible(self.page != "diagnosis")  # it has its own headline
         self._request()
 
     def _request(self) -> None:
@@ -250,11 +251,14 @@ class Results(QWidget):
         self._is_following = False
         self.table.setAccessibleDescription(setting)
         if sentences != self.warnings.sentences:
-            curable = findings_of(self.shown) if self.shown.experiment.problem.files else []
+            curable = findings_of(self.shown)
+            if not self.shown.experiment.problem.files:  # only a table has keys to set
+                curable = [replace(one, cure={}, cure_title="") for one in curable]
             for view in (self.warning, self.warnings):
                 view.show_warnings(sentences, curable)
             self.tabs.setTabText(list(PAGES).index("warnings"), f"Warnings ({len(sentences)})")
-        self.diagnosis.show_diagnosis(self.shown.diagnosis)
+            self._arrange()
+        self.diagnosis.show_diagnosis(self.shown.diagnosis if self.is_open else None)
         applies = {
             "diagnosis": self._desk.runner.diagnoses or self.shown.diagnosis is not None,
             "synthesis": any(row.measures for row in self.shown.rows_at(Position(0, 0))),
@@ -284,7 +288,8 @@ class Results(QWidget):
         if self._scene is None or self.shown is None:
             return
         scene = self._scene if self._scene.estimate is self.shown else Scene(self.shown, self._scene.focus)
-        self.verdict.setText(verdict(scene))
+        self._verdict = verdict(scene)
+        self.verdict.setText(self._verdict)
         self.equation.show_scene(scene)
         position = self.shown.rows.index(scene.row)
         if self._lists_rows and position != self.table.currentIndex().row():

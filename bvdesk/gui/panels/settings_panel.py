@@ -5,9 +5,10 @@ from PySide6.QtWidgets import QWidget
 
 from bvdesk.engine.sweep import Sweep, SweptParameter
 from bvdesk.errors import InputError
-from bvdesk.gui.common.widgets import Choice, down, label
+from bvdesk.gui.common.theme import PAD, length
+from bvdesk.gui.common.widgets import Choice, down, section
 from bvdesk.gui.forms.editors import ListEditor
-from bvdesk.gui.forms.form import Row, show_fault_in
+from bvdesk.gui.forms.form import ROW_GAP, Row, show_fault_in
 from bvdesk.gui.panels.learner_panel import LearnerPanel
 from bvdesk.gui.panels.problem_panel import ProblemPanel
 from bvdesk.parameters import Parameter
@@ -29,6 +30,8 @@ class SweptRows:
             Row(title, self.parameter, path, help, subject="Sweep"),
             Row("Values", self.values, (*path, "values"), 'Such as "1, 2, 5", "1..50" or "-4..3 by 0.5".'),
         ]
+        for row in self.rows:
+            row.title.setMinimumWidth(length(58))
         self.values.edited.connect(self._set_values)
         self.values.refused.connect(self.rows[1].show_fault)
 
@@ -78,7 +81,7 @@ class SweepPanel(QWidget):
             "Repeats the sweep at each value of a second parameter, for a map.",
         )
         self.rows = [*self.along.rows, *self.across.rows]
-        self.setLayout(down(label("Sweep", bold=True), *self.rows, spacing=3))
+        self.setLayout(down(section("Sweep"), *self.rows, spacing=ROW_GAP))
 
     def refresh(self) -> None:
         sweep = self.document.experiment.sweep
@@ -94,18 +97,18 @@ def _title(name: str, declared: Parameter) -> str:
 class SettingsPanel(QWidget):
     """The problem, learner and sweep panels, one above the other. Out of sight, they do no work."""
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: Desk, offers_kinds: bool) -> None:
         super().__init__()
         self._desk = desk
         self.document = document = desk.document
         self._shape = document.shape
         self._is_behind = True
         self.problem, self.learners, self.sweep = (
-            ProblemPanel(document),
+            ProblemPanel(document, offers_kinds),
             LearnerPanel(document),
             SweepPanel(document),
         )
-        self.setLayout(down(self.problem, self.learners, self.sweep, None, margin=8, spacing=12))
+        self.setLayout(down(self.problem, self.learners, self.sweep, None, margin=PAD, spacing=PAD + 4))
         self.learners.selected.connect(lambda index: desk.viewpoint.refocus(learner=index))
         desk.replaced.connect(self._begin_work)
         document.changed.connect(self._follow_document)

@@ -13,7 +13,7 @@ from bvdesk.problems.split_sketch import Part, SplitSketch
 
 _LOOKS = {
     Part.FIRST_SET: ("series0", "set 1"),
-    Part.SECOND_SET: ("series6", "set 2"),
+    Part.SECOND_SET: ("series4", "set 2"),
     Part.TESTED: ("series1", "tested"),
     Part.UNUSED: ("grid", "unused"),
 }

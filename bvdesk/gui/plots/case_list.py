@@ -1,20 +1,23 @@
 """The list of the user's rows, beside the predictions at the one that is picked."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
-from PySide6.QtWidgets import QAbstractItemView, QTableView, QWidget
+from PySide6.QtWidgets import QAbstractItemView, QFrame, QTableView
 
 from bvdesk.export.cases import case_headings
-from bvdesk.export.sheets import Sheet
+from bvdesk.export.sheets import Heading, Sheet
 from bvdesk.figures.case_listing import CaseListing
 from bvdesk.figures.scene import Scene
 from bvdesk.gui.common.background import LatestJob
-from bvdesk.gui.common.widgets import MUTED, across, button, down, label, tooltip
+from bvdesk.gui.common.theme import GAP
+from bvdesk.gui.common.widgets import across, down, label, link, of_kind, tooltip
 from bvdesk.learning_set import Array
+from bvdesk.problems.base import Source
 from bvdesk.tables.wording import counted
 
 _Index = QModelIndex | QPersistentModelIndex
@@ -22,6 +25,16 @@ _Role = Qt.ItemDataRole
 _TOP = QModelIndex()
 WIDEST_COLUMN = 180
 MEASURED_LINES = 50
+MOST_INPUTS, _INPUT = 12, "input "
+
+
+def _inputs(source: Source) -> Iterator[tuple[Heading, Array]]:
+    """So that a row can be recognised. The list cannot be sorted by them."""
+    for at, values in enumerate(source.plotted_inputs.T[:MOST_INPUTS]):
+        if labels := source.categories(at):
+            values = np.array([*labels, ""], object)[np.nan_to_num(values, nan=-1).astype(np.intp)]
+        if not source.is_date(at):
+            yield Heading(f"{_INPUT}{at}", source.input_names[at], is_text=bool(labels)), values
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +47,7 @@ class CasePage:
     picked_line: int
     sort_column: int
     is_ascending: bool
+    learner: str
 
     @classmethod
     def of(cls, scene: Scene) -> "CasePage":
@@ -42,13 +56,15 @@ class CasePage:
         if np.array_equal(listing.columns["row"], listing.columns["label"]) and focus.sort_by != "label":
             del headings[1]  # the labels only repeat the positions
         keys, order = [heading.key for heading in headings], listing.order(focus)
+        inputs = dict(_inputs(scene.row.source))
         return cls(
-            Sheet("Cases", headings, ()),
-            [listing.named(key) for key in keys],
+            Sheet("Cases", [*headings, *inputs], ()),
+            [*map(listing.named, keys), *inputs.values()],
             order,
             int(np.argmax(order == focus.picked)),
             keys.index(listing.sort_key(focus)),
             bool(focus.sort_up),
+            scene.name_of(scene.row),
         )
 
     def text(self, line: int, column: int) -> str:
@@ -78,7 +94,7 @@ class _Model(QAbstractTableModel):
         return heading.title if role == _Role.DisplayRole else None
 
 
-class CaseList(QWidget):
+class CaseList(QFrame):
     """A table of every test case. It only reports what the user asks for, as changes to the focus."""
 
     refocused = Signal(object)  # a dict of `Focus` fields
@@ -105,9 +121,11 @@ class CaseList(QWidget):
         header.sectionClicked.connect(self._on_heading)
         self.job = LatestJob(self)  # its own, so that the list never waits for the plot's refits
         self.job.finished.connect(self._show_page)
-        self._count = label(role=MUTED, wrap=False)
-        export = button("Export…", self.export_wanted.emit, "Writes every learner's rows, in this order.")
-        self.setLayout(down(table, across(self._count, None, export, margin=2), spacing=0))
+        self._count = label(bold=True, wrap=False)
+        export = link(
+            "Export all learners…", self.export_wanted.emit, "Writes every learner's rows, in this order."
+        )
+        of_kind(self, "card").setLayout(down(across(self._count, None, export, margin=4), table, margin=GAP))
         self.hide()
 
     @property
@@ -139,7 +157,10 @@ class CaseList(QWidget):
         if table.currentIndex().row() != page.picked_line:
             table.selectRow(page.picked_line)
         self._is_following = False
-        self._count.setText(counted(len(page.order), "row"))
+        self._count.setText(
+            f"{page.learner}: {counted(len(page.order), 'row')}, by "
+            f"{page.sheet.headings[page.sort_column].title}"
+        )
         table.viewport().update()
 
     def _fit_columns(self, page: CasePage, is_new: bool) -> None:
@@ -157,7 +178,9 @@ class CaseList(QWidget):
             self.refocused.emit({"picked": int(self.page.order[current.row()])})
 
     def _on_heading(self, column: int) -> None:
-        if page := self.page:
+        if (page := self.page) and page.sheet.headings[column].key.startswith(_INPUT):
+            self._show_page(page)  # which puts the arrow back
+        elif page:
             key = page.sheet.headings[column].key
             is_up = not page.is_ascending if column == page.sort_column else key in ("row", "label")
             self.refocused.emit({"sort_by": key, "sort_up": is_up, "picked": None})

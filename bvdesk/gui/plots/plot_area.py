@@ -1,4 +1,4 @@
-"""The plots, with their tabs, controls and tools."""
+"""The plots, with their menus, their controls and what the pointer does to them."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from bvdesk.engine.estimate import Estimate
 from bvdesk.figures.building import figure_of
+from bvdesk.figures.covering import covered_figure
 from bvdesk.figures.framing import frames_of
 from bvdesk.figures.marks import Figure, Handles, Line
 from bvdesk.figures.scene import Scene
@@ -15,13 +16,13 @@ from bvdesk.figures.views.catalogue import VIEWS
 from bvdesk.figures.views.compare import compared_rows
 from bvdesk.figures.views.sweep_map import cell_focus
 from bvdesk.gui.common.background import LatestJob
-from bvdesk.gui.common.widgets import Slider, across, down
+from bvdesk.gui.common.theme import GAP
+from bvdesk.gui.common.widgets import Slider, across
+from bvdesk.gui.plots.card_menus import CardMenus
 from bvdesk.gui.plots.case_list import CaseList
 from bvdesk.gui.plots.drawing.figure_view import FigureView
 from bvdesk.gui.plots.mouse_tools import MouseTools
 from bvdesk.gui.plots.plot_controls import PlotControls
-from bvdesk.gui.plots.plot_tools import PlotTools
-from bvdesk.gui.plots.view_tabs import ViewTabs
 from bvdesk.learning_set import Array
 from bvdesk.problems.generated.drawn import Drawn
 from bvdesk.problems.own_set import OwnSet
@@ -36,7 +37,10 @@ class _Picture:
     subject: object  # what it is a picture of; more learning sets do not change that
 
 
-def _picture(scene: Scene, view: str, stroke: Array | None, subject: object) -> _Picture:
+def _picture(scene: Scene, view: str | None, stroke: Array | None, subject: object) -> _Picture:
+    """With no view, the outcome is covered."""
+    if view is None:
+        return _Picture(scene, covered_figure(scene), subject)
     figure = figure_of(scene, view)
     if stroke is not None:
         line = Line(stroke[:, 0], stroke[:, 1], 4.5, "dotted", colour="bayes")
@@ -55,9 +59,9 @@ class PlotArea(QWidget):
 
     drawn = Signal()
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: Desk, is_for_room: bool) -> None:
         super().__init__()
-        self._document, self._viewpoint = desk.document, desk.viewpoint
+        self._document, self._viewpoint, self._student = desk.document, desk.viewpoint, desk.student
         self.drawn_scene: Scene | None = None
         self._placed: OwnSet | None = None  # until the estimate's experiment holds them
         self._stroke: Array | None = None
@@ -70,43 +74,36 @@ class PlotArea(QWidget):
         self._drawn_subject: object = None
         self._lagging = QTimer(self, singleShot=True, interval=round(1000 * DIM_SECONDS))
 
-        self.tabs = ViewTabs()
-        self.tabs.chosen.connect(desk.viewpoint.show_view)
-        self.figure_view = FigureView()
+        self._is_covered = False
+        self.figure_view = FigureView(is_for_room)
         self._lagging.timeout.connect(lambda: self.figure_view.set_dimmed(True))
         self.figure_view.picked.connect(self._on_pick)
         self.case_list = CaseList()
         self.case_list.refocused.connect(lambda changes: desk.viewpoint.refocus(**changes))
-        plots = across(self.case_list, self.figure_view, spacing=0)
+        plots = across(self.case_list, self.figure_view, spacing=GAP)
         plots.setStretch(0, 3)
         plots.setStretch(1, 2)
-        self.controls = PlotControls()
+        self.controls = PlotControls()  # its owner places them
         self.controls.refocused.connect(lambda changes: desk.viewpoint.refocus(**changes))
         self.controls.part_picked.connect(self._on_pick)
-        self.controls.decomposition_chosen.connect(partial(desk.document.edit, ("decomposition",)))
         self._make_tools()
-        top = across(self.tabs, self.tools, spacing=0)
-        top.setStretch(0, 1)
-        layout = down(top, plots, self.controls, spacing=0)
-        layout.setStretch(1, 1)
-        self.setLayout(layout)
+        self.menus = CardMenus(desk, self.mouse_tools, self)
+        self.figure_view.made.connect(self.menus.serve)
+        self.setLayout(plots)
+        desk.student.changed.connect(self._follow_cover)
         desk.replaced.connect(self._let_go)
         desk.document.changed.connect(self._allow_drawing)
         desk.viewpoint.changed.connect(self._follow_viewpoint)
         desk.viewpoint.dimming_changed.connect(self._follow_dimming)
 
     def _make_tools(self) -> None:
-        self.mouse_tools, self.tools = mouse, tools = MouseTools(self), PlotTools()
+        self.mouse_tools = mouse = MouseTools(self)
         viewpoint, set_points = self._viewpoint, partial(self._document.edit, ("problem", "own_set"))
         mouse.moved.connect(self._move_points)
         mouse.placed.connect(lambda handles: set_points(self._move_points(handles)))
         mouse.sketched.connect(self._sketch)
         mouse.drawn.connect(self._redraw_bayes_model)
         mouse.framed.connect(lambda frame: viewpoint.lock_axes([frame], True))
-        tools.locked.connect(lambda is_on: viewpoint.lock_axes(frames_of(self.figure_view.figure), is_on))
-        tools.layer_switched.connect(viewpoint.switch_layer)
-        tools.points_dropped.connect(lambda: set_points(None))
-        tools.new_class.on_chosen(lambda label: setattr(mouse, "new_class", label))
 
     @property
     def is_busy(self) -> bool:
@@ -123,6 +120,16 @@ class PlotArea(QWidget):
 
     def _allow_drawing(self) -> None:
         self.mouse_tools.may_draw = isinstance(self._document.experiment.problem, Drawn)
+
+    def _follow_cover(self) -> None:
+        if self._student.is_covered == self._is_covered:
+            return
+        self._is_covered = self._student.is_covered
+        self.figure_view.has_menus = not self._is_covered
+        self._job.cancel()
+        if self._is_covered:  # what is on screen may give the answer away
+            self.figure_view.show_figure(Figure([]))
+        self._redraw()
 
     def _follow_viewpoint(self) -> None:
         if (scene := self._viewpoint.scene) is None:
@@ -187,10 +194,10 @@ class PlotArea(QWidget):
     def _redraw(self) -> None:
         scene, view = self._scene, self._viewpoint.view
         if scene is not None:
-            self.tabs.show_views(self._viewpoint.views, view)
-            self.case_list.show_scene(scene if VIEWS[view].lists_cases else None)
-            subject = id(scene.estimate.plan), view, scene.focus, scene.position
-            self._job.submit_next(partial(_picture, self._held(scene), view, self._stroke, subject))
+            self.case_list.show_scene(scene if VIEWS[view].lists_cases and not self._is_covered else None)
+            subject = id(scene.estimate.plan), view, scene.focus, scene.position, self._is_covered
+            shown = None if self._is_covered else view
+            self._job.submit_next(partial(_picture, self._held(scene), shown, self._stroke, subject))
             self._wanted_subject = subject
             self._mark_if_stale()
 
@@ -203,7 +210,6 @@ class PlotArea(QWidget):
         is_mid_drag = before and before.placed and picture.scene.placed and before.estimate is self._estimate
         if not is_mid_drag and (scene := self._scene) is not None:
             self.controls.show_figure(scene, picture.figure, self._viewpoint.view)
-            self.tools.show_figure(scene, picture.figure, self.mouse_tools.new_class)
         for panel in self.figure_view.panels:
             self.mouse_tools.watch(panel.canvas)
         self.drawn.emit()

@@ -1,4 +1,4 @@
-"""The controls below the plots: the sweep's cursor, and the choices that the figure heeds."""
+"""The controls below the plots: the sweep's cursor, and which learner, set or input is drawn."""
 
 from functools import partial
 
@@ -6,12 +6,10 @@ from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QSpinBox, QWidget
 
 from bvdesk.figures.marks import Figure
-from bvdesk.figures.scene import Scene, swept_title, value_text
+from bvdesk.figures.scene import Scene, swept_name, swept_title, value_text
 from bvdesk.figures.views.catalogue import VIEWS
 from bvdesk.figures.views.sweep_map import mapped_terms
 from bvdesk.gui.common.widgets import Choice, Slider, across, holder, label, tooltip
-
-_SCALES = (("Auto scale", "auto"), ("Linear scale", "linear"), ("Log scale", "log"))
 
 
 def _spinner(name: str, prefix: str, most: int) -> QSpinBox:
@@ -27,7 +25,6 @@ class PlotControls(QWidget):
 
     refocused = Signal(object)  # changes to the Focus, by name
     part_picked = Signal(str, int)  # a member or a fold
-    decomposition_chosen = Signal(str)
 
     def __init__(self) -> None:
         super().__init__()
@@ -48,20 +45,14 @@ class PlotControls(QWidget):
         self.part_spinner.valueChanged.connect(lambda number: self.part_picked.emit(self._part, number - 1))
         self.learner, self.input = Choice("Learner in focus", 16), Choice("Input", 8)
         self.across = Choice("Value of the second swept parameter", 12)
-        self.measure, self.scale = Choice("Terms shown", 8), Choice("Scale", 10)
         self.term = Choice("Term mapped", 10)
         for choice, name in (
             (self.term, "term"),
             (self.learner, "learner"),
             (self.input, "input"),
-            (self.measure, "measure"),
-            (self.scale, "scale"),
             (self.across, "across_index"),
         ):
             choice.on_chosen(partial(self._choose, name))
-        self.decomposition = Choice("Decomposition", 10)
-        self.decomposition.setToolTip(tooltip("How the error rate is split. Switching needs no refit."))
-        self.decomposition.on_chosen(self.decomposition_chosen.emit)
         self._choices: list[QWidget] = [
             self.across,
             self.learner,
@@ -69,10 +60,10 @@ class PlotControls(QWidget):
             self.part_spinner,
             self.input,
             self.depth_spinner,
+            self.term,
         ]
-        self._choices += [self.term, self.measure, self.scale, self.decomposition]
-        self._cursor_row = holder(across(self._cursor_title, self.cursor_slider, self._cursor_value))
-        layout = across(self._cursor_row, *self._choices, None, margin=4)
+        self._cursor_row = holder(across(self._cursor_title, self._cursor_value, self.cursor_slider))
+        layout = across(self._cursor_row, *self._choices, None, spacing=10)
         layout.setStretch(0, 100)
         self.setLayout(layout)
         for control in (self._cursor_row, *self._choices):
@@ -87,7 +78,6 @@ class PlotControls(QWidget):
         self._show_part(scene, figure)
         # The equation follows the learner even where the view does not, but a diagnosis has none.
         self.learner.setVisible(len(scene.rows) > 1 and not VIEWS[view].needs_diagnosis)
-        self.scale.setVisible("scale" in figure.controls and VIEWS[view].offers_scale)
 
     def _show_cursor(self, scene: Scene) -> None:
         sweep, position = scene.estimate.sweep, scene.position.along
@@ -105,7 +95,7 @@ class PlotControls(QWidget):
         second = sweep.across if sweep else None
         self.across.setVisible(second is not None)
         if second is not None:
-            title = swept_title(scene.estimate, second)
+            title = swept_name(scene.estimate, second)
             entries = [
                 (f"{title} = {value_text(value, second)}", at) for at, value in enumerate(second.values)
             ]
@@ -122,26 +112,15 @@ class PlotControls(QWidget):
                 self.part_spinner.setValue(len(panel.stops) if chosen is None else chosen + 1)
 
     def _show_choices(self, scene: Scene, figure: Figure) -> None:
-        estimate, row, focus = scene.estimate, scene.row, scene.focus
+        row, focus = scene.row, scene.focus
         source, wanted = row.source, figure.controls
         self.learner.offer([(one.learner, one.learner_index) for one in scene.rows], scene.learner_index)
         inputs = source.input_names[: source.plotted_inputs.shape[1]] if "input" in wanted else ()
         self.input.offer(
             [(f"Along {name}", at) for at, name in enumerate(inputs)], min(focus.input, len(inputs) - 1)
         )
-        measures = [("All terms", "terms")]
-        measures += [("No noise", "without_noise")] * ("noise" in row.parts)
-        measures += [("RMS error", "rms")] * (bool(estimate.loss.root_title))
-        self.measure.offer(
-            measures, focus.measure if any(focus.measure == own for _, own in measures) else "terms"
-        )
         self.term.offer([(scene.title_of(term), key) for key, term in mapped_terms(row).items()], focus.term)
         self.term.setVisible("term" in wanted)
-        self.scale.offer(_SCALES, focus.scale)
-        decompositions = estimate.loss.decompositions
-        self.decomposition.offer(
-            [(one.title, one.name) for one in decompositions], estimate.decomposition.name
-        )
         with QSignalBlocker(self.set_spinner), QSignalBlocker(self.depth_spinner):
             self.set_spinner.setMaximum(max(1, row.sets))
             if self.set_spinner.value() != scene.set_number(row) + 1:
@@ -152,5 +131,3 @@ class PlotControls(QWidget):
         )
         self.input.setVisible(len(inputs) > 1)
         self.depth_spinner.setVisible("depth" in wanted)
-        self.measure.setVisible("measure" in wanted and len(measures) > 1)
-        self.decomposition.setVisible(len(decompositions) > 1)

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QCoreApplication, QEvent, QMargins, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QFontMetrics, QKeyEvent, QMouseEvent, QPainter
-from PySide6.QtWidgets import QGraphicsItem
+from PySide6.QtGui import QFontMetrics, QKeyEvent, QMouseEvent, QPainter, QPainterPath, QPen
+from PySide6.QtWidgets import QGraphicsItem, QGraphicsPathItem
 
 from bvdesk.figures.arrangement import with_room_for_texts
 from bvdesk.figures.marks import Axis, Band, Line, Mark, Panel, Points, Rule, looks_same
@@ -35,6 +35,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]  # pyqtgraph has no annotat
         super().__init__()
         self.panel: Panel | None = None
         self._look: Look | None = None
+        self._pointer: QPointF | None = None
         self._items: dict[type[Mark], list[Any]] = defaultdict(list)
         self._filled: dict[Any, Mark] = {}  # what each item shows
         self._shown_ticks: dict[str, object] = {}
@@ -43,7 +44,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]  # pyqtgraph has no annotat
         self._box = pg.ViewBox(enableMenu=False, enableMouse=False, defaultPadding=0)
         self._box.disableAutoRange()
         self._axes = {
-            side: pg.AxisItem(side, linkView=self._box, maxTickLength=4) for side in ("left", "bottom")
+            side: pg.AxisItem(side, linkView=self._box, maxTickLength=0) for side in ("left", "bottom")
         }
         layout = pg.GraphicsLayout()
         layout.setContentsMargins(*PADDING)
@@ -58,6 +59,9 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]  # pyqtgraph has no annotat
             axis.enableAutoSIPrefix(False)
             for item in (axis, axis.label):
                 item.setCacheMode(_KEPT)
+        self._grid = QGraphicsPathItem()
+        self._grid.setZValue(-1)
+        self._box.addItem(self._grid, ignoreBounds=True)
         self.setCentralItem(layout)
         # Qt's bounds take no account of a cosmetic pen's width, so partial updates would leave ghosts.
         self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
@@ -116,6 +120,8 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]  # pyqtgraph has no annotat
                 self._box.removeItem(items.pop())
             for item in items[used[kind] :]:
                 item.hide()
+        if self._pointer is not None:
+            self.hovered.emit(readout(panel, *self.value_at(self._pointer)))
 
     def settle(self) -> None:
         """Does now what pyqtgraph would do while painting, which would then paint everything again."""
@@ -157,6 +163,8 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]  # pyqtgraph has no annotat
             axis, label=metrics.elidedText(axis.label, Qt.TextElideMode.ElideMiddle, length + spare)
         )
         ticks = [(float(axis.position(at)), text) for at, text in kept]
+        if is_left:
+            self._show_grid([at for at, _ in ticks] if axis.ticks is None else [], look)
         if axis.is_repeated:
             axis, ticks = replace(axis, label=""), [(at, "") for at, _ in ticks]
         if self._shown_ticks.get(side) == (axis.label, ticks, look):
@@ -166,7 +174,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]  # pyqtgraph has no annotat
         item.setTicks([ticks])
         if self._shown_styles.get(side) != (axis.label, bool(ticks), look):
             self._shown_styles[side] = axis.label, bool(ticks), look
-            _style_axis(item, axis.label, bool(ticks), look)
+            _style_axis(item, axis.label, bool(ticks) and not is_left, look)
         title = metrics.height() + 2 if axis.label else 0
         if side == "left":
             item.setWidth(title + 12 + max((metrics.horizontalAdvance(text) for _, text in ticks), default=0))
@@ -174,6 +182,14 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]  # pyqtgraph has no annotat
             item.setHeight(title + 8 + (metrics.height() if ticks and not axis.is_repeated else 0))
         item.resizeEvent()  # only there does pyqtgraph centre a new title
         self.reframed.emit()
+
+    def _show_grid(self, levels: list[float], look: Look) -> None:
+        path, (left, right) = QPainterPath(), self._box.viewRange()[0]
+        for level in levels:
+            path.moveTo(left, level)
+            path.lineTo(right, level)
+        self._grid.setPath(path)
+        self._grid.setPen(QPen(look.colour("grid"), 0))
 
     def resizeEvent(self, event: Any) -> None:
         super().resizeEvent(event)
@@ -210,7 +226,8 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]  # pyqtgraph has no annotat
         panel = self.panel
         if panel is None:
             return
-        x, y = self.value_at(event.position())
+        self._pointer = event.position()
+        x, y = self.value_at(self._pointer)
         self.hovered.emit(readout(panel, x, y))
         stop = nearest_stop(panel, x, y) if event.buttons() & Qt.MouseButton.LeftButton else None
         if stop is not None:
@@ -225,14 +242,18 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]  # pyqtgraph has no annotat
             self.picked.emit(self.panel.picks, stop)
 
     def leaveEvent(self, event: QEvent) -> None:
+        self._pointer = None
         self.hovered.emit("")
+
+    def hideEvent(self, event: QEvent) -> None:
+        self.leaveEvent(event)
 
 
 def _style_axis(item: Any, title: str, has_line: bool, look: Look) -> None:
     item.setStyle(
         tickFont=look.font, autoExpandTextSpace=False, hideOverlappingLabels=False, textFillLimits=[(0, 1.0)]
     )
-    item.setPen(look.colour("muted", float(has_line)))
+    item.setPen(look.colour("line", float(has_line)))
     item.setTextPen(look.colour("muted"))
     size = f"{look.font.pointSizeF()}pt"
-    item.setLabel(escape(title), **{"color": look.colour("ink").name(), "font-size": size})
+    item.setLabel(escape(title), **{"color": look.colour("muted").name(), "font-size": size})

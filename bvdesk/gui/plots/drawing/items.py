@@ -126,7 +126,7 @@ def _table(item: Any, mark: Table, panel: Panel, look: Look) -> None:
 
 def _text(item: Any, mark: Text, panel: Panel, look: Look) -> None:
     item.setFont(look.font)
-    item.setText(mark.text, look.colour("ink"))
+    item.setText(mark.text, look.colour("muted" if mark.colour == "muted" and not mark.boxed else "ink"))
     item.border = look.pen(mark, 1.3) if mark.boxed else pg.mkPen(None)
     item.fill = pg.mkBrush(look.colour("paper") if mark.boxed else None)
     item.textItem.document().setDocumentMargin(2)

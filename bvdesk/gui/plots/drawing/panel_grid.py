@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from bvdesk.figures.arrangement import LABELS_SHARE, EndLabel, end_labels, left_for_legend, without_repeats
 from bvdesk.figures.marks import Figure, Panel
-from bvdesk.gui.common.widgets import label
+from bvdesk.gui.common.widgets import embolden, label
 from bvdesk.gui.plots.drawing.canvas import Canvas
 from bvdesk.gui.plots.drawing.curve_labels import CurveLabels
 from bvdesk.gui.plots.drawing.items import Look
@@ -18,15 +18,21 @@ from bvdesk.gui.plots.drawing.legend import Legend
 GAP = 4
 
 
+def has_panel_titles(figure: Figure) -> bool:
+    """A single panel's title stands in its card's heading."""
+    return sum(not panel.is_key for panel in figure.panels) > 1
+
+
 class PanelView:
     """The widgets of one panel."""
 
     def __init__(self, parent: QWidget) -> None:
-        self.title, self.canvas, self.legend = label(bold=True, wrap=False), Canvas(), Legend()
+        self.title, self.canvas, self.legend = label(wrap=False), Canvas(), Legend()
         for widget in (self.title, self.canvas, self.legend):
             widget.setParent(parent)
         self.title.setAlignment(Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignBottom)
         self.labels = CurveLabels(parent)
+        embolden(self.labels)
 
     def set_visible(self, is_visible: bool) -> None:
         for widget in (self.title, self.canvas, self.legend, self.labels):
@@ -61,7 +67,7 @@ class PanelGrid(QWidget):
         self._look: Look | None = None
         self._is_placing = False
         self._outline: object = None
-        self.setMinimumSize(240, 140)
+        self.setMinimumSize(150, 120)
         # Opaque, or a repaint that comes while its updates are off would blank the labels and legends.
         self.setAutoFillBackground(True)
         self.setBackgroundRole(QPalette.ColorRole.Base)
@@ -81,7 +87,11 @@ class PanelGrid(QWidget):
         self._is_placing = False
         views = self.views[: len(figure.panels)]
         labels = [end_labels(view.canvas.panel) if view.canvas.panel else [] for view in views]
-        outline = look, figure.columns, [_outline(*pair) for pair in zip(views, labels, strict=True)]
+        outline = (
+            look,
+            figure.columns,
+            [_outline(*pair, has_panel_titles(figure)) for pair in zip(views, labels, strict=True)],
+        )
         if outline != self._outline:
             self._outline = outline
             self._place()
@@ -132,7 +142,7 @@ class PanelGrid(QWidget):
             column = at % len(columns)
             start, width = across[column]
             frames.append((start - lefts[column], lefts[column] + width + rights[column]))
-            titles.append(view.set_title(panel.title, frames[at][1]))
+            titles.append(view.set_title(panel.title * has_panel_titles(figure), frames[at][1]))
             view.legend.resize(frames[at][1], view.legend.height())
             view.legend.set_marks(
                 () if figure.shares_legend else left_for_legend(panel, view.labels.labels), look
@@ -164,7 +174,7 @@ class PanelGrid(QWidget):
         view.labels.set_labels(labels if has_room and view.labels.levels_for(labels, height) else (), look)
 
 
-def _outline(view: PanelView, labels: Sequence[EndLabel]) -> object:
+def _outline(view: PanelView, labels: Sequence[EndLabel], has_title: bool) -> object:
     """All of a panel that bears on where things are placed, or shows outside its canvas."""
     panel = view.canvas.panel
     assert panel is not None
@@ -173,7 +183,7 @@ def _outline(view: PanelView, labels: Sequence[EndLabel]) -> object:
         for mark in panel.legend
     ]
     return (
-        panel.title,
+        panel.title * has_title,
         panel.weight,
         panel.is_square,
         view.canvas.margins,

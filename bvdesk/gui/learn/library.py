@@ -1,14 +1,17 @@
 """The built-in lessons and a lab's own, and the order that Next goes through them in."""
 
 import os
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Signal
 
 from bvdesk.gui.common.background import LatestJob
 from bvdesk.gui.common.preferences import preferences
 from bvdesk.lessons.lesson import Lesson
+from bvdesk.lessons.search import relevance
 from bvdesk.state.place import Place
 from bvdesk.storage.lesson_files import built_in_folder, read_lessons
 
@@ -32,6 +35,8 @@ LECTURES = {
 class LessonLibrary(QObject):
     """The lessons on offer, read in the background."""
 
+    changed = Signal()
+
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.lessons: dict[Path, Lesson] = {}
@@ -53,11 +58,16 @@ class LessonLibrary(QObject):
         own = dict.fromkeys(filter(None, (os.environ.get("BVDESK_LESSONS"), self.own_folder)))
         return [*(Path(folder).absolute() for folder in own), built_in_folder()]
 
+    @property
+    def is_reading(self) -> bool:
+        return self._job.busy
+
     def reload(self) -> None:
         self._job.submit(partial(read_lessons, self._folders()))
 
     def _keep(self, read: tuple[dict[Path, Lesson], list[str]]) -> None:
         self.lessons, self.faults = read
+        self.changed.emit()
 
     def by_topic(self) -> dict[str, list[Place]]:
         if not self.lessons:
@@ -93,19 +103,34 @@ class LessonLibrary(QObject):
         found = {title: [every[name] for name in names if name in every] for title, names in lists.items()}
         return {title: places for title, places in found.items() if places}
 
-    def neighbour(self, place: Place | None, direction: int) -> Place | None:
-        """The next or previous step, running on into the lecture's next lesson."""
-        if place is not None and 0 <= place.index + direction < len(place.lesson.steps):
-            return Place(place.path, place.lesson, place.index + direction)
+    def search(self, query: str) -> list[Place]:
+        """The best first."""
+        scored = [(relevance(one.path.stem, one.lesson, query), one) for one in self.lectures()[ALL_LESSONS]]
+        return [place for score, place in sorted(scored, key=lambda pair: -pair[0]) if score]
+
+    def steps_around(self, place: Place) -> list[Place]:
+        """Those of the chosen lecture if it has this lesson, or else of the course.
+
+        A worksheet stands alone, and so does a lesson from outside the library.
+        """
         lectures = self.lectures()
-        order = lectures[self.lecture]
-        if place is not None and all(one.path != place.path for one in order):
-            order = lectures[ALL_LESSONS]
-        here = next((at for at, one in enumerate(order) if place and one.path == place.path), -direction)
-        if not 0 <= here + direction < len(order):
-            return None
-        found = order[here + direction]
-        return Place(found.path, found.lesson, 0 if direction > 0 else len(found.lesson.steps) - 1)
+        orders = [
+            [one for one in lectures[title] if not one.lesson.is_worksheet]
+            for title in (self.lecture, ALL_LESSONS)
+        ]
+        order = next((some for some in orders if any(one.path == place.path for one in some)), [place])
+        lessons = (place if one.path == place.path else one for one in order)
+        return [replace(one, index=at) for one in lessons for at in range(len(one.lesson.steps))]
+
+    def neighbour(self, place: Place, direction: int) -> Place | None:
+        """The next or previous step, running on into the next lesson."""
+        steps = self.steps_around(place)
+        at = position_of(place, steps) + direction
+        return steps[at] if 0 <= at < len(steps) else None
+
+
+def position_of(place: Place, steps: Sequence[Place]) -> int:
+    return [(one.path, one.index) for one in steps].index((place.path, place.index))
 
 
 def name_of(place: Place) -> str:

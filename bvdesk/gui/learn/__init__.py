@@ -1,0 +1,1 @@
+"""The course: its chapters, its lectures and how far the user has come."""

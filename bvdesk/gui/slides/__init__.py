@@ -1,0 +1,1 @@
+"""Presenting: a lecture as slides."""

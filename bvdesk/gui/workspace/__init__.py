@@ -1,0 +1,1 @@
+"""The parts of a place where work is shown: its bar, its stage and its side panel."""
