@@ -314,6 +314,7 @@ def test_equal_seeds_give_equal_digits_and_leave_the_global_generator_alone(esti
 
 
 @pytest.mark.parametrize("workers", [1, 2])
+@pytest.mark.slow
 def test_scikit_learns_settings_reach_the_fits(workers, monkeypatch):
     monkeypatch.setattr("bvdesk.api.decomposing.WORTH_PROCESSES_SECONDS", 0)
     by_name = make_pipeline(StandardScaler(), make_column_transformer(("passthrough", ["a", "b"])), Ridge())

@@ -117,12 +117,11 @@ KILLED = """
 import os, sys
 from PySide6.QtWidgets import QApplication
 from tests.gui.driving import DrivenWindow
-from bvdesk.storage.opening import find, open_file
 from bvdesk.storage.saved_work import load_work
 from tests.gui.driving import wait_until
 from tests.gui.test_lab import begin, fill_in
 application = QApplication([])
-window = Window(open_file(find(sys.argv[1])))
+window = DrivenWindow(sys.argv[1])
 fill_in(window, "spread", f"{100 * begin(window, '李雷', '5'):.1f}%")
 window.results.notes.setPlainText("Noted before the crash")
 window.lesson_panel.next.click()

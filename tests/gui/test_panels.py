@@ -41,6 +41,7 @@ def test_a_fault_that_only_the_run_finds_is_shown_at_its_field_too(window):
     assert window.desk.viewpoint.is_dimmed or window.desk.runner.estimate is None
 
 
+@pytest.mark.slow
 def test_every_problem_can_be_chosen_and_runs_with_learners_that_suit_it(window):
     load(window, **FRIEDMAN, learners=[{"kind": "linear"}])
     for kind, cls in PROBLEMS.items():
@@ -80,6 +81,7 @@ def test_the_add_menu_offers_the_learners_that_suit_and_adds_the_one_chosen(wind
     assert "majority" not in offered and window.desk.document.experiment.learners[1].weight_decay == 0.03
 
 
+@pytest.mark.slow
 def test_a_scikit_learn_estimator_is_found_by_name_and_its_parameters_are_swept(window):
     load(window, **FRIEDMAN, learners=[{"kind": "linear"}])
     choose(field(window, "learners", 0).findChild(QComboBox), "scikit-learn")

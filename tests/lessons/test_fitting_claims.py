@@ -178,7 +178,7 @@ def test_a_straight_boundary_is_biased_and_its_variance_helps_there():
     linear, tree = rows("classification", 1)
     assert bias(linear) > 2 * bias(tree) and variance(tree) > 2 * variance(linear)
     points = rows("classification", 2)[0].pointwise
-    on_biased_inputs = points["variance"][points["bias2"] == 1]
+    on_biased_inputs = points["variance"][points["bias2"] > 0]
     assert on_biased_inputs.max() <= 0 and on_biased_inputs.mean() < 0
 
 

@@ -196,6 +196,7 @@ RACED = {
 }
 
 
+@pytest.mark.slow
 def test_a_raced_table_is_saved_whole_and_a_further_learner_changes_no_other(new_desk, tmp_path):
     desk, later = new_desk(), new_desk()
     desk.load(RACED)

@@ -65,6 +65,7 @@ def test_a_frame_with_text_and_gaps_gives_what_its_file_gives(tmp_path):
 
 
 @pytest.mark.standard_learners
+@pytest.mark.slow
 def test_the_standard_learners_come_near_the_noise_of_friedman_1():
     x, y, _ = GAUSSIAN(np.random.default_rng(0), 700)
     chosen = bvdesk.diagnose(x, y).to_dict()["chosen"]
@@ -73,6 +74,7 @@ def test_the_standard_learners_come_near_the_noise_of_friedman_1():
 
 @pytest.mark.standard_learners
 @pytest.mark.parametrize("name", ["diabetes", "iris"])
+@pytest.mark.slow
 def test_every_view_draws_the_standard_learners_at_the_full_size(name):
     learners = [one.to_data() for one in standard_learners(1000, 10)]
     estimate = estimate_of({"kind": "sample", "name": name}, *learners, workers=2)

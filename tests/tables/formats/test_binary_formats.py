@@ -85,6 +85,7 @@ def test_a_small_parquet_file_of_too_many_rows_is_refused(tmp_path):
         table_of(tmp_path / "t.parquet")
 
 
+@pytest.mark.slow
 def test_spss_is_held_to_the_limits(tmp_path):
     pyreadstat.write_sav(pd.DataFrame({"x": np.ones(2_000_001)}), tmp_path / "long.sav")
     with pytest.raises(InputError, match="rows; the limit"):
