@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import PlainValidator, field_validator, model_validator
@@ -51,10 +52,12 @@ class Step(Settings):
 
     @property
     def lead(self) -> str:
-        """The first paragraphs of its text, which a slide shows. It never ends on a colon."""
+        """The first paragraphs of its text, which a slide shows. It cuts off no list or formula."""
         paragraphs = re.split(r"\n\s*\n", self.text.strip())
         leads = [
-            "\n\n".join(paragraphs[:at]) for at, one in enumerate(paragraphs, 1) if not one.endswith(":")
+            "\n\n".join(paragraphs[:at])
+            for at, (last, following) in enumerate(pairwise(paragraphs), 1)
+            if not last.endswith(":") and not following.startswith("$")
         ]
         return next((one for one in leads if len(one.split()) >= SLIDE_WORDS), self.text.strip())
 

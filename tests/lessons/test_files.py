@@ -115,3 +115,9 @@ def test_the_manual_lists_every_lesson():
 def test_the_manuals_example_is_a_lesson(tmp_path):
     example = re.search(r"```toml\n(.*?)```", MANUAL, re.DOTALL)[1]
     assert lesson_from(tomllib.loads(example), tmp_path).steps[0].experiment.sweep.parameter == "k"
+
+
+def test_a_slide_shows_a_run_of_formulas_whole():
+    lead = LESSONS["pointwise"].steps[1].lead
+    assert all(term in lead for term in ("$noise =", "$bias² =", "$variance ="))
+    assert "Click a curve" not in lead
