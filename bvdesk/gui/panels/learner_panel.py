@@ -53,7 +53,7 @@ class LearnerPanel(QWidget):
         self.add_menu.triggered.connect(lambda action: self.add(action.data()))
         add = IconButton("add", "Add a learner", self.add_menu, "link")
         menu = QMenu(self)
-        self.copy_action = menu.addAction("Copy this learner", self._copy)
+        menu.addAction("Copy this learner", self._copy)
         self.remove_action = menu.addAction("Remove this learner", self._remove)
         self._list_row = Row("", self.list, ("learners",), subject="Learners")
         self._fields = down(spacing=ROW_GAP)
