@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from bvdesk.api.arguments.design import DesignArguments, errors_naming_arguments
+from bvdesk.api.arguments.design import DesignArguments, aims_of, errors_naming_arguments
 from bvdesk.api.arguments.estimators import (
     GivenEstimator,
     as_learners,
@@ -58,6 +58,9 @@ def decompose(
     test: tuple[Any, Any] | None = None,
     sample_weight: Any = None,
     split: str = "auto",
+    scale: str | None = None,
+    positive: Any = None,
+    miss_cost: float | None = None,
     sweep: Mapping[str, Any] | None = None,
     fit_params: Mapping[str, Any] | None = None,
     progress: bool | None = None,
@@ -103,6 +106,11 @@ def decompose(
         Without `groups`, `time` or `test`, "auto" keeps rows apart that turn out to depend on each other,
         and says so. "shuffled" treats them as independent. "row_order", "clusters" and "prefix" each ask
         for one such split.
+    scale
+        "log" has the estimator learn the logarithm of y. Predictions and errors stay in y's units.
+    positive, miss_cost
+        For the result's `diagnose()`: the class to find, and what missing a case of it costs where a false
+        alarm costs 1. They set the threshold and the ranking, and change no term.
     sweep
         `{"parameter": "ridge__alpha", "values": [0.1, 1, 10]}`, by scikit-learn's names, or of
         "learning_size". An estimator that lacks the parameter gets one row.
@@ -139,7 +147,13 @@ def decompose(
     check_progress(progress)
     own = Examples.checked(X, y)
     design = DesignArguments(
-        protocol, groups, time, sample_weight, None if test is None else own.checked_test(test), split
+        protocol,
+        groups,
+        time,
+        sample_weight,
+        None if test is None else own.checked_test(test),
+        split,
+        aims_of(scale, positive, miss_cost),
     )
     settings = {"learning_sets": learning_sets, "learning_size": learning_size, "seed": seed, "loss": loss}
     settings |= {"decomposition": decomposition}

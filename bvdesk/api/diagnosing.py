@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from typing import Any
 
-from bvdesk.api.arguments.design import DesignArguments, errors_naming_arguments
+from bvdesk.api.arguments.design import DesignArguments, aims_of, errors_naming_arguments
 from bvdesk.api.arguments.frame_table import frame_table
 from bvdesk.api.arguments.inputs import Examples
 from bvdesk.api.decomposing import estimators_plan
@@ -33,6 +33,9 @@ def diagnose(
     missing: Any = None,
     types: Mapping[str, str] | None = None,
     loss: str | None = None,
+    scale: str | None = None,
+    positive: Any = None,
+    miss_cost: float | None = None,
     seed: int = 0,
     workers: int | None = None,
     executor: Executor | None = None,
@@ -55,13 +58,16 @@ def diagnose(
         values that mean none, as a list or as lists by column. With `missing`, no stand-in is guessed.
     types
         For the standard learners: "text" makes a column of numbers categories, and "number" keeps it numbers.
-    groups, time, test, sample_weight, split, loss, seed, workers, executor, progress
+    groups, time, test, sample_weight, split, loss, scale, positive, miss_cost
         As for `decompose`.
+    seed, workers, executor, progress
+        Likewise.
 
     Returns
     -------
     DiagnosisResult
-        Print it for the answer in words. After an interrupt it holds what was done, and a warning.
+        Print it for the answer in words; its `model` and `predict` put that to use.
+        After an interrupt it holds what was done, and a warning.
 
     Raises
     ------
@@ -82,7 +88,13 @@ def diagnose(
     check_progress(progress)
     own = Examples.checked(X, y)
     design = DesignArguments(
-        None, groups, time, sample_weight, None if test is None else own.checked_test(test), split
+        None,
+        groups,
+        time,
+        sample_weight,
+        None if test is None else own.checked_test(test),
+        split,
+        aims_of(scale, positive, miss_cost),
     )
     settings = {"learning_sets": usual_sets(len(own)), "seed": seed, "loss": loss}
     choices = {"keep": keep, "ignore": ignore, "missing": missing, "types": types or {}}
@@ -96,4 +108,6 @@ def diagnose(
             problem, tables = frame_table(own, design, loss, **choices)
             learners = standard_learners(len(own), len(tables.table(problem.path, problem).columns))
             plan = make_plan(Experiment.parse({**settings, "problem": problem, "learners": learners}), tables)
-    return DiagnosisResult(diagnosed(Work(plan.experiment, plan.tables, plan), count, executor, progress))
+    return DiagnosisResult(
+        diagnosed(Work(plan.experiment, plan.tables, plan), count, executor, progress), own
+    )

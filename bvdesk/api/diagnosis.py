@@ -4,21 +4,29 @@ import os
 import warnings
 from collections.abc import Mapping
 from concurrent.futures import Executor
+from math import inf
+from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bvdesk.api.arguments.design import ARGUMENTS
 from bvdesk.api.arguments.frame_table import NAME
-from bvdesk.engine.diagnosed import check_fitted
+from bvdesk.decomposition.losses.catalogue import LOSSES
+from bvdesk.engine.diagnosed import check_fitted, learner_named, rows_needed
 from bvdesk.engine.plan import Plan
 from bvdesk.engine.progress import attend
+from bvdesk.errors import InputError, quoted
 from bvdesk.export.diagnosis_files import body_html, write_diagnosis
 from bvdesk.export.diagnosis_text import all_warnings, as_keys, as_text, record
 from bvdesk.figures.views.learning_curve import diagnosis_figure
 from bvdesk.storage.work import Work
+from bvdesk.studies.using.predictor import USUAL_LEVEL, Predictor, check_level
 
 if TYPE_CHECKING:
     import matplotlib.figure
+    import pandas
+
+    from bvdesk.api.arguments.inputs import Examples
 
 
 def diagnosed(work: Work, workers: int, executor: Executor | None, progress: bool | None) -> Work:
@@ -49,9 +57,89 @@ def _as_arguments(settings: Mapping[str, Any]) -> str:
 class DiagnosisResult:
     """The learners as they would be with all the rows. Printing it answers a practitioner's questions."""
 
-    def __init__(self, work: Work) -> None:
+    def __init__(self, work: Work, given: "Examples | None" = None) -> None:
         assert work.diagnosis is not None
         self._work, self._diagnosis = work, work.diagnosis
+        self._columns = given.input_names if given else None
+        has_classes = LOSSES[work.diagnosis.loss].for_classes
+        self._labels = list(dict.fromkeys(given.y.tolist())) if given and has_classes else []
+        self._predictors: dict[str, Predictor] = {}
+
+    def _predictor(self, learner: str | None) -> Predictor:
+        name = learner_named(self._diagnosis, learner).learner
+        if name not in self._predictors:
+            self._predictors[name] = Predictor(self._work.estimate(), name, self._work.cache())
+        return self._predictors[name]
+
+    def model(self, learner: str | None = None) -> Any:
+        """A learner with its preparation, fitted to all the rows, as a scikit-learn estimator.
+
+        Parameters
+        ----------
+        learner
+            Its name in the diagnosis. None gives the chosen one.
+
+        Returns
+        -------
+        estimator
+            It predicts from a table like X, decides at the threshold that `miss_cost` gives, and can be
+            pickled, cloned and fitted again. Your own estimator comes back as itself, unless `scale` or
+            `miss_cost` needs something around it.
+        """
+        from bvdesk.api.model import estimator_of
+
+        return estimator_of(self._predictor(learner), self._columns, self._labels)
+
+    def predict(self, X: Any, level: float = USUAL_LEVEL, learner: str | None = None) -> "pandas.DataFrame":
+        """Predictions for new rows, each with how far it can be trusted.
+
+        Parameters
+        ----------
+        X
+            A table with the inputs, in any order and letter case. Other columns are ignored. Gaps and unseen
+            categories are counted in a warning.
+        level
+            The chance that the target falls between `low` and `high`.
+        learner
+            As for `model`.
+
+        Returns
+        -------
+        pandas.DataFrame
+            With X's index. For numbers: `prediction`, `low`, `high`, and `instability`, its standard
+            deviation over other tables. For classes: `decision`; `probability`, of the class to find or else
+            of the decision; and `flips`, the share of other tables that would decide otherwise. For both,
+            `unusual` marks a row far outside those that were learnt from.
+        """
+        from bvdesk.api.model import predicted_frame
+
+        check_level(level)
+        frame, said = predicted_frame(self._predictor(learner), X, level, self._columns, self._labels)
+        if said:
+            warnings.warn(" ".join(said), stacklevel=2)
+        return frame
+
+    def rows_needed(self, error: float, learner: str | None = None) -> dict[str, int | None] | None:
+        """How many rows, or groups if the rows are split by them, would bring the error down to `error`.
+
+        Parameters
+        ----------
+        error
+            In the loss's own units, as in `to_dict()`: for a typical error of 3, pass 9; for 5%, pass 0.05.
+            It is never a cost.
+        learner
+            As for `model`.
+
+        Returns
+        -------
+        dict or None
+            "value", with its interval "low" and "high". It is None if ten times the table would not do, and
+            "high" is None if that might not.
+        """
+        if isinstance(error, bool) or not isinstance(error, Real) or not 0 <= float(error) < inf:
+            raise InputError(f"must be a number of at least 0, not {quoted(error)}.", ("error",))
+        needed = rows_needed(self._diagnosis, learner_named(self._diagnosis, learner), float(error))
+        return needed and needed._asdict()
 
     def to_dict(self) -> dict[str, Any]:
         """The diagnosis as plain values. What cannot be had is None, and a warning says why."""

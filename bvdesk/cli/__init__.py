@@ -16,7 +16,7 @@ from bvdesk.errors import InputError
 from bvdesk.files import shown_name
 from bvdesk.version import VERSION
 
-COMMANDS = ("open", "run", "diagnose", "list", "handout", "collect")
+COMMANDS = ("open", "run", "diagnose", "predict", "list", "handout", "collect")
 _TABLE_OPTIONS = {
     "target": ("COLUMN", "the column to predict; default: the last"),
     "task": ("regression|classification", "default: as the target suggests"),
@@ -29,6 +29,9 @@ _TABLE_OPTIONS = {
     "time": ("COLUMN", "learn from earlier rows, and test on later ones"),
     "weight": ("COLUMN|balanced", "how much each case's loss counts"),
     "test": ("TABLE", "a second table: the test cases"),
+    "scale": ("log", "learn the logarithm of a positive target"),
+    "positive": ("CLASS", "the class to find; default: the rarer of two"),
+    "miss_cost": ("COST", "of missing such a case, where a false alarm costs 1"),
     "missing": ("[COLUMN=]MARKER", 'a word or number that means no value; may be repeated; "" for none'),
     "type": ("COLUMN=TYPE", "number, text or date; may be repeated"),
     "ignore": ("COLUMN", "a column that is no input; may be repeated"),
@@ -43,6 +46,18 @@ _TABLE_OPTIONS = {
     "date_order": ("day_first|month_first|year_first", "in dates such as 01/02/03"),
     "header_row": ("LINE", "the line that names the columns; 0 for none"),
 }
+
+
+_READING_OPTIONS = (
+    "merged",
+    "hidden",
+    "sheet",
+    "encoding",
+    "separator",
+    "decimal",
+    "date_order",
+    "header_row",
+)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -101,7 +116,7 @@ def _parser() -> _Parser:
         "--pointwise", action="store_true", help="tables and JSON hold the terms at each test case"
     )
 
-    for command in (window, run, diagnose):
+    for command in (window, run, diagnose, _add_predict(commands, consent)):
         _add_table_options(command)
 
     _add_lab_commands(commands)
@@ -110,6 +125,31 @@ def _parser() -> _Parser:
     listing.add_argument("what", choices=("problems", "learners", "lessons"))
     listing.add_argument("--json", action="store_true", help="print JSON, with each parameter")
     return parser
+
+
+def _add_predict(commands: Any, consent: str) -> _Parser:
+    predict: _Parser = commands.add_parser("predict", help="score new rows with the best learner of a table")
+    predict.add_argument("file", metavar="FILE", help="saved work, an experiment, or a table")
+    predict.add_argument(
+        "new",
+        type=Path,
+        metavar="NEW",
+        help=(
+            "a table with the same inputs; unless FILE is a table, --encoding and the like are about this one"
+        ),
+    )
+    predict.add_argument(
+        "--out", dest="scored", type=Path, required=True, metavar="PATH", help="write .csv or .xlsx"
+    )
+    predict.add_argument("--learner", metavar="NAME", help="default: the best")
+    predict.add_argument(
+        "--level", type=float, default=0.9, help="the chance that an interval holds; default: 0.9"
+    )
+    predict.add_argument("--workers", type=int, metavar="N", help="default: one for each core")
+    predict.add_argument("--loss", help="replace the loss that ranks the learners")
+    predict.add_argument("--allow-import", action="store_true", help=consent)
+    predict.set_defaults(view=None, reread_table=False, out=[], learning_sets=None, scheduler=None)
+    return predict
 
 
 def _add_lab_commands(commands: Any) -> None:
@@ -128,7 +168,7 @@ def _add_table_options(command: argparse.ArgumentParser) -> None:
     table = command.add_argument_group("for a table, or an experiment on one")
     for key, (value, help) in _TABLE_OPTIONS.items():
         action = "append" if key in ("group", "missing", "type", "ignore", "keep") else "store"
-        read = os.path.abspath if key == "test" else str
+        read: Any = {"test": os.path.abspath, "miss_cost": float}.get(key, str)
         table.add_argument(f"--{key.replace('_', '-')}", action=action, type=read, metavar=value, help=help)
 
 
@@ -154,7 +194,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     spell_out_missing_letters()
     try:
         options = _parser().parse_args(words)
-        commands = dict(zip(COMMANDS, (_open, _run, _run, _list, _handout, _collect), strict=True))
+        commands = dict(zip(COMMANDS, (_open, _run, _run, _run, _list, _handout, _collect), strict=True))
         status = commands[options.command](options)
         if sys.stdout is not None:
             sys.stdout.flush()
@@ -196,8 +236,13 @@ def _open(options: argparse.Namespace) -> int:
 
 def _run(options: argparse.Namespace) -> int:
     from bvdesk.cli.running import run
+    from bvdesk.storage.opening import is_table
 
-    return run(options, _table_changes(options))
+    changes = _table_changes(options)
+    if options.command == "predict":  # saved work and experiments already say how their table is read
+        keys = () if is_table(Path(options.file)) else _READING_OPTIONS
+        options.reading = {key: changes.pop(key) for key in keys if key in changes}
+    return run(options, changes)
 
 
 def _handout(options: argparse.Namespace) -> int:

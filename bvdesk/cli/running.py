@@ -1,4 +1,4 @@
-"""`bvdesk run` and `bvdesk diagnose`: each runs with no display, saves as it goes, and writes the outputs."""
+"""`run`, `diagnose` and `predict`: each needs no display, saves as it goes, and writes its outputs."""
 
 import argparse
 import json
@@ -14,6 +14,7 @@ from time import monotonic
 from bvdesk.cancellation import Cancelled, cancelled_by
 from bvdesk.cli.cluster import executor_for
 from bvdesk.cli.delivering import Outputs, kept_on_failure, saved_with_advice
+from bvdesk.cli.predicting import check_before_fitting, predict
 from bvdesk.cli.terminal import as_printed, tell
 from bvdesk.engine.diagnosed import check_fitted
 from bvdesk.engine.driver import drive, worker_count
@@ -39,7 +40,7 @@ REPEAT_SECONDS = 0.1
 
 
 def run(options: argparse.Namespace, table_changes: Mapping[str, object]) -> int:
-    diagnoses = options.command == "diagnose"
+    diagnoses = options.command != "run"
     # Before the run, so that a slip of the keyboard does not cost it.
     if options.view not in (None, *VIEWS):
         raise InputError(f'unknown view "{options.view}". {suggestion(options.view, VIEWS)}', ("--view",))
@@ -63,6 +64,8 @@ def run(options: argparse.Namespace, table_changes: Mapping[str, object]) -> int
     for path in options.out:
         check_output(path, started.plan.experiment)
 
+    if options.command == "predict":
+        check_before_fitting(started.plan, options)
     checkpoints = Checkpoints(started, opened, outputs.saved_work, options.out)
     if earlier := checkpoints.resume():
         tell(f"Going on from {checkpoints.study.progress()}, which are in {earlier}.")
@@ -77,7 +80,7 @@ def run(options: argparse.Namespace, table_changes: Mapping[str, object]) -> int
                 _drive(checkpoints, worker_count(options.workers, executor), executor)
         except Cancelled:
             advice, work = keep(), checkpoints.work()
-            if diagnoses and work.diagnosis:  # what is done is worth reading
+            if options.command == "diagnose" and work.diagnosis:  # what is done is worth reading
                 _deliver(work, outputs, options)
             return _stopped(checkpoints, advice)
         except InputError as error:
@@ -91,8 +94,9 @@ def run(options: argparse.Namespace, table_changes: Mapping[str, object]) -> int
     source = Path(options.file)
     is_users_work = source.suffix.lower() == ENDING and not checkpoints.is_spare(source)
     if is_users_work and checkpoints.has_gone_further and not outputs.saved_work:
+        command = "run bvdesk diagnose on it" if options.command == "predict" else "run this again"
         tell(
-            f"{options.file} is unchanged. To keep the further sets in it, run this again with --out "
+            f"{options.file} is unchanged. To keep the further sets in it, {command} with --out "
             f"{options.file}."
         )
         with suppress(InputError):  # then they are fitted again
@@ -147,6 +151,9 @@ def _drive(checkpoints: Checkpoints, workers: int, executor: Executor | None) ->
 
 
 def _deliver(work: Work, outputs: Outputs, options: argparse.Namespace) -> None:
+    if options.command == "predict":
+        predict(work, options)
+        return
     if options.command == "diagnose" and (diagnosis := work.diagnosis):
         check_fitted(diagnosis)
         text = (

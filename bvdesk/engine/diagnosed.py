@@ -2,15 +2,16 @@
 
 import json
 from hashlib import sha256
-from math import isfinite, isinf, isnan, nan
-from typing import Annotated, Any
+from math import ceil, exp, isfinite, isinf, isnan, nan
+from typing import Annotated, Any, NamedTuple
 
+import numpy as np
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer
 
 from bvdesk.decomposition.intervals import SKEW, Interval, RoundingError, Skewed
 from bvdesk.decomposition.losses.catalogue import LossName
 from bvdesk.engine.plan import Plan
-from bvdesk.errors import InputError
+from bvdesk.errors import InputError, folded, quoted, suggestion
 from bvdesk.findings import Finding
 from bvdesk.parameters import SweepValue
 
@@ -84,6 +85,8 @@ class LearnerDiagnosis(_Value):
     metrics: dict[str, float]
     learner_index: int | None = None  # shared by the swept values of one learner
     why_no_forecast: str | None = None
+    ahead: list[CurvePoint] = []  # the forecast, as far as one is made
+    cost: float | None = None  # of its decisions, for each case, if a class is sought
 
 
 class Region(_Value):
@@ -114,6 +117,7 @@ class Advice(_Value):
     gain: Interval | None = None
     times: int | None = None  # the multiple of the rows, if the change is more data
     learner: dict[str, object] | None = None  # the settings, if it is another learner
+    settings: dict[str, Any] | None = None  # or else the table's keys that make the change
 
 
 class Chosen(_Value):
@@ -133,6 +137,39 @@ class OtherAnswer(_Value):
     settings: dict[str, Any]  # the table's keys that make it the main answer
     learner: str
     error: Amount
+
+
+class Operating(_Value):
+    """What deciding at one threshold gives."""
+
+    threshold: float
+    recall: float
+    precision: float | None  # None if there are hardly any alarms
+
+
+class CalibrationBin(_Value):
+    """Cases with like probabilities, and the share of them that are positive."""
+
+    probability: float
+    share: Amount  # its interval also spans the models of other tables
+
+
+class Decision(_Value):
+    """How well the chosen learner finds one class."""
+
+    positive: str
+    miss_cost: float | None
+    leads: bool  # whether this ranks the learners, and makes the headline
+    threshold: float
+    is_calibrated: bool
+    recall: Amount
+    precision: Amount | None
+    cost: Amount  # for each case
+    flips: Amount | None  # the share of decisions that another table would change
+    constant_cost: float  # of the better of always and never raising the alarm
+    always_alarms: bool  # which that is
+    curve: list[Operating]
+    bins: list[CalibrationBin]
 
 
 class Diagnosis(_Value):
@@ -162,6 +199,10 @@ class Diagnosis(_Value):
     choice: str = ""  # what bvdesk chose about the table, in a sentence
     assumes: str = ""  # what the main answer is for, if another split gives another
     other_answers: list[OtherAnswer] = []
+    decision: Decision | None = None
+    # A prediction's standard deviation over other tables; under the error rate, the share that would flip.
+    instability: Amount | None = None
+    groups: int | None = None  # how many, if the rows are split by them
     share_done: float
     fits: int
     seconds: float
@@ -191,6 +232,55 @@ def at_their_best(diagnosis: Diagnosis) -> list[LearnerDiagnosis]:
         if one.error and rival.error and one.error.value < rival.error.value:
             best[key] = one
     return list(best.values())
+
+
+def learner_named(diagnosis: Diagnosis, name: str | None) -> LearnerDiagnosis:
+    """With no name, the chosen one."""
+    if name is None and diagnosis.chosen is None:
+        raise InputError("The diagnosis has not got as far as choosing a learner. Let it finish.")
+    wanted = diagnosis.chosen.learner if name is None and diagnosis.chosen else str(name)
+    found = [one for one in diagnosis.learners if one.learner == wanted]
+    found += [one for one in diagnosis.learners if folded(one.learner) == folded(wanted)]
+    if not found:
+        names = [one.learner for one in diagnosis.learners]
+        raise InputError(f"there is no learner {quoted(wanted)}. {suggestion(wanted, names)}", ("learner",))
+    if found[0].error is None:
+        raise InputError(f"{found[0].learner} has not been fitted to every fold.", ("learner",))
+    return found[0]
+
+
+class RowsNeeded(NamedTuple):
+    """Groups, where the rows are split by them. `high` is None if it is out of sight."""
+
+    value: int
+    low: int
+    high: int | None
+
+
+def rows_needed(diagnosis: Diagnosis, learner: LearnerDiagnosis, error: float) -> RowsNeeded | None:
+    """Inverts the learning curve, and each end of its band. None if no size within sight gets there."""
+    points = [*learner.measured, *learner.ahead]
+    chosen, own = diagnosis.chosen, learner.error
+    luck = chosen.error.value - own.value if chosen and own and chosen.learner == learner.learner else 0.0
+    sizes = np.log([one.rows * (diagnosis.groups or diagnosis.rows) / diagnosis.rows for one in points])
+
+    def reached(errors: list[float]) -> int | None:
+        above = np.flatnonzero(~(np.array(errors) <= error))
+        if not errors or (above.size and above[-1] == len(errors) - 1):
+            return None
+        last = int(above[-1]) if above.size else None
+        if last is None or isnan(errors[last]):
+            return ceil(exp(sizes[0 if last is None else last + 1]) - 1e-6)
+        return ceil(exp(np.interp(error, errors[last : last + 2][::-1], sizes[last : last + 2][::-1])) - 1e-6)
+
+    value = reached([one.error.value + luck for one in points])
+    if value is None:
+        return None
+    return RowsNeeded(
+        value,
+        reached([one.error.low for one in points]) or value,
+        reached([one.error.high + luck for one in points]),
+    )
 
 
 def check_fitted(diagnosis: Diagnosis) -> None:

@@ -16,6 +16,7 @@ from bvdesk.parameters import Parameter, Settings, SweepValue, parameter, show_v
 from bvdesk.problems.base import Problem
 from bvdesk.problems.catalogue import PROBLEMS, AnyProblem, parse_problem
 from bvdesk.problems.tables import SampleName
+from bvdesk.tables.settings import OF_DECISION
 
 FORMAT = 1
 MAX_LEARNERS = 100
@@ -32,6 +33,7 @@ _NOT_SWEPT = (
     "decimal",
     "date_order",
     "header_row",
+    *OF_DECISION,
 )
 
 # A sweep over "problem" takes the problems that need no further settings.

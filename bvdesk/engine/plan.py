@@ -23,9 +23,11 @@ from bvdesk.engine.workers.blas import single_threaded_blas
 from bvdesk.engine.workers.machine import usable_memory
 from bvdesk.errors import InputError, as_sentence
 from bvdesk.learners.base import OF_WHOLE_LEARNER, Learner, Trait, shares_work
+from bvdesk.learners.log_scale import LogScale
 from bvdesk.problems.base import Origin, Source
 from bvdesk.problems.sampling import Sizes
 from bvdesk.problems.table_store import TableStore
+from bvdesk.tables.settings import OF_DECISION
 
 TREE_STAGES = ("variance_leaves", "variance_leaves_and_thresholds")
 MEMORY_SHARE = 0.5
@@ -107,7 +109,8 @@ class VariantGroup:
     def key(self) -> Hashable:
         source = self.source
         files = dict.fromkeys(source.problem.files)  # their content is what counts
-        settings = [source.problem.resolved(source).to_data() | files]
+        problem = source.problem.resolved(source).to_data() | files
+        settings = [{key: value for key, value in problem.items() if key not in OF_DECISION}]
         settings += [variant.to_data() | dict.fromkeys(OF_WHOLE_LEARNER) for variant in self.variants]
         fingerprint = source.table and source.table.fingerprint
         return (
@@ -117,6 +120,7 @@ class VariantGroup:
             self.layout,
             fingerprint,
             json.dumps(source.verdict.changes, sort_keys=True),
+            *["resampled"] * source.is_resampled,
         )
 
 
@@ -332,14 +336,15 @@ def _learner_plan(
     for position, variant in experiment.variants(learner).items():
         lines[Position() if position.along is None else position.line][position] = variant
     measured: tuple[str, ...] = ("train_error",) * experiment.problem.origin.is_fitted_here
+    is_plain = not any(source.is_on_log_scale for source in sources.values())
     if experiment.variance_sources:
-        measured += TREE_STAGES if learner.has(Trait.TREE) else ("variance_own",)
-    has_diversity = experiment.diversity and learner.has(Trait.ENSEMBLE)
+        measured += TREE_STAGES if learner.has(Trait.TREE) and is_plain else ("variance_own",)
+    has_diversity = experiment.diversity and learner.has(Trait.ENSEMBLE) and is_plain
     sources = {place: _within_reach(source, learner) for place, source in sources.items()}
     groups = tuple(
         VariantGroup(
             source,
-            tuple(line.values()),
+            tuple(map(LogScale.around, line.values()) if source.is_on_log_scale else line.values()),
             tuple(map(place.filled_from, line)),
             _layout(loss, source, len(line), measured, has_diversity),
         )

@@ -11,10 +11,12 @@ from bvdesk.export.diagnosis_text import (
     details_html,
     record,
     sheets_of,
+    sign_off_html,
     summary_html,
 )
 from bvdesk.export.outputs import FIGURE_ENDINGS, STILL_ENDINGS, check_output, ending_of, write_sheets
 from bvdesk.export.report import figure_html, page
+from bvdesk.figures.views.decision import decision_figure
 from bvdesk.figures.views.learning_curve import diagnosis_figure
 from bvdesk.files import write_bytes, write_text
 from bvdesk.storage.overwrite_guard import Destination
@@ -27,6 +29,8 @@ def body_html(diagnosis: Diagnosis) -> str:
         [
             summary_html(diagnosis),
             figure_html(diagnosis_figure(diagnosis), "Diagnosis"),
+            figure_html(decision_figure(diagnosis.decision), "Decisions") if diagnosis.decision else "",
+            sign_off_html(diagnosis),
             details_html(diagnosis),
         ]
     )

@@ -12,11 +12,30 @@ from bvdesk.engine.diagnosed import METRIC_TITLES, Chosen, Diagnosis, LearnerDia
 from bvdesk.export.sheets import Cell, Heading, Sheet
 from bvdesk.export.table_formats import as_html, as_plain_text
 from bvdesk.figures.plain_words import PlainWords
+from bvdesk.figures.use_words import (
+    about_finding,
+    about_goal,
+    about_new_case,
+    about_stability,
+    about_threshold,
+    usual_goal,
+)
 from bvdesk.figures.wording import UNKNOWN, number
 from bvdesk.tables.wording import listed
 
 Switch = Callable[[Mapping[str, Any]], str]  # says how to make an answer the main one
 FORMAT = 1
+_DECISION_KEYS = {
+    "positive",
+    "miss_cost",
+    "threshold",
+    "recall",
+    "precision",
+    "cost",
+    "constant_cost",
+    "flips",
+    "curve",
+}
 METHOD = (
     "Each learner's error comes from ten-fold cross-validation under the table's groups and time, so every "
     "row is tested. Its variance is the median of three estimates, from further fits on parts of the folds. "
@@ -39,6 +58,8 @@ def record(diagnosis: Diagnosis) -> dict[str, Any]:
         "other_answers": [one.model_dump() for one in diagnosis.other_answers],
         "headline": headline(diagnosis),
         "chosen": chosen and chosen.model_dump(include={"learner", "sweep_value", "error"}),
+        "decision": diagnosis.decision and diagnosis.decision.model_dump(include=_DECISION_KEYS),
+        "stability": {"instability": as_data(diagnosis.instability)},
         "baseline": as_data(diagnosis.baseline),
         "baseline_metrics": dict(diagnosis.baseline_metrics),
         "noise_at_most": as_data(diagnosis.noise_at_most),
@@ -54,6 +75,7 @@ def record(diagnosis: Diagnosis) -> dict[str, Any]:
                     {"times": times, "error": as_data(error)} for times, error in one.more_data.items()
                 ],
                 "metrics": dict(one.metrics),
+                "cost": one.cost,
             }
             for one in diagnosis.learners
         ],
@@ -102,6 +124,9 @@ def headline_parts(diagnosis: Diagnosis) -> tuple[str, str]:
     error, baseline = words.with_range(chosen.error, diagnosis.baseline), diagnosis.baseline
     article = "an" if words.noun[0] in "aeiou" else "a"
     claim = f"For {diagnosis.assumes}, " * bool(diagnosis.assumes)
+    if diagnosis.decision and diagnosis.decision.leads:
+        finding, beside = about_finding(diagnosis.decision, chosen)
+        return claim + finding, beside
     claim += f"{chosen.learner} predicts {diagnosis.target} with {article} {words.noun} of {error}"
     if baseline is None:
         return claim, ""
@@ -158,6 +183,8 @@ def answers(diagnosis: Diagnosis) -> Iterator[tuple[str, str]]:
     if chosen is None or best is None or best.error is None:
         return
     yield "Which model?", " ".join([f"{best.learner}.", *_standing(diagnosis, chosen)])
+    if diagnosis.decision:
+        yield "How does it decide?", about_threshold(diagnosis.decision)
     metrics = ", ".join(
         f"{METRIC_TITLES.get(name, name)} {number(round(value, 9) if name == 'r2' else value)}"
         for name, value in best.metrics.items()
@@ -167,22 +194,33 @@ def answers(diagnosis: Diagnosis) -> Iterator[tuple[str, str]]:
         for one in (best.error, chosen.error)
     )
     rows = f"all {best.rows:,} rows" if best.rows == diagnosis.rows else f"{best.rows:,} of the rows"
+    plainly = " and picking the likeliest class" * bool(
+        diagnosis.decision and diagnosis.decision.miss_cost and words.loss.scores_decisions
+    )
     luck = f" Having been picked on these rows flatters it, so expect {expected}." * (own != expected)
     yield (
         "How good?",
-        f"Learning from {rows}, its {words.noun} here is {own}{f' ({metrics})' * bool(metrics)}.{luck}",
+        f"Learning from {rows}{plainly}, its {words.noun} here is "
+        f"{own}{f' ({metrics})' * bool(metrics)}.{luck}",
     )
-    if ceiling := diagnosis.noise_at_most:
+    if stability := about_stability(diagnosis):
+        yield "Can one prediction be trusted?", stability
+    # The error rate says little about finding a class.
+    is_telling = not (diagnosis.decision and diagnosis.decision.leads and words.loss.scores_decisions)
+    if (ceiling := diagnosis.noise_at_most) and is_telling:
         yield "How good could any be?", _about_ceiling(diagnosis, ceiling)
     if diagnosis.share_done == 1:
-        yield "With more data?", _about_more_data(diagnosis, best, words)
+        if is_telling:
+            yield "With more data?", _about_more_data(diagnosis, best, words)
         places = [
             f"where {one.where} ({one.rows:,} rows, {words.noun} {words.amount(one.error.value)})"
             for one in diagnosis.regions
         ]
         yield (
             "Where does it fail?",
-            f"Most {listed(places)}." if places else "No region clearly errs more than the rest.",
+            f"{'Picking the likeliest class, most' if plainly else 'Most'} {listed(places)}."
+            if places
+            else "No region clearly errs more than the rest.",
         )
 
 
@@ -192,7 +230,10 @@ def _standing(diagnosis: Diagnosis, chosen: Chosen) -> Iterator[str]:
         more = f"; and {len(rivals) - 6} more" * (len(rivals) > 6)
         yield f"Too close to tell from {chosen.learner}: {'; '.join(rivals[:6])}{more}."
     elif ranked > 1:
-        yield f"Of these {ranked} it {'clearly ' * chosen.is_clear}errs least."
+        decision, merit = diagnosis.decision, "errs least"
+        if decision and decision.leads:
+            merit = "costs least" if decision.miss_cost else "gives the best probabilities"
+        yield f"Of these {ranked} it {'clearly ' * chosen.is_clear}{merit}."
     most = max(one.rows for one in diagnosis.learners)
     if fewer := [one.learner for one in diagnosis.learners if one.rows < most]:
         yield f"To save time, {listed(fewer, 4)} learnt from fewer rows."
@@ -225,7 +266,10 @@ def _about_more_data(diagnosis: Diagnosis, best: LearnerDiagnosis, words: PlainW
     if advice is None:
         return "Nothing here shows that more rows would help much."
     forecast = words.with_range(fourfold, best.error)
-    return f"Yes: with four times the rows, its {words.noun} is forecast at {forecast}."
+    return (
+        f"Yes: with four times the rows, its {words.noun} is forecast at {forecast}. "
+        f"{about_goal(diagnosis, best, usual_goal(diagnosis))}."
+    )
 
 
 def sheets_of(diagnosis: Diagnosis) -> list[Sheet]:
@@ -265,6 +309,12 @@ def sheets_of(diagnosis: Diagnosis) -> list[Sheet]:
         ]
     )
     headings += [Heading(name, METRIC_TITLES[name]) for name in metrics]
+    if diagnosis.decision and diagnosis.decision.miss_cost:
+        headings.insert(1, Heading("cost", "cost for each case"))
+        for cells, cost in zip(
+            rows, [*(one.cost for one in diagnosis.learners), diagnosis.decision.constant_cost], strict=True
+        ):
+            cells.insert(1, cost)
     if any(one.rows < diagnosis.rows for one in diagnosis.learners):
         headings.append(Heading("learning_size", "rows learnt from"))
         for cells, size in zip(rows, [*(one.rows for one in diagnosis.learners), None], strict=True):
@@ -345,6 +395,7 @@ def summary_html(diagnosis: Diagnosis, has_links: bool = False) -> str:
     items = [
         f"<li>{escape(one.sentence)}"
         + f' <a href="advice/{at}">Add it</a>' * bool(has_links and one.learner)
+        + f' <a href="advice/{at}">Use it</a>' * bool(has_links and one.settings)
         + "</li>"
         for at, one in enumerate(diagnosis.advice)
     ]
@@ -356,6 +407,27 @@ def summary_html(diagnosis: Diagnosis, has_links: bool = False) -> str:
             0, f"<p><b>Warning.</b> {escape(' '.join(doubts))}{f' ({others} more below.)' * bool(others)}</p>"
         )
     return "\n".join(parts)
+
+
+def sign_off_html(diagnosis: Diagnosis) -> str:
+    """One page for whoever must approve the model. Empty unless a table has its answer."""
+    if not (diagnosis.chosen and diagnosis.split and diagnosis.share_done == 1):
+        return ""
+    said, inputs = dict(answers(diagnosis)), listed(diagnosis.inputs, 12)
+    others = [other_sentence(diagnosis, one) for one in diagnosis.other_answers]
+    purpose = f"{diagnosis.chosen.learner} predicts {diagnosis.target} from {inputs}."
+    outside = "No stated error holds for a row that is flagged as unusual."
+    parts = {
+        "What it is for": f"{purpose} {diagnosis.setting}",
+        "What a new case is assumed to be": " ".join([about_new_case(diagnosis), *others]),
+        "Its error": f"{headline(diagnosis)} {said.get('How does it decide?', '')}",
+        "Its stability": said.get("Can one prediction be trusted?", "This loss gives no measure of it."),
+        "Where it fails": f"{said.get('Where does it fail?', '')} {outside}",
+        "Open doubts": " ".join(one.message for one in diagnosis.findings if not one.is_handled)
+        or "The checks raised none.",
+    }
+    body = "".join(f"<p><b>{title}.</b> {escape(text)}</p>" for title, text in parts.items())
+    return f'<section style="break-before: page; break-after: page"><h2>For sign-off</h2>{body}</section>'
 
 
 def details_html(diagnosis: Diagnosis) -> str:

@@ -11,13 +11,13 @@ import tomli_w
 from bvdesk.cancellation import checkpoint
 from bvdesk.engine.estimate import Estimate
 from bvdesk.engine.experiment import Experiment
-from bvdesk.export.diagnosis_text import details_html, summary_html
+from bvdesk.export.diagnosis_text import details_html, sign_off_html, summary_html
 from bvdesk.export.sheets import differences_sheet, results_sheet
 from bvdesk.export.table_formats import as_html
 from bvdesk.figures.building import figure_of
 from bvdesk.figures.marks import Figure
 from bvdesk.figures.scene import Scene
-from bvdesk.figures.views.catalogue import DIAGNOSIS_VIEW, VIEWS, views_of
+from bvdesk.figures.views.catalogue import VIEWS, views_of
 from bvdesk.figures.wording import verdict
 from bvdesk.files import shown_name
 from bvdesk.lessons.lesson import Published
@@ -80,7 +80,8 @@ def _diagnosis(scene: Scene) -> list[str]:
         return []
     return [
         summary_html(diagnosis),
-        _figure(scene, DIAGNOSIS_VIEW),
+        *(_figure(scene, name) for name in views_of(scene.estimate) if VIEWS[name].needs_diagnosis),
+        sign_off_html(diagnosis),
         details_html(diagnosis),
         "<h2>The decomposition</h2>",
     ]

@@ -75,7 +75,7 @@ class Sheet:
     @property
     def is_by_case(self) -> bool:
         """Whether its lines are test cases, whose terms have no intervals."""
-        return self.name in ("Pointwise", "Cases")
+        return self.name in ("Pointwise", "Cases", "Predictions")
 
     def shown(self, cell: Cell, column: int) -> str:
         """A cell as people read it."""

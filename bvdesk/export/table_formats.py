@@ -15,7 +15,7 @@ from bvdesk.export.sheets import Sheet
 from bvdesk.figures.palette import colour
 
 ROWS_MEASURED = 5001  # for the widths of columns: all the results, but only the start of pointwise data
-_SIGNED_NUMBER = re.compile(r"[-+](\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
+_SIGNED_NUMBER = re.compile(r"[-+](\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
 
 
 class _Echo:

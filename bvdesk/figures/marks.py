@@ -153,9 +153,9 @@ class Panel:
     x: Axis
     y: Axis
     marks: Sequence[Mark]
-    # What a click or drag picks: the nearest of `stops` along x, or along y for "row", "member" and "fold".
+    # What a click or drag picks: the nearest of `stops` along x for "sweep" and "case", or else along y.
     # For "cell", the stops are (cells, 2) points.
-    picks: Literal["sweep", "case", "row", "cell", "member", "fold"] | None = None
+    picks: Literal["sweep", "case", "row", "cell", "member", "fold", "goal"] | None = None
     stops: Array | None = None
     cursor: float | None = None  # drawn on screen only
     controls: tuple[str, ...] = ()  # the fields of `Focus` that it heeds, besides the sweep's cursor

@@ -15,7 +15,7 @@ def nearest_stop(panel: Panel, x: float, y: float) -> int | None:
         return None
     if panel.picks == "cell":
         return int(np.abs(panel.stops - (x, y)).sum(axis=1).argmin())
-    axis, at = (panel.y, y) if panel.picks in ("row", "member", "fold") else (panel.x, x)
+    axis, at = (panel.y, y) if panel.picks in ("row", "member", "fold", "goal") else (panel.x, x)
     return int(np.nanargmin(np.abs(axis.position(panel.stops) - axis.position(at))))
 
 
@@ -39,7 +39,7 @@ def readout(panel: Panel, x: float, y: float) -> str:
                 for side, at in enumerate((x, y))
             )
             return f"{place}: {number(mark.values[tuple(cell)])}"
-    if panel.picks == "row" or panel.y.ticks is not None:
+    if panel.picks in ("row", "goal") or panel.y.ticks is not None:
         return ""
     if panel.picks == "sweep" and panel.stops is not None:
         x = float(panel.stops[nearest_stop(panel, x, y) or 0])

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import PlainValidator
 
+from bvdesk.engine.diagnosed import learner_named
 from bvdesk.engine.estimate import Estimate, Row, least_error
 from bvdesk.engine.sweep import Position, SweptParameter
 from bvdesk.figures.framing import Frame
@@ -31,6 +32,7 @@ class Focus(Settings):
     member: int | None = None  # of an ensemble: the last that is averaged. None: all of them
     fold: int = 0  # of a validation
     term: Literal["error", "bias2", "variance", "train_error"] = "error"  # that a map shows
+    goal: int | None = None  # on a learning curve: the error to reach, in per cent of the headline
     depth: int = 3  # of a tree's drawing
     layers: Annotated[tuple[Layer, ...], PlainValidator(layer_names)] | None = None  # None: the usual ones
     frames: tuple[Annotated[Frame, PlainValidator(Frame.parse)], ...] = ()  # axes that are locked or zoomed
@@ -76,6 +78,8 @@ class Scene:
     @property
     def learner_index(self) -> int:
         if self.focus.learner is None:
+            if (diagnosis := self.estimate.diagnosis) and diagnosis.decision and diagnosis.decision.leads:
+                return learner_named(diagnosis, None).learner_index or 0
             if self.estimate.rows[0].source.folds and (best := least_error(self.estimate.rows)):
                 is_beside_sweep = self.estimate.sweep and not best.position.is_swept
                 return self._first_along_sweep() if is_beside_sweep else best.learner_index

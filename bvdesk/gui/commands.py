@@ -145,6 +145,9 @@ class Commands:
         add("Copy as P&ython", lambda on: on.exports.copy_python())
         window.export_menu.addSeparator()
         window.export_menu.addAction(self.all["Save as…"])
+        self._on_work(
+            menu, "&Predict new rows…", lambda on: on.exports.predict(), need=lambda desk: desk.has_model
+        )
         menu.addSeparator()
         self._add(menu, "&Quit", window.close, "Ctrl+Q")
 

@@ -15,6 +15,7 @@ from bvdesk.learners.ensembles.histogram_boosting import HistogramBoosting
 from bvdesk.learners.gaussian_process import GaussianProcess
 from bvdesk.learners.linear.basis import GaussianBasis, Linear, Polynomial
 from bvdesk.learners.linear.tuned import TunedLinear
+from bvdesk.learners.log_scale import LogScale
 from bvdesk.learners.neighbours.knn import Neighbours
 from bvdesk.learners.networks.mlp import Network
 from bvdesk.learners.no_input import Majority, Mean, SampleVariance, ShrunkMean
@@ -46,6 +47,7 @@ LEARNERS: dict[str, type[Learner]] = by_kind(
     DualPerturbCombine,
     Select,
     Screened,
+    LogScale,
     ScikitLearn,
     Mean,
     ShrunkMean,

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Literal, Self, cast
+from functools import partial
+from typing import Any, Literal, Self, cast
 
 import numpy as np
 
@@ -12,11 +13,11 @@ from bvdesk.parameters import parameter
 from bvdesk.problems.base import Draw, Origin, Problem, Source, rough_table_shape
 from bvdesk.problems.resampling.catalogue import Protocol, protocol_parameter
 from bvdesk.problems.sampling import Sizes
-from bvdesk.problems.table_source import RowSource, naming_found_split
+from bvdesk.problems.table_source import Preparer, RowSource, naming_found_split
 from bvdesk.problems.table_store import TableStore
 from bvdesk.tables.dataset import Dataset
 from bvdesk.tables.design import UNSTATED, Design, design_of
-from bvdesk.tables.settings import Split, TableChoices
+from bvdesk.tables.settings import Aims, Split, TableChoices
 from bvdesk.tables.table import Column, Table
 from bvdesk.tables.verdict import Alternative, Verdict
 from bvdesk.user_rows import UserData, UserRows
@@ -27,7 +28,7 @@ def blocks_name(settings: Mapping[str, object]) -> str:
     return "{} = {}".format(*next(iter(settings.items())))
 
 
-class Arrays(Problem):
+class Arrays(Problem, Aims):
     """The arrays of a call to `decompose`, as a problem.
 
     It is in no catalogue. The store holds its target as a table's first column, with any groups, time,
@@ -124,6 +125,10 @@ class ArraySource(RowSource):
     def categories(self, input: int) -> tuple[str, ...] | None:
         return self._plotted_columns[input].labels or None
 
+    def for_use(self, rows: Array) -> tuple[LearningSet, Preparer]:
+        assert self.user_data is not None
+        return self.draw(rows, rows[:1]).data, partial(as_user_rows, self.user_data.is_kernel, rows)
+
     def draw(self, rows: Array, test_rows: Array) -> Draw:
         assert self.user_data is not None
         x, test_x = (cast(Array, UserRows(self.user_data, some, rows)) for some in (rows, test_rows))
@@ -131,3 +136,9 @@ class ArraySource(RowSource):
         return Draw(
             LearningSet(x, self.dataset.y[rows], self.shape.classes, rows, structure=structure), test_x
         )
+
+
+def as_user_rows(is_kernel: bool, learning_rows: Array, x: Any) -> Array:
+    """All of a caller's X, as their estimator is given it."""
+    count = x.shape[0] if hasattr(x, "shape") else len(x)
+    return cast(Array, UserRows(UserData(x, {}, is_kernel), np.arange(count), learning_rows))

@@ -13,6 +13,7 @@ from bvdesk.files import shown_name
 from bvdesk.findings import Finding
 from bvdesk.learning_set import Array, Companions, Elementwise, LearningSet, Shape
 from bvdesk.parameters import Kind
+from bvdesk.problems.aims import Sought
 from bvdesk.problems.display import Display
 from bvdesk.problems.own_set import OwnSet
 from bvdesk.problems.resampling.catalogue import usual_protocol
@@ -166,6 +167,9 @@ class Source(Cases):
     folds: int = 0  # rounds in a repeat, if it is a cross-validation at the full size
     fold_share: float = 1.0  # of the learning size, that a fold really learns from
     has_companions: bool = True  # whether its first folds have `Companions`
+    is_resampled: bool = False  # whether each fold learns from a bootstrap sample
+    is_on_log_scale: bool = False
+    sought: Sought | None = None
 
     def __getstate__(self) -> dict[str, object]:
         """A worker process needs the numbers, but not the table that they were chosen from."""

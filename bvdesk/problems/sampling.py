@@ -18,6 +18,7 @@ class Stream(IntEnum):
     COMPANIONS = 4
     TABLE = 5
     FOLDS = 6
+    MODELS_IN_USE = 7
 
 
 def generator(seed: int, *key: int) -> np.random.Generator:
@@ -34,6 +35,7 @@ class Sizes:
     share: float | None = None  # of a table's rows, in place of a `learning_size`
     most_rows: int | None = None  # that a fold of a cross-validation learns from
     has_companions: bool = True  # without them, a cross-validation measures the error alone
+    is_resampled: bool = False  # each fold learns from a bootstrap sample, which stands for another table
 
     @classmethod
     def of(cls, seed: int, size: float | None, test_size: int) -> "Sizes":

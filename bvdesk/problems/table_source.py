@@ -1,14 +1,15 @@
 """Sources that cut their learning sets and test cases out of one table."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from bvdesk.errors import InputError
 from bvdesk.learning_set import Array, LearningSet, Scaling, Shape
+from bvdesk.problems.aims import check_scale, sought_in
 from bvdesk.problems.base import Draw, Problem, Round, Source, observed_truth
 from bvdesk.problems.display import Display
 from bvdesk.problems.resampling.base import Resampler, Split
@@ -19,6 +20,7 @@ from bvdesk.problems.split_sketch import SplitSketch, sketch_of
 from bvdesk.tables.dataset import Dataset
 from bvdesk.tables.design import rows_of_test
 from bvdesk.tables.preparation import Preparation
+from bvdesk.tables.settings import Aims
 from bvdesk.tables.table import Column, labels_in
 from bvdesk.tables.verdict import Verdict
 
@@ -35,6 +37,9 @@ def naming_found_split(verdict: Verdict) -> Iterator[None]:
             raise
         cure = 'To treat the rows as independent, set split to "shuffled".'
         raise InputError(f"{error.reason} {verdict.sentence} {cure}", error.field) from None
+
+
+Preparer = Callable[[Any], Array]
 
 
 class RowSource(Source):
@@ -58,7 +63,10 @@ class RowSource(Source):
         self.class_names, self.row_count = dataset.classes or (), resampler.own_rows
         self.sets_per_round, self.table_luck = resampler.sets_per_round, resampler.table_luck
         self.folds, self.fold_share = resampler.folds, resampler.fold_share
-        self.has_companions = sizes.has_companions
+        self.has_companions, self.is_resampled = sizes.has_companions, sizes.is_resampled
+        aims = problem if isinstance(problem, Aims) else Aims.model_construct()
+        check_scale(aims, dataset)
+        self.is_on_log_scale, self.sought = aims.scale == "log", sought_in(dataset, aims)
         self.tests_every_case = resampler.set_aside > 0
         self.case_count = len(resampler.case_rows)
         self.units = resampler.case_units
@@ -131,7 +139,14 @@ class RowSource(Source):
         return self.table.row_labels.columns[0] if self.table and self.table.row_labels else None
 
     def at_full_size(self, most_rows: int | None = None, has_companions: bool = True) -> Source:
-        sizes = Sizes(self.seed, None, 0, most_rows=most_rows, has_companions=has_companions)
+        sizes = Sizes(
+            self.seed,
+            None,
+            0,
+            most_rows=most_rows,
+            has_companions=has_companions,
+            is_resampled=self.is_resampled,
+        )
         return self.resampled(CrossValidation.name, sizes)
 
     def resampled(self, protocol: str, sizes: Sizes) -> Self:
@@ -170,6 +185,10 @@ class RowSource(Source):
     def draw(self, rows: Array, test_rows: Array) -> Draw:
         raise NotImplementedError
 
+    def for_use(self, rows: Array) -> tuple[LearningSet, Preparer]:
+        """A learning set, and what turns new cases into the inputs of its model."""
+        raise NotImplementedError
+
 
 class TableSource(RowSource):
     """A table that bvdesk has read. Its inputs are prepared anew from each learning set."""
@@ -204,8 +223,12 @@ class TableSource(RowSource):
     def draw(self, rows: Array, test_rows: Array) -> Draw:
         preparation = Preparation(self.dataset, rows)
         return Draw(
-            self._prepared(preparation, rows, preparation.learning_inputs()), preparation.transform(test_rows)
+            _prepared(self.dataset, preparation, rows, preparation.learning_inputs()),
+            preparation.transform(test_rows),
         )
+
+    def for_use(self, rows: Array) -> tuple[LearningSet, Preparer]:
+        return prepared_for_use(self.dataset, rows)
 
     def check_companions(self) -> None:
         if self.weights is not None:
@@ -219,17 +242,21 @@ class TableSource(RowSource):
         # One preparation for all three, or the first one's thresholds would mean nothing to the others.
         preparation = Preparation(self.dataset, sets[0])
         inputs = [preparation.learning_inputs(), *map(preparation.transform, sets[1:])]
-        first, second, third = (self._prepared(preparation, *own) for own in zip(sets, inputs, strict=True))
+        first, second, third = (
+            _prepared(self.dataset, preparation, *own) for own in zip(sets, inputs, strict=True)
+        )
         return first, second, third, preparation.transform(test_rows)
 
-    def _prepared(self, preparation: Preparation, rows: Array, x: Array) -> LearningSet:
-        y, shape = self.dataset.y[rows], self.shape
-        return LearningSet(
-            x,
-            y,
-            shape.classes,
-            rows,
-            preparation.scaling,
-            labels=shape.labels,
-            structure=self.design.structure.take(rows),
-        )
+
+def prepared_for_use(dataset: Dataset, rows: Array) -> tuple[LearningSet, Preparer]:
+    preparation = Preparation(dataset, rows)
+    return _prepared(
+        dataset, preparation, rows, preparation.learning_inputs()
+    ), preparation.without_rows().of_inputs
+
+
+def _prepared(dataset: Dataset, preparation: Preparation, rows: Array, x: Array) -> LearningSet:
+    classes, structure = len(dataset.classes or ()), dataset.design.structure.take(rows)
+    return LearningSet(
+        x, dataset.y[rows], classes, rows, preparation.scaling, labels=dataset.labels, structure=structure
+    )

@@ -8,6 +8,7 @@ from bvdesk.engine.experiment import Experiment
 from bvdesk.figures.scene import Focus
 from bvdesk.figures.views.catalogue import DIAGNOSIS_VIEW, FIRST_VIEW
 from bvdesk.lessons.record import taught_experiment
+from bvdesk.problems.table_source import TableSource
 from bvdesk.problems.table_store import TableStore
 from bvdesk.state.document import Document, Saved
 from bvdesk.state.editing.dependent_edits import first_cursor
@@ -77,6 +78,16 @@ class Desk:
     def shows_result(self) -> bool:
         """Whether there is one to pin, capture or export."""
         return self.runner.estimate is not None and not (self.viewpoint.is_dimmed or self.student.is_covered)
+
+    @property
+    def has_model(self) -> bool:
+        """Whether a table has its answer, so that new rows can be predicted."""
+        estimate = self.runner.current_estimate
+        is_chosen = estimate and estimate.is_whole and estimate.diagnosis and estimate.diagnosis.chosen
+        return (
+            bool(is_chosen and estimate and isinstance(estimate.plan.sources[0], TableSource))
+            and self.shows_result
+        )
 
     def frozen_work(self) -> FrozenWork:
         """With all the steps of its lesson, for a file."""

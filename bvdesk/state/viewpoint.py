@@ -7,7 +7,14 @@ from bvdesk.figures.framing import Frame
 from bvdesk.figures.layers import Layer
 from bvdesk.figures.scene import Focus, Scene
 from bvdesk.figures.views.base import Tab
-from bvdesk.figures.views.catalogue import FIRST_VIEW, VIEWS, main_view, views_of
+from bvdesk.figures.views.catalogue import (
+    DECISION_VIEW,
+    DIAGNOSIS_VIEW,
+    FIRST_VIEW,
+    VIEWS,
+    main_view,
+    views_of,
+)
 from bvdesk.state.running.runner import Runner
 from bvdesk.state.scheduling import Notifier, Scheduler
 
@@ -28,6 +35,7 @@ class Viewpoint:
         self.is_dimmed = False  # the estimate is for other settings, and has not been replaced in time
         self._last_views: dict[Tab, str] = {}
         self._borrowed: tuple[int | None, int] | None = None  # the user's learner, and the view's
+        self._has_led = False
         self._runner = runner
         self._scene: Scene | None = None
         self._dimming = scheduler.timer(self._dim_if_outdated)
@@ -46,7 +54,10 @@ class Viewpoint:
     @property
     def view(self) -> str:
         estimate = self._runner.estimate
-        return self.wanted_view if self.wanted_view in self.views or not estimate else main_view(estimate)
+        if self.wanted_view in self.views or not estimate:
+            return self.wanted_view
+        is_answer = VIEWS[self.wanted_view].needs_diagnosis and DIAGNOSIS_VIEW in self.views
+        return DIAGNOSIS_VIEW if is_answer else main_view(estimate)
 
     @property
     def may_soon_dim(self) -> bool:
@@ -56,7 +67,7 @@ class Viewpoint:
         """For the first estimate of other work."""
         self.wanted_view, self.focus = view, focus
         self.pinned = self.lit = self._borrowed = None
-        self._last_views = {VIEWS[view].tab: view}
+        self._last_views, self._has_led = {VIEWS[view].tab: view}, False
 
     def dim_unless_replaced(self) -> None:
         self._dimming.start(DIM_SECONDS)
@@ -112,6 +123,13 @@ class Viewpoint:
 
     def _on_estimate(self) -> None:
         assert self._runner.estimate is not None
+        diagnosis = self._runner.estimate.diagnosis
+        leads = bool(diagnosis and diagnosis.decision and diagnosis.decision.leads)
+        if (
+            leads and not self._has_led and self.wanted_view == DIAGNOSIS_VIEW
+        ):  # the headline is now about decisions
+            self.wanted_view = self._last_views[VIEWS[DECISION_VIEW].tab] = DECISION_VIEW
+        self._has_led |= leads
         self.views, self.is_dimmed = views_of(self._runner.estimate), False
         if not self._runner.is_current:  # a drag has moved on; its next estimate is due at once
             self.dim_unless_replaced()

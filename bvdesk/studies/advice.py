@@ -1,21 +1,21 @@
 """What would lower the chosen learner's error: measured and forecast gains, the greatest first."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from bvdesk.decomposition.intervals import Interval
-from bvdesk.engine.diagnosed import Advice, LearnerDiagnosis, WorstRow
+from bvdesk.engine.diagnosed import Advice, WorstRow
 from bvdesk.engine.estimate import Row
 from bvdesk.figures.plain_words import PlainWords
+from bvdesk.learners.log_scale import LogScale
 from bvdesk.studies.learning_curve import LearningCurve
 from bvdesk.studies.ranking import EQUAL, is_ranked
+from bvdesk.tables.settings import Aims
 
 LEAST_GAIN = 0.02  # of the error; less is not worth a change
 LEAST_DATA_GAIN = 0.06  # twice the rows cost more than a change
 NEGLIGIBLE = 1e-8  # of the baseline's error
-AUC_LEAD = 0.15  # over the balanced accuracy, from which on the threshold is what holds a learner back
-RARE_SHARE = 0.2
 NEAR_CEILING = 1.15  # times the ceiling
 OUTLIER_SHARE = 0.4  # of the error
 
@@ -66,24 +66,6 @@ def advice_for(
     return [Advice(sentence=sentence)]
 
 
-def about_the_threshold(winner: Row, learners: Sequence[LearnerDiagnosis]) -> Advice | None:
-    """A learner may rank a rare class well, and yet hardly ever find it the likelier."""
-    rated = [one for one in learners if "auc" in one.metrics]
-    if not (rated and winner.group.layout.loss.scores_decisions):
-        return None
-    best, fewest = max(rated, key=lambda one: one.metrics["auc"]), winner.source.truth.sum(axis=0).min()
-    auc, decided = best.metrics["auc"], max(one.metrics["balanced_accuracy"] for one in rated)
-    is_clear = (auc - 0.5) * np.sqrt(12 * fewest * (1 - RARE_SHARE)) > 3  # standard errors of a chance AUC
-    if not is_clear or auc < decided + AUC_LEAD or winner.source.truth.mean(axis=0).min() > RARE_SHARE:
-        return None
-    sentence = (
-        "Decide for the rare class at a lower probability than a half. The inputs do tell it apart: "
-        f"{best.learner} has an AUC of {auc:.2f}. To compare learners by their probabilities, set loss to "
-        '"log".'
-    )
-    return Advice(sentence=sentence)
-
-
 def about_an_outlier(winner: Row, worst: Iterable[WorstRow]) -> Iterator[Advice]:
     """A mistyped target can outweigh all else."""
     weights = 1 if winner.source.weights is None else winner.source.weights
@@ -107,5 +89,18 @@ def _more_data(winner: Row, curve: LearningCurve) -> Iterator[Advice]:
 
 def _other_learners(winner: Row, tried: Iterable[Row]) -> Iterator[Advice]:
     for row in filter(is_ranked, tried):
-        settings = row.settings.to_data() if row.source.problem.origin.can_continue else None
-        yield Advice(sentence=f"{row.learner} would lower", gain=winner.minus(row, "error"), learner=settings)
+        advice = Advice(sentence=f"{row.learner} would lower", gain=winner.minus(row, "error"))
+        if (
+            isinstance(row.settings, LogScale)
+            and isinstance(row.source.problem, Aims)
+            and not row.source.is_on_log_scale
+        ):
+            yield advice.model_copy(
+                update={
+                    "sentence": f'{row.learner} (scale = "log") would lower',
+                    "settings": {"scale": "log"},
+                }
+            )
+        else:
+            can_be_added = row.source.problem.origin.can_continue
+            yield advice.model_copy(update={"learner": row.settings.to_data() if can_be_added else None})

@@ -13,6 +13,7 @@ from bvdesk.engine.diagnosed import (
     Advice,
     Chosen,
     CurvePoint,
+    Decision,
     Diagnosis,
     LearnerDiagnosis,
     OtherAnswer,
@@ -25,12 +26,13 @@ from bvdesk.figures.scene import Scene
 from bvdesk.findings import Finding, sentences
 from bvdesk.parameters import spelt
 from bvdesk.problems.base import Source
-from bvdesk.studies.advice import about_an_outlier, about_the_threshold, advice_for, beats_baseline, is_exact
+from bvdesk.studies.advice import about_an_outlier, advice_for, beats_baseline, is_exact
 from bvdesk.studies.full_size import rows_in_context, size_of
 from bvdesk.studies.learning_curve import LearningCurve
 from bvdesk.studies.metrics import baseline_metrics, metrics_of
 from bvdesk.studies.ranking import Ranking, ceiling_of, error_of, is_ranked, ranking_of
 from bvdesk.studies.trouble_spots import regions_of, worst_rows
+from bvdesk.studies.using.deciding import Finder, finders_of, ranking_by_decisions
 from bvdesk.studies.what_ifs import plain_table
 from bvdesk.tables.wording import counted
 
@@ -41,11 +43,12 @@ def concluded(
     measured: Estimate,
     trials: Sequence[Estimate],
     others: list[OtherAnswer],
+    resampled: Estimate | None,
     share_done: float,
 ) -> Diagnosis:
     """`measured` has the learners at the full size of `original`, and `trials` the others that were tried."""
     with np.errstate(all="ignore"):  # what is not yet measured is NaN
-        return _Conclusions(original, measured, trials, share_done).diagnosis(key, others)
+        return _Conclusions(original, measured, trials, resampled, share_done).diagnosis(key, others)
 
 
 def _known(interval: Interval | None) -> Interval | None:
@@ -57,6 +60,7 @@ class _Conclusions:
     original: Source
     measured: Estimate
     trials: Sequence[Estimate]
+    resampled: Estimate | None
     share_done: float
 
     @cached_property
@@ -67,8 +71,35 @@ class _Conclusions:
     @cached_property
     def _ranking(self) -> Ranking | None:
         """None until every learner has been tested on every case."""
-        is_measured = all(0 < row.source.folds <= row.sets for row in self._names)
-        return ranking_of(list(self._names)) if is_measured else None
+        if self._finders and self.original.sought and self.original.sought.leads:
+            return ranking_by_decisions(list(self._finders.values()))
+        return ranking_of(list(self._names)) if self._is_measured else None
+
+    @property
+    def _is_measured(self) -> bool:
+        return all(0 < row.source.folds <= row.sets for row in self._names)
+
+    @cached_property
+    def _finders(self) -> dict[Row, Finder]:
+        return finders_of(list(self._names)) if self._is_measured else {}
+
+    @cached_property
+    def _decision(self) -> Decision | None:
+        if not (self._ranking and (finder := self._finders.get(winner := self._ranking.winner))):
+            return None
+        rows = self.resampled.rows_of(winner.learner_index, winner.position) if self.resampled else []
+        return finder.decision(list(self._finders.values()), next(iter(rows), None))
+
+    @property
+    def _is_about_decisions(self) -> bool:
+        return self._decision is not None and self._decision.leads
+
+    def _instability(self, row: Row) -> Interval | None:
+        loss, variance = self.measured.loss, _known(self._variance(row))
+        if variance is None or not (loss.is_quadratic or loss.scores_decisions):
+            return None
+        ends = np.maximum([variance.value, variance.low, variance.high], 0)
+        return Interval(*(np.sqrt(ends) if loss.is_quadratic else np.minimum(2 * ends, 1)).tolist())
 
     @cached_property
     def _tried(self) -> list[Row]:
@@ -128,19 +159,26 @@ class _Conclusions:
             choice=source.verdict.sentence,
             assumes=source.verdict.assumes,
             other_answers=others,
+            decision=self._decision,
+            instability=self._instability(shown) if ranking else None,
+            groups=None
+            if (groups := source.design.structure.groups) is None
+            else len(np.unique(groups[: source.row_count])),
             share_done=self.share_done,
             fits=sum(row.sets for row in everyone),
             seconds=sum(row.seconds for row in everyone),
         )
 
     def _chosen(self, ranking: Ranking) -> Chosen:
-        row = ranking.winner
+        row, decision = ranking.winner, self._decision
         return Chosen(
             learner=self._names[row],
             sweep_value=spelt(row.sweep_value),
             error=ranking.chosen,
             is_clear=ranking.is_clear,
-            beats_baseline=beats_baseline(row),
+            beats_baseline=decision.cost.high < decision.constant_cost
+            if decision and decision.miss_cost
+            else beats_baseline(row),
         )
 
     @cached_property
@@ -163,6 +201,8 @@ class _Conclusions:
             variance=_known(self._variance(row)) if is_whole else None,
             bias2_at_least=bias,
             more_data={times: curve.forecast(times) if is_whole else None for times in MULTIPLES},
+            ahead=[CurvePoint(rows=rows, error=error) for rows, error in curve.ahead] if is_whole else [],
+            cost=self._finders[row].cost if row in self._finders else None,
             metrics=metrics_of(row) if is_whole and self.share_done == 1 else {},
         )
 
@@ -183,8 +223,16 @@ class _Conclusions:
         assert self._ceiling is not None
         row, words = ranking.winner, PlainWords(self.measured.loss)
         advice = advice_for(row, ranking.chosen.value, self._curves[row], self._tried, self._ceiling, words)
-        threshold = about_the_threshold(row, self._learners)
-        return [threshold, *(one for one in advice if one.gain)] if threshold else advice
+        if not (self._decision and self._is_about_decisions):
+            return advice
+        sentence = (
+            f"Say what it costs to miss a case of {quoted(self._decision.positive)}, where a false alarm "
+            "costs 1 "
+            "(miss_cost). That sets the threshold, and so how many are found."
+        )
+        # A lower error rate is then no gain.
+        gains = [one for one in advice if one.gain and not self.measured.loss.scores_decisions]
+        return [Advice(sentence=sentence)] * (self._decision.miss_cost is None) + gains
 
     def _guess(self, source: Source) -> str:
         """What the baseline does, to follow "for"."""
@@ -200,19 +248,20 @@ class _Conclusions:
         source, loss = self.original, self.measured.loss
         task = f"{'classification' if source.class_names else 'regression'} of {source.target_name}"
         about = [f"{task} from {counted(len(source.input_names), 'input')}", counted(size_of(source), "row")]
-        about += source.design.phrases()
+        about += [*source.design.phrases(), *["learnt on a logarithmic scale"] * source.is_on_log_scale]
         seed = self.measured.experiment.seed
         return f"{source.problem.describe()}: {', '.join(about)}; {loss.title}; seed {seed}."
 
     def _findings(self) -> list[Finding]:
         """The answer itself says whether its learner beats the baseline, or has an open interval."""
         said = {"heavy_tail", "method"} if self._ranking else set()
-        if self._ranking and beats_baseline(self._ranking.winner):
+        if self._ranking and (beats_baseline(self._ranking.winner) or self._is_about_decisions):
             said.add("no_better")  # of the other learners, which the table shows
         findings = [one for one in findings_of(self.measured) if one.code not in said]
         if self._ranking and self._ranking.chosen.is_open:
             sentence = (
-                "A few rows carry most of the error, so no interval holds: on new rows it may be far larger. "
+                "A few rows carry most of the error, so no interval holds for it: on new rows it may be "
+                "far larger. "
                 "Check the worst rows. The mean absolute error (MAE) depends less on them."
             )
             possible_causes = sum(not one.is_handled for one in self.original.findings)
@@ -228,6 +277,8 @@ class _Conclusions:
             row = self._ranking.winner
             if reason := self._curves[row].why_no_forecast:
                 yield f"{self._names[row]} has no forecast, because {reason}."
+        if self.original.is_on_log_scale:
+            yield "The learners learn the target's logarithm. Errors and predictions are in its own units."
         if "time" in self.original.design.names:
             yield "More data means more rows from the same period."
         if self.original.row_count and plain_table(self.original) is None:

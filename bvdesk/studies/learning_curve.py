@@ -17,6 +17,7 @@ EXPONENTS = np.linspace(0.1, 1, 19)
 SLACK = np.array([0.1, 0.04, 0.02, 0.01])
 WORST_FIT = 9.0  # χ², beyond which the law does not describe the curve
 REPLICATES = 200
+WITHIN_SIGHT = (1.25, 1.6, 2, 3, 4, 6, 8, 11)  # times the rows of a fold
 CLEAR_FALL = 3.0  # standard errors
 
 
@@ -64,7 +65,7 @@ class LearningCurve:
     def why_no_forecast(self) -> str | None:
         return self._law if isinstance(self._law, str) else None
 
-    def gain(self, times: int) -> Interval | None:
+    def gain(self, times: float) -> Interval | None:
         """How much less it errs with so many times the rows."""
         if isinstance(self._law, str):
             return None
@@ -72,7 +73,13 @@ class LearningCurve:
         value, reach = float(gains[0]), NORMAL_QUANTILE * float(gains[1:].std())
         return Interval(value, value - reach, value + reach) if np.isfinite(reach) else None
 
-    def forecast(self, times: int) -> Interval | None:
+    @property
+    def ahead(self) -> list[tuple[int, Interval]]:
+        """As `points`, for the forecast."""
+        forecasts = ((round(times * self._sizes[-1]), self.forecast(times)) for times in WITHIN_SIGHT)
+        return [(rows, error) for rows, error in forecasts if error]
+
+    def forecast(self, times: float) -> Interval | None:
         error, gain = self._error, self.gain(times)
         if gain is None:
             return None

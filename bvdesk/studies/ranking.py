@@ -8,6 +8,7 @@ import numpy as np
 from bvdesk.decomposition.full_size.summary import CaseMeans
 from bvdesk.decomposition.intervals import NORMAL_QUANTILE, Interval, RoundingError, is_narrow
 from bvdesk.engine.estimate import Row
+from bvdesk.learning_set import Array
 
 REPLICATES = 500
 EQUAL = 1e-9  # errors that differ by less than this share differ by rounding
@@ -55,22 +56,24 @@ def ranking_of(rows: Sequence[Row]) -> Ranking | None:
         if gap.low <= 0 and gap.value <= error.value and is_narrow(gap, error)
     ]
     tied = [row for row in rivals if row in equal or row in close]
-    luck = _luck_of_picking(winner, [row for row in rivals if row not in equal])
+    luck = luck_of_picking(
+        winner, [row.pointwise["error"] for row in (winner, *rivals) if row is winner or row not in equal]
+    )
     high = np.minimum(error.high + luck, winner.group.layout.loss.highest(winner.group.layout.outputs))
     chosen = type(error)(error.value + luck, error.low, float(high))
     return Ranking(winner, tied, not tied and all(gap.low > 0 for gap in gaps.values()), chosen)
 
 
-def _luck_of_picking(winner: Row, rivals: Sequence[Row]) -> float:
+def luck_of_picking(winner: Row, losses: Sequence[Array]) -> float:
     """Picks on a bootstrap sample of the rows' losses, and scores on the rest (Tsamardinos and others, 2018).
 
     It is measured against the winner on the same rows, and so is exactly 0 if that is picked every time.
+    `losses` has each learner's at each case, the winner's first.
     """
     cases = CaseMeans(winner.group.truth)
-    losses = (np.nan_to_num(row.pointwise["error"]) for row in (winner, *rivals))
-    shares = cases.shares(winner.pointwise["error"][None])[0]
+    shares = cases.shares(losses[0][None])[0]
     sums, weights = (
-        np.array([np.bincount(cases.lots, shares * one) for one in losses]),
+        np.array([np.bincount(cases.lots, shares * np.nan_to_num(one)) for one in losses]),
         np.bincount(cases.lots, shares),
     )
     lots = len(weights)

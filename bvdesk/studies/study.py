@@ -12,20 +12,22 @@ from bvdesk.studies.conclusions import concluded
 from bvdesk.studies.full_size import check_diagnosable, context_of, full_size_plan
 from bvdesk.studies.other_answers import other_answer, other_plans
 from bvdesk.studies.standard import after_race, race_plan
+from bvdesk.studies.using.deciding import resampled_plan
 from bvdesk.studies.what_ifs import trial_plans
 from bvdesk.tables.verdict import Alternative
 
-RACE_SHARE, OTHER_SHARE, TRIALS_SHARE = 0.05, 0.3, 0.2  # roughly, of the time
+RACE_SHARE, OTHER_SHARE, TRIALS_SHARE, RESAMPLED_SHARE = 0.05, 0.3, 0.2, 0.2  # roughly, of the time
 
 
 class Study:
-    """Up to five stages of ordinary runs. Each is planned from the estimates before it, and may be cached.
+    """Up to six stages of ordinary runs. Each is planned from the estimates before it, and may be cached.
 
     1. On a large table, a race settles each `max_rows = "auto"`.
     2. The experiment's own run.
     3. For a diagnosis, the same learners at the full size, unless that run was it.
     4. For a diagnosis, the same learners for each other question that the user may have meant.
     5. For a diagnosis, the other learners that bound the noise or might do better.
+    6. If a class is sought, the same learners on bootstrap samples, for how many decisions would flip.
 
     It is driven as a `Run` is, and so it streams, stops, is saved and goes to a cluster in the same way.
     """
@@ -45,6 +47,7 @@ class Study:
         self._full: Run | None = None
         self._others: list[tuple[Alternative, Run]] = []
         self._trials: list[Run] = []
+        self._resampled: Run | None = None
         self._latest: tuple[object, Diagnosis] | None = None  # with how far the runs were then
         self._stages = self._planned()
         self._current: Run | None = None
@@ -76,6 +79,9 @@ class Study:
         yield from (run for _, run in self._others)
         self._trials = [Run(one, self._cache) for one in trial_plans(measured)]
         yield from self._trials
+        if resampled := resampled_plan(measured):
+            self._resampled = Run(resampled, self._cache)
+            yield self._resampled
 
     def _advance(self) -> None:
         self._current = next((run for run in self._stages if not run.is_finished), None)
@@ -101,7 +107,11 @@ class Study:
 
     @property
     def _further(self) -> list[Run]:
-        return [*filter(None, (self._race, self._full)), *(run for _, run in self._others), *self._trials]
+        return [
+            *filter(None, (self._race, self._full, self._resampled)),
+            *(run for _, run in self._others),
+            *self._trials,
+        ]
 
     @property
     def all_totals(self) -> list[LearnerTotals]:
@@ -132,6 +142,9 @@ class Study:
                 (OTHER_SHARE * len(self.plan.sources[0].verdict.others), [run for _, run in self._others])
             )
             stages.append((TRIALS_SHARE, self._trials))
+            stages += [(RESAMPLED_SHARE, [self._resampled] if self._resampled else [])] * bool(
+                self.plan.sources[0].sought
+            )
         done = sum(weight * run.share_done / len(runs) for weight, runs in stages for run in runs)
         return min(done / sum(weight for weight, _ in stages), 0.99)
 
@@ -174,6 +187,14 @@ class Study:
         original = self.plan.sources[0] if self._shown is self._race else context_of(shown)[1]
         self._latest = (
             state,
-            concluded(diagnosis_key(self.plan), original, measured, trials, others, self.share_done),
+            concluded(
+                diagnosis_key(self.plan),
+                original,
+                measured,
+                trials,
+                others,
+                self._resampled.estimate() if self._resampled else None,
+                self.share_done,
+            ),
         )
         return self._latest[1]

@@ -10,6 +10,7 @@ from bvdesk.engine.plan import Plan, make_plan
 from bvdesk.engine.sweep import Position
 from bvdesk.learners.base import Learner, Trait
 from bvdesk.learners.ensembles.bagging import Bagging
+from bvdesk.learners.log_scale import LogScale
 from bvdesk.learners.selection.screened import Screened
 from bvdesk.parameters import Parameter, show_value
 from bvdesk.problems.base import Source
@@ -26,6 +27,7 @@ _FLEXIBLE: tuple[dict[str, object], ...] = (
 )
 BAGGED_ROWS = 20_000  # on more, bagging would take longer than all the rest
 GENERATED_SETS = 10
+SKEWED = 1.0
 
 
 def trial_plans(measured: Estimate) -> list[Plan]:
@@ -40,7 +42,7 @@ def trial_plans(measured: Estimate) -> list[Plan]:
     table = plain_table(source) if source.row_count else source
     plans = [
         _plan(plan, table, flexible) if table else None,
-        _plan(plan, source, _what_ifs(best)) if best else None,
+        _plan(plan, source, [*_what_ifs(best), *_on_log_scale(best)]) if best else None,
     ]
     return [one for one in plans if one]
 
@@ -87,6 +89,18 @@ def _what_ifs(row: Row) -> Iterator[Learner]:
         yield Bagging.parse(
             {"name": f"Averaging {size} of them (bagging)", "base": learner.as_base(), "size": size}
         )
+
+
+def _on_log_scale(row: Row) -> Iterator[Learner]:
+    """For a positive target with a long tail."""
+    y, source = row.source.truth[:, 0], row.source
+    is_positive = source.row_count and not source.class_names and source.shape.lowest_target > 0
+    if (
+        is_positive
+        and ((y - y.mean()) ** 3).mean() > SKEWED * y.std() ** 3
+        and not isinstance(row.settings, LogScale)
+    ):
+        yield LogScale.around(row.settings).changed(name="A logarithmic scale")
 
 
 def _other_settings(row: Row) -> Iterator[Learner]:

@@ -1,5 +1,8 @@
 """Turns a dataset's rows into finite, standardised inputs, using what one learning set shows and no more."""
 
+from copy import copy
+from typing import Self
+
 import numpy as np
 
 from bvdesk.learning_set import Array, Scaling
@@ -39,7 +42,18 @@ class Preparation:
 
     def transform(self, rows: Array) -> Array:
         """Of other rows."""
-        return self._standardised(self._encoded(self._x[rows]))
+        return self.of_inputs(self._x[rows])
+
+    def of_inputs(self, x: Array) -> Array:
+        """Of rows like the dataset's. `UNSEEN` stands for a category that it lacks."""
+        return self._standardised(self._encoded(x))
+
+    def without_rows(self) -> Self:
+        """All that `of_inputs` needs, and none of the table."""
+        light = copy(self)
+        light._x = light._learnt = np.empty(0)
+        light._encodings = {first: one.without_rows() for first, one in self._encodings.items()}
+        return light
 
     def _standardised(self, encoded: Array) -> Array:
         with np.errstate(over="ignore"):

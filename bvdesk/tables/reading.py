@@ -79,19 +79,23 @@ def _refuse_by_start(path: Path) -> None:
 
 
 def _read_grid(path: Path, choices: TableChoices) -> tuple[Grid, Source]:
+    with _opening():
+        contents = [read_bytes(path, MAX_BYTES)]
+    return grid_of(contents.pop(), path.name, choices)  # so that a large file is not held twice
+
+
+def grid_of(content: bytes, name: str, choices: TableChoices) -> tuple[Grid, Source]:
     from bvdesk.tables.formats.archives import unpacked
     from bvdesk.tables.formats.text import file_text
 
     notes: list[str] = []
-    with _opening():
-        content = read_bytes(path, MAX_BYTES)
-    content, name = unpacked(content, path.name, TABLE_ENDINGS, notes)
+    content, name = unpacked(content, name, TABLE_ENDINGS, notes)
     checkpoint()
     if binary := _binary_grid(content, name, choices):
         return binary[0], replace(binary[1], remarks=notes + binary[1].remarks)
     refuse_by_ending(name)
     text, encoding, remarks = file_text(content, choices.encoding)
-    del content  # a large file is not held twice
+    del content
     checkpoint()
     grid, understood = _text_grid(text, choices)
     return grid, Source({"encoding": encoding, **understood}, remarks=notes + remarks)

@@ -80,7 +80,41 @@ def _encoding(name: str | None) -> str | None:
 ColumnList = Annotated[tuple[str | int, ...], BeforeValidator(_as_list)]
 
 
-class TableChoices(Settings):
+def _class_name(value: object) -> object:
+    return str(value) if isinstance(value, int | float) else value
+
+
+class Aims(Settings):
+    """What a table's model is for."""
+
+    scale: Literal["log"] | None = parameter(
+        None,
+        "Scale",
+        "log: learns the logarithm of a positive target, and predicts in the target's own units.",
+        absent="as it is",
+        advanced=True,
+    )
+    positive: Annotated[str | None, BeforeValidator(_class_name)] = parameter(
+        None, "Class to find", "The class whose cases matter most.", absent="the rarer of two", advanced=True
+    )
+    miss_cost: float | None = parameter(
+        None,
+        "Cost of a miss",
+        "What it costs to miss a case of that class, where a false alarm costs 1.",
+        low=0.001,
+        high=100_000,
+        slider=(1, 100),
+        log=True,
+        absent="not set",
+        advanced=True,
+    )
+
+
+OF_TARGET = ("task", *Aims.model_fields)  # these keys mean nothing for another target
+OF_DECISION = ("positive", "miss_cost")  # and these change no fit
+
+
+class TableChoices(Aims):
     """How a table's file is read, and which columns are used."""
 
     target: int | str | None = parameter(
@@ -190,7 +224,7 @@ class TableChoices(Settings):
     )
 
     def amended(self, changes: Mapping[str, object]) -> Self:
-        """With these choices. Lists are added to, and a new target's task is guessed anew."""
+        """With these choices. Lists are added to, and what was said of another target is dropped."""
         added: dict[str, object] = {
             key: tuple(dict.fromkeys([*getattr(self, key), *value]))
             for key, value in changes.items()
@@ -205,7 +239,7 @@ class TableChoices(Settings):
             }
             added["missing"] = simplest_markers(joined)
         is_new_target = changes.get("target", self.target) != self.target
-        return self.changed(**({"task": None} if is_new_target else {}) | dict(changes) | added)
+        return self.changed(**dict.fromkeys(OF_TARGET * is_new_target) | dict(changes) | added)
 
     def markers(self, column: str = EVERY_COLUMN) -> tuple[Marker, ...]:
         """Those of every column, and those that `missing` has under this very key."""

@@ -30,6 +30,7 @@ class Column:
     labels: tuple[str, ...] = ()
     remarks: tuple[str, ...] = ()  # these matter only if the column is used
     role: Role = ""  # as the file itself declares it
+    date_order: str = ""  # if reading it took a choice
 
 
 @dataclass(frozen=True, eq=False)

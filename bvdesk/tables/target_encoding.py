@@ -1,11 +1,15 @@
 """Turns a text input of many categories into the categories' mean targets."""
 
+from copy import copy
+from typing import Self
+
 import numpy as np
 
 from bvdesk.learning_set import Array, LearningSet
 from bvdesk.tables.dataset import Dataset
 
 FOLDS = 5
+UNSEEN = -1  # the code of a category that the table lacks
 
 
 class TargetEncoding:
@@ -21,11 +25,19 @@ class TargetEncoding:
         self._codes = self._numbered(self._set.x)
         self._targets = self._set.targets()[:, classes == 2 :]
         self.outputs = self._targets.shape[1]
-        self._means = self._fitted(np.ones(len(rows), bool))
+        self._means = np.vstack(
+            [self._fitted(np.ones(len(rows), bool)), self._targets.mean(axis=0)]
+        )  # last: UNSEEN
 
     def of(self, codes: Array) -> Array:
         """(rows, outputs), for rows that were not learnt from."""
         return np.asarray(self._means[self._numbered(codes)])
+
+    def without_rows(self) -> Self:
+        """All that `of` needs."""
+        light = copy(self)
+        del light._set, light._codes, light._targets
+        return light
 
     def cross_fitted(self) -> Array:
         """For the learning set's own rows, each from other folds. With time, the first get the overall

@@ -22,6 +22,7 @@ SETTINGS = {
     "gaussian_basis": [{"count": 5, "width": 1.0}],
     "knn": [{"k": 2}],
     "screened": [{"inputs": 1, "base": {"kind": "knn", "k": 2}}],
+    "log_scale": [],  # it needs targets above 0, and has tests of its own
     "tree": [{}, {"pruning": "holdout"}, {"pruning": "cv"}, {"threshold": "bootstrap"}],
     "mlp": [{"iterations": 30}, {"iterations": 30, "layers": 2, "early_stopping": True, "weight_decay": 0.1}],
     "boosting": [{"size": 4}],
@@ -99,7 +100,7 @@ def assert_sound(learner, data):
 
 
 def test_every_kind_is_tried_on_some_task():
-    assert {case.values[0].kind for case in SUITED} == set(LEARNERS)
+    assert {case.values[0].kind for case in SUITED} == set(LEARNERS) - {"log_scale"}
 
 
 @every_task

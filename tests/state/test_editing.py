@@ -121,7 +121,11 @@ def test_every_learner_that_is_offered_runs_as_it_comes(desk, problem):
     assert desk.runner.error is None
     assert [(row.settings.kind, row.failed) for row in estimate.rows] == [(kind, 0) for kind in kinds]
     assert ("majority" in kinds) == (problem in ("gaussians", "coin"))
-    assert problem != "friedman1" or set(LEARNERS) - set(kinds) == {"majority", "sample_variance"}
+    assert problem != "friedman1" or set(LEARNERS) - set(kinds) == {
+        "majority",
+        "sample_variance",
+        "log_scale",
+    }
 
 
 def test_a_network_that_the_window_starts_has_a_weight_decay_and_one_from_a_file_has_none():

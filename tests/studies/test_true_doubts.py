@@ -160,6 +160,9 @@ def check_agreement(diagnosis):
     assert ("does better" in said["Which model?"]) == any(
         one.gain and not one.times for one in diagnosis.advice
     )
+    if diagnosis.decision and diagnosis.decision.leads:  # nothing may then rest on the error rate
+        assert " finds " in headline(diagnosis) and "error rate" not in headline(diagnosis) + advice
+        return
     assert said["With more data?"].startswith("Yes") == ("forecast to lower" in advice)
     assert ("no clear gain" in headline(diagnosis)) == (not chosen.beats_baseline)
     assert chosen.beats_baseline or "forecast to lower" not in advice
@@ -198,7 +201,7 @@ def test_a_rare_class_that_the_inputs_tell_apart_is_not_called_patternless():
     y = np.arange(1000) < 50
     x = rng.normal(size=(1000, 2)) + 0.9 * y[:, None]
     advice = bvdesk.diagnose(x, y, LogisticRegression(), workers=1).to_dict()["advice"]
-    assert "lower probability" in advice[0] and "No learner found" not in " ".join(advice)
+    assert "sets the threshold" in advice[0] and "No learner found" not in " ".join(advice)
 
 
 def test_with_nearly_as_many_inputs_as_rows_the_interval_reaches_down_to_least_squares_true_error():

@@ -1,8 +1,8 @@
 """The arguments of `bvdesk.decompose` that say how its rows are split and counted."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -13,9 +13,16 @@ from bvdesk.api.arguments.targets import check_index
 from bvdesk.errors import FieldPath, InputError, quoted
 from bvdesk.learning_set import Array
 from bvdesk.tables.design import BALANCED
+from bvdesk.tables.settings import Aims
 from bvdesk.tables.table import Column
 
 ARGUMENTS = {"group": "groups", "time": "time", "weight": "sample_weight"}  # by a file's key for each
+
+
+def aims_of(scale: object, positive: object, miss_cost: object) -> dict[str, object]:
+    """numpy's scalars become Python's."""
+    given = {"scale": scale, "positive": positive, "miss_cost": miss_cost}
+    return {key: value.item() if isinstance(value, np.generic) else value for key, value in given.items()}
 
 
 @dataclass(frozen=True)
@@ -28,6 +35,7 @@ class DesignArguments:
     sample_weight: Any
     test: Examples | None
     split: str = "auto"
+    aims: Mapping[str, object] = field(default_factory=dict)  # by a table's keys
 
     @property
     def is_balanced(self) -> bool:
@@ -80,7 +88,10 @@ def errors_naming_arguments(estimators: Sequence[FieldPath] = ()) -> Iterator[No
         names = ARGUMENTS | {
             "path": "X",
             "target": "y",
-            **{key: key for key in ("protocol", "split", "keep", "ignore", "missing", "types")},
+            **{
+                key: key
+                for key in ("protocol", "split", "keep", "ignore", "missing", "types", *Aims.model_fields)
+            },
         }
         if first in ("", "fit_params", "estimator") or error.field[-1] not in names:
             raise

@@ -1,5 +1,6 @@
 """A caller's X and y as a table of bvdesk's own, for its own learners."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +14,7 @@ from bvdesk.errors import InputError, quoted
 from bvdesk.problems.table_store import TableStore
 from bvdesk.problems.tables import TableFile
 from bvdesk.tables.limits import MAX_COLUMNS, check_size
-from bvdesk.tables.settings import EVERY_COLUMN, TableChoices, markers_by_column, position_of
+from bvdesk.tables.settings import EVERY_COLUMN, Marker, TableChoices, markers_by_column, position_of
 from bvdesk.tables.table import Column, Table, as_categories
 from bvdesk.tables.typing.numerals import Markers
 
@@ -37,7 +38,7 @@ def frame_table(
     is_classes, is_guess = has_classes(values, loss)
     labels, codes = as_classes(values) if is_classes else ((), as_numbers(values))
     names = distinct_names([*own.input_names, own.target_name])
-    inputs = [_input(name, column) for name, (_, column) in zip(names, frame.items(), strict=False)]
+    inputs = [input_column(name, column) for name, (_, column) in zip(names, frame.items(), strict=False)]
     # Whole numbers that are only guessed to be classes stay numbers, and the table's own guess says so.
     target = Column(names[-1], "text", codes.astype(float), tuple(map(str, labels)))
     if is_guess or not is_classes:
@@ -52,8 +53,10 @@ def frame_table(
     )
     keys = {key: renamed.get(str(name), name) for key, name in design.keys(further).items()}
     task = None if is_guess else "classification" if is_classes else "regression"
-    problem = TableFile.parse({"path": NAME, "target": target.name, "task": task, **keys, **choices})
-    inputs, target = _with_gaps([*inputs, target], problem)
+    problem = TableFile.parse(
+        {"path": NAME, "target": target.name, "task": task, **keys, **design.aims, **choices}
+    )
+    inputs, target = _without_markers([*inputs, target], problem)
     for name in (name for name, kind in problem.types.items() if kind == "text"):
         at = position_of(name, names[:-1], "types")
         inputs[at] = inputs[at] if inputs[at].labels else as_categories(inputs[at])
@@ -66,7 +69,7 @@ def frame_table(
     return problem, TableStore(table, (NAME, problem))
 
 
-def _with_gaps(columns: list[Column], choices: TableChoices) -> tuple[list[Column], Column]:
+def _without_markers(columns: list[Column], choices: TableChoices) -> tuple[list[Column], Column]:
     """The inputs and the target, where the markers of `missing` have become gaps, as a file's do when it is
     read.
     """
@@ -76,18 +79,23 @@ def _with_gaps(columns: list[Column], choices: TableChoices) -> tuple[list[Colum
         for name in markers_by_column(choices.missing)
         if name != EVERY_COLUMN
     }
-    for at, column in enumerate(columns if choices.missing else ()):
-        markers = Markers(choices.markers(own.get(at, EVERY_COLUMN)))
-        marked = (
-            [code for code, label in enumerate(column.labels) if label in markers]
-            if column.labels
-            else markers.numbers
-        )
-        columns[at] = replace(column, values=np.where(np.isin(column.values, marked), np.nan, column.values))
-    return columns[:-1], columns[-1]
+    marked = [with_gaps(one, choices.markers(own.get(at, EVERY_COLUMN))) for at, one in enumerate(columns)]
+    return marked[:-1], marked[-1]
 
 
-def _input(name: str, values: pandas.Series) -> Column:
+def with_gaps(column: Column, words: Sequence[Marker]) -> Column:
+    if not words:
+        return column
+    markers = Markers(words)
+    marked = (
+        [code for code, label in enumerate(column.labels) if label in markers]
+        if column.labels
+        else markers.numbers
+    )
+    return replace(column, values=np.where(np.isin(column.values, marked), np.nan, column.values))
+
+
+def input_column(name: str, values: pandas.Series) -> Column:
     if values.dtype.kind == "m":
         values = values / pandas.Timedelta(days=1)
     elif values.dtype.kind == "O" and not isinstance(values.dtype, pandas.CategoricalDtype):

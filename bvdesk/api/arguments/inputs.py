@@ -82,6 +82,10 @@ class Examples:
         return other
 
 
+def row_count(x: Any) -> int:
+    return _shape(x)[0]
+
+
 def _shape(x: Any) -> tuple[int, ...]:
     shape = getattr(x, "shape", None)
     if shape is None and isinstance(x, list | tuple) and x:

@@ -41,7 +41,7 @@ def user_table(
     is_classes, is_guess = has_classes(values, loss, estimator_type(estimator))
     labels, codes = as_classes(values) if is_classes else ((), as_numbers(values))
     classes, further = tuple(map(str, labels)), design.columns(own)
-    problem = Arrays.parse({"inputs": own.input_names, **design.keys(further)})
+    problem = Arrays.parse({"inputs": own.input_names, **design.keys(further), **design.aims})
     name = "y" if own.target_name in (problem.group, problem.time, problem.weight) else own.target_name
     target = Column(name, "text" if classes else "number", codes.astype(float), classes)
     table = Table((target, *further), understood={"test_rows": len(design.test)} if design.test else {})

@@ -3,6 +3,7 @@
 from bvdesk.engine.estimate import Estimate
 from bvdesk.figures.views.cases import CASES
 from bvdesk.figures.views.compare import COMPARE, SOURCES
+from bvdesk.figures.views.decision import DECISION
 from bvdesk.figures.views.fits import FITS
 from bvdesk.figures.views.folds import FOLDS
 from bvdesk.figures.views.learning_curve import LEARNING_CURVE
@@ -23,6 +24,7 @@ _ALL = (
     PAIRED,
     TARGET,
     LEARNING_CURVE,
+    DECISION,
     TRADEOFF,
     COMPARE,
     MAP,
@@ -37,7 +39,7 @@ _ALL = (
 )
 VIEWS = {view.name: view for view in _ALL}
 FIRST_VIEW = OVERVIEW.name  # that work opens on, where it applies
-DIAGNOSIS_VIEW = LEARNING_CURVE.name
+DIAGNOSIS_VIEW, DECISION_VIEW = LEARNING_CURVE.name, DECISION.name
 
 
 def views_of(estimate: Estimate) -> list[str]:

@@ -28,9 +28,11 @@ from bvdesk.figures.marks import (
 from bvdesk.figures.palette import series
 from bvdesk.figures.plain_words import PlainWords
 from bvdesk.figures.scene import Scene
+from bvdesk.figures.use_words import about_goal
 from bvdesk.figures.views.base import View
 
 MOST_CURVES = 3
+MOST_GOAL = 150  # per cent of the headline
 
 
 def has_diagnosis(estimate: Estimate) -> bool:
@@ -39,18 +41,21 @@ def has_diagnosis(estimate: Estimate) -> bool:
 
 def learning_curve(scene: Scene) -> Figure:
     assert scene.estimate.diagnosis is not None
-    return diagnosis_figure(scene.estimate.diagnosis)
+    return diagnosis_figure(scene.estimate.diagnosis, scene.focus.goal)
 
 
-def diagnosis_figure(diagnosis: Diagnosis) -> Figure:
-    learners = sorted(at_their_best(diagnosis), key=lambda one: one.error.value if one.error else 0)
+def diagnosis_figure(diagnosis: Diagnosis, goal: int | None = None) -> Figure:
+    learners = sorted(
+        at_their_best(diagnosis),
+        key=lambda one: (one.learner not in diagnosis.best[:1], one.error.value if one.error else 0),
+    )
     if not learners:
         return Figure([], "No fit has succeeded." if diagnosis.share_done == 1 else "Fitting…")
     note = f"Only {diagnosis.share_done:.0%} of this diagnosis is done." * (diagnosis.share_done < 1)
-    return Figure([_bars(diagnosis, learners), _curves(diagnosis, learners[:MOST_CURVES])], note)
+    return Figure([_bars(diagnosis, learners), _curves(diagnosis, learners[:MOST_CURVES], goal)], note)
 
 
-def _curves(diagnosis: Diagnosis, learners: list[LearnerDiagnosis]) -> Panel:
+def _curves(diagnosis: Diagnosis, learners: list[LearnerDiagnosis], goal: int | None) -> Panel:
     marks: list[Mark] = [
         mark
         for at, one in enumerate(learners)
@@ -86,11 +91,25 @@ def _curves(diagnosis: Diagnosis, learners: list[LearnerDiagnosis]) -> Panel:
         if any(one.times for one in diagnosis.advice)
         else "More rows show no clear gain"
     )
+    stops = None
+    if diagnosis.chosen and diagnosis.share_done == 1:
+        goals = diagnosis.chosen.error.value * (np.arange(MOST_GOAL + 1) / 100) ** (
+            2 if words.loss.root_title else 1
+        )
+        stops = np.array([words.plain(one) for one in goals])
+        if goal is not None:
+            error = float(goals[np.clip(goal, 0, MOST_GOAL)])
+            marks.append(
+                Rule(error, vertical=False, dash="solid", width=2, colour="accent", label="your goal")
+            )
+            headline = about_goal(diagnosis, learners[0], error)
     return Panel(
-        "Learning curve: measured, then forecast (dashed)",
+        "Learning curve and forecast (dashed)",
         x_axis,
         y_axis,
         [_in_plain_units(mark, words) for mark in (*marks, *reversed(levels))],
+        picks=None if stops is None else "goal",
+        stops=stops,
         headline=headline if diagnosis.share_done == 1 else WAITING,
     )
 
@@ -157,7 +176,9 @@ def _bars(diagnosis: Diagnosis, learners: list[LearnerDiagnosis]) -> Panel:
 def _about_best(learner: LearnerDiagnosis) -> str:
     if not (learner.error and learner.variance and learner.error.value):
         return "What holds each learner back"
-    return f"Variance is about {learner.variance.value / learner.error.value:.0%} of the least error"
+    return (
+        f"Variance is about {learner.variance.value / learner.error.value:.0%} of {learner.learner}'s error"
+    )
 
 
 LEARNING_CURVE = View(

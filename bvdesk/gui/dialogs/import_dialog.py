@@ -28,7 +28,7 @@ from bvdesk.gui.dialogs.import_form import ImportForm
 from bvdesk.gui.dialogs.import_tables import ColumnsModel, RowsModel, is_left_out, role_of
 from bvdesk.tables.joining import read_with_test
 from bvdesk.tables.preview import Preview, Reader, preview_of
-from bvdesk.tables.settings import TableChoices
+from bvdesk.tables.settings import OF_TARGET, TableChoices
 from bvdesk.tables.table import Table
 
 _PAUSE_MS = 150  # so that typing does not start a read at every key
@@ -154,7 +154,12 @@ class ImportDialog(QDialog):
     def _choose_target(self, name: str) -> None:
         # The task that suited the old target says nothing about the new one.
         ignored = [other for other in self._wanted.ignore if other != name]
-        self._change(target=name, task=None, ignore=ignored, **self._freed({name}, "group", "time", "weight"))
+        self._change(
+            target=name,
+            ignore=ignored,
+            **dict.fromkeys(OF_TARGET),
+            **self._freed({name}, "group", "time", "weight"),
+        )
 
     def _freed(self, names: set[str], *keys: str) -> dict[str, None]:
         """The changes that take these columns out of those roles."""
@@ -169,7 +174,7 @@ class ImportDialog(QDialog):
             ignored = [name for name in wanted.ignore if name not in selected]
             kept = [name for name in wanted.keep if name not in selected]
             (kept if role == "input" else ignored).extend(names)
-            no_target = {"target": None, "task": None} if wanted.target in selected else {}
+            no_target = dict.fromkeys(("target", *OF_TARGET)) if wanted.target in selected else {}
             self._change(ignore=ignored, keep=kept, **no_target, **self._freed(selected, "group", "weight"))
 
     def _set_type(self) -> None:

@@ -61,6 +61,11 @@ class ExportCommands:
                 self.files.told.emit(f"Exported {dialog.written.name}.")
             dialog.deleteLater()
 
+    def predict(self) -> None:
+        from bvdesk.gui.dialogs.predict_dialog import PredictDialog
+
+        PredictDialog(self._scene.estimate, self.files.window).open()
+
     def report(self) -> None:
         write = partial(
             write_report, scene=self._scene, notes=self._document.notes, published=self._document.published

@@ -36,7 +36,9 @@ class DiagnosisPage(QTextBrowser):
 
     def _on_link(self, link: QUrl) -> None:
         kind, at = link.toString().split("/")
-        if self.diagnosis and kind == "advice":
+        if self.diagnosis and kind == "advice" and (keys := self.diagnosis.advice[int(at)].settings):
+            self.answer_chosen.emit(keys)
+        elif self.diagnosis and kind == "advice":
             self.learner_chosen.emit(self.diagnosis.advice[int(at)].learner)
         elif self.diagnosis:
             self.answer_chosen.emit(self.diagnosis.other_answers[int(at)].settings)

@@ -113,7 +113,7 @@ class ProblemPanel(QWidget):
         fields = {
             name: Field(self.document, ("problem", name), declared)
             for name, declared in problem.parameters().items()
-            if not is_file or name in ("split", "protocol")  # "See the columns" has the rest
+            if not is_file or name in ("split", "protocol", "scale")  # "See the columns" has the rest
             if declared.item_type != "list"  # points are drawn on the plot
         }
         for name, field in fields.items():

@@ -7,8 +7,19 @@ from PySide6.QtWidgets import QWidget
 
 from bvdesk.engine.plan import Plan
 from bvdesk.gui.common.theme import GAP
-from bvdesk.gui.common.widgets import MUTED, Choice, ShortLine, across, down, label, link, of_kind, section
-from bvdesk.gui.forms.form import ROW_GAP, Row
+from bvdesk.gui.common.widgets import (
+    MUTED,
+    Choice,
+    ShortLine,
+    across,
+    down,
+    holder,
+    label,
+    link,
+    of_kind,
+    section,
+)
+from bvdesk.gui.forms.form import ROW_GAP, Field, Row
 from bvdesk.problems.tables import TableFile
 from bvdesk.state.document import Document
 from bvdesk.state.editing.table_questions import new_cases, with_target
@@ -43,11 +54,25 @@ class TablePanel(QWidget):
             layout.addWidget(section(title))
             layout.addWidget(row)
         layout.addWidget(self._chosen)
+        self.positive, declared = Choice("Class to find"), TableFile.parameters()
+        self.positive.on_chosen(
+            lambda name: document.amend_table({"positive": name} | ({} if name else {"miss_cost": None}))
+        )
+        self.cost = Field(document, ("problem", "miss_cost"), declared["miss_cost"])
+        self.rows += [
+            Row("Class to find", self.positive, ("problem", "positive"), declared["positive"].help),
+            self.cost,
+        ]
+        self._deciding = holder(down(*self.rows[2:], spacing=ROW_GAP))
+        layout.insertWidget(layout.indexOf(self.rows[0]) + 1, self._deciding)
+        self._deciding.hide()
         self.setLayout(layout)
 
     def refresh(self) -> None:
         problem = self._document.experiment.problem
         self._name.setText(problem.describe())
+        if isinstance(problem, TableFile):
+            self.cost.refresh()
         if isinstance(problem, TableFile) and (table := problem.known_table(self._document.tables)):
             shown = problem.target if problem.target in table.names else self.target.currentText()
             self.target.offer([(name, name) for name in table.names], shown)
@@ -61,6 +86,14 @@ class TablePanel(QWidget):
             f"{counted(source.row_count, 'row')}, {counted(len(source.input_names), 'input')}{classes}"
         )
         self.target.offer([(name, name) for name in source.table.names], source.target_name)
+        names, sought = source.class_names, source.sought
+        self._deciding.setVisible(bool(names))
+        self.positive.offer(
+            [("none", None)] * (problem.positive is not None or not sought)
+            + [(name, name) for name in names],
+            sought and names[sought.positive],
+        )
+        self.cost.setVisible(bool(sought) or len(names) == 2)
         cases = new_cases(problem, source)
         self.new_case.offer(list(cases.items()), {})
         self._chosen.setText(source.verdict.sentence)

@@ -97,6 +97,14 @@ class CardMenus(QObject):
             entries = [(one.title, one.name) for one in loss.decompositions]
             choose = partial(self._desk.document.edit, ("decomposition",))
             _offer(card.menu.addMenu("Decomposition"), entries, scene.estimate.decomposition.name, choose)
+        if any(panel.picks == "goal" for panel in card.figure.panels):
+            goals = [("No goal", None), *((f"{gain}% less error", 100 - gain) for gain in (5, 10, 20, 30))]
+            _offer(
+                card.menu.addMenu("Rows needed for"),
+                goals,
+                scene.focus.goal,
+                lambda one: viewpoint.refocus(goal=one),
+            )
         is_pinned = viewpoint.pinned is not None
         help = "Keeps it on the plots, to compare with the next (F6)."
         _add(card.menu, "Pin this result", partial(viewpoint.pin, not is_pinned), is_pinned, help)

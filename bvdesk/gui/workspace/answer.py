@@ -109,9 +109,10 @@ class Questions(QWidget):
         super().__init__()
         self._desk = desk
         cards = [
-            Question(title) for title in ("How good could any be?", "Where does it fail?", "What would help?")
+            Question(title)
+            for title in ("Can one prediction be trusted?", "Where does it fail?", "What would help?")
         ]
-        self.ceiling, self.failing, self.help = cards
+        self.stability, self.failing, self.help = cards
         layout = across(*cards, spacing=GAP)
         for at in range(len(cards)):
             layout.setStretch(at, 1)
@@ -119,15 +120,21 @@ class Questions(QWidget):
 
     def show_diagnosis(self, diagnosis: Diagnosis) -> None:
         desk, said = self._desk, dict(answers(diagnosis))
-        self.ceiling.tell(said.get(self.ceiling.title, ""))
+        self.stability.tell(said.get(self.stability.title, ""))
         cases = next((view for view in desk.viewpoint.views if VIEWS[view].lists_cases), None)
         self.failing.tell(
             said.get(self.failing.title, ""),
             ("See the worst rows", partial(desk.viewpoint.show_view, cases)) if cases else None,
         )
         advice = diagnosis.advice[:2]
-        tried = next((one.learner for one in advice if one.learner), None)
-        offer = (
-            ("Add that learner", lambda: desk.document.add_learner(parse_learner(tried))) if tried else None
-        )
-        self.help.tell(" ".join(one.sentence for one in advice), offer)
+        offer = None
+        if keys := next((one.settings for one in advice if one.settings), None):
+            offer = (
+                ("Use that scale", partial(desk.document.amend_table, keys))
+                if desk.document.experiment.problem.files
+                else None
+            )
+        elif tried := next((one.learner for one in advice if one.learner), None):
+            offer = "Add that learner", partial(desk.document.add_learner, parse_learner(tried))
+        usual = "No other change was found to help." * (diagnosis.share_done == 1)
+        self.help.tell(" ".join(one.sentence for one in advice) or usual, offer)

@@ -9,7 +9,7 @@ from bvdesk.errors import InputError
 from bvdesk.gui.common.icons import IconButton
 from bvdesk.gui.common.preferences import preferences
 from bvdesk.gui.common.theme import GAP, PAD, length
-from bvdesk.gui.common.widgets import Notice, across, down, holder
+from bvdesk.gui.common.widgets import Notice, across, button, down, holder, of_kind
 from bvdesk.gui.files.recovery import SafetyKeeper
 from bvdesk.gui.files.table_watch import TableWatch
 from bvdesk.gui.learn.library import LessonLibrary
@@ -42,13 +42,18 @@ class Workspace(Surface):
         problem.table_wanted.connect(self.files.choose_table)
         problem.import_wanted.connect(self.files.revise_table)
         problem.test_wanted.connect(self.files.choose_test_table)
+        for notifier in (desk.runner.changed, desk.viewpoint.dimming_changed):
+            notifier.connect(lambda: self.predict.setEnabled(desk.has_model))
         if lesson := self.side.lesson:
             lesson.turned.connect(self.turn_lesson)
             lesson.step_chosen.connect(self._open_step)
 
     def _lay_out(self, export: IconButton) -> None:
         present = IconButton("present", "Present", self.present_wanted.emit, help="Full screen, as slides.")
-        bar = across(self.tabs, self.transport, export, present, spacing=10)
+        self.predict = of_kind(button("Predict new rows", self.exports.predict), "primary")
+        bar = across(
+            self.tabs, self.transport, export, self.predict if self.name == "table" else present, spacing=10
+        )
         bar.setStretch(1, 1)
         middle = across(self.stage, self.cover, spacing=GAP)
         middle.setStretch(0, 4)

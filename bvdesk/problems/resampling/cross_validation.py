@@ -40,6 +40,7 @@ class CrossValidation(Resampler):
             structure.times,
             sizes.has_companions,
         )
+        self._is_resampled = sizes.is_resampled
         if sizes.learning_size or sizes.share:
             raise InputError(
                 'cannot be set under the protocol "full", which learns from all the rows. Leave it out, or '
@@ -138,6 +139,8 @@ class CrossValidation(Resampler):
         rng = generator(self.seed, Stream.INPUTS, index)
         pool, cases = self._fold(*divmod(index, self.folds))
         pool = rng.permutation(pool)[: self._most_rows]
+        if self._is_resampled:
+            pool = _resampled(pool, self._units_of(pool), rng)
         companions = (
             self._companions(index, pool, rng) if self._has_companions and index < PROBED_ROUNDS else {}
         )
@@ -146,6 +149,13 @@ class CrossValidation(Resampler):
             cases,
             {kind: tuple(map(self._in_time_order, sets)) for kind, sets in companions.items()},
         )
+
+    def final_rows(self, number: int) -> Array:
+        """For 0, those of the model that is put to use. For any other number, a bootstrap sample of them."""
+        pool = generator(self.seed, Stream.MODELS_IN_USE).permutation(self.own_rows)[: self.size]
+        if number:
+            pool = _resampled(pool, self._units_of(pool), generator(self.seed, Stream.MODELS_IN_USE, number))
+        return self._in_time_order(pool)
 
     def _fold(self, repeat: int, fold: int) -> tuple[Array, Array]:
         """The rows that it may learn from, and its positions among the cases."""

@@ -2,6 +2,7 @@
 
 from bvdesk.problems.base import Source
 from bvdesk.problems.tables import TableFile
+from bvdesk.tables.settings import OF_TARGET
 
 _UNSET: dict[str, object] = {"group": None, "time": None, "split": "auto"}
 _SPLITS = {
@@ -15,7 +16,7 @@ def with_target(problem: TableFile, name: str) -> TableFile:
     """The column leaves any other role that it had."""
     freed = {key: None for key in ("group", "time", "weight") if getattr(problem, key) == name}
     ignore = [one for one in problem.ignore if one != name]
-    return problem.changed(target=name, task=None, ignore=ignore, **freed)
+    return problem.changed(target=name, ignore=ignore, **dict.fromkeys(OF_TARGET), **freed)
 
 
 def new_cases(problem: TableFile, source: Source) -> dict[str, dict[str, object]]:

@@ -61,6 +61,8 @@ def assemble(grid: Grid, choices: TableChoices, separator: str | int | None) -> 
     read = dict(zip(used, columns, strict=True))
     if grid.is_written or any(read[at].type == "number" for at in maybe_numbers):
         understood["decimal"] = decimal
+    if order := next((column.date_order for column in columns if column.date_order), None):
+        understood["date_order"] = order
     if grid.header_row is not None:
         understood["header_row"] = grid.header_row
     places = Column("line", "number", np.array(lines[: len(columns[0].values)], float))

@@ -225,7 +225,7 @@ class _Distinct:
         if kind == Kind.TIME and not self._rules.type and ((values < 0) | (values > 1)).any():
             remarks.append(f"{self._name} holds durations, which are used as a number of days.")
             return Column(self._rules.name, "number", days, remarks=tuple(remarks))
-        return Column(self._rules.name, "date", days, remarks=tuple(remarks))
+        return Column(self._rules.name, "date", days, remarks=tuple(remarks), date_order=dates.order)
 
     def _fits(self, values: Array, kind: ColumnType, units_differ: bool = False) -> bool:
         """Whether the cells left unread are accidents, rather than categories."""

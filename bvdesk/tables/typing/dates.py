@@ -74,6 +74,7 @@ class Dates:
     is_short: Array  # a mask over the cells whose year has two digits, and whose century is yet to be settled
     are_times: bool = False  # whether the days are times of day or durations, with no date
     doubt: tuple[int, str] | None = None  # a cell that has another reading, and the words that follow it
+    order: str = ""  # of day and month, if that was chosen here and mattered
 
     @classmethod
     def unread(cls, count: int, are_times: bool = False) -> "Dates":
@@ -125,6 +126,8 @@ def read_dates(cells: Sequence[str], order: str | None) -> Dates:
     for reading, name in zip(readings, orders, strict=True):
         _fill(reading, words, list(_with_times(_ORDERS[name])))
     best = min(readings, key=_unread)
+    if not np.array_equal(readings[0].days, readings[-1].days, equal_nan=True):
+        best = replace(best, order=orders[best is not readings[0]])
     if len(readings) > 1 and _unread(readings[0]) == _unread(readings[1]):
         differ = np.flatnonzero(np.abs(readings[0].days - readings[1].days) > 0)
         best = replace(best, doubt=(int(differ[0]), _DAY_OR_MONTH) if len(differ) else None)

@@ -124,6 +124,8 @@ class Card(QFrame):
         self.grid.setVisible(bool(figure.panels))
         self.grid.show_figure(figure, look)
         self._legend.set_marks(figure.legend if figure.shares_legend else (), look)
+        if not self._is_for_room and any(panel.picks == "goal" for panel in figure.panels):
+            note = note or "Drag up or down to see how many rows an error takes."
         self.note.setText(note)
         self.note.setAlignment(Qt.AlignmentFlag.AlignLeft if figure.panels else Qt.AlignmentFlag.AlignCenter)
         self.note.setVisible(bool(note) or not figure.panels)
