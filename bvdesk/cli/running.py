@@ -14,7 +14,6 @@ from time import monotonic
 from bvdesk.cancellation import Cancelled, cancelled_by
 from bvdesk.cli.cluster import executor_for
 from bvdesk.cli.delivering import Outputs, kept_on_failure, saved_with_advice
-from bvdesk.cli.predicting import check_before_fitting, predict
 from bvdesk.cli.terminal import as_printed, tell
 from bvdesk.engine.diagnosed import check_fitted
 from bvdesk.engine.driver import drive, worker_count
@@ -65,6 +64,8 @@ def run(options: argparse.Namespace, table_changes: Mapping[str, object]) -> int
         check_output(path, started.plan.experiment)
 
     if options.command == "predict":
+        from bvdesk.cli.predicting import check_before_fitting  # loads pandas, which a plain run spares
+
         check_before_fitting(started.plan, options)
     checkpoints = Checkpoints(started, opened, outputs.saved_work, options.out)
     if earlier := checkpoints.resume():
@@ -152,6 +153,8 @@ def _drive(checkpoints: Checkpoints, workers: int, executor: Executor | None) ->
 
 def _deliver(work: Work, outputs: Outputs, options: argparse.Namespace) -> None:
     if options.command == "predict":
+        from bvdesk.cli.predicting import predict
+
         predict(work, options)
         return
     if options.command == "diagnose" and (diagnosis := work.diagnosis):

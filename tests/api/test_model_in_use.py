@@ -118,6 +118,7 @@ def test_intervals_widen_where_the_spread_does(tmp_path):
     assert is_inside.groupby(new["x"] > 0.5).mean().tolist() == pytest.approx([0.9, 0.9], abs=0.05)
 
 
+@pytest.mark.slow
 def test_a_rare_class_is_reported_by_what_is_found_and_a_cost_moves_the_threshold(tmp_path):
     (X, y), (new, truth) = buyers(1500), buyers(20_000, seed=1)
     plain, costly = (
