@@ -146,15 +146,8 @@ def decompose(
     count = worker_count(workers, executor)
     check_progress(progress)
     own = Examples.checked(X, y)
-    design = DesignArguments(
-        protocol,
-        groups,
-        time,
-        sample_weight,
-        None if test is None else own.checked_test(test),
-        split,
-        aims_of(scale, positive, miss_cost),
-    )
+    aims = aims_of(scale, positive, miss_cost)
+    design = DesignArguments(protocol, groups, time, sample_weight, own.checked_test(test), split, aims)
     settings = {"learning_sets": learning_sets, "learning_size": learning_size, "seed": seed, "loss": loss}
     settings |= {"decomposition": decomposition}
     plan = estimators_plan(estimator, own, design, settings, sweep, fit_params, count > 1 and not executor)

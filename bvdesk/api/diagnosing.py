@@ -87,15 +87,8 @@ def diagnose(
     count = worker_count(workers, executor)
     check_progress(progress)
     own = Examples.checked(X, y)
-    design = DesignArguments(
-        None,
-        groups,
-        time,
-        sample_weight,
-        None if test is None else own.checked_test(test),
-        split,
-        aims_of(scale, positive, miss_cost),
-    )
+    aims = aims_of(scale, positive, miss_cost)
+    design = DesignArguments(None, groups, time, sample_weight, own.checked_test(test), split, aims)
     settings = {"learning_sets": usual_sets(len(own)), "seed": seed, "loss": loss}
     choices = {"keep": keep, "ignore": ignore, "missing": missing, "types": types or {}}
     if estimators is not None:

@@ -61,8 +61,10 @@ class Examples:
             frame = frame.infer_objects().set_axis(self.names or numbered_inputs(frame.shape[1]), axis=1)
         return frame if 0 < frame.shape[1] <= MAX_COLUMNS else None
 
-    def checked_test(self, test: Any) -> "Examples":
+    def checked_test(self, test: Any) -> "Examples | None":
         """The `test` argument, as further examples with these columns."""
+        if test is None:
+            return None
         if not isinstance(test, tuple | list) or len(test) != 2:
             raise InputError("must be a pair: (X_test, y_test).", ("test",))
         try:
