@@ -14,6 +14,7 @@ from bvdesk.api.arguments.design import DesignArguments, aims_of, errors_naming_
 from bvdesk.api.arguments.estimators import (
     GivenEstimator,
     as_learners,
+    can_travel,
     checked_sweep,
     given_estimators,
     shared_example,
@@ -30,8 +31,7 @@ from bvdesk.engine.plan import LearnerPlan, Plan, make_plan
 from bvdesk.engine.progress import attend, check_progress, interruption, totals_after
 from bvdesk.engine.run import Run
 from bvdesk.engine.sweep import Sweep
-from bvdesk.engine.workers import processes
-from bvdesk.errors import InputError, foreign_code
+from bvdesk.errors import InputError
 from bvdesk.learners.base import Fit, Trait
 from bvdesk.learners.scikit.fit import estimator_fit
 from bvdesk.learners.scikit.python_estimator import EstimatorMaker
@@ -208,7 +208,7 @@ def _traits_by_trial(plan: Plan, estimators: Sequence[GivenEstimator], in_parall
                 traits[-1] |= Trait.NO_PROBABILITIES
     is_slow = in_parallel and seconds * plan.experiment.learning_sets > WORTH_PROCESSES_SECONDS
     # All or none, since those left on threads would share the global random generators.
-    if is_slow and _can_travel(plan.experiment.learners, plan.tables.user_data):
+    if is_slow and can_travel(plan.experiment.learners, plan.tables.user_data):
         return [own | Trait.ISOLATED for own in traits]
     return traits
 
@@ -242,12 +242,3 @@ def _abilities(x: Array, fit: Fit) -> tuple[bool, bool]:
     if fitted and not hasattr(fitted.estimator, "predict"):
         return False, False
     return True, bool(np.isin(fit.decide(x), (0, 1)).all()) and not (fitted and fitted.has_probabilities)
-
-
-def _can_travel(*objects: object) -> bool:
-    """Whether a worker process can rebuild the user's objects."""
-    try:
-        with foreign_code():
-            return processes.call(partial(bool, objects))
-    except InputError:
-        return False

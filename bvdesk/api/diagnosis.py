@@ -19,6 +19,7 @@ from bvdesk.errors import InputError, quoted
 from bvdesk.export.diagnosis_files import body_html, write_diagnosis
 from bvdesk.export.diagnosis_text import all_warnings, as_keys, as_text, record
 from bvdesk.figures.views.learning_curve import diagnosis_figure
+from bvdesk.learners.base import Trait
 from bvdesk.storage.work import Work
 from bvdesk.studies.using.predictor import USUAL_LEVEL, Predictor, check_level
 
@@ -43,7 +44,8 @@ def diagnosed(work: Work, workers: int, executor: Executor | None, progress: boo
 
 def safe_workers(plan: Plan, workers: int, executor: Executor | None) -> int:
     """Live estimators on threads would share the global random generators, such as libsvm's."""
-    return workers if plan.origin.can_continue or executor or plan.learners[0].is_isolated else 1
+    is_safe = all(one.is_isolated for one in plan.learners if one.learner.has(Trait.USERS_CODE))
+    return workers if plan.origin.can_continue or executor or is_safe else 1
 
 
 def _as_arguments(settings: Mapping[str, Any]) -> str:

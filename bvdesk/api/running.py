@@ -1,13 +1,15 @@
 """`run`, `stream` and `load`: experiments and saved work, from Python."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from concurrent.futures import Executor
 from pathlib import Path
 
+from bvdesk.api.diagnosis import safe_workers
 from bvdesk.api.result import Result
 from bvdesk.engine.driver import estimates, finish, worker_count
 from bvdesk.engine.estimate import Estimate
+from bvdesk.engine.experiment import MAX_NESTING, check_nesting
 from bvdesk.storage.opening import ExperimentLike, prepared_study
 from bvdesk.storage.saved_work import load_work
 from bvdesk.storage.work import Work
@@ -58,8 +60,9 @@ def run(
     >>> bvdesk.run(experiment).to_dict()["rows"][0]["terms"]["noise"]["value"]
     0.25
     """
-    count = worker_count(workers, executor)
-    started, earlier = prepared_study(experiment, learning_sets, allow_import, reread_table)
+    started, earlier, count = _prepared(
+        experiment, workers, executor, learning_sets, allow_import, reread_table
+    )
     return _result(started, finish(started, count, executor, remote=executor is not None), earlier)
 
 
@@ -89,8 +92,9 @@ def stream(
     >>> final.to_dict()["rows"][0]["learning_sets"]
     20
     """
-    count = worker_count(workers, executor)
-    started, earlier = prepared_study(experiment, learning_sets, allow_import, reread_table)
+    started, earlier, count = _prepared(
+        experiment, workers, executor, learning_sets, allow_import, reread_table
+    )
     partial = estimates(started, count, executor, remote=executor is not None)
     return (_result(started, estimate, earlier) for estimate in partial)
 
@@ -125,6 +129,33 @@ def load(path: str | os.PathLike[str]) -> Result:
     """
     work = load_work(Path(path))
     return Result(work.estimate(), work)
+
+
+def _holds_object(learner: object) -> bool:
+    return isinstance(learner, Mapping) and (
+        not isinstance(learner.get("estimator", ""), str) or _holds_object(learner.get("base"))
+    )
+
+
+def _prepared(
+    experiment: ExperimentLike,
+    workers: int | None,
+    executor: Executor | None,
+    learning_sets: int | None,
+    allow_import: bool,
+    reread_table: bool,
+) -> tuple[Study, Work, int]:
+    """With the number of workers."""
+    count = worker_count(workers, executor)
+    learners = experiment.get("learners") if isinstance(experiment, Mapping) else None
+    if isinstance(experiment, Mapping) and isinstance(learners, list | tuple):
+        check_nesting(experiment, MAX_NESTING)
+        if any(map(_holds_object, learners)):
+            from bvdesk.api.arguments.live_learners import with_live_learners
+
+            experiment = with_live_learners(experiment, in_parallel=count > 1 and not executor)
+    started, earlier = prepared_study(experiment, learning_sets, allow_import, reread_table)
+    return started, earlier, safe_workers(started.plan, count, executor)
 
 
 def _result(study: Study, estimate: Estimate, earlier: Work) -> Result:

@@ -21,8 +21,8 @@ class Predictions:
     failures: Mapping[int, str] = field(default_factory=dict)  # why a variant's values are NaN
     # For the training error: the predictions for the set's own rows, and those rows' (rows, outputs) targets.
     on_own_rows: tuple[Array, Array] | None = None
-    # For the sources of variance: the same cases after a fit with another seed, and by term, two refits.
-    reseeded: Array | None = None
+    # For the sources of variance, by term: the same cases after one more fit; and after two refits.
+    repeated: Mapping[str, Array] = field(default_factory=dict)
     refitted: Mapping[str, Sequence[Array]] = field(default_factory=dict)
     diversity: Array | None = None  # (variants, cases): an ensemble's members' mean loss against it
     probabilities: Array | None = None  # behind `values`, where those are a fold's bare decisions
@@ -70,9 +70,8 @@ def score(predictions: Predictions, layout: Layout, truth: Truth) -> Scores:
     if predictions.on_own_rows:
         fitted, observed = predictions.on_own_rows[0], predictions.on_own_rows[1].T[:, None, :]
         scalars["train_error"] = loss.mean_loss(loss.encode(fitted, observed), observed)
-    if predictions.reseeded is not None:
-        other = loss.encode(predictions.reseeded, targets)
-        scalars["variance_own"] = _case_mean(loss.disagreement(encoded, other), truth, cases)
+    for name, other in predictions.repeated.items():
+        scalars[name] = _case_mean(loss.disagreement(encoded, loss.encode(other, targets)), truth, cases)
     for name, pair in predictions.refitted.items():
         disagreement = loss.disagreement(*(loss.encode(one, np.zeros((1, 1, 1))) for one in pair))
         scalars[name] = disagreement.mean(axis=1)

@@ -102,7 +102,7 @@ class _Jackknife:
             self.accumulator.worst_loss / self.accumulator.total_loss,
             self.accumulator.rounding_error,
             self._baseline(terms["error"], weights),
-            self._ends_of_rate(terms["error"], weights),
+            self._ends_of_rate(terms["error"], weights) | self._ends_at_points(terms),
         )
 
     def _ends_of_rate(self, error: Uncertain, weights: Array | None) -> dict[str, tuple[Array, Array]]:
@@ -113,6 +113,17 @@ class _Jackknife:
         cases = self.layout.cases if weights is None else 1 / np.vecdot(weights, weights)
         high = skewed_high(error.value, half_width) if error.units else error.value + half_width
         return {"error": (error.value - half_width, np.maximum(high, wilson_ends(error.value, cases)[1]))}
+
+    def _ends_at_points(self, terms: Mapping[str, Uncertain]) -> dict[str, tuple[Array, Array]]:
+        """At a few named points, a variance is a mean of few squares, and so is skewed."""
+        if not (self.accumulator.truth.are_named and self.layout.loss.is_quadratic):
+            return {}
+        variance, ends = terms["variance"], {}
+        further = skewed_high(variance.value, variance.half_width()) - variance.value - variance.half_width()
+        for name in ("error", "variance"):
+            value, half_width = terms[name].value, terms[name].half_width()
+            ends[name] = value - half_width, value + half_width + further
+        return ends
 
     def _with_luck_of_rows(
         self, terms: Mapping[str, Uncertain], pointwise: Mapping[str, Array], weights: Array | None
@@ -244,7 +255,7 @@ class _Jackknife:
     def _case_pieces(self, points: Array | None, value: Array, weights: Array | None) -> Array:
         """Each independent unit's share of the term's error: a test case, a group or a block of time."""
         cases, truth = self.layout.cases, self.accumulator.truth
-        if points is None or cases == 1:
+        if points is None or cases == 1 or truth.are_named:
             return np.zeros((self.layout.variants, 0))
         if weights is None and truth.units is None:
             return np.asarray((points - value[:, None]) * (1 / np.sqrt(cases * (cases - 1))))

@@ -15,12 +15,16 @@ TERM_TITLES = {
     "member_variance": "member variance",
     "variance_data": "from the data",
     "variance_own": "from own randomness",
+    "variance_labels": "from the labels",
+    "variance_inputs": "from the inputs",
     "variance_leaves": "from leaf values",
     "variance_thresholds": "from thresholds",
     "variance_structure": "from structure",
     "train_error": "training error",
 }
 RANDOMNESS_SOURCES = ("variance_data", "variance_own")
+DATA_SOURCES = ("variance_labels", "variance_inputs")
+RELABELLED = "variance_relabelled"  # the measure behind those: of two sets of targets on the same inputs
 TREE_SOURCES = ("variance_leaves", "variance_thresholds", "variance_structure")
 
 TERM_MEANINGS = {
@@ -37,6 +41,8 @@ TERM_MEANINGS = {
     "member_variance": "The variance of one member. The ensemble's variance is this less the diversity.",
     "variance_data": "The variance that would remain after averaging over the learner's own randomness.",
     "variance_own": "The variance between models fitted to one learning set with different seeds.",
+    "variance_labels": "The variance that the targets' noise causes. Cleaner labels would remove it.",
+    "variance_inputs": "The variance from where the inputs happened to fall. Only more cases lower it.",
     "variance_leaves": "V₁: the variance when only the leaf values of a reference tree are refitted.",
     "variance_thresholds": "V₂ − V₁: what refitting the thresholds adds.",
     "variance_structure": "V₃ − V₂: what growing the whole tree anew adds.",

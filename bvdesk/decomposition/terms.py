@@ -7,7 +7,7 @@ import numpy as np
 from bvdesk.decomposition.intervals import SKEW, Interval, RoundingError, Skewed, Uncertain, skewed_high
 from bvdesk.decomposition.losses.base import Decomposition, Loss
 from bvdesk.decomposition.summary import Summary
-from bvdesk.decomposition.term_names import TERM_TITLES
+from bvdesk.decomposition.term_names import RELABELLED, TERM_TITLES
 from bvdesk.learning_set import Array
 
 _OF_MEMBERS = {
@@ -50,6 +50,11 @@ class Terms:
         variance = self._summary.terms[self._loss.disagreement_term]  # as its sources are measured
         if "variance_own" in terms:
             terms["variance_data"] = variance - terms["variance_own"]
+        if relabelled := terms.get(RELABELLED):
+            terms["variance_labels"] = (
+                relabelled - terms["variance_own"] if "variance_own" in terms else relabelled
+            )
+            terms["variance_inputs"] = variance - relabelled
         if both := terms.get("variance_leaves_and_thresholds"):
             terms["variance_thresholds"] = both - terms["variance_leaves"]
             terms["variance_structure"] = variance - both

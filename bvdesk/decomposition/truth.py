@@ -19,3 +19,4 @@ class Truth:
     constant: Array | None = None  # (outputs,): the prediction whose error is the baseline
     # expected(f) is E f(y) at each case, as (cases,), over the noise of a numeric target y.
     expected: Callable[[Elementwise], Array] | None = None
+    are_named: bool = False  # the cases were chosen, so no interval counts their luck

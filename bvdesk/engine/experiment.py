@@ -12,8 +12,9 @@ from bvdesk.engine.sweep import Axis, Position, Sweep, SweptParameter, grid
 from bvdesk.errors import InputError, quoted, suggestion
 from bvdesk.learners.base import Learner
 from bvdesk.learners.catalogue import AnyLearner
+from bvdesk.learners.scikit.python_estimator import PythonEstimator
 from bvdesk.parameters import Parameter, Settings, SweepValue, parameter, show_value
-from bvdesk.problems.base import Problem
+from bvdesk.problems.base import Origin, Problem
 from bvdesk.problems.catalogue import PROBLEMS, AnyProblem, parse_problem
 from bvdesk.problems.tables import SampleName
 from bvdesk.tables.settings import OF_DECISION
@@ -115,10 +116,17 @@ class Experiment(Settings):
     def parse(cls, data: object) -> Self:
         if isinstance(data, Mapping):
             check_format(data)
-            _check_nesting(data, MAX_NESTING)
+            check_nesting(data, MAX_NESTING)
         parsed = super().parse(data)
         problem = parsed.problem.with_usual_protocol(parsed.names_size)
         return parsed if problem is parsed.problem else parsed.changed(problem=problem)
+
+    @property
+    def origin(self) -> Origin:
+        is_live = any(
+            isinstance(part, PythonEstimator) for learner in self.learners for part in learner.parts()
+        )
+        return Origin.ESTIMATOR if is_live else self.problem.origin
 
     @property
     def names_size(self) -> bool:
@@ -266,9 +274,9 @@ def check_format(data: Mapping[str, object]) -> None:
         )
 
 
-def _check_nesting(data: Any, room: int) -> None:
+def check_nesting(data: Any, room: int) -> None:
     if isinstance(data, Mapping | list | tuple):
         if room == 0:
             raise InputError(f"The experiment is nested deeper than the limit of {MAX_NESTING} levels.")
         for item in data.values() if isinstance(data, Mapping) else data:
-            _check_nesting(item, room - 1)
+            check_nesting(item, room - 1)

@@ -31,6 +31,7 @@ def truth_of(cases: Cases) -> Truth:
         cases.units,
         cases.constant,
         None if cases.noise is None else cases.expected,
+        cases.are_named,
     )
 
 

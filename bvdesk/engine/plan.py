@@ -12,6 +12,7 @@ from bvdesk.decomposition.full_size.sums import FoldLayout
 from bvdesk.decomposition.layout import Layout
 from bvdesk.decomposition.losses.base import Loss
 from bvdesk.decomposition.losses.catalogue import chosen_loss
+from bvdesk.decomposition.term_names import RELABELLED
 from bvdesk.decomposition.truth import Truth
 from bvdesk.engine.experiment import Experiment
 from bvdesk.engine.fit import ScikitSettings, scikit_settings
@@ -210,12 +211,14 @@ class Plan:
 
     @property
     def origin(self) -> Origin:
-        return self.experiment.problem.origin
+        return self.experiment.origin
 
     @property
     def has_inputs(self) -> bool:
-        """Whether the learning sets can be drawn again. Those of `decompose` end with its Python session."""
-        return self.origin.can_continue or self.tables.user_data is not None
+        """Whether it can be fitted again. A caller's arrays and estimators end with their Python session."""
+        parts = (part for learner in self.experiment.learners for part in learner.parts())
+        can_draw = self.experiment.problem.origin.can_continue or self.tables.user_data is not None
+        return can_draw and all(part.is_at_hand for part in parts)
 
     def can_refit(self, learner: Learner) -> bool:
         """Whether its inputs are at hand, and the user has agreed to any import that it needs."""
@@ -339,6 +342,7 @@ def _learner_plan(
     is_plain = not any(source.is_on_log_scale for source in sources.values())
     if experiment.variance_sources:
         measured += TREE_STAGES if learner.has(Trait.TREE) and is_plain else ("variance_own",)
+        measured += (RELABELLED,) * all(source.can_relabel for source in sources.values())
     has_diversity = experiment.diversity and learner.has(Trait.ENSEMBLE) and is_plain
     sources = {place: _within_reach(source, learner) for place, source in sources.items()}
     groups = tuple(
@@ -410,7 +414,7 @@ def _check_suits(planned: LearnerPlan, index: int) -> None:
             if refusal:
                 who = (
                     f"{variant.title} ({variant.kind})"
-                    if group.source.problem.origin.can_continue
+                    if group.source.problem.origin.can_continue and variant.kind != "python"
                     else variant.describe()
                 )
                 raise InputError(f"{who} {as_sentence(refusal)}", ("learners", index))

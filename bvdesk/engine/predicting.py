@@ -10,6 +10,7 @@ import numpy as np
 
 from bvdesk.cancellation import checkpoint
 from bvdesk.decomposition.predictions import Predictions, Scores, score
+from bvdesk.decomposition.term_names import RELABELLED
 from bvdesk.engine.fit import FitFailed, failures_reported, fit_and_read, learner_seed
 from bvdesk.engine.kept_models import MEASURED_SETS, KeptModel
 from bvdesk.engine.plan import TREE_STAGES, VariantGroup
@@ -17,6 +18,8 @@ from bvdesk.engine.weight_space import TRAINING_CASES
 from bvdesk.learners.base import Fit, Fits, Learner, as_tree, fit_variants
 from bvdesk.learning_set import Array, Companions, LearningSet
 from bvdesk.problems.base import Draw
+
+TRAINING_CASES_AT_POINTS = 32  # more would cost many times what a few named test points do
 
 Fitted = tuple[Predictions, KeptModel]
 
@@ -46,7 +49,8 @@ def _predicted(
     answer = fits.decide if group.layout.loss.scores_decisions else fits.predict
     # With a variance to estimate, a learning set's targets are no observations of it.
     has_training_error = group.source.shape.estimand == "mean" and "train_error" in group.layout.measured
-    own_rows = [_training_rows(one.draw.data) for one in sets if has_training_error]
+    most_rows = TRAINING_CASES_AT_POINTS if group.source.are_named else TRAINING_CASES
+    own_rows = [_training_rows(one.draw.data, most_rows) for one in sets if has_training_error]
     display, sizes = group.source.display, group.kept_sizes
     points = [display.points_for(one.draw.data) for one in sets if display and one.number < sizes.curve_sets]
     tests, trained = [one.draw.test_x for one in sets], answer([rows.x for rows in own_rows])
@@ -118,20 +122,25 @@ def failed_fit(group: VariantGroup, variants: int, cases: Array | None, reason: 
     return Predictions(np.full(shape, np.nan), cases, failures, diversity=diversity), KeptModel()
 
 
-def _training_rows(data: LearningSet) -> LearningSet:
-    if len(data) > TRAINING_CASES:
-        return data.take(np.linspace(0, len(data) - 1, TRAINING_CASES).astype(int))
-    return data
+def _training_rows(data: LearningSet, most: int) -> LearningSet:
+    return data.take(np.linspace(0, len(data) - 1, most).astype(int)) if len(data) > most else data
 
 
 def _with_sources(
     predictions: Predictions, group: VariantGroup, variants: Sequence[Learner], one: NumberedSet, seed: int
 ) -> Predictions:
     """With the further fits that tell the sources of the variance apart, if those are wanted."""
-    if "variance_own" in group.layout.measured:
-        again = fit_variants(variants, one.draw.data, learner_seed(seed, one.number, further=1))
-        answer = again.decide if group.layout.loss.scores_decisions else again.predict
-        return replace(predictions, reseeded=answer(one.draw.test_x))
+    measured, repeats = group.layout.measured, {}
+    if "variance_own" in measured:
+        repeats["variance_own"] = one.draw.data, 1
+    if (
+        RELABELLED in measured
+    ):  # with another seed only if the learner's own dice are measured, and so taken out
+        repeats[RELABELLED] = group.source.relabelled(one.draw.data, one.number), len(repeats)
+    for name, (data, further) in repeats.items():
+        again = fit_variants(variants, data, learner_seed(seed, one.number, further))
+        answers = (again.decide if group.layout.loss.scores_decisions else again.predict)(one.draw.test_x)
+        predictions = replace(predictions, repeated={**predictions.repeated, name: answers})
     if not group.splits_tree_variance:
         return predictions
     reference, first, second, test_x = group.source.companions(one.number)

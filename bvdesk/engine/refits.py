@@ -13,17 +13,19 @@ import numpy as np
 from cachetools import LRUCache, cached
 
 from bvdesk.cancellation import checkpoint
+from bvdesk.decomposition.losses.catalogue import chosen_loss
 from bvdesk.engine.driver import finish
 from bvdesk.engine.estimate import Estimate, Row
 from bvdesk.engine.experiment import Experiment
 from bvdesk.engine.fit import FitFailed, Found, fit_once, learner_seed
+from bvdesk.engine.group_totals import truth_of
 from bvdesk.engine.kept_models import CELLS, LISTED_SETS
 from bvdesk.engine.plan import Plan, make_plan, needs_process
 from bvdesk.engine.run import Run
 from bvdesk.engine.sweep import Position, Sweep
 from bvdesk.engine.workers.machine import usable_cores
 from bvdesk.errors import InputError
-from bvdesk.learners.base import Fit, Fits, Learner, Trait
+from bvdesk.learners.base import Fit, Fits, Learner, Trait, fit_variants
 from bvdesk.learners.ensembles.bagging import Committee, Ensemble, fit_ensemble
 from bvdesk.learners.ensembles.forests import Forest
 from bvdesk.learners.explanations import Criterion, Folds, Members, RefittedModel
@@ -111,6 +113,22 @@ class ModelOf(OfSet[RefittedModel]):
             explanation = coefficients_of(fit, data)
         curve = fit.predict(source.display.points_for(data))[0] if source.display else None
         return RefittedModel(explanation, curve)
+
+
+class EstimatesAndTruths(OfSet[Array]):
+    """(2, candidates): what a validation estimates for each, and the true error of its model of the whole
+    set.
+    """
+
+    def read(self, learner: Learner, source: Source, data: LearningSet, seed: int, fit: Fit) -> Array:
+        criterion = fit.explain(0)
+        assert isinstance(learner, Select) and isinstance(criterion, Criterion)
+        loss, truths = chosen_loss(None, bool(data.classes), -np.inf), np.full(len(criterion.scores), np.nan)
+        usable = np.flatnonzero(np.isfinite(criterion.scores))
+        if usable.size:
+            models = fit_variants([learner.candidates()[at] for at in usable], data, seed)
+            truths[usable] = loss.at_cases(models.decide(source.test_inputs), truth_of(source)).mean(axis=1)
+        return np.array([np.where(np.isfinite(criterion.scores), criterion.scores, np.nan), truths])
 
 
 class MembersOf(OfSet[Members]):

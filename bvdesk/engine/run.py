@@ -173,6 +173,8 @@ class Run:
         )
         is_brief = schedule.is_light and not planned.is_batched
         by_time = (LIGHT_BATCH_SECONDS if is_brief else BATCH_SECONDS) / max(schedule.pace, 1e-4)
+        if is_brief and schedule.issued < FIRST_BATCH:  # the first estimate waits for no more than these
+            left = min(left, FIRST_BATCH - schedule.issued)
         return max(1, min(int(by_time), by_memory, fair_share, left))
 
     def fold(self, ticket: Ticket, results: TaskResults) -> None:

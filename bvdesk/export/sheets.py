@@ -262,7 +262,7 @@ def setting_sentence(estimate: Estimate) -> str:
             about += ", cross-validated"
         about = f"{task} from {inputs}, {first.row_count:,} rows; {protocol}{about}"
     elif first.has_inputs:
-        about += f", {first.case_count:,} test cases"
+        about += f", {counted(first.case_count, 'test case')}"
     is_usual = estimate.loss is suited_losses(bool(first.class_names), 0)[0]
     return (
         f"{sources[0].problem.describe()}: {about}; {f'{estimate.loss.title}; ' * (not is_usual)}seed {seed}."

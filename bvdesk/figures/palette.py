@@ -38,6 +38,8 @@ _SAME_AS = {
     "noise_part": "noise",
     "harmful_variance": "variance",
     "variance_data": "variance",
+    "variance_labels": "variance",
+    "variance_inputs": "variance_structure",
     "variance_leaves": "variance_own",
     "variance_thresholds": "variance",
     "member_variance": "variance_own",

@@ -184,6 +184,11 @@ class Learner(Kind):
         base = getattr(self, "base", None)
         return trait in self.traits or (base is not None and trait in self.traits_of_base and base.has(trait))
 
+    @property
+    def is_at_hand(self) -> bool:
+        """False for a caller's estimator once only its description is left."""
+        return True
+
     def foreign_import(self) -> str | None:
         """The import path that the user must agree to. Until then only `describe` and `parts` are called."""
         return None
@@ -284,3 +289,9 @@ def fit_variants(variants: Sequence[Learner], data: LearningSet, seed: int) -> F
         checkpoint()
         fits.append(variant.fit(data, seed))
     return SeparateFits(fits)
+
+
+def as_probabilities(indicators: Array) -> Array:
+    """From a regression on the classes' indicators, whose last axis runs over the classes."""
+    values = indicators.clip(1e-9, None)
+    return np.asarray(values / values.sum(axis=-1, keepdims=True))

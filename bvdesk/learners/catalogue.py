@@ -7,6 +7,7 @@ from pydantic import PlainValidator
 
 from bvdesk.errors import InputError
 from bvdesk.learners.base import Learner
+from bvdesk.learners.discriminants import LinearDiscriminant, NaiveBayes, QuadraticDiscriminant
 from bvdesk.learners.ensembles.bagging import Average, Bagging
 from bvdesk.learners.ensembles.boosting import Boosting
 from bvdesk.learners.ensembles.dual_pc import DualPerturbCombine
@@ -14,6 +15,7 @@ from bvdesk.learners.ensembles.forests import ExtraTrees, RandomForest, RandomTr
 from bvdesk.learners.ensembles.histogram_boosting import HistogramBoosting
 from bvdesk.learners.gaussian_process import GaussianProcess
 from bvdesk.learners.linear.basis import GaussianBasis, Linear, Polynomial
+from bvdesk.learners.linear.best_subset import BestSubset
 from bvdesk.learners.linear.tuned import TunedLinear
 from bvdesk.learners.log_scale import LogScale
 from bvdesk.learners.neighbours.knn import Neighbours
@@ -22,6 +24,8 @@ from bvdesk.learners.no_input import Majority, Mean, SampleVariance, ShrunkMean
 from bvdesk.learners.scikit.estimators import ScikitLearn, SupportVectors
 from bvdesk.learners.selection.screened import Screened
 from bvdesk.learners.selection.select import Select
+from bvdesk.learners.smoothers.local import Local
+from bvdesk.learners.smoothers.spline import Spline
 from bvdesk.learners.trees.tree import Tree
 from bvdesk.learners.tuned_process import TunedProcess
 from bvdesk.parameters import by_kind, kind_of, parse_kind
@@ -31,6 +35,12 @@ LEARNERS: dict[str, type[Learner]] = by_kind(
     TunedLinear,
     Polynomial,
     GaussianBasis,
+    BestSubset,
+    Spline,
+    Local,
+    LinearDiscriminant,
+    QuadraticDiscriminant,
+    NaiveBayes,
     Neighbours,
     Tree,
     Network,

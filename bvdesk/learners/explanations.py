@@ -24,6 +24,8 @@ class Coefficients:
 
     names: tuple[str, ...]  # "1", "x", "x²"
     values: Array  # (terms, outputs)
+    about: str = ""  # what they are, if not plain weights
+    axes: tuple[str, str] = ("term", "coefficient")  # what the names and the values are
 
 
 @dataclass(frozen=True)

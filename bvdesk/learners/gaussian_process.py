@@ -7,13 +7,12 @@ import numpy as np
 
 from bvdesk.cancellation import checkpoint
 from bvdesk.errors import InputError
-from bvdesk.learners.base import Fit, Learner
+from bvdesk.learners.base import Fit, Learner, as_probabilities
 from bvdesk.learning_set import Array, LearningSet, Shape
 from bvdesk.parameters import parameter, show_value
 
 MAX_ROWS = 4000  # time grows with the cube of the rows, and memory with their square
 CELLS_PER_BATCH = 500_000  # of the kernel between cases and rows
-LEAST_PROBABILITY = 1e-9
 
 
 def covariances(first: Array, second: Array) -> Array:
@@ -78,10 +77,7 @@ class PosteriorMean(Fit):
             checkpoint()
             cases = slice(first, first + batch)
             values[:, cases] = self._mean + covariances(self._scaled(x[cases]), self._x) @ self._weights
-        if self._has_classes:
-            values = values.clip(LEAST_PROBABILITY, None)
-            values /= values.sum(axis=2, keepdims=True)
-        return values
+        return as_probabilities(values) if self._has_classes else values
 
 
 class GaussianProcess(Learner):

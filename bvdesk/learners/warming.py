@@ -24,6 +24,7 @@ LEARNERS = (
     {"kind": "boosting"},
     {"kind": "dual_pc", "base": {"kind": "tree"}},
     {"kind": "tree", "threshold": "median"},
+    {"kind": "best_subset"},
 )
 
 

@@ -73,6 +73,8 @@ class Cases:
     case_count: int
     knows_bayes_model: bool = False
     has_inputs: bool = True  # false where the problem is to estimate one number or class
+    are_named: bool = False  # they were chosen, and so are no sample with luck of its own
+    learning_range: tuple[float, float] | None = None  # of each input, if the cases have another
     input_names: tuple[str, ...] = ()
     class_names: tuple[str, ...] = ()
     target_name: str = "y"
@@ -169,6 +171,7 @@ class Source(Cases):
     has_companions: bool = True  # whether its first folds have `Companions`
     is_resampled: bool = False  # whether each fold learns from a bootstrap sample
     is_on_log_scale: bool = False
+    can_relabel: bool = False
     sought: Sought | None = None
 
     def __getstate__(self) -> dict[str, object]:
@@ -199,6 +202,10 @@ class Source(Cases):
 
     def companions(self, index: int) -> tuple[LearningSet, LearningSet, LearningSet, Array]:
         """Three independent learning sets and test inputs, all prepared alike."""
+        raise NotImplementedError
+
+    def relabelled(self, data: LearningSet, number: int) -> LearningSet:
+        """That learning set's inputs, with targets drawn anew. It needs `can_relabel`."""
         raise NotImplementedError
 
     def check_companions(self) -> None:
@@ -249,6 +256,11 @@ class Problem(Kind):
     @property
     def is_at_full_size(self) -> bool:
         return getattr(self, "protocol", None) == usual_protocol(has_size=False)
+
+    @property
+    def idle_keys(self) -> tuple[str, ...]:
+        """Those that its other settings leave with no effect."""
+        return ()
 
     @property
     def table_path(self) -> str | None:

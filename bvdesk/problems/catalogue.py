@@ -10,8 +10,9 @@ from bvdesk.problems.dependent_tables import Drifting, Subjects
 from bvdesk.problems.generated.classification import Checkerboard, Gaussians, RingNorm, TwoNorm, Waveform
 from bvdesk.problems.generated.counts import Counts
 from bvdesk.problems.generated.drawn import Drawn
+from bvdesk.problems.generated.formula import Formula
 from bvdesk.problems.generated.no_input import Coin, Gaussian
-from bvdesk.problems.generated.regression import Formula, Friedman1, Sine
+from bvdesk.problems.generated.regression import Friedman1, Sine
 from bvdesk.problems.tables import FriedmanTable, Sample, TableFile
 
 PROBLEMS: dict[str, type[Problem]] = by_kind(

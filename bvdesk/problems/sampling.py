@@ -19,6 +19,7 @@ class Stream(IntEnum):
     TABLE = 5
     FOLDS = 6
     MODELS_IN_USE = 7
+    OTHER_TARGETS = 8
 
 
 def generator(seed: int, *key: int) -> np.random.Generator:

@@ -91,7 +91,7 @@ class Document:
 
     @property
     def can_run(self) -> bool:
-        return self.experiment.problem.origin.can_continue
+        return self.experiment.origin.can_continue
 
     @property
     def is_at_full_size(self) -> bool:
@@ -176,13 +176,19 @@ class Document:
 
     def edit(self, path: Sequence[str | int], value: object) -> None:
         """Raises an `InputError`, and changes nothing, if the value is not allowed."""
+        current = self.experiment
+        if len(path) == 2 and path[0] == "problem":  # settings that it leaves with no effect go back to usual
+            problem = current.problem
+            for key in problem.model_copy(update={str(path[1]): value}).idle_keys:
+                if key not in problem.idle_keys:
+                    current = current.changed_at(("problem", key), type(problem).model_fields[key].default)
         try:
-            edited = self.experiment.changed_at(path, value)
+            edited = current.changed_at(path, value)
         except InputError as error:
             # The edit took away what was being swept, or made one of its values impossible.
             if error.field[:1] != ("sweep",) or path[0] == "sweep":
                 raise
-            edited = self.experiment.changed(sweep=None).changed_at(path, value)
+            edited = current.changed(sweep=None).changed_at(path, value)
         self._revise(edited, gesture=tuple(path) if isinstance(value, int | float) else None)
 
     def add_learner(self, learner: Learner) -> None:

@@ -3,16 +3,19 @@
 Format 1 held an experiment's results; 2 added given predictions and further keys; 3 added worksheets.
 """
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from bvdesk.decomposition.term_names import RELABELLED
 from bvdesk.engine.diagnosed import Diagnosis
 from bvdesk.engine.experiment import Experiment
 from bvdesk.engine.plan import Plan, VariantGroup
 from bvdesk.findings import Finding
 from bvdesk.learners.base import Learner
+from bvdesk.learning_set import Array
 from bvdesk.lessons.lesson import Lesson
 from bvdesk.problems.table_source import TableSource
 from bvdesk.problems.tables import TableFile
@@ -195,3 +198,8 @@ def _first_release_fault(learner: Learner, group: VariantGroup) -> str | None:
     if is_weighted and labels and labels.values != tuple(range(len(labels.values))):
         return "it may have weighted the wrong class"
     return None
+
+
+def never_measured(format: int, sums: Mapping[str, Array]) -> dict[str, Array]:
+    """Those of today's sums that work of this format lacks, as unknown: the variance from the labels."""
+    return {RELABELLED: np.full_like(sums[RELABELLED], np.nan)} if format < 4 and RELABELLED in sums else {}

@@ -140,7 +140,7 @@ def prepared_study(
         work = with_table_changes(
             Work(located(Experiment.parse(source), folder), TableStore()), table_changes or {}
         )
-    if not work.origin.can_continue:
+    if not work.origin.can_continue and not isinstance(source, Mapping):
         if work.plan is None or learning_sets not in (None, work.experiment.learning_sets) or loss:
             raise work.origin.refusal("the work can be viewed but not continued")
         return work.study(work.plan, diagnoses), work

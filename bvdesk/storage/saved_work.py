@@ -38,6 +38,7 @@ from bvdesk.problems.tables import TableFile
 from bvdesk.storage.experiment_file import located, shareable_data
 from bvdesk.storage.migrations import (
     FORMAT,
+    never_measured,
     outdated_findings,
     row_labels_folder,
     todays_diagnosis,
@@ -284,7 +285,10 @@ def _read(archive: zipfile.ZipFile, root: str, folder: Path, allowed_imports: Co
             if kept.sets != totals.sets:
                 raise ValueError("its counts of learning sets disagree")
             group = totals.planned.groups[place]
-            _restore(own, kept, _arrays(archive, f"{root}sums/{number}/{place}/"), group)
+            sums = _arrays(archive, f"{root}sums/{number}/{place}/")
+            unmeasured = never_measured(description.format, own.arrays())
+            totals.is_outdated |= bool(unmeasured.keys() - sums.keys())
+            _restore(own, kept, unmeasured | sums, group)
             own.findings += outdated_findings(description.version, group)
     diagnosis = description.diagnosis
     if diagnosis:  # it is this work's, however the release that saved it spelt the settings
@@ -363,7 +367,20 @@ def _experiment(data: Mapping[str, Any]) -> Experiment:
             "problem": problem_type.parse(problem),
             "learners": [*map(learner_type.parse, learners)],
         }
+    elif isinstance(learners, list):
+        data = {**data, "learners": [*map(_with_described_estimator, learners)]}
     return Experiment.parse(data)
+
+
+def _with_described_estimator(learner: object) -> object:
+    if isinstance(learner, dict) and learner.get("kind") == "python":
+        return PythonEstimator.parse(learner)
+    has_base = isinstance(learner, dict) and "base" in learner
+    return (
+        learner | {"base": _with_described_estimator(learner["base"])}
+        if isinstance(learner, dict) and has_base
+        else learner
+    )
 
 
 def _arrays(archive: zipfile.ZipFile, folder: str) -> dict[str, Array]:

@@ -39,7 +39,7 @@ class Work:
 
     @property
     def origin(self) -> Origin:
-        return self.experiment.problem.origin
+        return self.experiment.origin
 
     @property
     def is_finished(self) -> bool:

@@ -29,6 +29,8 @@ SETTINGS = {
     "mlp": [{"iterations": 10}, {"iterations": 10, "weight_decay": 1, "early_stopping": True}],
     "boosting": [{"size": 20}],
     "log_scale": [],  # it cannot follow a shift of the target
+    **{kind: [] for kind in ("lda", "qda", "naive_bayes")},  # they need classes
+    "local": [],  # its width is in the inputs' own units
     "screened": [{"base": CUBIC, "inputs": 1}],
     "bagging": [{"base": TREE, "size": 3}],
     "average": [{"base": {"kind": "extra_trees", "size": 1}, "size": 3}],

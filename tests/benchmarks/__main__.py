@@ -21,6 +21,7 @@ SECTIONS = (
     "first_lesson",
     "big_tables",
     "collecting",
+    "textbooks",
 )
 
 if __name__ == "__main__":

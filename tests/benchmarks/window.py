@@ -23,7 +23,7 @@ from bvdesk.gui.learn.library import LECTURES
 from bvdesk.gui.slides.slides import PREPARING_MILLISECONDS
 from bvdesk.state.place import Place
 from tests.benchmarks.timing import FRIEDMAN, heading, medians, row, seconds, shown
-from tests.gui.driving import DrivenWindow, load, pixel_of, settle, spin, wait_until
+from tests.gui.driving import DrivenWindow, field, load, pixel_of, settle, spin, wait_until
 
 BARE = """
 import os, pyqtgraph
@@ -68,11 +68,14 @@ def until_on_screen(window, action):
     return perf_counter() - start
 
 
-def time_slider(window, is_held):
-    """The lesson's slider for the noise. While the mouse holds it, so do the axes."""
-    slider = next(
-        one for one in window.lesson_panel.controls.fields if one.path == ("problem", "noise")
-    ).editor.slider
+def time_slider(window, is_held, slider=None):
+    """By default the lesson's slider for the noise. While the mouse holds it, so do the axes."""
+    slider = (
+        slider
+        or next(
+            one for one in window.lesson_panel.controls.fields if one.path == ("problem", "noise")
+        ).editor.slider
+    )
     window.activateWindow()
     slider.setFocus()
     assert wait_until(slider.hasFocus, patience=5)
@@ -205,6 +208,11 @@ def main():
             f"{shown(median(moves))}, {shown(max(moves))}",
             "16 ms",
         )
+
+        for kind in ("polynomial", "spline", "local"):
+            load(window, problem={"kind": "sine"}, learners=[{"kind": kind}])
+            moves = time_slider(window, True, field(window, "problem", "noise").editor.slider)
+            row(f"a slider's drag with one {kind}, to a new estimate: median", shown(median(moves)), "alike")
 
         experiment = FRIEDMAN | {
             "learners": [{"kind": "mlp"}, {"kind": "bagging", "base": {"kind": "tree"}}],

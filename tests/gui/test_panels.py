@@ -222,3 +222,13 @@ def test_a_panel_that_is_out_of_sight_never_takes_the_keyboard(window):
         focus.clearFocus()
     window.settings.learners.add("polynomial")
     assert not window.settings.isAncestorOf(window.focusWidget() or window)
+
+
+def test_a_setting_with_no_effect_is_reset_or_greyed(window):
+    problem = {"kind": "formula", "function": "x", "input_distribution": "gaussian", "correlation": 0.5}
+    choice = {"kind": "select", "base": {"kind": "local"}, "parameter": "width", "values": [0.5, 1]}
+    load(window, problem=problem, learners=[choice], learning_sets=2, test_size=20)
+    assert not field(window, "learners", 0, "base", "width").isEnabled()
+    assert field(window, "learners", 0, "base", "degree").isEnabled()
+    window.desk.document.edit(("problem", "input_distribution"), "uniform")
+    assert window.desk.document.experiment.problem.correlation == 0

@@ -125,6 +125,9 @@ def test_every_learner_that_is_offered_runs_as_it_comes(desk, problem):
         "majority",
         "sample_variance",
         "log_scale",
+        "lda",
+        "qda",
+        "naive_bayes",
     }
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from bvdesk.engine.experiment import MAX_LEARNERS
 from bvdesk.engine.sweep import Sweep, SweptParameter
+from bvdesk.engine.workers import processes
 from bvdesk.errors import FieldPath, InputError, as_sentence, foreign_code, quoted, suggestion
 from bvdesk.learners.scikit.checks import (
     FRESH_ESTIMATOR,
@@ -40,13 +41,13 @@ class GivenEstimator:
 
 def given_estimators(estimator: Any) -> list[GivenEstimator]:
     if not isinstance(estimator, Mapping) or _is_estimator(estimator):
-        return [_given(None, estimator)]
+        return [given_estimator(None, estimator)]
     if not 0 < len(estimator) <= MAX_LEARNERS:
         raise InputError(f"must hold 1 to {MAX_LEARNERS} estimators, not {len(estimator)}.", ("estimator",))
     for name in estimator:
         if not isinstance(name, str) or not name.strip():
             raise InputError(f"must have names as its keys, not {quoted(name)}.", ("estimator",))
-    return [_given(name, one) for name, one in estimator.items()]
+    return [given_estimator(name, one) for name, one in estimator.items()]
 
 
 def checked_sweep(sweep: object, estimators: Sequence[GivenEstimator]) -> Sweep | None:
@@ -100,7 +101,7 @@ def _is_estimator(value: Any) -> bool:
     return not isinstance(value, type) and hasattr(value, "fit") and predicts
 
 
-def _given(name: str | None, estimator: Any) -> GivenEstimator:
+def given_estimator(name: str | None, estimator: Any) -> GivenEstimator:
     is_function = callable(estimator) and not hasattr(estimator, "fit") and not isinstance(estimator, type)
     make = estimator if is_function else partial(copy_of, estimator)
     try:
@@ -135,3 +136,12 @@ def shared_example(estimators: Sequence[GivenEstimator]) -> Any:
     if len({takes_kernel(one.example) for one in estimators}) > 1:
         raise InputError("mixes estimators that take X as a kernel with others that do not.", ("estimator",))
     return (declared.get("classifier") or declared.get("regressor") or estimators[0]).example
+
+
+def can_travel(*objects: object) -> bool:
+    """Whether a worker process can rebuild the user's objects."""
+    try:
+        with foreign_code():
+            return processes.call(partial(bool, objects))
+    except InputError:
+        return False

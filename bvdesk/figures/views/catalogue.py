@@ -17,6 +17,7 @@ from bvdesk.figures.views.sweep_map import MAP
 from bvdesk.figures.views.target import TARGET
 from bvdesk.figures.views.tradeoff import TRADEOFF, is_curve
 from bvdesk.figures.views.trees import ROOT
+from bvdesk.figures.views.validation import VALIDATION
 
 _ALL = (
     OVERVIEW,
@@ -36,6 +37,7 @@ _ALL = (
     FOLDS,
     ROOT,
     SELECTION,
+    VALIDATION,
 )
 VIEWS = {view.name: view for view in _ALL}
 FIRST_VIEW = OVERVIEW.name  # that work opens on, where it applies

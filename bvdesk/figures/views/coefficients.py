@@ -38,12 +38,12 @@ def _written(value: float) -> str:
     return f"{value:,.2f}".replace("-", "−") if 0.005 <= abs(value) < 1e9 else number(value, 2)
 
 
-def _on_axis(values: Array, margin: float) -> tuple[Array, Axis]:
+def _on_axis(values: Array, margin: float, title: str) -> tuple[Array, Axis]:
     """Coefficients that explode span many powers of ten, in both directions."""
     if not np.abs(values).max() > 100:
-        return values, span("coefficient", [0], values, margin=margin)
+        return values, span(title, [0], values, margin=margin)
     lengths = np.sign(values) * np.log10(1 + np.abs(values))
-    axis = span("coefficient, on a logarithmic scale", [0], lengths, margin=margin)
+    axis = span(f"{title}, on a logarithmic scale", [0], lengths, margin=margin)
     step = max(1, round((axis.high - axis.low) / 6))
     powers = [power for power in range(int(axis.low), int(axis.high) + 1) if power % step == 0]
     return lengths, replace(
@@ -54,7 +54,7 @@ def _on_axis(values: Array, margin: float) -> tuple[Array, Axis]:
 def bars_panel(title: str, coefficients: Coefficients, row: Row) -> Panel:
     values = coefficients.values
     terms, outputs = values.shape
-    lengths, axis = _on_axis(values, 0.25 if terms <= MOST_LABELLED else 0.08)
+    lengths, axis = _on_axis(values, 0.25 if terms <= MOST_LABELLED else 0.08, coefficients.axes[1])
     places, marks = np.arange(terms, dtype=float), list[Mark]()
     if outputs == 1 and terms <= MOST_LABELLED:
         left, right = np.minimum(lengths[:, 0], 0), np.maximum(lengths[:, 0], 0)
@@ -72,7 +72,7 @@ def bars_panel(title: str, coefficients: Coefficients, row: Row) -> Panel:
         name = row.source.class_names[output] if outputs > 1 else ""
         bars = columns(x, lengths[:, output], 0.8 / outputs, series(output), name)
         marks.append(replace(bars, values=values[:, output]))
-    return Panel(title, categories("term", coefficients.names, most=8), axis, marks)
+    return Panel(title, categories(coefficients.axes[0], coefficients.names, most=8), axis, marks)
 
 
 def table_panel(scene: Scene, models: Mapping[Row, Coefficients]) -> Panel | None:
@@ -120,7 +120,9 @@ def paths_panel(scene: Scene, models: Mapping[Row, Coefficients]) -> Panel:
     stops, x_axis = abscissae(scene)
     rows = sorted(models, key=lambda row: stops[row.position.along or 0])
     x, names = stops[[row.position.along or 0 for row in rows]], models[scene.row].names[1:]
-    paths, y_axis = _on_axis(np.array([models[row].values[1:, 0] for row in rows]).T, 0.05)
+    paths, y_axis = _on_axis(
+        np.array([models[row].values[1:, 0] for row in rows]).T, 0.05, models[rows[0]].axes[1]
+    )
     # Those that stay large for longest, since without a penalty any may be large.
     order = np.argsort(-np.abs(paths).sum(axis=1), kind="stable")
     named, others = np.sort(order[:NAMED_PATHS]), order[NAMED_PATHS:]

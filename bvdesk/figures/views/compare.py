@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bvdesk.decomposition.intervals import Interval
-from bvdesk.decomposition.term_names import RANDOMNESS_SOURCES, TERM_TITLES, TREE_SOURCES
+from bvdesk.decomposition.term_names import DATA_SOURCES, RANDOMNESS_SOURCES, TERM_TITLES, TREE_SOURCES
 from bvdesk.engine.estimate import Estimate, Row
 from bvdesk.figures.headlines import about_learners, about_parts
 from bvdesk.figures.marks import Axis, Boxes, Figure, Line, Mark, Panel, Text, categories, from_zero
@@ -81,23 +81,52 @@ def has_sources(estimate: Estimate) -> bool:
 
 
 def sources(scene: Scene) -> Figure:
+    panels = [
+        _sources_panel(
+            scene, "Where the variance comes from", "variance", (*RANDOMNESS_SOURCES, *TREE_SOURCES)
+        )
+    ]
+    if any(
+        np.isfinite(row.terms[DATA_SOURCES[0]].value) for row in scene.rows if DATA_SOURCES[0] in row.terms
+    ):
+        panels.append(
+            _sources_panel(
+                scene,
+                "The labels' noise, or where the inputs fell",
+                "variance, by labels and inputs",
+                (*DATA_SOURCES, "variance_own"),
+            )
+        )
+    owner = scene.estimate.loss.disagreement_term.rpartition(".")[0]
+    return Figure(
+        panels,
+        f"This is the {scene.estimate.loss.decomposition(owner, True).title} variance." if owner else "",
+    )
+
+
+def _sources_panel(scene: Scene, title: str, axis: str, terms: Sequence[str]) -> Panel:
     rows, stacks = compared_rows(scene), []
     for name, row in zip(_names(scene, rows), rows, strict=True):
-        parts = {
-            term: row.terms[term].value for term in (*RANDOMNESS_SOURCES, *TREE_SOURCES) if term in row.terms
-        }
-        error = row.terms["error"].value
-        stacks.append(
-            Stack(name, parts, remark=f"{sum(parts.values()) / error:.0%} of the error" if error > 0 else "")
+        parts, error = (
+            {term: row.terms[term].value for term in terms if term in row.terms},
+            row.terms["error"].value,
         )
-    panel = stacked_panel(scene, "Where the variance comes from", stacks)
-    owner = scene.estimate.loss.disagreement_term.rpartition(".")[0]
-    note = f"This is the {scene.estimate.loss.decomposition(owner, True).title} variance." if owner else ""
-    own = stacks[rows.index(scene.row)] if scene.row in rows else stacks[0]
+        is_first = DATA_SOURCES[0] not in terms
+        stacks.append(
+            Stack(
+                name,
+                parts,
+                remark=f"{sum(parts.values()) / error:.0%} of the error" if error > 0 and is_first else "",
+            )
+        )
+    panel, own = (
+        stacked_panel(scene, title, stacks),
+        stacks[rows.index(scene.row)] if scene.row in rows else stacks[0],
+    )
     headline = about_parts(
         scene, own.parts, f"of {own.name}'s variance comes" if len(rows) > 1 else "of the variance comes"
     )
-    return Figure([replace(panel, x=replace(panel.x, label="variance"), headline=headline)], note)
+    return replace(panel, x=replace(panel.x, label=axis), headline=headline)
 
 
 def stacked_panel(scene: Scene, title: str, stacks: Sequence[Stack]) -> Panel:

@@ -8,7 +8,19 @@ import numpy as np
 from bvdesk.engine.estimate import Estimate, Row
 from bvdesk.figures.headlines import WAITING, about_fits
 from bvdesk.figures.layers import Layer
-from bvdesk.figures.marks import Axis, Band, Figure, Line, Mark, Panel, Points, heeding, many_lines, span
+from bvdesk.figures.marks import (
+    Axis,
+    Band,
+    Figure,
+    Line,
+    Mark,
+    Panel,
+    Points,
+    Rule,
+    heeding,
+    many_lines,
+    span,
+)
 from bvdesk.figures.plain_words import PlainWords
 from bvdesk.figures.scene import Scene
 from bvdesk.figures.views.base import View
@@ -16,12 +28,16 @@ from bvdesk.figures.views.plane import boundaries_panel
 from bvdesk.figures.views.sampling import estimates_panel, votes_panel
 from bvdesk.figures.views.shown_set import ShownSet
 from bvdesk.learning_set import Array
+from bvdesk.problems.base import Cases
 
 MOST_POINTS = 1000
 MOST_PANELS = 4
 CURVES = 20
 CURVE_POINTS = 300
 OWN_POINTS = "Your points and their fit count in no estimate: the terms come from random learning sets."
+
+
+MOST_MARKED = 10  # test points
 
 
 def has_fits(estimate: Estimate) -> bool:
@@ -79,11 +95,25 @@ def _slice_panel(scene: Scene, row: Row) -> Panel:
         title + shown.remark,
         replace(x_axis, is_date=source.is_date(along)),
         _target_axis(row),
-        [mark for layer, mark in layered if layer is None or layer in scene.layers],
+        [
+            *where_tested(source, along, _target_axis(row)),
+            *(mark for layer, mark in layered if layer is None or layer in scene.layers),
+        ],
         controls=("input", "set_number", *(layer for layer, _ in layered if layer)),
         handles=shown.handles(scene, row),
         headline=about_fits(scene, row, min(CURVES, len(row.curves))),
     )
+
+
+def where_tested(cases: Cases, along: int, y_axis: Axis) -> Iterator[Mark]:
+    """Shades the learning range if the test cases have another, and marks a few named ones."""
+    if ends := cases.learning_range:
+        reach = 10 * (y_axis.high - y_axis.low)
+        low, high = (np.full(2, end) for end in (y_axis.low - reach, y_axis.high + reach))
+        yield Band(np.array(ends), low, high, colour="muted", opacity=0.1, label="learning range")
+    if cases.are_named and cases.case_count <= MOST_MARKED:
+        for at in np.unique(cases.test_inputs[:, along]).tolist():
+            yield Rule(at, dash="dotted", colour="muted", label="test point")
 
 
 def _slice_marks(scene: Scene, row: Row, along: int, shown: ShownSet) -> Iterator[tuple[Layer | None, Mark]]:
@@ -157,6 +187,7 @@ def _average_curve(scene: Scene, row: Row, along: int) -> tuple[Array, Array, Ar
     source = row.source
     assert source.display is not None
     is_traced = source.knows_bayes_model and source.shape.inputs == 1 and source.case_count >= CURVE_POINTS
+    is_traced &= not (source.learning_range or source.are_named)
     if is_traced and scene.estimate.loss.is_quadratic:
         cases = in_input_order(row)
         return (
@@ -206,6 +237,11 @@ def _target_axis(row: Row) -> Axis:
     if source.noise is None:
         return span(source.target_name, source.truth[:, 0], margin=0.1)
     truth, reach = source.truth[:, 0], 2.5 * np.sqrt(source.noise)
+    if source.display and (source.learning_range or source.are_named):
+        truth, reach = (
+            source.bayes_model(source.display.points)[:, 0],
+            np.full(source.display.size, reach.mean()),
+        )
     if source.shape.inputs > 1:
         return span(source.target_name, _bulk(truth, 0.01), margin=0.1)
     return span(source.target_name, _bulk(np.append(truth - reach, truth + reach), 0.002), margin=0.08)

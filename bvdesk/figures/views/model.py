@@ -84,6 +84,8 @@ def _headline(explanation: Explanation | None) -> str:
         splits = int((explanation.input >= 0).sum())
         return f"This tree has {counted(splits, 'split')}"
     if isinstance(explanation, Coefficients) and explanation.values.size:
+        if explanation.about:
+            return explanation.about
         largest = explanation.values.flat[np.abs(explanation.values).argmax()]
         return f"This model's largest coefficient is {number(float(largest), 2)}"
     return ""

@@ -46,7 +46,7 @@ def editor_for(declared: Parameter) -> Editor:
     kinds: dict[str, Callable[[Parameter], Editor]] = {
         "flag": FlagEditor,
         "choice": ChoiceEditor,
-        "list": ListEditor,
+        "list": PointsEditor if declared.item_type == "list" else ListEditor,
     }
     return kinds.get(declared.type, TextEditor)(declared)
 
@@ -148,6 +148,16 @@ class ListEditor(TextEditor):
 
     def _written(self, value: Any) -> str:
         return written_list(value)
+
+
+class PointsEditor(TextEditor):
+    """A line of points, with semicolons between them."""
+
+    def _read(self, text: str) -> object:
+        return [read_values(point) for point in text.split(";") if point.strip()] or None
+
+    def _written(self, value: Any) -> str:
+        return "; ".join(map(written_list, value or ()))
 
 
 class NumberEditor(TextEditor):

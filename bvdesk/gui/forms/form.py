@@ -24,7 +24,7 @@ from bvdesk.gui.forms.editors import Editor, NumberEditor, editor_for
 from bvdesk.parameters import Parameter
 from bvdesk.state.document import Document
 from bvdesk.state.editing.dependent_edits import value_at
-from bvdesk.state.editing.sweeps import is_swept, starting_sweep, sweep_name
+from bvdesk.state.editing.sweeps import is_selected, is_swept, starting_sweep, sweep_name
 
 ROW_GAP = 6
 
@@ -157,6 +157,7 @@ class Field(DeclaredRow):
         self.editor.show_value(value_at(experiment, self.path))
         swept = is_swept(experiment, self.path)
         self.sweep.setChecked(swept)
+        self.setEnabled(not is_selected(experiment, self.path))
         if swept:
             name = sweep_name(experiment, self.path)
             axis = next((one for one in experiment.axes if one.swept.parameter == name), experiment.axes[0])

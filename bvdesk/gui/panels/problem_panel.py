@@ -83,6 +83,8 @@ class ProblemPanel(QWidget):
             self._build(losses)
         for row in self.rows:
             row.refresh()
+            if row.path[:1] == ("problem",) and isinstance(row, Field) and not is_file:
+                row.setHidden(row.path[1] in problem.idle_keys)
         experiment = self.document.experiment
         loss = next((one for one in losses if one.name == experiment.loss), losses[0])
         has_ensemble = any(learner.has(Trait.ENSEMBLE) for learner in experiment.learners)
@@ -114,7 +116,7 @@ class ProblemPanel(QWidget):
             name: Field(self.document, ("problem", name), declared)
             for name, declared in problem.parameters().items()
             if not is_file or name in ("split", "protocol", "scale")  # "See the columns" has the rest
-            if declared.item_type != "list"  # points are drawn on the plot
+            if declared.item_type != "list" or declared.optional  # a curve's points are drawn on the plot
         }
         for name, field in fields.items():
             if isinstance(field.editor, ChoiceEditor):

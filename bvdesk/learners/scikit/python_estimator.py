@@ -4,7 +4,7 @@ from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, Literal, Self, cast
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import ConfigDict, PrivateAttr
 
@@ -27,16 +27,17 @@ class EstimatorMaker:
     is_copied: bool  # from an estimator; otherwise the user's own function makes it
     fit_params: Mapping[str, Any]  # those that are not cut with the rows
     traits: Trait = Trait.USERS_CODE
+    family: str | None = None  # "classifier" or "regressor", if a problem is still to be checked against that
 
 
-def _made_with(make: Callable[[], Any], params: Mapping[str, SweepValue]) -> Any:
+def made_with(make: Callable[[], Any], params: Mapping[str, SweepValue]) -> Any:
     estimator = make()
     estimator.set_params(**params)
     return estimator
 
 
 class PythonEstimator(Learner):
-    """The estimator of `bvdesk.decompose`. Saved work keeps only its description."""
+    """The estimator of `bvdesk.decompose` or `bvdesk.run`. Saved work keeps only its description."""
 
     model_config = ConfigDict(allow_inf_nan=True)  # a sweep may assign C = inf
     title = "Python estimator"
@@ -74,11 +75,14 @@ class PythonEstimator(Learner):
         from bvdesk.learners.scikit.fit import Recipe
 
         assert self._maker is not None
-        fit_params = {**self._maker.fit_params, **cast(UserRows, data.x).fit_params()}
+        fit_params = {
+            **self._maker.fit_params,
+            **(data.x.fit_params() if isinstance(data.x, UserRows) else {}),
+        }
         make = (
-            partial(_made_with, self._maker.make, dict(self.assigned)) if self.assigned else self._maker.make
+            partial(made_with, self._maker.make, dict(self.assigned)) if self.assigned else self._maker.make
         )
-        return Recipe(make, self._maker.labels, fit_params)
+        return Recipe(make, self._maker.labels or data.class_values, fit_params)
 
     def audit(self, data: LearningSet, seed: int) -> list[str]:
         from bvdesk.learners.scikit.checks import memory_warnings
@@ -92,7 +96,17 @@ class PythonEstimator(Learner):
     def declaration(self, name: str) -> Parameter | None:
         return declared_argument(name.removeprefix("params."), None) if name in (self.swept or ()) else None
 
+    @property
+    def is_at_hand(self) -> bool:
+        return self._maker is not None
+
     def refusal(self, shape: Shape) -> str | None:
+        family = self._maker.family if self._maker else None
+        if family == ("regressor" if shape.classes else "classifier"):
+            return (
+                f"cannot predict {'a class' if shape.classes else 'a number'} with {self.describe()}, which "
+                f"is a {family}"
+            )
         return None
 
     def load(self) -> None:

@@ -33,6 +33,20 @@ class Generated(Problem):
         """The range of each input that plots show."""
         return 0.0, 1.0
 
+    @property
+    def input_range(self) -> tuple[float, float] | None:
+        """Where a learning set's inputs lie, if they are bounded."""
+        return self.extent if self.bounded else None
+
+    @property
+    def tested_extent(self) -> tuple[float, float]:
+        return self.extent
+
+    @property
+    def named_inputs(self) -> Array | None:
+        """(cases, inputs), if the test cases are chosen and not drawn."""
+        return None
+
     def bayes_model(self, x: Array) -> Array:
         """(cases, outputs): the expected target, or the class probabilities."""
         raise NotImplementedError
@@ -48,13 +62,20 @@ class Generated(Problem):
         """Fewer inputs from the same generator are the first of more, which keeps curves over N smooth."""
         return rng.uniform(*self.extent, (count, self.input_count))
 
+    def draw_test_inputs(self, rng: np.random.Generator, count: int) -> Array:
+        return self.draw_inputs(rng, count) if self.named_inputs is None else self.named_inputs
+
+    def draw_noise(self, rng: np.random.Generator, count: int) -> Array:
+        """Of mean 0 and variance 1."""
+        return rng.standard_normal(count)
+
     def draw_targets(self, rng: np.random.Generator, x: Array) -> Array:
         expected = self.bayes_model(x)
         if self.class_count:
             return np.asarray(
                 (rng.random((len(x), 1)) >= expected.cumsum(axis=1)[:, :-1]).sum(axis=1, dtype=np.int64)
             )
-        return expected[:, 0] + self.noise_sd(x) * rng.standard_normal(len(x))
+        return expected[:, 0] + self.noise_sd(x) * self.draw_noise(rng, len(x))
 
     def expected(self, function: Elementwise, x: Array) -> Array:
         """(cases,): the mean of function(y) at each input, by Gauss–Hermite quadrature over the noise."""
@@ -90,7 +111,7 @@ def check_range(low: float, high: float) -> None:
 class GeneratedSource(Source):
     """Draws the test inputs once, and a new learning set for each round."""
 
-    knows_bayes_model = True
+    knows_bayes_model = can_relabel = True
     problem: Generated
 
     def __init__(self, problem: Generated, sizes: Sizes) -> None:
@@ -104,13 +125,21 @@ class GeneratedSource(Source):
         self.class_names = tuple(f"class {number + 1}" for number in range(problem.class_count))
         labels = ClassLabels.numbered(self.class_names) if self.class_names else None
         self.shape = replace(problem.shape(sizes.learning_size or problem.usual_learning_size), labels=labels)
-        self.case_count = sizes.test_size if self.shape.inputs else 1
+        named = problem.named_inputs
+        self.are_named = named is not None
+        self.case_count = len(named) if named is not None else sizes.test_size if self.shape.inputs else 1
+        ends = (*problem.extent, *problem.tested_extent)
+        self._shown = min(ends), max(ends)
+        is_shifted = self._shown != problem.extent or (
+            named is None and problem.tested_extent != problem.extent
+        )
+        self.learning_range = problem.extent if is_shifted else None
         self.input_names, self.has_inputs = numbered_inputs(self.shape.inputs), self.shape.inputs > 0
         self._expected: dict[Elementwise, Array] = {}
 
     @cached_property
     def test_inputs(self) -> Array:
-        return frozen(self.problem.draw_inputs(generator(self.seed, Stream.TEST_CASES), self.case_count))
+        return frozen(self.problem.draw_test_inputs(generator(self.seed, Stream.TEST_CASES), self.case_count))
 
     @cached_property
     def truth(self) -> Array:
@@ -124,7 +153,7 @@ class GeneratedSource(Source):
 
     @cached_property
     def display(self) -> Display | None:
-        low, high = (np.full(self.shape.inputs, end) for end in self.problem.extent)
+        low, high = (np.full(self.shape.inputs, end) for end in self._shown)
         if self.shape.classes:
             return Display.plane(low, high) if self.shape.inputs == 2 else None
         return Display.slices(low, high) if self.shape.inputs else None
@@ -148,9 +177,15 @@ class GeneratedSource(Source):
         first, second, third = (self._learning_set(index, Stream.COMPANIONS, which) for which in range(3))
         return first, second, third, self.test_inputs
 
+    def relabelled(self, data: LearningSet, number: int) -> LearningSet:
+        return replace(
+            data, y=self.problem.draw_targets(generator(self.seed, Stream.OTHER_TARGETS, number), data.x)
+        )
+
     def _learning_set(self, *key: int) -> LearningSet:
         return self.set_of(*self.problem.draw(self.seed, key, self.shape.learning_size))
 
     def set_of(self, x: Array, y: Array) -> LearningSet:
-        extent = self.problem.extent if self.problem.bounded else None
-        return LearningSet(x, y, self.shape.classes, input_range=extent, labels=self.shape.labels)
+        return LearningSet(
+            x, y, self.shape.classes, input_range=self.problem.input_range, labels=self.shape.labels
+        )

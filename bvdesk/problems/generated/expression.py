@@ -61,6 +61,8 @@ _ALLOWED = (
     "A formula has numbers, x or x1, x2, …, pi, e, + - * / ^ %, < >, brackets and functions such as sin(x)."
 )
 
+NAMED_RESULT = r"^(y|f ?\(x\)) ?= ?"
+
 _Step = Callable[[Array], Any]
 
 
@@ -81,7 +83,7 @@ def parse_expression(text: str) -> Expression:
     if len(text) > MAX_LENGTH:
         raise InputError(f"is longer than the limit of {MAX_LENGTH} characters.")
     spelled = " ".join(text.casefold().translate(_SPELLINGS).split())
-    spelled = re.sub(r"^(y|f ?\(x\)) ?= ?", "", spelled)
+    spelled = re.sub(NAMED_RESULT, "", spelled)
     if re.search(r"[#'\"\\]|[²³]{2}", text):
         raise InputError(f"holds something that is not arithmetic. {_ALLOWED}")
     if re.search(r"(?<![\w.])[\d.]+(?!e[-+]?\d)[a-z]", spelled):
@@ -97,17 +99,24 @@ def parse_expression(text: str) -> Expression:
     return Expression(max(named, default=0), root)
 
 
-def _translate(node: ast.expr, named: set[int], depth: int) -> _Step:
+def _translate(node: ast.expr, named: set[int], depth: int, is_summed: bool = False) -> _Step:
     if depth > MAX_DEPTH:
         raise InputError(f"is nested deeper than the limit of {MAX_DEPTH} operations.")
     match node:
         case ast.Constant(value=int() | float() as number) if not isinstance(number, bool):
             value = float(str(number))  # through text, a huge integer becomes infinite instead of raising
             return lambda _x: value
+        case ast.Name(id="x") if is_summed:
+            return lambda x: x.T
+        case ast.Call(ast.Name(id="sum"), [term], []):
+            if not any(isinstance(part, ast.Name) and part.id == "x" for part in ast.walk(term)):
+                raise InputError("needs a plain x inside sum(…), which stands for each input in turn.")
+            each = _translate(term, named, depth + 1, is_summed=True)
+            return lambda x: np.broadcast_to(each(x), x.shape[::-1]).sum(axis=0)
         case ast.Name(id=name):
             return _variable(name, named)
     operation, operands = _operation(node)
-    steps = [_translate(operand, named, depth + 1) for operand in operands]
+    steps = [_translate(operand, named, depth + 1, is_summed) for operand in operands]
     return lambda x: operation(*[step(x) for step in steps]).astype(float)
 
 
@@ -131,6 +140,8 @@ def _operation(node: ast.expr) -> tuple[np.ufunc, list[ast.expr]]:
         case ast.Compare(left, [relation], [right]) if type(relation) in _OPERATORS:
             return _OPERATORS[type(relation)], [left, right]
         case ast.Call(ast.Name(id=name), arguments, []):
+            if name == "sum":
+                raise InputError("sum takes one formula, in which x is each input in turn: sum(x^2).")
             if name not in _FUNCTIONS:
                 raise InputError(f"unknown function {quoted(name)}. {suggestion(name, _FUNCTIONS)}")
             if len(arguments) != _FUNCTIONS[name].nin:

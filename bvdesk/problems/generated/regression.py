@@ -4,17 +4,14 @@ from math import tau
 from typing import Any, Literal, Self
 
 import numpy as np
-from pydantic import field_validator, model_validator
+from pydantic import model_validator
 
-from bvdesk.errors import InputError
 from bvdesk.learning_set import Array
 from bvdesk.parameters import parameter
-from bvdesk.problems.base import Source
 from bvdesk.problems.generated.base import Generated, check_range
-from bvdesk.problems.generated.expression import MAX_INPUTS, parse_expression
+from bvdesk.problems.generated.expression import MAX_INPUTS
 from bvdesk.problems.own_set import LARGEST
-from bvdesk.problems.sampling import Sizes, Stream, generator
-from bvdesk.problems.table_store import TableStore
+from bvdesk.problems.sampling import Stream, generator
 
 
 def noise_parameter(
@@ -99,91 +96,6 @@ class Sine(Generated):
         if key == (0,) and len(self.first_targets or ()) == size:
             return x, np.array(self.first_targets)
         return x, self.draw_targets(generator(seed, Stream.TARGETS, *key), x)
-
-
-class Formula(Generated):
-    """A Bayes model that the user writes, plus Gaussian noise."""
-
-    title = "Formula"
-    summary = "Your own Bayes model, such as sin(2*pi*x) or x1*x2 + x3^2, plus Gaussian noise."
-    usual_learning_size = 50
-    kind: Literal["formula"] = "formula"
-    function: str = parameter(..., "Function", "The Bayes model, in x or in x1, x2, …: sin(2*pi*x).")
-    noise: float | str = noise_parameter(
-        0.3, 2, "The noise's standard deviation: a number, or a formula in the inputs."
-    )
-    inputs: int | None = parameter(
-        None,
-        "Inputs",
-        "Those that the function does not name are irrelevant to the target.",
-        low=1,
-        high=MAX_INPUTS,
-        slider=(1, 20),
-        absent="as named",
-    )
-    low: float = _end(0.0, "Lowest input")
-    high: float = _end(1.0, "Highest input")
-
-    @field_validator("function", "noise")
-    @classmethod
-    def _parses(cls, value: float | str) -> float | str:
-        if isinstance(value, str):
-            parse_expression(value)
-        return value
-
-    @model_validator(mode="after")
-    def _is_consistent(self) -> Self:
-        check_range(self.low, self.high)
-        if self.inputs is not None and self.inputs < self._inputs_named():
-            named = self._inputs_named()
-            raise InputError(
-                f"must be at least {named}, as x{named} is used, not {self.inputs}.", ("inputs",)
-            )
-        return self
-
-    def _inputs_named(self) -> int:
-        texts = [text for text in (self.function, self.noise) if isinstance(text, str)]
-        return max(1, *(parse_expression(text).inputs for text in texts))
-
-    @property
-    def input_count(self) -> int:
-        return self.inputs or self._inputs_named()
-
-    @property
-    def extent(self) -> tuple[float, float]:
-        return self.low, self.high
-
-    def describe(self) -> str:
-        return f"y = {self.function}"
-
-    def resolved(self, source: Source) -> Self:
-        return self.changed(inputs=self.input_count)
-
-    def open(self, sizes: Sizes, tables: TableStore) -> Source:
-        self.truth(self.draw_inputs(generator(sizes.seed, Stream.TEST_CASES), min(sizes.test_size, 2000)))
-        return super().open(sizes, tables)
-
-    def bayes_model(self, x: Array) -> Array:
-        return self._evaluate("function", x, least=-LARGEST)[:, None]
-
-    def bayes_curve(self, x: Array) -> Array:
-        return parse_expression(self.function).evaluate(x)[:, None]
-
-    def noise_sd(self, x: Array) -> Array | float:
-        return self._evaluate("noise", x, least=0) if isinstance(self.noise, str) else self.noise
-
-    def _evaluate(self, field: str, x: Array, least: float) -> Array:
-        values = parse_expression(getattr(self, field)).evaluate(x)
-        wrong = np.flatnonzero(~((values >= least) & (values <= LARGEST)))
-        if wrong.size:
-            place = ", ".join(f"{value:.4g}" for value in x[wrong[0], :5])
-            found = "is undefined" if np.isnan(values[wrong[0]]) else f"gives {values[wrong[0]]:.4g}"
-            raise InputError(
-                f"{found} at x = {place}, but must be a number from {least:g} to {LARGEST:g} for all inputs "
-                f"from {self.low:g} to {self.high:g}. Change the formula or the range.",
-                ("problem", field),
-            )
-        return values
 
 
 class Friedman1(Generated):

@@ -9,6 +9,7 @@ from bvdesk.engine.experiment import Experiment
 from bvdesk.engine.sweep import Sweep
 from bvdesk.errors import FieldPath, InputError
 from bvdesk.learners.base import Learner, Trait
+from bvdesk.learners.selection.select import Select
 from bvdesk.parameters import Parameter, SweepValue
 from bvdesk.problems.base import Source
 from bvdesk.problems.resampling.catalogue import usual_protocol
@@ -63,6 +64,16 @@ def is_swept(experiment: Experiment, path: FieldPath) -> bool:
         return any(one.parameter == ".".join(map(str, path)) for one in swept)
     places = (experiment.learners[int(path[1])].locate(one.parameter) for one in swept if one.varies_learners)
     return any(place and place[0] == path[2:] for place in places)
+
+
+def is_selected(experiment: Experiment, path: FieldPath) -> bool:
+    """Whether a selection procedure around it chooses this parameter."""
+    for depth in range(2, len(path)) if path[0] == "learners" else ():
+        owner = value_at(experiment, path[:depth])
+        place = owner.base.locate(owner.parameter) if isinstance(owner, Select) else None
+        if place and place[0] == path[depth + 1 :]:
+            return True
+    return False
 
 
 def starting_values(declared: Parameter, current: object) -> tuple[SweepValue, ...]:

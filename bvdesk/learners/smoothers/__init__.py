@@ -1,0 +1,1 @@
+"""Smoothers: flexible curves with one knob."""
