@@ -373,14 +373,11 @@ def _experiment(data: Mapping[str, Any]) -> Experiment:
 
 
 def _with_described_estimator(learner: object) -> object:
-    if isinstance(learner, dict) and learner.get("kind") == "python":
+    if not isinstance(learner, dict):
+        return learner
+    if learner.get("kind") == "python":
         return PythonEstimator.parse(learner)
-    has_base = isinstance(learner, dict) and "base" in learner
-    return (
-        learner | {"base": _with_described_estimator(learner["base"])}
-        if isinstance(learner, dict) and has_base
-        else learner
-    )
+    return learner | {"base": _with_described_estimator(learner["base"])} if "base" in learner else learner
 
 
 def _arrays(archive: zipfile.ZipFile, folder: str) -> dict[str, Array]:

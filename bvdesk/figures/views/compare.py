@@ -105,24 +105,14 @@ def sources(scene: Scene) -> Figure:
 
 
 def _sources_panel(scene: Scene, title: str, axis: str, terms: Sequence[str]) -> Panel:
-    rows, stacks = compared_rows(scene), []
+    rows, stacks, tells_share = compared_rows(scene), [], DATA_SOURCES[0] not in terms
     for name, row in zip(_names(scene, rows), rows, strict=True):
-        parts, error = (
-            {term: row.terms[term].value for term in terms if term in row.terms},
-            row.terms["error"].value,
-        )
-        is_first = DATA_SOURCES[0] not in terms
-        stacks.append(
-            Stack(
-                name,
-                parts,
-                remark=f"{sum(parts.values()) / error:.0%} of the error" if error > 0 and is_first else "",
-            )
-        )
-    panel, own = (
-        stacked_panel(scene, title, stacks),
-        stacks[rows.index(scene.row)] if scene.row in rows else stacks[0],
-    )
+        parts = {term: row.terms[term].value for term in terms if term in row.terms}
+        error = row.terms["error"].value
+        remark = f"{sum(parts.values()) / error:.0%} of the error" if error > 0 and tells_share else ""
+        stacks.append(Stack(name, parts, remark=remark))
+    panel = stacked_panel(scene, title, stacks)
+    own = stacks[rows.index(scene.row)] if scene.row in rows else stacks[0]
     headline = about_parts(
         scene, own.parts, f"of {own.name}'s variance comes" if len(rows) > 1 else "of the variance comes"
     )

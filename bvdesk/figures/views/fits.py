@@ -91,12 +91,14 @@ def _slice_panel(scene: Scene, row: Row) -> Panel:
         title += f"; other inputs at {display.axes[0].mean():g}"
     layered = list(_slice_marks(scene, row, along, shown))
     x_axis = span(source.input_names[along], display.axes[along], margin=0.01)
+    y_axis = _target_axis(row)
     return Panel(
         title + shown.remark,
         replace(x_axis, is_date=source.is_date(along)),
-        _target_axis(row),
+        y_axis,
         [
-            *where_tested(source, along, _target_axis(row)),
+            *learning_range(source, y_axis),
+            *_test_points(source, along),
             *(mark for layer, mark in layered if layer is None or layer in scene.layers),
         ],
         controls=("input", "set_number", *(layer for layer, _ in layered if layer)),
@@ -105,12 +107,15 @@ def _slice_panel(scene: Scene, row: Row) -> Panel:
     )
 
 
-def where_tested(cases: Cases, along: int, y_axis: Axis) -> Iterator[Mark]:
-    """Shades the learning range if the test cases have another, and marks a few named ones."""
+def learning_range(cases: Cases, y_axis: Axis) -> Iterator[Mark]:
+    """Its shading, if the test cases have another range."""
     if ends := cases.learning_range:
         reach = 10 * (y_axis.high - y_axis.low)
         low, high = (np.full(2, end) for end in (y_axis.low - reach, y_axis.high + reach))
         yield Band(np.array(ends), low, high, colour="muted", opacity=0.1, label="learning range")
+
+
+def _test_points(cases: Cases, along: int) -> Iterator[Mark]:
     if cases.are_named and cases.case_count <= MOST_MARKED:
         for at in np.unique(cases.test_inputs[:, along]).tolist():
             yield Rule(at, dash="dotted", colour="muted", label="test point")

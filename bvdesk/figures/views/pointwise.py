@@ -10,7 +10,6 @@ from bvdesk.figures.dates import date_text, in_calendar
 from bvdesk.figures.headlines import WAITING, sentence_case
 from bvdesk.figures.marks import (
     Axis,
-    Band,
     Figure,
     Line,
     Mark,
@@ -26,7 +25,7 @@ from bvdesk.figures.marks import (
 from bvdesk.figures.scene import Scene
 from bvdesk.figures.views.base import View
 from bvdesk.figures.views.compare import Stack, stacked_panel
-from bvdesk.figures.views.fits import in_input_order, where_tested
+from bvdesk.figures.views.fits import in_input_order, learning_range
 from bvdesk.figures.views.plane import term_maps
 from bvdesk.figures.wording import number
 from bvdesk.learning_set import Array
@@ -108,9 +107,7 @@ def _terms_panel(scene: Scene, row: Row) -> Panel:
         scene.name_of(row),
         _input_axis(scene, row),
         y_axis,
-        [*(one for one in where_tested(row.source, 0, y_axis) if isinstance(one, Band)), *marks]
-        if row.source.learning_range
-        else marks,
+        [*learning_range(row.source, y_axis), *marks],
         "case",
         stops,
         cursor,
