@@ -16,7 +16,7 @@ from bvdesk.errors import InputError
 from bvdesk.files import shown_name
 from bvdesk.version import VERSION
 
-COMMANDS = ("open", "run", "diagnose", "predict", "list", "handout", "collect")
+COMMANDS = ("open", "run", "diagnose", "predict", "list", "handout", "collect", "slides")
 _TABLE_OPTIONS = {
     "target": ("COLUMN", "the column to predict; default: the last"),
     "task": ("regression|classification", "default: as the target suggests"),
@@ -162,6 +162,12 @@ def _add_lab_commands(commands: Any) -> None:
     collect.add_argument("folder", type=Path, metavar="FOLDER", help="its subfolders are read too")
     collect.add_argument("--key", required=True, metavar="LESSON", help="the lesson with its answers")
     collect.add_argument("--out", type=Path, required=True, metavar="MARKS.xlsx")
+    collect.add_argument(
+        "--feedback", type=Path, metavar="FOLDER", help="write a page for each student there"
+    )
+    slides = commands.add_parser("slides", help="write a lecture or a lesson as a PDF, one slide a page")
+    slides.add_argument("lecture", metavar="LECTURE|LESSON", help="geurts, bishop, or a lesson's file or id")
+    slides.add_argument("--out", type=Path, required=True, metavar="FILE.pdf")
 
 
 def _add_table_options(command: argparse.ArgumentParser) -> None:
@@ -194,7 +200,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     spell_out_missing_letters()
     try:
         options = _parser().parse_args(words)
-        commands = dict(zip(COMMANDS, (_open, _run, _run, _run, _list, _handout, _collect), strict=True))
+        commands = dict(
+            zip(COMMANDS, (_open, _run, _run, _run, _list, _handout, _collect, _slides), strict=True)
+        )
         status = commands[options.command](options)
         if sys.stdout is not None:
             sys.stdout.flush()
@@ -260,10 +268,28 @@ def _collect(options: argparse.Namespace) -> int:
     from bvdesk.export.marks_workbook import collect_into, outcome
     from bvdesk.storage.opening import find
 
-    collected = collect_into(options.out, options.folder, find(options.key))
+    collected = collect_into(options.out, options.folder, find(options.key), options.feedback)
     for file, reason in collected.refused.items():
         tell("".join(filter(str.isprintable, f"{file}: {reason}")))
-    print(outcome(collected, options.out))
+    print(outcome(collected, options.out, options.feedback))
+    return 0
+
+
+def _slides(options: argparse.Namespace) -> int:
+    from bvdesk.gui.system import missing_requirement
+    from bvdesk.storage.lectures import lecture_named
+
+    lecture = lecture_named(options.lecture)
+    if sys.platform == "linux":  # elsewhere, only the system's own platform has its fonts
+        os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    if reason := missing_requirement(headless_is_fine=True):
+        return _fail(reason, 1)
+    from PySide6.QtGui import QGuiApplication
+
+    from bvdesk.gui.files.printed_slides import write_slides
+
+    _application = QGuiApplication.instance() or QGuiApplication([])  # Qt's fonts need one
+    print(write_slides(options.out, lecture))
     return 0
 
 
@@ -285,7 +311,8 @@ def _lessons() -> list[dict[str, Any]]:
 
     lessons = read_lessons([built_in_folder()])[0]
     return [
-        {"id": path.stem, "title": lesson.title, "topic": lesson.topic} for path, lesson in lessons.items()
+        {"id": path.stem, "title": lesson.title, "chapter": lesson.topic, "topic": lesson.topic}
+        for path, lesson in lessons.items()
     ]
 
 

@@ -10,6 +10,7 @@ from statistics import median
 from typing import Any
 
 from bvdesk.errors import InputError
+from bvdesk.export.feedback import ENDING, make_folder, write_feedback
 from bvdesk.files import check_writable, shown_name, write_bytes
 from bvdesk.lessons.questions import OwnResult, Question
 from bvdesk.lessons.typed_numbers import typed_number
@@ -19,7 +20,6 @@ from bvdesk.tables.wording import counted
 
 _FILLS = {"right": "#d9efd9", "wrong": "#f8dcda", "check": "#fdf0c2"}
 _VERDICTS = ("right", "wrong", "check", "blank")
-_FIRST_MARK = 4  # its column in Marks
 
 
 @dataclass(frozen=True)
@@ -49,22 +49,36 @@ class _Page:
 
 
 def collect_into(
-    path: Path, folder: Path, key: Path, on_progress: Callable[[str], object] = lambda _: None
+    path: Path,
+    folder: Path,
+    key: Path,
+    feedback: Path | None = None,
+    on_progress: Callable[[str], object] = lambda _: None,
 ) -> Collected:
-    """Marks the folder's saved work against the lesson in `key`, and writes the workbook."""
+    """Marks the folder's saved work against the lesson in `key`, and writes the workbook.
+
+    The folder `feedback` gets a page for each student.
+    """
     if path.suffix.lower() != ".xlsx":
         raise InputError(f"The marks are a workbook, so the name {path.name} must end in .xlsx.")
     check_writable(path)
-    collected = collect(folder, read_lesson(key), (path, key), on_progress)
+    earlier = list(feedback.glob(f"*{ENDING}")) if feedback else []
+    collected = collect(folder, read_lesson(key), (path, key, *earlier), on_progress)
     if not collected.scripts and not collected.refused:
         raise InputError(f"There are no files in {folder}.")
+    if feedback:
+        make_folder(feedback)
     write_bytes(path, _workbook(collected))
+    if feedback:
+        on_progress("Writing the feedback…")
+        write_feedback(feedback, collected)
     return collected
 
 
-def outcome(collected: Collected, path: Path) -> str:
+def outcome(collected: Collected, path: Path, feedback: Path | None = None) -> str:
     doubts = sum(script.count("check") for script in collected.scripts)
     sentences = [f"Marked {counted(len(collected.scripts), 'student')} into {shown_name(path)}."]
+    sentences += [f"Their feedback is in the folder {shown_name(feedback)}."] if feedback else []
     sentences += [f"Left to check: {counted(doubts, 'answer')}."] * bool(doubts)
     sentences += [f"Not marked: {counted(len(collected.refused), 'file')}."] * bool(collected.refused)
     return " ".join(sentences)
@@ -105,12 +119,14 @@ def _write(sheet: Any, line: int, column: int, value: str | float | _Formula | N
 
 def _pages(collected: Collected) -> Iterator[_Page]:
     questions, scripts = collected.lesson.questions, collected.scripts
+    has_numbers = collected.lesson.student_number or any(one.hand_in.record.student_number for one in scripts)
     student, marked = ("student", 26), sum(question.is_marked for question in questions)
     by_question = [(question.id, max(9, len(question.id) + 2)) for question in questions]
     yield _Page(
         "Marks",
         [
             student,
+            *[("student number", 16)] * has_numbers,
             ("score", 7),
             ("out of", 7),
             ("to check", 9),
@@ -119,7 +135,7 @@ def _pages(collected: Collected) -> Iterator[_Page]:
             ("file", 30),
             ("saved", 17),
         ],
-        (_marks(script, marked, line) for line, script in enumerate(scripts, start=1)),
+        (_marks(script, marked, line, has_numbers) for line, script in enumerate(scripts, start=1)),
     )
     yield _Page(
         "Answers",
@@ -175,13 +191,15 @@ def _typed(script: Script, question_id: str) -> str:
     return script.hand_in.record.answer_to(question_id).strip()
 
 
-def _marks(script: Script, out_of: int, line: int) -> list[_Cell]:
+def _marks(script: Script, out_of: int, line: int, has_number: bool) -> list[_Cell]:
     from xlsxwriter.utility import xl_range
 
-    cells = xl_range(line, _FIRST_MARK, line, _FIRST_MARK + len(script.marks) - 1)
+    who = [script.student, *[script.hand_in.record.student_number] * has_number]
+    first = len(who) + 3  # after the three totals
+    cells = xl_range(line, first, line, first + len(script.marks) - 1)
     shown: dict[str, str | int] = {"right": 1, "wrong": 0, "check": "check", "read": "read", "blank": ""}
     return [
-        script.student,
+        *who,
         _Formula(f"=SUM({cells})", script.count("right")),
         out_of,
         _Formula(f'=COUNTIF({cells},"check")', script.count("check")),

@@ -23,7 +23,7 @@ Cell = str | int | float | Interval | None
 CELLS_AT_ONCE = 100_000
 
 _MEASURES = {
-    "tests": ("tests", "The mean number of test nodes, over all the model's trees."),
+    "tests": ("splits", "The mean number of splits (test nodes), over all the model's trees."),
     "root_input_share": (
         "same root",
         "The share of learning sets whose tree tests the most usual input first.",

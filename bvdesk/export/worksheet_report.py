@@ -8,6 +8,7 @@ from html import escape
 from bvdesk.cancellation import checkpoint
 from bvdesk.export.report import page
 from bvdesk.lessons.formulas import Typeface
+from bvdesk.lessons.images import image_html
 from bvdesk.lessons.questions import Question
 from bvdesk.lessons.record import Capture, Record, changes_from, name_key, taught_experiment
 from bvdesk.lessons.text import rich_text
@@ -16,7 +17,7 @@ from bvdesk.version import VERSION
 
 FIGURE_PIXELS = 640  # wide, which a printed page has room for
 _UNBROKEN = '<div style="break-inside: avoid">{}</div>'
-_MUTED = 'style="color: #5f6670"'
+MUTED = 'style="color: #5f6670"'
 
 
 def worksheet_page(sheet: Worksheet) -> str:
@@ -37,8 +38,8 @@ def worksheet_body(sheet: Worksheet, face: Typeface, unbroken: str = _UNBROKEN) 
         facts += f" The learning sets are those of the name {record.seed_name}."
     body = [
         f"<h1>{escape(lesson.title)}</h1>",
-        f"<p><b>{escape(record.student or 'No name was given.')}</b></p>",
-        f"<p {_MUTED}>{escape(facts)}</p>",
+        f"<p><b>{escape(record.student or 'No name was given.')}</b> {escape(record.student_number)}</p>",
+        f"<p {MUTED}>{escape(facts)}</p>",
         rich_text(lesson.question, face),
     ]
     for at in range(len(lesson.steps)):
@@ -60,36 +61,38 @@ def _step(sheet: Worksheet, at: int, face: Typeface, unbroken: str) -> Iterator[
         return
     is_covered = lesson.open_prediction(at, record.answers) is not None
     if is_covered:
-        yield f"<p {_MUTED}><i>Covered until the prediction above is made.</i></p>"
+        yield f"<p {MUTED}><i>Covered until the prediction above is made.</i></p>"
     else:
         yield rich_text(step.text, face)
+        if step.image in lesson.images:
+            yield f"<p>{image_html(lesson.images[step.image], FIGURE_PIXELS * 2 // 3)}</p>"
     shown = (one for one in step.questions if not is_covered or record.answer_to(one.id))
     yield from (unbroken.format(_question(question, record, face)) for question in shown)
     if visit and visit.work.notes.strip():
-        yield _typed("Notes", visit.work.notes)
+        yield typed_box("Notes", visit.work.notes)
     yield from (_figure(figure) for figure in record.figures if figure.step == at)
     if visit and (
         changes := changes_from(taught_experiment(lesson, at, record.seed_name), visit.work.experiment)
     ):
-        yield f"<p {_MUTED}>The step was left with other settings: {escape(', '.join(changes))}.</p>"
+        yield f"<p {MUTED}>The step was left with other settings: {escape(', '.join(changes))}.</p>"
 
 
 def _question(question: Question, record: Record, face: Typeface) -> str:
     text, title = record.answer_to(question.id), "Prediction" if question.predict else "Answer"
     asked = rich_text(question.text, face)
     if not text.strip():
-        return f"{asked}<p {_MUTED}><i>Not answered.</i></p>"
+        return f"{asked}<p {MUTED}><i>Not answered.</i></p>"
     if text in question.choices:  # the lecturer's words, which may hold a formula
-        return asked + _boxed(title, rich_text(text, face, inline=True))
-    return asked + _typed(title, text)
+        return asked + boxed(title, rich_text(text, face, inline=True))
+    return asked + typed_box(title, text)
 
 
-def _typed(title: str, text: str) -> str:
+def typed_box(title: str, text: str) -> str:
     lines = escape(text.strip()).replace("\n", "<br>")
-    return _boxed(title, f'<span style="white-space: pre-wrap; overflow-wrap: anywhere">{lines}</span>')
+    return boxed(title, f'<span style="white-space: pre-wrap; overflow-wrap: anywhere">{lines}</span>')
 
 
-def _boxed(title: str, html: str) -> str:
+def boxed(title: str, html: str) -> str:
     return (
         '<table width="100%" cellpadding="6" bgcolor="#eef3fa" style="font-size: 1em; margin-bottom: 8px">'
         f"<tr><td><b>{title}.</b> {html}</td></tr></table>"
@@ -100,4 +103,4 @@ def _figure(figure: Capture) -> str:
     width = min(FIGURE_PIXELS, figure.size[0])
     source = f"data:image/png;base64,{b64encode(figure.png).decode()}"
     image = f'<img alt="Captured figure" width="{width}" src="{source}">'
-    return f'<p style="break-inside: avoid">{image}<br><small {_MUTED}>{escape(figure.caption)}</small></p>'
+    return f'<p style="break-inside: avoid">{image}<br><small {MUTED}>{escape(figure.caption)}</small></p>'

@@ -20,6 +20,7 @@ from bvdesk.gui.workspace.surface import Surface
 from bvdesk.gui.workspace.workspace import AUTOMATIC_KEY, Workspace
 from bvdesk.state.desk import Desk
 from bvdesk.state.running.runner import RunState
+from bvdesk.storage.lectures import Lecture
 from bvdesk.version import VERSION
 
 PRESENTING_KEY = "F11"
@@ -221,6 +222,7 @@ class Commands:
         add("&Next step", lambda on: on.turn_lesson(1), "Alt+Right")
         add("&Previous step", lambda on: on.turn_lesson(-1), "Alt+Left")
         add("&Reset this step", lambda on: on.turn_lesson(0), "Ctrl+0")
+        self._add(menu, "Test &yourself", window.test_yourself)
         self._add(menu, "For&get my progress", self._forget_progress)
         menu.addSeparator()
         add(
@@ -234,11 +236,16 @@ class Commands:
         menu.addMenu(teaching := window.teaching_menu)
         self._add(teaching, "Write a &lesson…", self._write_lesson)
         self._on_work(teaching, "&Edit this lesson…", lambda _on: lab.writing.edit(), need=_lesson)
+        self._on_work(teaching, "Save this lesson as &PDF…", self._save_slides, need=_lesson)
         self._add(teaching, "Write the &handout…", lab.handout)
         self._add(teaching, "Collect and &mark…", lab.collect)
         teaching.addSeparator()
         self._add(teaching, "&Choose a lesson folder…", self._choose_lesson_folder)
         self._add(teaching, "&Forget the lesson folder", partial(window.library.choose_folder, ""))
+
+    def _save_slides(self, on: Surface) -> None:
+        if place := on.desk.document.place:
+            self._window.lab.save_slides(Lecture(place.lesson.title, {place.path: place.lesson}))
 
     def _find_lesson(self) -> None:
         self._window.show_course()
@@ -246,7 +253,10 @@ class Commands:
         self._window.course.search.setFocus()
 
     def _forget_progress(self) -> None:
-        question = "Mark every lesson as not yet seen? Your saved work stays."
+        question = (
+            "Mark every lesson as not yet seen, and forget the questions that you missed? Your saved work "
+            "stays."
+        )
         if ask(self._window, "Forget my progress", question, ("Forget", "Cancel")) != "Cancel":
             forget_progress()
             self._window.library.changed.emit()

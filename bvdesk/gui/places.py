@@ -7,6 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget, QWidget
 
+from bvdesk.engine.experiment import Experiment
 from bvdesk.files import shown_name
 from bvdesk.gui.common.preferences import preferences
 from bvdesk.gui.common.toast import Toast
@@ -17,6 +18,7 @@ from bvdesk.gui.files.recovery import Recovery, SafetyKeeper
 from bvdesk.gui.learn.course import Course
 from bvdesk.gui.learn.library import LessonLibrary
 from bvdesk.gui.learn.progress import Progress
+from bvdesk.gui.learn.self_test_page import SelfTestPage
 from bvdesk.gui.panels.no_table import NoTable
 from bvdesk.gui.rail import PLACES, Rail
 from bvdesk.gui.workspace.surface import Surface
@@ -58,7 +60,7 @@ class Places(QMainWindow):
         self.workspaces: dict[PlaceName, Workspace] = {}
         self.place: PlaceName = "experiment"
         self._last: Surface | None = None
-        self._shows_course = True  # and not Learn's lesson
+        self._learn_page: QWidget | None = None  # its lesson or a test, in place of the course
         self.menu, self.export_menu, self.teaching_menu = (
             QMenu(self),
             QMenu("&Export", self),
@@ -103,7 +105,25 @@ class Places(QMainWindow):
         course = Course(self.library, self.teaching_menu)
         course.chosen.connect(self._take_lesson)
         course.presented.connect(self.present_wanted)
+        course.pdf_wanted.connect(self.lab.save_slides)
+        course.test_wanted.connect(self.test_yourself)
         return course
+
+    @cached_property
+    def test_page(self) -> SelfTestPage:
+        page = SelfTestPage()
+        page.left.connect(self.show_course)
+        page.experiment_wanted.connect(self._take_experiment)
+        return page
+
+    def test_yourself(self, chapter: str = "") -> None:
+        self.test_page.begin(chapter)
+        self._learn_page = self.test_page
+        self.go_to("learn")
+
+    def _take_experiment(self, experiment: Experiment) -> None:
+        if workspace := self.cleared("experiment"):
+            workspace.desk.open_experiment(experiment)
 
     @cached_property
     def _no_table(self) -> NoTable:
@@ -152,7 +172,7 @@ class Places(QMainWindow):
         self.place = name
         self.rail.show_place(name)
         if name == "learn":
-            self.show_page(self.course if self._shows_course else self.workspaces[name])
+            self.show_page(self._learn_page or self.course)
         else:
             self.show_page(
                 self._experiment() if name == "experiment" else self.workspaces.get(name) or self._no_table
@@ -170,12 +190,12 @@ class Places(QMainWindow):
         self.front_changed.emit()
 
     def show_course(self) -> None:
-        self._shows_course = True
+        self._learn_page = None
         self.go_to("learn")
 
     def show_work(self, name: PlaceName) -> Workspace:
         workspace = self.workspace(name)
-        self._shows_course = self._shows_course and name != "learn"
+        self._learn_page = workspace if name == "learn" else self._learn_page
         self.go_to(name)
         return workspace
 
@@ -183,7 +203,7 @@ class Places(QMainWindow):
         """A second click on Learn leads up to the chapters."""
         if name == self.place == "learn":
             self.course.show_chapters()
-            self._shows_course = True
+            self._learn_page = None
         self.go_to(name)
 
     def cleared(self, name: PlaceName) -> Workspace | None:
@@ -198,8 +218,7 @@ class Places(QMainWindow):
             workspace.desk.open_file(opened, trusts_imports)
 
     def start_new(self) -> None:
-        if workspace := self.cleared("experiment"):
-            workspace.desk.open_experiment(new_experiment())
+        self._take_experiment(new_experiment())
 
     def open_lesson(self, place: Place) -> None:
         self.show_work("learn").files.open_lesson(place)

@@ -24,9 +24,8 @@ def estimate_of(experiment: Experiment, tables: TableStore) -> Estimate:
 
 def faults_of(lesson: Lesson) -> list[str]:
     """Each is a sentence that says where."""
-    faults = [
-        fault for text in (lesson.question, *lesson.tries, lesson.answer) for fault in formula_faults(text)
-    ]
+    texts = (lesson.question, lesson.assumes, *lesson.tries, lesson.answer, lesson.remember)
+    faults = [fault for text in texts for fault in formula_faults(text)]
     tables = TableStore()
     for number, step in enumerate(lesson.steps, start=1):
         faults += [f"Step {number}: {fault}" for fault in _step_faults(step, tables)]
@@ -34,10 +33,10 @@ def faults_of(lesson: Lesson) -> list[str]:
 
 
 def _step_faults(step: Step, tables: TableStore) -> Iterator[str]:
-    asked = (text for question in step.questions for text in (question.text, *question.choices))
+    asked = (text for one in step.questions for text in (one.text, *one.choices, one.why, *one.whys))
     for text in (step.text, *asked):
         yield from formula_faults(text)
-    if step.experiment.foreign_imports():  # running it takes the user's consent
+    if step.experiment is None or step.experiment.foreign_imports():  # those take the user's consent
         return
     try:
         sets = min(TRIAL_SETS, step.experiment.learning_sets)

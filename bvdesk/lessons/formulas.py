@@ -1,31 +1,30 @@
-"""Draws LaTeX formulas with matplotlib's mathtext, which runs no TeX. Its first use is slow."""
+"""Draws LaTeX formulas as SVG with ziamath, which runs no TeX. Its first use is slow."""
 
-import io
 import re
 from base64 import b64encode
 from dataclasses import dataclass
 from functools import lru_cache
 from html import escape
+from itertools import accumulate
 from threading import Lock
+from typing import Any
+from xml.etree import ElementTree
 
-import numpy as np
+from bvdesk.errors import InputError, foreign_code, quoted
+from bvdesk.figures.palette import colour
 
-from bvdesk.errors import InputError, quoted
+MAX_LENGTH, MAX_DEPTH, MAX_EMS, MAX_LINES = 600, 8, 80, 20  # the length is that of one line
+TERM_COLOURS = {"noise": "noise", "bias": "bias2", "variance": "variance", "truth": "bayes"}
+EM = 20  # the units that formulas are laid out in
+ENLARGED = 1.15  # the formulas' letters are smaller than the text's at the same size
+LINE_GAP, PAIR_GAP, MARGIN = 0.55 * EM, 1.5 * EM, 0.08 * EM
+EARLIER_OPACITY = 0.6
+_ALIGN = re.compile(r"\\begin\{(align(?:ed|\*)?)\}(.*)\\end\{\1\}", re.DOTALL)
+_MARKS = re.compile(r"\\(?:begin|end|left|right)(?![A-Za-z])|\\\\(?:\[[\d.]+\w\w\])?|\\.|[{}&]")
+_MACROS = re.compile(r"\\(?:(?:re)?new(?:command|environment)|def|DeclareMathOperator)\b")
+_NAMED_COLOUR = re.compile(r"(?<=color\{)[^{}]*")
 
-MAX_LENGTH, MAX_DEPTH, MAX_EMS = 600, 8, 80
-# Everyday commands that mathtext knows under another name, or can do without.
-_SYNONYMS = {"le": r"\leq", "ge": r"\geq", "tfrac": r"\frac", "mbox": r"\text", "textrm": r"\text"}
-_SYNONYMS |= {
-    "lVert": r"\Vert",
-    "rVert": r"\Vert",
-    "lvert": r"\vert",
-    "rvert": r"\vert",
-    "bm": r"\boldsymbol",
-}
-_SYNONYMS |= {"implies": r"\Rightarrow", "iff": r"\Leftrightarrow", "textbf": r"\mathbf"}
-_SYNONYMS |= dict.fromkeys(("displaystyle", "textstyle", "limits", "nolimits"), " ")
-_SYNONYMS |= {size + side: " " for size in ("big", "Big", "bigg", "Bigg") for side in ("", "l", "r")}
-_lock = Lock()  # mathtext has one parser
+_lock = Lock()  # ziamath's fonts are read through one file position
 
 
 @dataclass(frozen=True)
@@ -33,77 +32,166 @@ class Typeface:
     """How the text around a formula looks."""
 
     pixels: float = 15  # the size of its font
-    ink: str = "#1b1f24"
-    sharpness: float = 3  # the image's dots for each pixel
+    ink: str = "ink"  # a name in the palette
+    is_dark: bool = False
+    sharpness: float = 3  # the image's dots for each pixel, where it is not drawn as outlines
     # Qt cannot lower an image by a given depth. It can put its middle this far above the baseline.
     middle: float | None = None
     widest: float = 10_000  # pixels; a wider formula is made smaller
 
-    def image_of(self, formula: str, is_display: bool) -> str:
-        """An HTML image that stands on the baseline. Raises an `InputError` if the formula has a fault."""
-        return _image(self, formula, is_display)
+    def image_of(self, formula: str, is_display: bool, lines: int | None = None) -> str:
+        """An HTML image that stands on the baseline. Raises an `InputError` if the formula has a fault.
+
+        With `lines`, only so many of an `align` are shown, and all but the last of them are faint.
+        """
+        return _image(self, formula, is_display, lines)
+
+
+@dataclass(frozen=True)
+class _Outlines:
+    """A formula's lines as SVG elements, with its size. The first line's baseline lies at 0."""
+
+    lines: tuple[str, ...]
+    width: float
+    above: float
+    below: float
 
 
 def is_warm() -> bool:
     """Whether a formula has been drawn already, so that the next takes milliseconds."""
-    return _image.cache_info().currsize > 0
+    return _outlines.cache_info().currsize > 0
 
 
-@lru_cache(maxsize=512)
-def _image(face: Typeface, formula: str, is_display: bool) -> str:
-    from matplotlib.colors import to_rgb
-    from matplotlib.image import imsave
+def lines_of(formula: str) -> list[str]:
+    """Those of an `align`. Any other formula has none."""
+    found = _ALIGN.fullmatch(formula.strip())
+    return [line for line in _split(found[2], "\\\\") if line.strip()] if found else []
 
-    mask, depth = _drawn(
-        _spelled(formula, is_display), face.pixels * face.sharpness, face.widest / face.pixels
+
+def _split(formula: str, separator: str) -> list[str]:
+    """At each separator that stands in no group and no environment."""
+    parts, start, depth = [], 0, 0
+    for mark in _MARKS.finditer(formula):
+        depth += _nesting(mark[0])
+        if depth == 0 and mark[0].startswith(separator):
+            parts.append(formula[start : mark.start()])
+            start = mark.end()
+    return [*parts, formula[start:]]
+
+
+def _nesting(mark: str) -> int:
+    return (mark in ("{", r"\left", r"\begin")) - (mark in ("}", r"\right", r"\end"))
+
+
+@lru_cache(maxsize=256)
+def _image(face: Typeface, formula: str, is_display: bool, lines: int | None) -> str:
+    drawn = _outlines(formula, is_display)
+    scale = min(ENLARGED * face.pixels / EM, face.widest / drawn.width)
+    above, below = drawn.above, drawn.below
+    style = f"vertical-align: {-below * scale:.1f}px"
+    if face.middle is not None and not is_display:
+        lift = face.middle / scale
+        reach = max(above - lift, below + lift)
+        above, below, style = reach + lift, reach - lift, "vertical-align: middle"
+    shown = drawn.lines[:lines]
+    groups = "".join(
+        f'<g opacity="{EARLIER_OPACITY if lines and at < len(shown) else 1}">{line}</g>'
+        for at, line in enumerate(shown, 1)
     )
-    if face.middle is None:
-        style = f"vertical-align: {-depth / face.sharpness:.1f}px"
-    else:
-        excess = round(len(mask) - 2 * (depth + face.middle * face.sharpness))
-        mask, style = np.pad(mask, ((max(0, -excess), max(0, excess)), (0, 0))), "vertical-align: middle"
-    dots = np.empty((*mask.shape, 4), np.uint8)
-    dots[..., :3], dots[..., 3] = np.round(255 * np.array(to_rgb(face.ink))), mask
-    png = io.BytesIO()
-    imsave(png, dots, format="png")
-    height, width = (round(size / face.sharpness) for size in mask.shape)
-    source = f"data:image/png;base64,{b64encode(png.getvalue()).decode()}"
+    for name, painted in {"black": face.ink, **TERM_COLOURS}.items():
+        groups = groups.replace(f'="{name}"', f'="{colour(painted, face.is_dark)}"')
+    width, height = max(1, round(drawn.width * scale)), max(1, round((above + below) * scale))
+    svg = (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{round(width * face.sharpness)}" '
+        f'height="{round(height * face.sharpness)}" '
+        f'viewBox="0 {-above:.2f} {drawn.width:.2f} {above + below:.2f}">{groups}</svg>'
+    )
+    source = f"data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}"
     return f'<img alt="{escape(formula)}" width="{width}" height="{height}" style="{style}" src="{source}">'
 
 
-def _spelled(formula: str, is_display: bool) -> str:
-    depths = np.cumsum([0, *(1 if mark in ("{", r"\left") else -1 for mark in _groups(formula))])
-    if len(formula) > MAX_LENGTH or depths.max() > MAX_DEPTH:
-        raise InputError(
-            f"The formula {quoted(formula)} has over {MAX_LENGTH} characters or {MAX_DEPTH} levels."
-        )
-    if r"\begin" in formula:
-        raise InputError(f"The formula {quoted(formula)} has an environment. Write each line as a formula.")
-    synonyms = _SYNONYMS | ({"frac": r"\dfrac"} if is_display else {})
-    formula = re.sub(r"\\([tdc]?frac)\s*(\d)\s*(\d)", r"\\\1{\2}{\3}", formula)
-    return re.sub(r"\\([A-Za-z]+)", lambda command: synonyms.get(command[1], command[0]), formula)
-
-
-def _groups(formula: str) -> list[str]:
-    return re.findall(r"[{}]|\\left\b|\\right\b", formula)
-
-
-def _drawn(formula: str, dots: float, most_ems: float) -> tuple[np.ndarray, float]:
-    """The ink's strength at each dot, and how many rows lie below the baseline."""
-    from matplotlib.font_manager import FontProperties
-    from matplotlib.mathtext import MathTextParser
-
-    def font(size: float) -> FontProperties:
-        return FontProperties(size=size, math_fontfamily="dejavusans")
-
+@lru_cache(maxsize=512)
+def _outlines(formula: str, is_display: bool) -> _Outlines:
+    """As in LaTeX, the columns of an `align` are flush right and flush left in turn."""
+    lines = lines_of(formula)
+    if len(lines) > MAX_LINES:
+        raise InputError(f"The formula {quoted(formula)} has over {MAX_LINES} lines.")
+    for line in lines or [formula]:
+        _check(line)
     with _lock:
-        try:
-            outline = MathTextParser("path").parse(f"${formula}$", 72, font(10))
-            if not (0 < outline.width <= 10 * MAX_EMS and outline.height <= 10 * MAX_EMS):
-                raise ValueError("it is empty or too large")
-            size = dots * min(1, 10 * most_ems / outline.width)
-            drawn = MathTextParser("agg").parse(f"${formula}$", 72, font(size), antialiased=True)
-        except (ValueError, RecursionError) as error:
-            cause = re.sub(r"^\w+: |\s*\(at char.*|, found .*", "", str(error).strip().splitlines()[-1])
-            raise InputError(f"The formula {quoted(formula)} cannot be drawn: {cause}.") from None
-    return np.array(drawn.image), float(drawn.depth) + 0.7  # the image has a margin that this leaves out
+        # The empty group keeps the space before a leading equals sign.
+        rows = [
+            [_laid_out("{}" * (at % 2) + cell, True) for at, cell in enumerate(_split(line, "&"))]
+            for line in lines
+        ] or [[_laid_out(formula, is_display)]]
+        widths = [
+            max(row[at].bbox.xmax for row in rows if at < len(row)) for at in range(max(map(len, rows)))
+        ]
+        lefts = list(accumulate((one + PAIR_GAP * (at % 2) for at, one in enumerate(widths)), initial=0.0))
+        start = MARGIN - min(0, *(row[0].bbox.xmin for row in rows))
+        above = max(cell.bbox.ymax for cell in rows[0])
+        bottom, groups = -above - LINE_GAP, []
+        for row in rows:
+            baseline, group = (
+                bottom + LINE_GAP + max(cell.bbox.ymax for cell in row),
+                ElementTree.Element("g"),
+            )
+            for at, cell in enumerate(row):
+                indent = widths[at] - cell.bbox.xmax if at % 2 == 0 and len(widths) > 1 else 0
+                cell.draw(start + lefts[at] + indent, baseline, group)
+            bottom = baseline - min(cell.bbox.ymin for cell in row)
+            groups.append(ElementTree.tostring(group, encoding="unicode"))
+    width = start + lefts[-2] + widths[-1] + MARGIN
+    if not (2 * MARGIN < width <= MAX_EMS * EM and above + bottom <= MAX_EMS * EM):
+        raise InputError(f"The formula {quoted(formula)} cannot be drawn: it is empty or too large.")
+    return _Outlines(tuple(groups), width, above + MARGIN, bottom + MARGIN)
+
+
+def _check(line: str) -> None:
+    depths = list(accumulate((_nesting(mark) for mark in _MARKS.findall(line)), initial=0))
+    if len(line) > MAX_LENGTH or max(depths) > MAX_DEPTH:
+        raise InputError(
+            f"The formula {quoted(line)} has over {MAX_LENGTH} characters or {MAX_DEPTH} levels."
+        )
+    if depths[-1] or min(depths) < 0:
+        raise InputError(f"The formula {quoted(line)} cannot be drawn: its braces do not pair up.")
+    if _MACROS.search(line):  # a few of them can expand without end
+        raise InputError(f"The formula {quoted(line)} defines a macro. Write it out.")
+    for name in _NAMED_COLOUR.findall(line):
+        if not (name in TERM_COLOURS or re.fullmatch("#[0-9a-fA-F]{6}", name) or _is_web_colour(name)):
+            raise InputError(f"There is no colour {quoted(name)}. The terms' are {', '.join(TERM_COLOURS)}.")
+
+
+def _is_web_colour(name: str) -> bool:
+    from PIL.ImageColor import colormap
+
+    return name.lower() in colormap
+
+
+def _laid_out(formula: str, is_display: bool) -> Any:
+    """ziamath's tree of boxes, which has a `bbox` and can `draw`."""
+    from ziamath.config import config
+    from ziamath.zmath import Latex
+
+    config.svg2 = False  # Qt draws no <symbol>
+    spelled = _spelled(formula)
+    try:
+        with foreign_code():  # on bad LaTeX it raises errors of any class
+            drawn = Latex(spelled, size=EM, inline=not is_display)
+            drawn.svgxml()
+    except InputError:
+        cause = "a command lacks an argument, or stands in the wrong place"
+        raise InputError(f"The formula {quoted(formula.strip())} cannot be drawn: {cause}.") from None
+    for text in drawn.mathml.itertext():
+        if unknown := re.fullmatch(r"\\[A-Za-z]+", text):
+            raise InputError(f"The formula {quoted(formula.strip())} has the unknown command {unknown[0]}.")
+    return drawn.node
+
+
+def _spelled(formula: str) -> str:
+    """ziamath puts the words of a `\\text` into XML as they are."""
+
+    def escaped(text: re.Match[str]) -> str:
+        return escape(re.sub(r"\\([&%$#_])", r"\1", text[0]), quote=False)
+
+    return re.sub(r"(?<=\\text\{)[^{}]*", escaped, formula) if formula.strip() else "{}"

@@ -8,27 +8,35 @@ from bvdesk.parameters import show_value
 
 
 def handout_of(lesson: Lesson) -> Lesson:
-    """Without the keys, the folded answer and the published figures."""
-    return lesson.changed(handout=True, answer="", steps=[_without_answers(step) for step in lesson.steps])
+    """Without the keys and their reasons, the folded answer, the closing sentence and the published
+    figures.
+    """
+    steps = [_without_answers(step) for step in lesson.steps]
+    return lesson.changed(handout=True, answer="", remember="", steps=steps)
 
 
 def _without_answers(step: Step) -> Step:
-    focus, sweep = step.focus, step.experiment.sweep
+    focus, sweep = step.focus, step.experiment_or_idle.sweep
     choices = {spelling(choice) for question in step.questions for choice in question.choices}
     # A lecturer leaves the cursor on the best value, or the best learner selected.
     for key, swept in (("sweep_index", sweep), ("across_index", sweep and sweep.across)):
         if swept and len(choices & set(map(spelling, swept.values))) > 1:
             focus = focus.changed(**{key: None})
-    if len(choices & set(map(spelling, step.experiment.learner_names()))) > 1:
+    if len(choices & set(map(spelling, step.experiment_or_idle.learner_names()))) > 1:
         focus = focus.changed(learner=None)
-    return step.changed(questions=[one.without_key() for one in step.questions], published=(), focus=focus)
+    questions = [one.without_key() for one in step.questions]
+    return step.changed(questions=questions, published=(), focus=focus, cursor_stops=())
 
 
 def giveaways(lesson: Lesson) -> list[str]:
     """A sentence for each key that also stands in the lesson's own prose, which a handout keeps."""
     found = []
     for number, step in enumerate(lesson.steps, start=1):
-        prose = " ".join(" ".join([step.title, step.text, lesson.question, *lesson.tries]).casefold().split())
+        prose = " ".join(
+            " ".join([step.title, step.text, lesson.question, lesson.assumes, *lesson.tries])
+            .casefold()
+            .split()
+        )
 
         def is_in_prose(value: object, prose: str = prose) -> bool:
             words = " ".join(show_value(value).casefold().split())

@@ -1,22 +1,21 @@
 """Lessons: experiments with a short text. They are data, and always compute their own numbers."""
 
-import re
 from collections.abc import Container
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import cache
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import PlainValidator, field_validator, model_validator
+from pydantic import Field, NonNegativeInt, PlainValidator, field_validator, model_validator
 
 from bvdesk.engine.experiment import Experiment
 from bvdesk.errors import InputError, quoted, suggestion
 from bvdesk.figures.layers import Layer, layer_names
 from bvdesk.figures.scene import Focus
 from bvdesk.figures.views.catalogue import FIRST_VIEW, VIEWS
+from bvdesk.lessons.images import checked_images
 from bvdesk.lessons.questions import Question
+from bvdesk.lessons.text import has_align
 from bvdesk.parameters import Parameter, Settings, SweepValue, parameter
-
-SLIDE_WORDS = 40  # after the paragraph that reaches so many, a slide's text ends
 
 
 class Published(Settings):
@@ -27,19 +26,40 @@ class Published(Settings):
     terms: dict[str, float]
 
 
+@cache
+def _idle_experiment() -> Experiment:
+    return Experiment.parse({"problem": {"kind": "sine"}, "learners": [{"kind": "linear"}]})
+
+
 class Step(Settings):
-    """One screen of a lesson: an experiment, its view and its text."""
+    """One screen of a lesson: its text, and an experiment with its view. Without one, it is a slide."""
 
     title: str = parameter("", "Title", "Needed when a lesson has several steps.")
     text: str = parameter("", "What to look at", "Markdown; formulas go between dollar signs.")
+    image: str = ""  # the name of one of the lesson's images
     view: str = FIRST_VIEW
     page: Literal["results", "synthesis"] = "results"  # the table below the plots
     focus: Annotated[Focus, PlainValidator(Focus.parse)] = Focus.model_construct()
     reveal: Annotated[tuple[Layer, ...], PlainValidator(layer_names)] = ()  # one by one, when presenting
+    cursor_stops: tuple[NonNegativeInt, ...] = ()  # positions in the sweep, which a presenter visits in turn
     controls: tuple[str, ...] = ()  # such as "learning_size", "problem.noise" and "learners.1.k"
     published: tuple[Annotated[Published, PlainValidator(Published.parse)], ...] = ()
     questions: tuple[Annotated[Question, PlainValidator(Question.parse)], ...] = ()
-    experiment: Annotated[Experiment, PlainValidator(Experiment.parse)]
+    experiment: Annotated[Experiment, PlainValidator(Experiment.parse)] | None = None
+
+    @property
+    def is_slide(self) -> bool:
+        return self.experiment is None
+
+    @property
+    def experiment_or_idle(self) -> Experiment:
+        """Work always holds an experiment. On a slide it is one that is never run or shown."""
+        return self.experiment or _idle_experiment()
+
+    @property
+    def needs_room(self) -> bool:
+        """Whether its text takes the middle of the screen, and comes piece by piece when it is presented."""
+        return self.is_slide or bool(self.image) or has_align(self.text)
 
     @property
     def revealed_focus(self) -> Focus:
@@ -50,17 +70,6 @@ class Step(Settings):
             else self.focus
         )
 
-    @property
-    def lead(self) -> str:
-        """The first paragraphs of its text, which a slide shows. It cuts off no list or formula."""
-        paragraphs = re.split(r"\n\s*\n", self.text.strip())
-        leads = [
-            "\n\n".join(paragraphs[:at])
-            for at, (last, following) in enumerate(pairwise(paragraphs), 1)
-            if not last.endswith(":") and not following.startswith("$")
-        ]
-        return next((one for one in leads if len(one.split()) >= SLIDE_WORDS), self.text.strip())
-
     def open_prediction(self, answered: Container[str]) -> Question | None:
         """The first of its predictions that is still to be made."""
         return next((one for one in self.questions if one.predict and one.id not in answered), None)
@@ -69,8 +78,16 @@ class Step(Settings):
     def _names_what_exists(self) -> Self:
         if self.view not in VIEWS:
             raise InputError(f"unknown view {quoted(self.view)}. {suggestion(self.view, VIEWS)}", ("view",))
+        for key in ("reveal", "cursor_stops", "controls", "published") if self.is_slide else ():
+            if getattr(self, key):
+                raise InputError("needs an experiment, and this step has none.", (key,))
+        if self.is_slide and not (self.title or self.text or self.image or self.questions):
+            raise InputError("is empty. A step needs an experiment, or else a title, a text or an image.")
+        sweep = self.experiment_or_idle.sweep
+        if any(stop >= len(sweep.values if sweep else ()) for stop in self.cursor_stops):
+            raise InputError("must be positions in the sweep's values, counted from 0.", ("cursor_stops",))
         for name in self.controls:
-            if find_control(self.experiment, name) is None:
+            if find_control(self.experiment_or_idle, name) is None:
                 raise InputError(f"the experiment has no parameter {quoted(name)}.", ("controls",))
         for at, question in enumerate(self.questions):
             try:
@@ -88,10 +105,14 @@ class Lesson(Settings):
     topic: str = parameter("My lessons", "Chapter", "The course groups lessons by it.")
     order: int = 0  # lessons come in this order, then by their files' names
     question: str = parameter("", "Question", "What the lesson answers.")
+    assumes: str = parameter("", "Assumes", "What a student should know already. It opens the lesson.")
+    remember: str = parameter("", "Remember", "The one sentence that closes the lesson.")
     tries: tuple[str, ...] = ()
     answer: str = parameter("", "Answer", "Folded away until asked for.")
     source: str = ""
     personal_seed: bool = parameter(False, "Personal seed", "Each student's name fixes their learning sets.")
+    student_number: bool = parameter(False, "Student number", "Asks for it beside the name.")
+    images: Annotated[dict[str, str], PlainValidator(checked_images)] = Field({})  # by name, in Base64
     handout: bool = False  # the students' copy, whose answers were taken out
     steps: tuple[Annotated[Step, PlainValidator(Step.parse)], ...] = parameter(
         ..., "Steps", "Add a [[steps]] table."
@@ -104,7 +125,8 @@ class Lesson(Settings):
     @property
     def is_worksheet(self) -> bool:
         """Whether its answers are work to hand in, and not only a lecture's passing guesses."""
-        return self.personal_seed or self.handout or any(not one.predict for one in self.questions)
+        is_personal = self.personal_seed or self.student_number
+        return is_personal or self.handout or any(not one.predict for one in self.questions)
 
     def open_prediction(self, at: int, answered: Container[str]) -> Question | None:
         """The one that covers step `at`. A worksheet's also covers later steps, which may give it away."""

@@ -139,7 +139,7 @@ def _right_choices(question: Question, run: Results | None) -> list[str]:
     key = question.answer
     if not isinstance(key, OwnResult):
         return [show_value(key).strip()]
-    values = {choice: term.value for choice, term in _terms_of_choices(question, key, run).items()}
+    values = {choice: term.value for choice, term in terms_of_choices(question, key, run).items()}
     best = (min if key.least else max)(values.values())
     return [choice for choice, value in values.items() if value == best]
 
@@ -148,14 +148,14 @@ def _near_tie(question: Question, choice: str, run: Results | None) -> str:
     """Says so if the intervals do not tell this choice from the best. A record has no paired gaps."""
     if not isinstance(question.answer, OwnResult) or choice not in question.choices:
         return ""
-    terms, best = _terms_of_choices(question, question.answer, run), _right_choices(question, run)[0]
+    terms, best = terms_of_choices(question, question.answer, run), _right_choices(question, run)[0]
     own, other = terms[choice], terms[best]
     if abs(own.value - other.value) > hypot(own.half_width, other.half_width):
         return ""
     return f"It is close to the best: {with_interval(own)}, against {with_interval(other)} for {best}."
 
 
-def _terms_of_choices(question: Question, key: OwnResult, run: Results | None) -> dict[str, Interval]:
+def terms_of_choices(question: Question, key: OwnResult, run: Results | None) -> dict[str, Interval]:
     rows, terms = _rows(key, run), {}
     for choice in question.choices:
         named = [row for row in rows if row.learner == choice] or [

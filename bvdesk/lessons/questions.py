@@ -82,6 +82,8 @@ class Question(Settings):
         None, "Tolerance", "How far a number may lie from its key.", low=0, high=1e300
     )
     predict: bool = parameter(False, "Predict", "The results stay covered until this is answered.")
+    why: str = parameter("", "Why", "The reason for the right answer, shown once the question is answered.")
+    whys: tuple[str, ...] = ()  # one for each choice: what speaks for or against it
 
     @property
     def kind(self) -> QuestionKind:
@@ -94,14 +96,19 @@ class Question(Settings):
         return self.answer is not None and self.kind != "text"
 
     def without_key(self) -> "Question":
-        return self.changed(answer=None, tolerance=None, number=self.kind == "number")
+        return self.changed(answer=None, tolerance=None, number=self.kind == "number", why="", whys=())
 
-    def check_against(self, experiment: Experiment) -> None:
+    def why_of(self, choice: str) -> str:
+        return dict(zip(self.choices, self.whys, strict=False)).get(choice, "")
+
+    def check_against(self, experiment: Experiment | None) -> None:
         """That a key which is read from the run names only what the experiment has."""
-        key, sweep = self.answer, experiment.sweep
+        key = self.answer
         if not isinstance(key, OwnResult):
             return
-        names = experiment.learner_names()
+        if experiment is None:
+            raise InputError("cannot be read from a run, since the step has no experiment.", ("answer",))
+        names, sweep = experiment.learner_names(), experiment.sweep
         if key.learner not in (None, *names):
             hint = suggestion(key.learner, names)
             raise InputError(f"there is no learner {quoted(key.learner)}. {hint}", ("answer", "learner"))
@@ -127,6 +134,9 @@ class Question(Settings):
         key = self.answer
         if self.choices and self.number:
             raise InputError("cannot go with choices.", ("number",))
+        if self.whys and len(self.whys) != len(self.choices):
+            counts = f"there are {len(self.choices)} choices and {len(self.whys)} texts"
+            raise InputError(f"needs one text for each choice, but {counts}.", ("whys",))
         if self.tolerance is not None and self.kind != "number":
             raise InputError("applies only to a number.", ("tolerance",))
         if isinstance(key, OwnResult):

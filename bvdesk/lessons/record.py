@@ -108,6 +108,7 @@ class Record(_Frozen):
 
     origin: str = Field(default_factory=lambda: uuid4().hex)  # the same in every copy of the work
     student: str = Field(default="", max_length=MAX_NAME)
+    student_number: str = Field(default="", max_length=MAX_NAME)
     seed_name: str = Field(default="", max_length=MAX_NAME)  # the name that fixed the learning sets
     answers: dict[str, Answer] = {}  # by the question's id
     runs: dict[int, Results] = {}  # each step's finished run with the step's own settings
@@ -131,7 +132,7 @@ def name_key(name: str) -> str:
 
 def taught_experiment(lesson: Lesson, step: int, seed_name: str = "") -> Experiment:
     """A step's experiment as a student meets it: under the lesson's title and, if so, with their own seed."""
-    experiment = lesson.steps[step].experiment
+    experiment = lesson.steps[step].experiment_or_idle
     changes: dict[str, object] = {"title": experiment.title or lesson.title}
     if lesson.personal_seed and (name := name_key(seed_name)):
         changes["seed"] = int.from_bytes(sha256(f"{experiment.seed} {name}".encode()).digest()[:6])

@@ -42,7 +42,13 @@ BY_ANOTHER_WORD = 0.6
 def relevance(name: str, lesson: Lesson, query: str) -> float:
     """0 unless every word occurs. Case, accents and hyphens make no difference."""
     titles = [step.title for step in lesson.steps]
-    rest = [lesson.answer, lesson.source, *lesson.tries, *(step.text for step in lesson.steps)]
+    rest = [
+        lesson.answer,
+        lesson.remember,
+        lesson.source,
+        *lesson.tries,
+        *(step.text for step in lesson.steps),
+    ]
     fields = [
         _words(" ".join(parts))
         for parts in ([name, lesson.title], [lesson.question, lesson.topic, *titles], rest)

@@ -5,16 +5,20 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from html import escape
+from itertools import pairwise
 from typing import Any
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
+from mdit_py_plugins.amsmath import amsmath_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from bvdesk.errors import InputError
-from bvdesk.lessons.formulas import Typeface
+from bvdesk.figures.palette import colour
+from bvdesk.lessons.formulas import Typeface, lines_of
 
 _NEEDS_LATEX = re.compile(r"\\|\{[^{}]*[{_^]")  # a command, or a script inside a script
+_FORMULAS = ("math_inline", "math_inline_double", "math_block", "amsmath")  # kinds of token
 _SCRIPT = re.compile(r"([_^])(?:\{([^{}]*)\}|(\w))")
 # A letter on its own is a variable; a word such as "sin" or "bias" stays upright.
 _VARIABLE = re.compile(r"(?<![^\W\d_²³])(?<![&#])([^\W\d_²³¹½₀-₉Σ])(?![^\W\d_²³])")
@@ -39,12 +43,72 @@ def typeset(formula: str) -> str:
     return "".join([*pieces, slanted(formula[end:])])
 
 
-def rich_text(text: str, face: Typeface | None = None, inline: bool = False) -> str:
-    """Markdown without links, images or HTML, which stay text. With no `face`, LaTeX shows as its source."""
-    html: str = (_markdown().renderInline if inline else _markdown().render)(
-        text, {"face": face, "inline": inline}
-    )
+def rich_text(
+    text: str, face: Typeface | None = None, inline: bool = False, pieces: int | None = None
+) -> str:
+    """Markdown without links, images or HTML, which stay text. With no `face`, LaTeX shows as its source.
+
+    With `pieces`, only so many are shown: see `piece_count`.
+    """
+    markdown, env = _markdown(), {"face": face, "inline": inline}
+    tokens = markdown.parseInline(text) if inline else markdown.parse(text)
+    if pieces is not None:
+        tokens = list(_first_pieces(tokens, pieces))
+    html: str = markdown.renderer.render(tokens, markdown.options, env)
     return html
+
+
+def piece_count(text: str) -> int:
+    """A piece is a paragraph, a list, a line of an `align` or a row of a table. A heading joins the next."""
+    return sum(map(_pieces_in, _blocks(_markdown().parse(text))))
+
+
+def has_align(text: str) -> bool:
+    return "{align" in text and any(map(lines_of, _latex_in(text)))
+
+
+def _blocks(tokens: Sequence[Token]) -> Iterator[Sequence[Token]]:
+    ends = [at + 1 for at, token in enumerate(tokens) if token.level == 0 and token.nesting <= 0]
+    return (tokens[start:end] for start, end in pairwise([0, *ends]))
+
+
+def _formulas_in(tokens: Sequence[Token]) -> list[Token]:
+    return [one for token in tokens for one in (token, *(token.children or ())) if one.type in _FORMULAS]
+
+
+def _pieces_in(block: Sequence[Token]) -> int:
+    if block[0].type == "table_open":
+        return max(1, sum(token.type == "tr_open" for token in block) - 1)
+    lines = sum(len(lines_of(token.content)) for token in _formulas_in(block))
+    return lines or int(block[0].type != "heading_open")
+
+
+def _first_pieces(tokens: Sequence[Token], count: int) -> Iterator[Token]:
+    blocks = list(_blocks(tokens))
+    if count >= sum(map(_pieces_in, blocks)):  # a last heading has no piece to join
+        count += 1
+    for block in blocks:
+        if count <= 0:
+            return
+        if block[0].type == "table_open":
+            _hide_rows(block, count)
+        lines_left = count
+        for formula in _formulas_in(block):
+            if lines := lines_of(formula.content):
+                formula.meta["lines"] = max(0, lines_left)
+                lines_left -= len(lines)
+        yield from block
+        count -= _pieces_in(block)
+
+
+def _hide_rows(table: Sequence[Token], shown: int) -> None:
+    """They keep their room, so that the columns hold still."""
+    row = -1
+    for token in table:
+        row += token.type == "tr_open"
+        if row > shown:
+            token.meta["is_hidden"] = True
+            token.children = token.children and [one for one in token.children if one.type not in _FORMULAS]
 
 
 def has_latex(text: str) -> bool:
@@ -62,10 +126,9 @@ def formula_faults(text: str) -> list[str]:
 
 
 def _latex_in(text: str) -> Iterator[str]:
-    for block in _markdown().parse(text) if _NEEDS_LATEX.search(text) else ():
-        for token in (block, *(block.children or ())):
-            if token.type.startswith("math_") and _NEEDS_LATEX.search(token.content):
-                yield " ".join(token.content.split())
+    for token in _formulas_in(_markdown().parse(text)) if _NEEDS_LATEX.search(text) else ():
+        if _NEEDS_LATEX.search(token.content):
+            yield " ".join(token.content.split())
 
 
 def _formula(_renderer: object, tokens: Sequence[Token], at: int, _options: object, env: Any) -> str:
@@ -78,8 +141,9 @@ def _formula(_renderer: object, tokens: Sequence[Token], at: int, _options: obje
         html = f"<code>{escape(formula)}</code>"
         if env["face"]:
             with suppress(InputError):  # checking the lesson names the fault
-                html = env["face"].image_of(formula, is_display)
-    return f'<p align="center">{html}</p>\n' if token.block else html
+                html = env["face"].image_of(formula, is_display, token.meta.get("lines"))
+    # A derivation starts at the margin, like the text that it belongs to.
+    return f'<p align="{"left" if lines_of(formula) else "center"}">{html}</p>\n' if token.block else html
 
 
 def _open_paragraph(_renderer: object, tokens: Sequence[Token], at: int, *_: object) -> str:
@@ -93,6 +157,18 @@ def _heading(_renderer: object, tokens: Sequence[Token], at: int, *_: object) ->
     return "<h4>" if tokens[at].nesting == 1 else "</h4>\n"
 
 
+def _open_cell(_renderer: object, tokens: Sequence[Token], at: int, _options: object, env: Any) -> str:
+    token, face = tokens[at], env["face"] or Typeface()
+    style = (
+        f"{token.attrGet('style') or 'text-align:left'}; padding: {face.pixels / 3:.0f}px "
+        f"{face.pixels * 0.8:.0f}px"
+    )
+    rule = colour("paper" if token.meta else "faint" if token.tag == "th" else "line", face.is_dark)
+    side = style.partition(";")[0].removeprefix("text-align:")  # Qt heeds only the attribute
+    hiding = "; color: transparent" * bool(token.meta)
+    return f'<{token.tag} align="{side}" style="{style}; border-bottom: 1px solid {rule}{hiding}">'
+
+
 @cache
 def _markdown() -> MarkdownIt:
     markdown = MarkdownIt("zero").enable(
@@ -101,12 +177,15 @@ def _markdown() -> MarkdownIt:
     markdown.use(
         dollarmath_plugin, allow_labels=False, allow_space=False, allow_digits=False, double_inline=True
     )
-    for name in ("math_inline", "math_inline_double", "math_block"):
+    markdown.use(amsmath_plugin)
+    for name in _FORMULAS:
         markdown.add_render_rule(name, _formula)
     for name in ("heading_open", "heading_close"):
         markdown.add_render_rule(name, _heading)
     markdown.add_render_rule("paragraph_open", _open_paragraph)
-    markdown.add_render_rule("table_open", lambda *_: '<table cellpadding="3">')
+    markdown.add_render_rule("table_open", lambda *_: '<table style="border-collapse: collapse">')
+    for name in ("th_open", "td_open"):
+        markdown.add_render_rule(name, _open_cell)
     markdown.add_render_rule(
         "bullet_list_open", lambda *_: '<ul style="margin-left: 14px; -qt-list-indent: 0">'
     )

@@ -77,7 +77,8 @@ class Desk:
     @property
     def shows_result(self) -> bool:
         """Whether there is one to pin, capture or export."""
-        return self.runner.estimate is not None and not (self.viewpoint.is_dimmed or self.student.is_covered)
+        is_hidden = self.viewpoint.is_dimmed or self.student.is_covered or self.document.is_on_slide
+        return self.runner.estimate is not None and not is_hidden
 
     @property
     def has_model(self) -> bool:

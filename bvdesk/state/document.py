@@ -90,8 +90,12 @@ class Document:
         return self.experiment.problem.rough_shape(self.tables)
 
     @property
+    def is_on_slide(self) -> bool:
+        return self.place is not None and self.place.step.is_slide
+
+    @property
     def can_run(self) -> bool:
-        return self.experiment.origin.can_continue
+        return self.experiment.origin.can_continue and not self.is_on_slide
 
     @property
     def is_at_full_size(self) -> bool:
@@ -223,7 +227,7 @@ class Document:
         self._gesture, self._future = (gesture, self._now()), []
         # A lecture goes on after a question about another learner, and work in a lesson is never left behind.
         if place and not (
-            experiment.problem.kind == place.step.experiment.problem.kind or self._has_work_in(place)
+            experiment.problem.kind == place.step.experiment_or_idle.problem.kind or self._has_work_in(place)
         ):
             # The lesson's text would now describe something else.
             title = None if experiment.title == place.lesson.title else experiment.title

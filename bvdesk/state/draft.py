@@ -12,11 +12,11 @@ from pydantic import BaseModel, ConfigDict
 from bvdesk.engine.experiment import Experiment
 from bvdesk.errors import FieldPath, InputError
 from bvdesk.figures.scene import Focus
-from bvdesk.files import own_folder, read_bytes
+from bvdesk.files import own_folder, read_bytes, shown_name
 from bvdesk.lessons.lesson import Lesson, Step, find_control
 from bvdesk.parameters import Settings
 from bvdesk.state.editing.sweeps import is_swept
-from bvdesk.storage.lesson_files import lesson_data
+from bvdesk.storage.lesson_files import lesson_data, read_image
 from bvdesk.storage.migrations import lesson_in_old_draft, old_drafts
 
 StepData = dict[str, Any]
@@ -47,7 +47,7 @@ def sliders_of(experiment: Experiment) -> dict[str, str]:
 
 def unwrapped(text: str) -> str:
     """Without the line breaks that only kept the file's lines short."""
-    if re.search(r"```|\||\$\$|^#", text, re.MULTILINE):  # there, lines matter
+    if re.search(r"```|\||\$\$|\\begin|^#", text, re.MULTILINE):  # there, lines matter
         return text
     return re.sub(r"(?<=\S)\n(?!\n| *([-*+]|\d+[.)]) ) *", " ", text)
 
@@ -92,18 +92,22 @@ class Draft:
             {key: step.pop(key) for key in ("title", "text", "questions") if key in step}
             for step in stored.steps
         ]
-        steps = [Step.parse(step) for step in stored.steps]
+        steps = [Step.parse(step | {"title": "Untitled step"}) for step in stored.steps]
         draft = cls(Lesson.parse({"title": "Untitled lesson", "steps": steps[:1]}))
         draft.head |= stored.head
-        draft.steps = [dict(step) | {"questions": []} | own for step, own in zip(steps, typed, strict=True)]
+        draft.steps = [
+            dict(step) | {"title": "", "questions": []} | own for step, own in zip(steps, typed, strict=True)
+        ]
         return draft
 
     def lesson(self) -> Lesson:
         """Raises an `InputError` that says, in the editor's words, where the first fault is."""
         if not self.head["title"].strip():
             raise InputError("The lesson needs a title.")
+        used = {step["image"] for step in self.steps}
+        images = {name: one for name, one in self.head["images"].items() if name in used}
         try:
-            return Lesson.parse(self.head | {"steps": self.steps})
+            return Lesson.parse(self.head | {"images": images, "steps": self.steps})
         except InputError as error:
             raise InputError(f"{_in_editors_words(error.field)}: {error.reason}") from None
 
@@ -111,6 +115,16 @@ class Draft:
         controls = ["learning_size"] * ("learning_size" in sliders_of(experiment))
         step = Step.parse({"experiment": experiment, "view": view, "focus": focus, "controls": controls})
         self.steps.insert(at, dict(step) | {"questions": []})
+
+    def add_slide(self, at: int) -> None:
+        self.steps.insert(at, dict(Step.parse({"title": "New slide"})) | {"questions": []})
+
+    def set_image(self, at: int, path: Path) -> None:
+        """Raises an `InputError` if the file is no picture."""
+        encoded, images, name = read_image(path), self.head["images"], shown_name(path)
+        names = (name if number == 1 else f"{number}/{name}" for number in count(1))
+        name = next(one for one in names if images.get(one, encoded) == encoded)
+        self.head["images"], self.steps[at]["image"] = images | {name: encoded}, name
 
     def retake_step(self, at: int, experiment: Experiment, view: str, focus: Focus) -> None:
         step = self.steps[at]
@@ -122,6 +136,7 @@ class Draft:
             "focus": focus,
             "controls": controls,
             "published": published,
+            "cursor_stops": step["cursor_stops"] if experiment == step["experiment"] else (),
         }
 
     def add_question(self, at: int) -> dict[str, Any]:

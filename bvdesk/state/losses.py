@@ -4,7 +4,7 @@ from bvdesk.state.document import Document
 from bvdesk.storage.overwrite_guard import NOTICEABLE_SECONDS, Effort, beyond, efforts_of, merged
 
 LESSON_SECONDS = 60.0  # of fitting for each step: less is what leafing through lessons takes
-_WRITTEN = {"figures": "your captured figures", "name": "your name"}
+_WRITTEN = {"number": "your student number", "figures": "your captured figures", "name": "your name"}
 
 
 class Losses:

@@ -27,12 +27,18 @@ class Place:
         return self.lesson.steps[self.index]
 
     @property
+    def closing(self) -> str:
+        """As Markdown: the lesson's sentence to remember, on its last step."""
+        is_due = self.lesson.remember and self.index == len(self.lesson.steps) - 1
+        return f"**Remember.** {self.lesson.remember}" if is_due else ""
+
+    @property
     def needs_diagnosis(self) -> bool:
         return VIEWS[self.step.view].needs_diagnosis
 
     def is_followed_by(self, own: Experiment) -> bool:
         """Whether `own` has the step's problem and, first among its learners, the step's."""
-        taught = self.step.experiment
+        taught = self.step.experiment_or_idle
 
         def kinds(one: Experiment) -> list[list[str]]:
             learners = one.learners[: len(taught.learners)]
@@ -42,7 +48,7 @@ class Place:
 
     def published_for(self, own: Experiment) -> Sequence[Published]:
         """A source's figures stand beside ours only for the settings that they were measured on."""
-        taught = self.step.experiment
+        taught = self.step.experiment_or_idle
         if (own.problem, own.learning_size) != (taught.problem, taught.learning_size):
             return ()
         learners = zip(taught.learner_names(), own.learners, taught.learners, strict=False)

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from bvdesk.figures.layers import Layer
 from bvdesk.lessons.questions import OwnResult, Question
+from bvdesk.lessons.reasons import evidence_in_words, guess_in_words, key_in_words
 from bvdesk.lessons.record import (
     MAX_ANSWER,
     MAX_NAME,
@@ -62,6 +62,26 @@ class Student:
         return self.needs_name or self.open_prediction is not None
 
     @property
+    def guesses(self) -> list[tuple[Question, str]]:
+        """The step's predictions that have an outcome to tell, each with the guess. None while it is
+        covered.
+        """
+        place, record = self.document.place, self.document.record
+        asked = place.step.questions if place and not self.is_covered else ()
+        made = ((one, record.answer_to(one.id)) for one in asked if one.predict)
+        return [(one, guess) for one, guess in made if guess or one.is_marked or one.why or one.whys]
+
+    def outcome_of(self, question: Question) -> list[str]:
+        """As Markdown: a prediction, the guess, the key and the numbers behind that."""
+        guess = guess_in_words(question, self.document.record.answer_to(question.id), self.own_run)
+        key = key_in_words(question, self.own_run, self.has_other_settings) if question.is_marked else ""
+        return list(
+            filter(
+                None, (" ".join(question.text.split()), guess, key, evidence_in_words(question, self.own_run))
+            )
+        )
+
+    @property
     def own_run(self) -> Results | None:
         """Of this step with its own settings, once that has finished."""
         place = self.document.place
@@ -80,7 +100,7 @@ class Student:
     def has_other_settings(self) -> bool:
         """More learning sets alone do not count: they estimate the same numbers."""
         place, changes = self.document.place, self.changes
-        if place and self.document.experiment.learning_sets > place.step.experiment.learning_sets:
+        if place and self.document.experiment.learning_sets > place.step.experiment_or_idle.learning_sets:
             return len(changes) > 1
         return bool(changes)
 
@@ -134,6 +154,11 @@ class Student:
             document.visits[at] = replace(visit, work=work)
         return True
 
+    def set_number(self, number: str) -> None:
+        number = _storable(" ".join(number.split()), MAX_NAME)
+        if number != self.document.record.student_number:
+            self.document.set_record(self.document.record.changed(student_number=number))
+
     def keep_figure(self, figure: Capture) -> None:
         record = self.document.record
         self.document.set_record(record.changed(figures=(*record.figures, figure)))
@@ -142,27 +167,6 @@ class Student:
         record = self.document.record
         kept = tuple(one for one in record.figures if one is not figure)
         self.document.set_record(record.changed(figures=kept))
-
-    @property
-    def _layers_to_reveal(self) -> tuple[Layer, ...]:
-        place = self.document.place
-        return place.step.reveal if place and self._viewpoint.wanted_view == place.step.view else ()
-
-    def hide_layers(self) -> None:
-        """Those that a presenter reveals one by one."""
-        focus = self._viewpoint.focus
-        if hidden := self._layers_to_reveal:
-            self._viewpoint.focus = focus.changed(
-                layers=[one for one in focus.chosen_layers if one not in hidden]
-            )
-
-    def reveal_layer(self, direction: int) -> bool:
-        """Shows the step's next layer or, going back, hides its last. False if none is left."""
-        shown = self._viewpoint.focus.chosen_layers
-        due = [layer for layer in self._layers_to_reveal if (layer in shown) == (direction < 0)]
-        if due:
-            self._viewpoint.switch_layer(due[0] if direction > 0 else due[-1])
-        return bool(due)
 
     def leave_step(self) -> None:
         """Keeps the step as it is, for when the student comes back."""

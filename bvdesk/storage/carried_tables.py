@@ -16,7 +16,7 @@ def carried_names(lesson: Lesson) -> dict[str, str]:
     """A name for each of the lesson's tables, by its path. It gives no folder away."""
     names: dict[str, str] = {}
     for step in lesson.steps:
-        for path in step.experiment.problem.files.values():
+        for path in step.experiment_or_idle.problem.files.values():
             if path not in names:
                 name = shown_name(path)
                 names[path] = f"{len(names) + 1}/{name}" if name in names.values() else name
@@ -39,7 +39,7 @@ def unpacked(name: str, content: bytes) -> str:
 def with_table_paths(lesson: Lesson, paths: Mapping[str, str]) -> Lesson:
     """With each table's path replaced, where `paths` has it."""
     for at, step in enumerate(lesson.steps):
-        for key, path in step.experiment.problem.files.items():
+        for key, path in step.experiment_or_idle.problem.files.items():
             if path in paths:
                 lesson = lesson.changed_at(("steps", at, "experiment", "problem", key), paths[path])
     return lesson

@@ -1,6 +1,6 @@
 """Marks a class's saved work against the lecturer's lesson."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,7 +11,7 @@ from bvdesk.lessons.checking import estimate_of
 from bvdesk.lessons.lesson import Lesson
 from bvdesk.lessons.marking import Mark, mark
 from bvdesk.lessons.questions import OwnResult, Question
-from bvdesk.lessons.record import Results, changes_from, name_key, taught_experiment
+from bvdesk.lessons.record import Record, Results, changes_from, name_key, taught_experiment
 from bvdesk.problems.table_store import TableStore
 from bvdesk.storage.hand_ins import HandIn, read_hand_ins
 from bvdesk.tables.wording import counted
@@ -62,11 +62,15 @@ def collect(
         by_origin[one.record.origin].append(one)
         refused |= {other.file: _why_repeated(other, one) for other in others}
     marker, scripts = _Marker(key), []
+    numbers = Counter(filter(None, (_number_key(own[0].record) for own in students)))
     for number, (one, *others) in enumerate(students, start=1):
         checkpoint()
         on_progress(f"Marking {number} of {len(students)}…")
         twins = [other.file for other in by_origin[one.record.origin][:4] if other is not one]
-        scripts.append(_with_repeats(marker.script(one, twins), others, key))
+        script = _with_repeats(marker.script(one, twins), others, key)
+        if numbers[_number_key(one.record)] > 1:
+            script = replace(script, remarks=[*script.remarks, "Another student gave the same number."])
+        scripts.append(script)
     scripts.sort(key=lambda script: name_key(script.student))
     return Collected(key, scripts, dict(sorted(refused.items())))
 
@@ -93,6 +97,22 @@ def _by_student(hand_ins: Sequence[HandIn]) -> list[list[HandIn]]:
     ):
         record = one.record
         files[name_key(record.student) or names.get(record.origin, record.origin)].append(one)
+    return [own for named in files.values() for own in _by_number(named)]
+
+
+def _number_key(record: Record) -> str:
+    return "".join(filter(str.isalnum, name_key(record.student_number))).lstrip("0")
+
+
+def _by_number(named: list[HandIn]) -> list[list[HandIn]]:
+    """Tells namesakes apart. Work whose number was corrected counts under its latest."""
+    by_time = sorted(named, key=lambda one: one.saved_at)
+    numbers = {one.record.origin: key for one in by_time if (key := _number_key(one.record))}
+    if len(set(numbers.values())) < 2:
+        return [named]
+    files = defaultdict(list)
+    for one in named:
+        files[numbers.get(one.record.origin, "")].append(one)
     return list(files.values())
 
 
@@ -156,7 +176,9 @@ class _Marker:
                     is_other_version = True
                     continue
                 own_at, asked = theirs[question.id]
-                changes = changes_from(step.experiment, hand_in.lesson.steps[own_at].experiment)
+                changes = changes_from(
+                    step.experiment_or_idle, hand_in.lesson.steps[own_at].experiment_or_idle
+                )
                 marks[question.id] = self._mark(question, at, hand_in, own_at, asked, changes)
                 is_other_version |= bool(changes) or _wording(asked) != _wording(question)
         remarks = ["It comes from another version of the lesson."] * is_other_version
@@ -171,6 +193,8 @@ class _Marker:
 
     def _about_name(self, hand_in: HandIn) -> Iterator[str]:
         record = hand_in.record
+        if self._key.student_number and not record.student_number:
+            yield "It has no student number."
         if not record.student:
             yield "It has no name."
         elif self._key.personal_seed and name_key(record.seed_name) != name_key(record.student):

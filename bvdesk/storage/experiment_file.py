@@ -14,7 +14,7 @@ from bvdesk.errors import InputError
 from bvdesk.files import read_bytes, write_bytes
 
 MAX_BYTES = 1_000_000
-MAX_ENCODED_BYTES = 42_000_000  # beside those: the tables that a lesson carries, in Base64
+MAX_ENCODED_BYTES = 56_000_000  # beside those: the tables and images that a lesson carries, in Base64
 _ENCODED_TABLE = re.compile(rb"'''[A-Za-z0-9+/=\r\n]*+'''")
 
 

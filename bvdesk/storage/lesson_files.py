@@ -2,8 +2,9 @@
 
 import json
 import os
+import re
 import tomllib
-from base64 import b64decode, encodebytes
+from base64 import b64decode, b64encode, encodebytes
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from importlib.resources import files
@@ -14,9 +15,10 @@ import tomli_w
 
 from bvdesk.engine.experiment import check_format
 from bvdesk.errors import InputError
-from bvdesk.files import read_bytes
+from bvdesk.files import read_bytes, shown_name
 from bvdesk.lessons.checking import faults_of
 from bvdesk.lessons.handout import giveaways, handout_of
+from bvdesk.lessons.images import MAX_IMAGE_BYTES, checked_image
 from bvdesk.lessons.lesson import Lesson
 from bvdesk.parameters import Settings
 from bvdesk.storage.carried_tables import MAX_CARRIED_BYTES, carried_names, unpacked, with_table_paths
@@ -30,7 +32,7 @@ from bvdesk.storage.experiment_file import (
 )
 
 MAX_LESSONS = 500  # in one folder
-_TABLES_HEADER = "\n[tables]\n"
+_CARRIED = re.compile(r"\n\[(?:images|tables)\]\n")  # these come last in a file
 
 
 def is_lesson(data: dict[str, Any]) -> bool:
@@ -44,7 +46,31 @@ def lesson_from(data: dict[str, Any], folder: Path) -> Lesson:
     if not isinstance(encoded, dict):
         raise InputError("must be a table of file names and their content.", ("tables",))
     paths = {name: _decoded(name, encoded[name]) for name in carried_names(lesson) if name in encoded}
-    return located_lesson(with_table_paths(lesson, paths), folder)
+    return _with_images(located_lesson(with_table_paths(lesson, paths), folder), folder)
+
+
+def _with_images(lesson: Lesson, folder: Path) -> Lesson:
+    """One that the file does not hold is read from its folder, and from no other: it will be passed on."""
+    images = dict(lesson.images)
+    for at, step in enumerate(lesson.steps):
+        if step.image and step.image not in images:
+            field, path = ("steps", at, "image"), folder / step.image
+            if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder)):
+                raise InputError("must lie in the lesson's folder, or in a folder inside that.", field)
+            try:
+                images[step.image] = read_image(path)
+            except InputError as error:
+                raise InputError(error.reason, field) from None
+    return lesson.changed(images=images) if images != lesson.images else lesson
+
+
+def read_image(path: Path) -> str:
+    """In Base64."""
+    encoded = b64encode(read_bytes(path, MAX_IMAGE_BYTES)).decode()
+    try:
+        return checked_image(encoded)
+    except InputError as error:
+        raise InputError(f"{shown_name(path)} {error.reason}") from None
 
 
 def _decoded(name: str, encoded: object) -> str:
@@ -56,9 +82,11 @@ def _decoded(name: str, encoded: object) -> str:
 
 
 def located_lesson(lesson: Lesson, folder: Path) -> Lesson:
-    return lesson.changed(
-        steps=[step.changed(experiment=located(step.experiment, folder)) for step in lesson.steps]
-    )
+    steps = [
+        step.changed(experiment=located(step.experiment, folder)) if step.experiment else step
+        for step in lesson.steps
+    ]
+    return lesson.changed(steps=steps)
 
 
 def read_lesson(path: Path) -> Lesson:
@@ -100,22 +128,28 @@ def write_lesson(
     else:
         data = lesson_data(lesson)
         for stored, step in zip(data["steps"], lesson.steps, strict=True):
-            stored["experiment"] = experiment_data(step.experiment, path.parent)
+            if step.experiment:
+                stored["experiment"] = experiment_data(step.experiment, path.parent)
+    images = _base64_table("images", {name: b64decode(one) for name, one in data.pop("images", {}).items()})
     text = (keeps_comments and _edited_in_place(path, data)) or tomli_w.dumps(data, multiline_strings=True)
     if len(text) > MAX_BYTES or len(text.encode(errors="replace")) > MAX_BYTES:
         raise InputError(f"The lesson's text is larger than the limit of {MAX_BYTES / 1e6:,.0f} MB.")
-    write_toml_text(path, text + tables)
+    write_toml_text(path, text + images + tables)
 
 
 def _encoded_tables(names: Mapping[str, str]) -> str:
     contents = {name: read_bytes(Path(path), MAX_CARRIED_BYTES) for path, name in names.items()}
     if sum(map(len, contents.values())) > MAX_CARRIED_BYTES:
         raise InputError(f"A lesson can carry up to {MAX_CARRIED_BYTES / 1e6:.0f} MB of tables.")
+    return _base64_table("tables", contents)
+
+
+def _base64_table(title: str, contents: Mapping[str, bytes]) -> str:
     entries = (
         f"{json.dumps(name, ensure_ascii=False)} = '''\n{encodebytes(content).decode()}'''\n"
         for name, content in contents.items()
     )
-    return _TABLES_HEADER + "".join(entries)
+    return f"\n[{title}]\n{''.join(entries)}" if contents else ""
 
 
 def _edited_in_place(path: Path, new: dict[str, Any]) -> str | None:
@@ -127,7 +161,7 @@ def _edited_in_place(path: Path, new: dict[str, Any]) -> str | None:
 
     try:
         text = read_bytes(path, MAX_BYTES + MAX_ENCODED_BYTES).decode("utf-8-sig")
-        text = text.replace("\r\n", "\n").partition(_TABLES_HEADER)[0]
+        text = _CARRIED.split(text.replace("\r\n", "\n"))[0]
         old = meaning(text)
     except ValueError:  # it is gone, or no longer a lesson
         return None

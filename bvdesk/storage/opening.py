@@ -12,7 +12,7 @@ from bvdesk.engine.experiment import Experiment
 from bvdesk.engine.plan import make_plan
 from bvdesk.engine.run import Run
 from bvdesk.errors import InputError, suggestion
-from bvdesk.files import digest_of
+from bvdesk.files import digest_of, shown_name
 from bvdesk.lessons.lesson import Lesson
 from bvdesk.lessons.record import taught_experiment
 from bvdesk.problems.sampling import Sizes
@@ -21,7 +21,7 @@ from bvdesk.problems.tables import TableFile
 from bvdesk.storage.experiment_file import MAX_BYTES, located, read_toml
 from bvdesk.storage.lesson_files import built_in_folder, is_lesson, lesson_files, lesson_from
 from bvdesk.storage.saved_work import ENDING, load_work
-from bvdesk.storage.work import Work
+from bvdesk.storage.work import Work, whole_worksheet
 from bvdesk.studies.standard import standard_learners, usual_sets
 from bvdesk.studies.study import Study
 from bvdesk.tables.reading import TABLE_ENDINGS, refuse_unread_format
@@ -134,7 +134,10 @@ def prepared_study(
     """A study that is ready to be driven, with the work that it goes on from. It may have ended already."""
     if isinstance(source, str | os.PathLike):
         path = find(os.fspath(source))
-        folder, work = path.parent, open_file(path, table_changes=table_changes).work
+        folder, work = (
+            path.parent,
+            _runnable(open_file(path, table_changes=table_changes), table_changes or {}),
+        )
     else:
         folder = Path.cwd()
         work = with_table_changes(
@@ -161,3 +164,19 @@ def prepared_study(
     if plan is None or not Run(plan, work.cache()).is_finished:
         plan = make_plan(experiment, tables, allowed)
     return work.study(plan, diagnoses), work
+
+
+def _runnable(opened: Opened, table_changes: Mapping[str, object]) -> Work:
+    """A slide has nothing to run. A lesson's first experiment stands in, or saved work's latest."""
+    refusal = InputError(f"{shown_name(opened.path)} has only slides, and no experiment to run.")
+    if opened.lesson and opened.lesson.steps[0].is_slide:
+        at = next((at for at, step in enumerate(opened.lesson.steps) if not step.is_slide), None)
+        if at is None:
+            raise refusal
+        return with_table_changes(Work(taught_experiment(opened.lesson, at), TableStore()), table_changes)
+    if (sheet := whole_worksheet(opened.work)) and sheet.lesson.steps[sheet.step].is_slide:
+        at = max((at for at in sheet.visits if not sheet.lesson.steps[at].is_slide), default=None)
+        if at is None:
+            raise refusal
+        return replace(sheet.visits[at].work, worksheet=replace(sheet, step=at))
+    return opened.work

@@ -125,7 +125,11 @@ def writing_in(lesson: Lesson, record: Record, notes: Mapping[int, str]) -> Writ
         *(((name,), answer.text) for name, answer in answers),
         ("figures", record.figures),
     ]
-    return {place: content for place, content in [*parts, ("name", record.student)] if content}
+    return {
+        place: content
+        for place, content in [*parts, ("name", record.student), ("number", record.student_number)]
+        if content
+    }
 
 
 def whole_worksheet(work: Work) -> Worksheet | None:

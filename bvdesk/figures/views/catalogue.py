@@ -1,6 +1,7 @@
 """The catalogue of views. The window offers each that applies under its tab, and each can be exported."""
 
 from bvdesk.engine.estimate import Estimate
+from bvdesk.figures.views.average import AVERAGE
 from bvdesk.figures.views.cases import CASES
 from bvdesk.figures.views.compare import COMPARE, SOURCES
 from bvdesk.figures.views.decision import DECISION
@@ -11,8 +12,11 @@ from bvdesk.figures.views.members import MEMBERS
 from bvdesk.figures.views.model import MODEL
 from bvdesk.figures.views.overview import OVERVIEW
 from bvdesk.figures.views.paired import PAIRED
+from bvdesk.figures.views.picking import PICKING
 from bvdesk.figures.views.pointwise import POINTWISE
+from bvdesk.figures.views.posterior import POSTERIOR
 from bvdesk.figures.views.selection import SELECTION
+from bvdesk.figures.views.splits import SPLITS
 from bvdesk.figures.views.sweep_map import MAP
 from bvdesk.figures.views.target import TARGET
 from bvdesk.figures.views.tradeoff import TRADEOFF, is_curve
@@ -26,8 +30,10 @@ _ALL = (
     TARGET,
     LEARNING_CURVE,
     DECISION,
+    PICKING,
     TRADEOFF,
     COMPARE,
+    AVERAGE,
     MAP,
     SOURCES,
     POINTWISE,
@@ -35,7 +41,9 @@ _ALL = (
     MODEL,
     MEMBERS,
     FOLDS,
+    SPLITS,
     ROOT,
+    POSTERIOR,
     SELECTION,
     VALIDATION,
 )

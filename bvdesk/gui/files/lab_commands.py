@@ -18,6 +18,7 @@ from bvdesk.gui.files.file_commands import FileCommands
 from bvdesk.gui.files.lesson_writing import LessonWriting
 from bvdesk.lessons.record import MAX_FIGURES, Capture
 from bvdesk.state.student import Student
+from bvdesk.storage.lectures import Lecture
 from bvdesk.storage.lesson_files import read_lesson, write_handout
 from bvdesk.storage.work import Worksheet
 
@@ -51,7 +52,8 @@ def _hand_out(path: Path, source: Path) -> str:
 def _collect(path: Path, folder: Path, key: Path, report: Callable[[str], object]) -> str:
     from bvdesk.export.marks_workbook import collect_into, outcome
 
-    return outcome(collect_into(path, folder, key, report), path)
+    feedback = path.with_name(f"{path.stem} feedback")
+    return outcome(collect_into(path, folder, key, feedback, report), path, feedback)
 
 
 class LabCommands(QObject):
@@ -62,10 +64,11 @@ class LabCommands(QObject):
         self._in_front, self._notice = in_front, notice
         self.writing = LessonWriting(in_front, self)
         self.writing.handout_wanted.connect(self._hand_out)
-        self.job = LatestJob(self)
-        self.job.reported.connect(lambda text: self._files.told.emit(text))
-        self.job.finished.connect(self._tell)
-        self.job.refused.connect(lambda error: self._tell(str(error)))
+        self.job, self.printing = LatestJob(self), LatestJob(self)
+        for job in (self.job, self.printing):
+            job.reported.connect(lambda text: self._files.told.emit(text))
+            job.finished.connect(self._tell)
+            job.refused.connect(lambda error: self._tell(str(error)))
 
     @property
     def _files(self) -> FileCommands:
@@ -124,6 +127,14 @@ class LabCommands(QObject):
         if path := file_dialogs.file_to_save(parent, title, f"{source.stem} handout", {".toml": "Lesson"}):
             self._files.told.emit("Checking the lesson…")
             self.job.submit(partial(_hand_out, path, source))
+
+    def save_slides(self, lecture: Lecture) -> None:
+        from bvdesk.gui.files.printed_slides import write_slides
+
+        if path := file_dialogs.file_to_save(
+            self._files.window, "Save the slides", lecture.title, {".pdf": "PDF"}
+        ):
+            self.printing.submit_reporting(partial(write_slides, path, lecture))
 
     def collect(self) -> None:
         window, key = self._files.window, self._lesson_file(needs_worksheet=True)

@@ -20,6 +20,7 @@ from bvdesk.lessons.checking import faults_of
 from bvdesk.lessons.handout import giveaways
 from bvdesk.lessons.lesson import Lesson
 from bvdesk.state.draft import Draft
+from bvdesk.state.editing.defaults import new_experiment
 from bvdesk.state.place import Place
 from bvdesk.storage.lesson_files import built_in_folder, read_lesson, write_lesson
 
@@ -102,10 +103,11 @@ class LessonWriting(QObject):
         document, place = self._files.document, self._files.document.place
         changes: dict[str, object] = {"title": None}
         if place and place.lesson.personal_seed:
-            changes["seed"] = place.step.experiment.seed
+            changes["seed"] = place.step.experiment_or_idle.seed
         experiment = document.experiment
-        if not document.can_run and self.editor:  # predictions made elsewhere have no experiment to take
-            experiment = self.editor.draft.steps[-1]["experiment"]
+        if not document.can_run:  # a slide, or predictions made elsewhere, have no experiment to take
+            steps = self.editor.draft.steps[::-1] if self.editor else []
+            experiment = next(filter(None, (step["experiment"] for step in steps)), new_experiment())
         viewpoint = self._files.desk.viewpoint
         return experiment.model_copy(update=changes), viewpoint.view, viewpoint.focus
 

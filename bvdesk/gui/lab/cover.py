@@ -1,11 +1,8 @@
 """Asks for a prediction beside the covered plots, and then shows the guess and the answer above them."""
 
-import re
-
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QLineEdit
 
-from bvdesk.errors import InputError
 from bvdesk.gui.common.theme import GAP, PAD, length, set_type
 from bvdesk.gui.common.widgets import (
     MUTED,
@@ -20,42 +17,19 @@ from bvdesk.gui.common.widgets import (
     of_kind,
     scrolling,
 )
+from bvdesk.gui.forms.form import Folded
 from bvdesk.gui.lab.prose import Prose
 from bvdesk.gui.lab.question_card import QuestionCard
-from bvdesk.lessons.marking import expected_text
-from bvdesk.lessons.questions import OwnResult, Question
+from bvdesk.lessons.questions import Question
+from bvdesk.lessons.reasons import other_reasons, reasons_for
 from bvdesk.lessons.record import MAX_NAME
 from bvdesk.state.desk import Desk
-from bvdesk.state.student import Student
 
 _GAP = " " + 3 * "\N{NO-BREAK SPACE}"
 
 
-def literal(text: str) -> str:
-    """Markdown that shows exactly this text."""
-    return re.sub(r"([\\`*_$#|+.-])", r"\\\1", " ".join(text.split()))
-
-
-def key_in_words(question: Question, student: Student) -> str:
-    """As Markdown. Empty while the run that it is read from goes on."""
-    run = student.own_run
-    try:
-        expected = expected_text(question, run)
-    except InputError as error:
-        return literal(str(error)) if run else ""
-    title = "Result" if isinstance(question.answer, OwnResult) else "Answer"
-    if (
-        isinstance(question.answer, OwnResult)
-        and question.choices
-        and question.choices[0].replace(".", "").isdigit()
-    ):
-        title += " among the choices"  # the plot may have a better value between them
-    title += " with the step's own settings" * student.has_other_settings
-    return f"{title}: **{expected if question.choices else literal(expected)}**"
-
-
 class Cover(QFrame):
-    """The card that asks. `outcome` is the strip for afterwards, which its owner places."""
+    """The card that asks. `outcome` is the strip for afterwards, which a workspace places."""
 
     def __init__(self, desk: Desk, is_for_room: bool) -> None:
         """A room answers with a clicker, so it gets no buttons."""
@@ -63,10 +37,11 @@ class Cover(QFrame):
         of_kind(self, "flat" if is_for_room else "card")
         self._desk, self._student, self._is_for_room = desk, desk.student, is_for_room
         self._asked: object = None
-        self._guesses = ""
+        self._shown: tuple[str, ...] = ()
         self.card: QuestionCard | None = None
-        self.guess = Prose(inline=not is_for_room)
-        self.outcome = framed(down(self.guess, margin=9), "note")
+        self.guess, self.reasons, self.others = Prose(inline=True), Prose(inline=True), Prose()
+        self._fold = Folded([self.others], ("About the other choices", "Hide the other choices"))
+        self.outcome = framed(down(self.guess, self.reasons, self._fold, margin=9), "note")
         self._asking = down(spacing=GAP)
         column = holder(
             down(self._asking, None) if is_for_room else down(None, self._asking, None, margin=PAD + 4)
@@ -89,27 +64,50 @@ class Cover(QFrame):
             elif student.open_prediction:
                 self._ask(student.open_prediction)
         self.setVisible(is_covered)
-        guesses = "" if is_covered else self._guesses_in_words()
-        if guesses != self._guesses:
-            self._guesses = guesses
-            self.guess.show_source(guesses)
-        self.outcome.setVisible(bool(guesses))
+        if not self._is_for_room:
+            self._show_outcome()
+
+    def _show_outcome(self) -> None:
+        guesses = self._student.guesses
+        texts = (
+            _GAP.join(part for question, _ in guesses for part in self._student.outcome_of(question)),
+            " ".join(one for question, guess in guesses for one in reasons_for(question, guess)),
+            "\n".join(filter(None, (other_reasons(question, guess) for question, guess in guesses))),
+        )
+        if texts != self._shown:
+            self._shown = texts
+            for prose, text in zip((self.guess, self.reasons, self.others), texts, strict=True):
+                prose.show_source(text)
+            self._fold.set_open(False)
+            self.reasons.setVisible(bool(texts[1]))
+            self._fold.setVisible(bool(texts[2]))
+        self.outcome.setVisible(bool(texts[0]))
 
     def _ask_name(self) -> None:
         self.name = QLineEdit(placeholderText="Your full name", maxLength=MAX_NAME)
         self.name.setAccessibleName("Your full name")
         self.name.returnPressed.connect(self._begin)
+        self.number = QLineEdit(placeholderText="Your student number", maxLength=MAX_NAME)
+        self.number.setAccessibleName("Your student number")
+        self.number.returnPressed.connect(self._begin)
+        place = self._student.document.place
         why = label("Your name fixes your learning sets, so your numbers are your own.", MUTED)
         for part in (
             label("Who is working?", bold=True),
             why,
-            holder(across(self.name, button("Begin", self._begin))),
+            holder(across(self.name, self.number, button("Begin", self._begin))),
         ):
             self._asking.addWidget(part)
+        self.number.setVisible(bool(place and place.lesson.student_number))
         self.name.setFocus(Qt.FocusReason.OtherFocusReason)
 
     def _begin(self) -> None:
-        self._desk.rename_student(self.name.text())
+        name, number = self.name.text(), self.number.text()
+        if self.number.isVisible() and name.strip() and self.name.hasFocus() and not number:
+            self.number.setFocus()  # Enter after the name
+        else:
+            self._student.set_number(number)
+            self._desk.rename_student(name)
 
     def _ask(self, question: Question) -> None:
         self.card = QuestionCard(question)
@@ -141,14 +139,3 @@ class Cover(QFrame):
     def _commit(self) -> None:
         if self.card and self.card.text.strip() and not self.card.show_fault():
             self._student.answer(self.card.question, self.card.text)
-
-    def _guesses_in_words(self) -> str:
-        place, record, parts = self._student.document.place, self._student.document.record, []
-        for question in place.step.questions if place else ():
-            if question.predict and question.id in record.answers:
-                text = record.answer_to(question.id)
-                guess = text if text in question.choices else literal(text[:200])
-                key = key_in_words(question, self._student) if question.is_marked else ""
-                own = f"Your\N{NO-BREAK SPACE}guess: **{guess}**" * bool(text)
-                parts += [" ".join(question.text.split()), own, key] * bool(own or key)
-        return ("\n\n" if self._is_for_room else _GAP).join(filter(None, parts))

@@ -50,6 +50,7 @@ class LessonEditor(QDialog):
 
     def _lay_out(self) -> None:
         add = button("Add the window as a step", self._add_step, "The main window's experiment and view.")
+        slide = button("Add a slide", self._add_slide, "Text, formulas and a picture, with no experiment.")
         self._for_steps = [
             button("Show in the window", lambda: self.step_wanted.emit(self.outline.currentRow() - 1)),
             button("Take from the window", self._retake, "Replaces this step's experiment and view."),
@@ -59,7 +60,7 @@ class LessonEditor(QDialog):
         ]
         for small in self._for_steps[2:]:
             small.setMinimumWidth(1)
-        left = down(self.outline, add, *self._for_steps[:2], across(*self._for_steps[2:], spacing=4))
+        left = down(self.outline, add, slide, *self._for_steps[:2], across(*self._for_steps[2:], spacing=4))
         preview = scrolling(self.preview)
         preview.setFrameShape(preview.Shape.StyledPanel)
         columns = QSplitter(childrenCollapsible=False)
@@ -108,6 +109,7 @@ class LessonEditor(QDialog):
         self.page.edited.connect(self._refresh)
         if isinstance(self.page, StepPage):
             self.page.added.connect(self._scroll_to)
+            self.page.refused.connect(self.notice.tell_once)
         self._form_area.setWidget(self.page)
         allowed = (True, True, at != 0, at != last, last > 0)
         for one, is_allowed in zip(self._for_steps, allowed, strict=True):
@@ -118,7 +120,9 @@ class LessonEditor(QDialog):
         for number, step in enumerate(self.draft.steps, start=1):
             self.outline.item(number).setText(f"{number}. {step['title'] or 'Untitled step'}")
         self.setWindowTitle(f"{self.draft.head['title']} – lesson editor")
-        self.carries.setVisible(any(step["experiment"].problem.files for step in self.draft.steps))
+        self.carries.setVisible(
+            any(one.problem.files for step in self.draft.steps if (one := step["experiment"]))
+        )
         self.preview.show_draft(self.draft, self._at)
         if self.lesson():
             faults = (
@@ -135,6 +139,13 @@ class LessonEditor(QDialog):
         self.draft.add_step(at, *self._on_screen())
         self._list(at + 1)
 
+    def _add_slide(self) -> None:
+        at = len(self.draft.steps) if self._at is None else self._at + 1
+        self.draft.add_slide(at)
+        self._list(at + 1)
+        self.page.title.selectAll()
+        self.page.title.setFocus()
+
     def _retake(self) -> None:
         if self._at is not None:
             self.draft.retake_step(self._at, *self._on_screen())
@@ -149,7 +160,7 @@ class LessonEditor(QDialog):
         if (at := self._at) is None:
             return
         step, question = self.draft.steps[at], f"Remove step {at + 1}, with its text and questions?"
-        is_empty = not (step["title"] or step["text"] or step["questions"])
+        is_empty = not (step["title"] or step["text"] or step["image"] or step["questions"])
         if is_empty or ask(self, "Remove the step?", question, ("Remove", "Cancel")) == "Remove":
             del self.draft.steps[at]
             self._list(min(at + 1, len(self.draft.steps)))

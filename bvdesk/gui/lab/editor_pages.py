@@ -15,16 +15,26 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from bvdesk.engine.experiment import Experiment
 from bvdesk.errors import InputError
 from bvdesk.figures.views.catalogue import VIEWS
-from bvdesk.gui.common.widgets import MUTED, across, ask, button, clear, down, label
-from bvdesk.gui.lab.cover import literal
+from bvdesk.gui.common import file_dialogs
+from bvdesk.gui.common.theme import length
+from bvdesk.gui.common.widgets import MUTED, ShortLine, across, ask, button, clear, down, label, link
+from bvdesk.gui.lab.board import LessonImage
 from bvdesk.gui.lab.prose import Prose
 from bvdesk.gui.lab.question_card import QuestionCard
 from bvdesk.gui.lab.question_form import QuestionForm, lines_of, text_box
+from bvdesk.lessons.images import ENDINGS
 from bvdesk.lessons.questions import Question
+from bvdesk.lessons.reasons import literal
 from bvdesk.state.draft import Draft, sliders_of, unwrapped
 
+_DERIVATION = r"""$$\begin{align}
+E(d - \theta)^2 &= E(d - E d + E d - \theta)^2 \\
+&= \textcolor{variance}{\underbrace{E(d - E d)^2}_{\text{variance}}}
+ + \textcolor{bias}{\underbrace{(E d - \theta)^2}_{\text{bias}^2}}
+\end{align}$$"""
 _MARKUP = (
     r"Markdown: **bold**, *italics*, lists, tables. LaTeX goes between dollar signs: $\frac{\sigma^2}{N}$"
 )
@@ -34,6 +44,7 @@ class Page(QWidget):
     """A form that edits `data` in place."""
 
     edited = Signal()
+    title: QLineEdit
 
     def __init__(self, data: dict[str, Any]) -> None:
         super().__init__()
@@ -49,6 +60,13 @@ class Page(QWidget):
         self.form.addRow(title, line)
         return line
 
+    def _flag(self, title: str, key: str, text: str) -> QCheckBox:
+        box = QCheckBox(text)
+        box.setChecked(self.data[key])
+        box.toggled.connect(partial(self._set, key))
+        self.form.addRow(title, box)
+        return box
+
     def _box(self, title: str, key: str, lines: int, hint: str = "") -> QPlainTextEdit:
         box = text_box(unwrapped(self.data[key]), lines, hint)
         box.textChanged.connect(lambda: self._set(key, box.toPlainText()))
@@ -61,19 +79,21 @@ class LessonPage(Page):
 
     def __init__(self, draft: Draft) -> None:
         super().__init__(draft.head)
-        self.title, self.topic = self._line("&Title", "title"), self._line("To&pic", "topic")
+        self.title, self.topic = self._line("&Title", "title"), self._line("Cha&pter", "topic")
         self.question = self._box("&Introduction", "question", 4, "Stands above every step")
+        self.assumes = self._box("Assu&mes", "assumes", 2, "What a student should know already")
         self.tries = text_box(
             "\n".join(" ".join(one.split()) for one in self.data["tries"]), 4, "One on each line"
         )
         self.tries.textChanged.connect(lambda: self._set("tries", lines_of(self.tries)))
         self.form.addRow("Things to t&ry", self.tries)
         self.answer = self._box("Ans&wer", "answer", 5, "Folded away, and left out of the handout")
+        self.remember = self._box("Remem&ber", "remember", 2, "One closing sentence, left out of the handout")
         self.source = self._line("S&ource", "source")
-        self.personal = QCheckBox("Each student's name gives them their own learning sets")
-        self.personal.setChecked(self.data["personal_seed"])
-        self.personal.toggled.connect(partial(self._set, "personal_seed"))
-        self.form.addRow("Personal see&d", self.personal)
+        self.personal = self._flag(
+            "Personal see&d", "personal_seed", "Each student's name gives them their own learning sets"
+        )
+        self.number = self._flag("Student &number", "student_number", "Ask for it, and put it in the marks")
         self.setLayout(down(self.form, None, margin=4))
 
 
@@ -81,11 +101,47 @@ class StepPage(Page):
     """A step's text, sliders and questions."""
 
     added = Signal(QWidget)  # a new question's form
+    refused = Signal(str)
 
     def __init__(self, draft: Draft, at: int) -> None:
         super().__init__(draft.steps[at])
-        self._draft, self._at, experiment = draft, at, self.data["experiment"]
+        self._draft, self._at = draft, at
         self.title, self.text = self._line("&Title", "title"), self._box("Te&xt", "text", 9, _MARKUP)
+        example = link("Insert a derivation", self._insert_derivation, "Its lines appear one by one.")
+        self.form.addRow("", across(example, None))
+        self._image, self._no_image = ShortLine(MUTED), button("Remove", partial(self._set, "image", ""))
+        self.form.addRow(
+            "Picture", row := across(self._image, button("Choose…", self.choose_image), self._no_image)
+        )
+        row.setStretch(0, 1)
+        self.edited.connect(self._show_image)
+        self._show_image()
+        if experiment := self.data["experiment"]:
+            self._offer_sliders(experiment)
+        self.questions: list[QuestionForm] = []
+        self._forms = down(spacing=8)
+        for question in self.data["questions"]:
+            self._add_form(question)
+        adding = across(button("Add a question", self._add_question), None)
+        self.setLayout(down(self.form, self._forms, adding, None, margin=4, spacing=8))
+
+    def _insert_derivation(self) -> None:
+        self.text.insertPlainText("\n\n" * bool(self.text.textCursor().position()) + _DERIVATION + "\n\n")
+        self.text.setFocus()
+
+    def choose_image(self) -> None:
+        if path := file_dialogs.file_to_open(self, "Choose a picture", {"Pictures": ENDINGS}):
+            try:
+                self._draft.set_image(self._at, path)
+            except InputError as error:
+                self.refused.emit(str(error))
+            self.edited.emit()
+
+    def _show_image(self) -> None:
+        self._image.setText(self.data["image"] or "None")
+        self._no_image.setEnabled(bool(self.data["image"]))
+
+    def _offer_sliders(self, experiment: Experiment) -> None:
         learners = ", ".join(experiment.learner_names())
         shows = f"{experiment.problem.describe()}; {learners}; the {VIEWS[self.data['view']].title} view"
         self.form.addRow("Shows", label(shows, MUTED))
@@ -99,12 +155,6 @@ class StepPage(Page):
             )
         self.sliders.itemChanged.connect(self._on_sliders)
         self.form.addRow("Sli&ders", self.sliders)
-        self.questions: list[QuestionForm] = []
-        self._forms = down(spacing=8)
-        for question in self.data["questions"]:
-            self._add_form(question)
-        adding = across(button("Add a question", self._add_question), None)
-        self.setLayout(down(self.form, self._forms, adding, None, margin=4, spacing=8))
 
     def _on_sliders(self) -> None:
         items = (self.sliders.item(row) for row in range(self.sliders.count()))
@@ -145,13 +195,21 @@ class Preview(QWidget):
         self.head, self.text, self.foot = Prose(), Prose(), Prose()
         self.cards: list[QuestionCard] = []
         self._cards = down(spacing=7)
-        self.setLayout(down(self.head, self.text, self._cards, self.foot, None, margin=8, spacing=7))
+        self.image = LessonImage()
+        self.image.setFixedHeight(length(180))
+        self.setLayout(
+            down(self.head, self.text, self.image, self._cards, self.foot, None, margin=8, spacing=7)
+        )
 
     def show_draft(self, draft: Draft, at: int | None) -> None:
         head, step = draft.head, None if at is None else draft.steps[at]
         self.head.show_source(f"# {literal(head['title'])}\n\n{head['question']}")
         self.text.show_source(step["text"] if step else "")
+        name = step["image"] if step else ""
+        self.image.show_image(name, head["images"].get(name, ""))
         answer = [f"**Answer.** {head['answer']}"] * bool(head["answer"] and not step)
+        answer += [f"**Remember.** {head['remember']}"] * bool(head["remember"] and not step)
+        answer += [f"**Why.** {one['why']}" for one in (step["questions"] if step else ()) if one.get("why")]
         self.foot.show_source("\n\n".join([*(f"**Try.** {one}" for one in head["tries"]), *answer]))
         questions = []
         for data in step["questions"] if step else ():

@@ -64,6 +64,11 @@ class QuestionCard(QFrame):
         self.fault.setVisible(bool(self.fault.text()))
         return bool(self.fault.text())
 
+    def freeze(self) -> None:
+        """The choice can still be read, but no longer changed."""
+        for radio in self.radios.values():
+            radio.setEnabled(False)
+
     def _offer_choices(self) -> None:
         group = QButtonGroup(self)
         for at, choice in enumerate(self.question.choices):

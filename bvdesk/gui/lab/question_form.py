@@ -51,7 +51,7 @@ class QuestionForm(QFrame):
     edited = Signal()
     removed = Signal()
 
-    def __init__(self, data: dict[str, Any], experiment: Experiment) -> None:
+    def __init__(self, data: dict[str, Any], experiment: Experiment | None) -> None:
         super().__init__()
         self.setFrameShape(QFrame.Shape.StyledPanel)
         self.data, self._experiment = data, experiment
@@ -71,6 +71,9 @@ class QuestionForm(QFrame):
         self.name = QLineEdit(data["id"], maxLength=40)
         self.text = text_box(data["text"], 3)
         self.choices = text_box("\n".join(data.get("choices", ())), 4, "One on each line")
+        self.why = text_box(data.get("why", ""), 3, "Shown once it is answered, and left out of the handout")
+        whys = "\n".join(" ".join(one.split()) for one in data.get("whys", ()))
+        self.whys = text_box(whys, 4, "One line for each choice, in their order; a line may be empty")
         self.fixed = QLineEdit(str(key) if source == "fixed" and "choices" not in data else "")
         self.tolerance = QLineEdit(str(data.get("tolerance", "")), placeholderText="None")
         self.predict = QCheckBox("Cover the results until it is answered")
@@ -97,8 +100,10 @@ class QuestionForm(QFrame):
                 form.addRow("Choices", self.choices)
         form.addRow("Answer", self.fixed)
         form.addRow("Tolerance ±", self.tolerance)
+        form.addRow("Why", self.why)
+        form.addRow("For each choice", self.whys)
         form.addRow("Predict", self.predict)
-        for field in (self.name, self.text, self.choices, self.fixed, self.tolerance):
+        for field in (self.name, self.text, self.choices, self.fixed, self.tolerance, self.why, self.whys):
             field.textChanged.connect(self._on_edit)
         self.predict.toggled.connect(self._on_edit)
 
@@ -117,12 +122,18 @@ class QuestionForm(QFrame):
             "number": kind == "number" or None,
             "answer": self._key(),
             "tolerance": _number_or_text(self.tolerance.text()) if kind == "number" and is_keyed else None,
+            "why": self.why.toPlainText() or None,
+            "whys": self._whys() if kind == "choice" else None,
             "predict": self.predict.isChecked() or None,
         }
         self.data.clear()
         self.data.update({name: value for name, value in data.items() if value is not None})
         self._show_rows()
         self.edited.emit()
+
+    def _whys(self) -> list[str] | None:
+        lines = [line.strip() for line in self.whys.toPlainText().rstrip().splitlines()]
+        return lines + [""] * (len(lines_of(self.choices)) - len(lines)) if lines else None
 
     def _key(self) -> object:
         chosen, kind, source = self._chosen, self._chosen["kind"], self._chosen["source"]
@@ -138,13 +149,14 @@ class QuestionForm(QFrame):
         return _number_or_text(self.fixed.text()) if kind == "number" else self.fixed.text()
 
     def _show_rows(self) -> None:
-        chosen, sweep = self._chosen, self._experiment.sweep
+        chosen, experiment = self._chosen, self._experiment
+        sweep, names = (experiment.sweep, experiment.learner_names()) if experiment else (None, [])
         kind, source = chosen["kind"], chosen["source"]
-        is_own, names = source not in (None, "fixed"), self._experiment.learner_names()
+        is_own = source not in (None, "fixed")
         unset = ("As the choices name it" if kind == "choice" else "Not given", None)
         entries: dict[str, Sequence[tuple[str, object]]] = {
             "kind": _KINDS,
-            "source": [("None: listed for reading", None), *_KEYS[kind]],
+            "source": [("None: listed for reading", None), *_KEYS[kind][: None if experiment else 1]],
             "right": [(one, one) for one in lines_of(self.choices) if (kind, source) == ("choice", "fixed")],
             "term": [(title, term) for term, title in TERM_TITLES.items() if is_own],
             "learner": [unset, *((name, name) for name in names)] * (is_own and len(names) > 1),
@@ -165,6 +177,7 @@ class QuestionForm(QFrame):
         for name, box in self.lists.items():
             box.offer(entries[name], chosen[name])
             self._form.setRowVisible(box, bool(entries[name]))
-        self._form.setRowVisible(self.choices, kind == "choice")
+        for field in (self.choices, self.whys):
+            self._form.setRowVisible(field, kind == "choice")
         self._form.setRowVisible(self.fixed, kind != "choice" and source == "fixed")
         self._form.setRowVisible(self.tolerance, kind == "number" and source is not None)

@@ -7,21 +7,20 @@ from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QLabel, QLineEdit, QWidget
 
 from bvdesk.gui.common.widgets import across, button, clear, down, holder, label, tooltip
-from bvdesk.gui.lab.cover import key_in_words, literal
 from bvdesk.gui.lab.prose import Prose
 from bvdesk.gui.lab.question_card import QuestionCard
 from bvdesk.lessons.marking import mark
 from bvdesk.lessons.questions import Question
+from bvdesk.lessons.reasons import VERDICTS, key_in_words, literal, reasons_for
 from bvdesk.lessons.record import MAX_NAME, Capture
 from bvdesk.state.desk import Desk
 from bvdesk.state.student import Student
 
 _THUMBNAIL_PIXELS = 190
-_VERDICTS = {"right": "Right.", "wrong": "Not right.", "check": "", "read": "", "blank": ""}
 
 
 class NameRow(QWidget):
-    """The student's name, and how far they have come."""
+    """The student's name and number, and how far they have come."""
 
     def __init__(self, desk: Desk) -> None:
         super().__init__()
@@ -29,8 +28,11 @@ class NameRow(QWidget):
         self.line = QLineEdit(placeholderText="Your full name", maxLength=MAX_NAME)
         self.line.setAccessibleName("Your full name")
         self.line.editingFinished.connect(self._rename)
+        self.number = QLineEdit(placeholderText="Your student number", maxLength=MAX_NAME)
+        self.number.setAccessibleName("Your student number")
+        self.number.textEdited.connect(self._student.set_number)
         self.progress = label(wrap=False)
-        self.setLayout(across(self.line, self.progress))
+        self.setLayout(down(across(self.line, self.progress), self.number))
         self._shown: object = None
 
     def _rename(self) -> None:
@@ -43,7 +45,10 @@ class NameRow(QWidget):
         if self._shown != (record.origin, record.student):
             self._shown = record.origin, record.student
             self.line.setText(record.student)
+        if " ".join(self.number.text().split()) != record.student_number:
+            self.number.setText(record.student_number)
         if place is not None:
+            self.number.setVisible(place.lesson.student_number)
             self.progress.setText(f"{record.answer_count} of {len(place.lesson.questions)} answered")
             self.progress.setVisible(bool(place.lesson.questions))
 
@@ -82,14 +87,15 @@ class Answers(QWidget):
             clear(self._thumbnails)
             for figure in figures:
                 self._add_thumbnail(figure)
+        self.capture.setEnabled(not place.step.is_slide)
         self._buttons.setVisible(place.lesson.is_worksheet or bool(record.figures))
         self.setVisible(not self._student.is_covered and (place.lesson.is_worksheet or bool(record.figures)))
 
     def _add_card(self, question: Question, answer: str) -> None:
         card = self.cards[question.id] = QuestionCard(question, answer)
         card.edited.connect(partial(self._student.answer, question))
-        if question.answer is not None:  # so not in a handout
-            feedback = Prose(inline=True)
+        if question.answer is not None or question.why or question.whys:  # so not in a handout
+            feedback = Prose()
             check = button("Check", partial(self._check, question, feedback))
             card.edited.connect(feedback.hide)
             card.body.addLayout(across(check, None))
@@ -105,8 +111,11 @@ class Answers(QWidget):
         elif found.verdict == "read":
             words = found.expected
         else:
-            key = key_in_words(question, self._student) * (found.verdict != "check")
-            words = f"{_VERDICTS[found.verdict]} {literal(found.remark)} {key}"
+            key = key_in_words(question, run, self._student.has_other_settings) * (found.verdict != "check")
+            words = f"{VERDICTS[found.verdict]} {literal(found.remark)} {key}"
+        if found.verdict != "blank":
+            answer = self._student.document.record.answer_to(question.id)
+            words = "\n\n".join([words, *reasons_for(question, answer)])
         feedback.show_source(words.strip())
         feedback.show()
 

@@ -27,7 +27,9 @@ from bvdesk.gui.common.widgets import (
 from bvdesk.gui.learn.cards import chapter_card, lesson_card
 from bvdesk.gui.learn.library import ALL_LESSONS, OWN_LECTURE, LessonLibrary, name_of
 from bvdesk.gui.learn.progress import Progress
+from bvdesk.lessons.self_test import tested_chapters
 from bvdesk.state.place import Place
+from bvdesk.storage.lectures import Lecture, is_lectures_own
 from bvdesk.tables.wording import counted
 
 TITLE = "Bias and variance, by hand"
@@ -39,6 +41,8 @@ class Course(QWidget):
 
     chosen = Signal(object)  # a `Place`
     presented = Signal(object)  # the same
+    pdf_wanted = Signal(object)  # a `Lecture`
+    test_wanted = Signal(str)  # on this chapter
 
     def __init__(self, library: LessonLibrary, teaching_menu: QMenu) -> None:
         super().__init__()
@@ -86,9 +90,8 @@ class Course(QWidget):
     def _fill_lectures(self) -> None:
         self.lectures.clear()
         for title, lessons in self._library.lectures().items():
-            self.lectures.addAction(
-                f"{title}: {counted(len(lessons), 'lesson')}", partial(self.show_list, title)
-            )
+            slides = counted(sum(len(one.lesson.steps) for one in lessons), "slide")
+            self.lectures.addAction(f"{title}: {slides}", partial(self.show_list, title))
 
     def _build(self) -> None:
         library, query = self._library, self.search.text().strip()
@@ -134,7 +137,7 @@ class Course(QWidget):
         self.go_on = of_kind(
             button("Continue" if latest else "Begin", partial(self.chosen.emit, place)), "primary"
         )
-        banner = across(words, self.go_on, margin=PAD)
+        banner = across(words, self._test_button(place.lesson.topic), self.go_on, margin=PAD, spacing=10)
         banner.setStretch(0, 1)
         layout = down(
             framed(banner),
@@ -144,6 +147,10 @@ class Course(QWidget):
         )
         layout.setStretch(1, 1)
         return layout
+
+    def _test_button(self, chapter: str) -> QPushButton:
+        self.test = button("Test yourself", partial(self.test_wanted.emit, chapter), "On fresh experiments.")
+        return self.test
 
     def _lessons(self, lessons: Sequence[Place], lecture: str) -> QLayout:
         """Next then follows `lecture`."""
@@ -157,16 +164,19 @@ class Course(QWidget):
             self.present = button(
                 "Present", partial(self._choose, lessons[0], lecture, True), "Full screen, as slides."
             )
-            about = label(f"{counted(len(lessons), 'lesson')} · {counted(steps, 'slide')}", MUTED, wrap=False)
-            layout.addLayout(
-                across(
-                    of_kind(self.present, "" if lecture == ALL_LESSONS else "primary"),
-                    about,
-                    None,
-                    spacing=GAP,
-                )
+            whole = Lecture(self._listed, {one.path: one.lesson for one in lessons})
+            self.pdf = button("Save as PDF…", partial(self.pdf_wanted.emit, whole), "One slide a page.")
+            about = label(counted(steps, "slide"), MUTED, wrap=False)
+            bar = across(
+                of_kind(self.present, "" if lecture == ALL_LESSONS else "primary"), self.pdf, spacing=GAP
             )
+            if self._listed in tested_chapters():
+                bar.addWidget(self._test_button(self._listed))
+            layout.addLayout(across(bar, about, None, spacing=GAP))
         for place in lessons:
+            if is_lectures_own(place.path):
+                layout.addWidget(section(place.lesson.title))
+                continue
             self.cards.append(lesson_card(place, progress, partial(self._choose, place, lecture, False)))
             tick = QCheckBox(OWN_LECTURE)
             tick.setAccessibleName(f"{place.lesson.title} is in my lecture")

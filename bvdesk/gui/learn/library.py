@@ -13,23 +13,11 @@ from bvdesk.gui.common.preferences import preferences
 from bvdesk.lessons.lesson import Lesson
 from bvdesk.lessons.search import relevance
 from bvdesk.state.place import Place
+from bvdesk.storage.lectures import Lecture, lecture_files, read_lecture
 from bvdesk.storage.lesson_files import built_in_folder, read_lessons
 
 _FOLDER_KEY, _LECTURE_KEY, _TICKED_KEY = "lessons/folder", "lessons/lecture", "lessons/ticked"
 ALL_LESSONS, OWN_LECTURE = "All lessons", "My lecture"
-# The two lectures, as the built-in lessons that give them, in order.
-LECTURES = {
-    "Bias and variance (Geurts)": (
-        "dartboard height pointwise classification instability-helps complexity-mlp complexity-tree "
-        "complexity-knn bayes-complexity noise size-linear size-tree learners pruning early-stopping "
-        "weight-decay bagging perturb-and-combine dual-perturb-combine other-approaches tree-induction "
-        "tree-variance threshold-stability random-trees fuzzy-tree tree-synthesis"
-    ),
-    "Curve fitting and model selection (Bishop, Alpaydın)": (
-        "curve-fitting outlier more-data regularization variance-estimators tradeoff polynomial-order "
-        "model-selection"
-    ),
-}
 
 
 class LessonLibrary(QObject):
@@ -41,6 +29,7 @@ class LessonLibrary(QObject):
         super().__init__(parent)
         self.lessons: dict[Path, Lesson] = {}
         self.faults: list[str] = []
+        self._built_in: list[Lecture] = []
         self._job = LatestJob(self)
         self._job.finished.connect(self._keep)
 
@@ -67,6 +56,9 @@ class LessonLibrary(QObject):
 
     def _keep(self, read: tuple[dict[Path, Lesson], list[str]]) -> None:
         self.lessons, self.faults = read
+        self._built_in = self._built_in or [
+            read_lecture(one, self.lessons) for one in lecture_files().values()
+        ]
         self.changed.emit()
 
     def by_topic(self) -> dict[str, list[Place]]:
@@ -98,9 +90,11 @@ class LessonLibrary(QObject):
     def lectures(self) -> dict[str, list[Place]]:
         """Each list of lessons that has any."""
         every = {name_of(one): one for places in self.by_topic().values() for one in places}
-        lists = {ALL_LESSONS: list(every), **{title: names.split() for title, names in LECTURES.items()}}
-        lists[OWN_LECTURE] = self.ticked
-        found = {title: [every[name] for name in names if name in every] for title, names in lists.items()}
+        found = {
+            ALL_LESSONS: list(every.values()),
+            **{one.title: [Place(*part) for part in one.lessons.items()] for one in self._built_in},
+            OWN_LECTURE: [every[name] for name in self.ticked if name in every],
+        }
         return {title: places for title, places in found.items() if places}
 
     def search(self, query: str) -> list[Place]:

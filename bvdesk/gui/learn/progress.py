@@ -1,4 +1,6 @@
-"""Which steps of the course this user has seen. It is kept with the preferences."""
+"""Which steps of the course this user has seen, and what they missed in tests. It is kept with the
+preferences.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,6 +10,7 @@ from bvdesk.gui.learn.library import name_of
 from bvdesk.state.place import Place
 
 _KEY = "lessons/seen"  # a line for each step, the latest last
+_OWED_KEY = "lessons/missed"  # a line for each right answer that a kind of question still needs
 
 
 def _line(place: Place, index: int) -> str:
@@ -34,5 +37,14 @@ class Progress:
         return found and replace(found[0], index=found[1])
 
 
+def owed_answers() -> list[str]:
+    return str(preferences().value(_OWED_KEY, "")).splitlines()
+
+
+def keep_owed_answers(kinds: Sequence[str]) -> None:
+    preferences().setValue(_OWED_KEY, "\n".join(kinds))
+
+
 def forget_progress() -> None:
-    preferences().remove(_KEY)
+    for key in (_KEY, _OWED_KEY):
+        preferences().remove(key)

@@ -11,6 +11,7 @@ from bvdesk.gui.common.widgets import (
     button,
     down,
     embolden,
+    framed,
     holder,
     label,
     link,
@@ -41,6 +42,9 @@ class LessonPanel(QWidget):
         self.steps.on_chosen(self._on_step)
         self.question, self.text, self.tries, self._answer = Prose(), Prose(), Prose(), Prose()
         embolden(self.question)
+        self.assumes, self.remember = Prose(), Prose()
+        self.assumes.setForegroundRole(MUTED)
+        self._closing = framed(down(self.remember, margin=10), "note")
         self.answer = Folded([self._answer], ("Show the answer", "Hide the answer"))
         self.source = label(role=MUTED)
         self.name, self.answers = NameRow(desk), Answers(desk.student)
@@ -52,10 +56,12 @@ class LessonPanel(QWidget):
             self.name,
             self.steps,
             self.question,
+            self.assumes,
             self.text,
             self.controls,
             self._way_back,
             self.answers,
+            self._closing,
             self.tries,
             self.answer,
             self.source,
@@ -88,7 +94,9 @@ class LessonPanel(QWidget):
         ]
         self.steps.offer([(title, at) for at, title in enumerate(titles)], place.index)
         self.question.show_source(lesson.question)
-        self.text.show_source(step.text)
+        self.assumes.show_source(f"**Assumes.** {lesson.assumes}")
+        self.remember.show_source(place.closing)
+        self.text.show_source("" if step.needs_room else step.text)
         self.tries.show_source("\n\n".join(f"**Try.** {one}" for one in lesson.tries))
         self._answer.show_source(lesson.answer)
         self.answer.set_open(False)
@@ -106,9 +114,11 @@ class LessonPanel(QWidget):
         self.question.setVisible(bool(lesson.question))
         # The text tells what is to be seen, and so would give a prediction away.
         self.controls.setVisible(is_open)
-        self.text.setVisible(is_open and bool(place.step.text))
+        self.assumes.setVisible(bool(lesson.assumes) and place.index == 0)
         for part, content in (
-            (self.tries, lesson.tries),
+            (self.text, place.step.text and not place.step.needs_room),
+            (self._closing, place.closing),
+            (self.tries, lesson.tries and not place.step.is_slide),
             (self.answer, lesson.answer),
             (self.source, lesson.source),
         ):

@@ -37,7 +37,7 @@ PAGES = {
 }
 
 
-def _columns(sheet: Sheet, page: str) -> list[str]:
+def shown_columns(sheet: Sheet, page: str) -> list[str]:
     """The screen is narrow: what matters most comes first, and what says nothing is left out."""
     cells = {
         heading.key: {row[at] for row in sheet.rows}
@@ -66,7 +66,7 @@ def _written_out(
     table = (
         Page.of(differences_sheet(estimate))
         if page == "differences"
-        else Page.of(results, _columns(results, page))
+        else Page.of(results, shown_columns(results, page))
     )
     if is_open:
         _ = table.texts  # here, and not on the GUI thread

@@ -41,7 +41,7 @@ class StepControls(QWidget):
     def _build(self, place: Place | None) -> None:
         clear(self._layout)
         found = (
-            filter(None, (find_control(place.step.experiment, name) for name in place.step.controls))
+            filter(None, (find_control(place.step.experiment_or_idle, name) for name in place.step.controls))
             if place
             else ()
         )

@@ -19,7 +19,6 @@ _UNLESS_WRITING = (
     _Key.Key_N,
     _Key.Key_P,
     _Key.Key_J,
-    _Key.Key_T,
 )
 
 

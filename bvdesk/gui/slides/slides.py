@@ -10,23 +10,26 @@ from PySide6.QtWidgets import QFrame, QProgressBar, QWidget
 
 from bvdesk.errors import InputError
 from bvdesk.figures.views.catalogue import VIEWS
+from bvdesk.gui.common.background import LatestJob
 from bvdesk.gui.common.theme import GAP, set_type
 from bvdesk.gui.common.widgets import MUTED, ShortLine, across, down, finish_typing, holder, link, of_kind
 from bvdesk.gui.learn.library import LessonLibrary, position_of
 from bvdesk.gui.panels.step_controls import StepControls
 from bvdesk.gui.slides.jump_list import JumpList
 from bvdesk.gui.slides.keys import SlideKeys
-from bvdesk.gui.slides.words import Words
 from bvdesk.gui.workspace.surface import Surface
+from bvdesk.lessons.formulas import Typeface
 from bvdesk.lessons.marking import expected_text
 from bvdesk.lessons.record import taught_experiment
+from bvdesk.lessons.text import has_latex
 from bvdesk.state.desk import Bookmark
 from bvdesk.state.place import Place
+from bvdesk.state.unfolding import Unfolding
 from bvdesk.tables.wording import counted
 
 KEYS = "→ next    ← back    J any slide    N set by set    + − move the cursor    Esc step out"
 # In pixels of a screen that is 1366 by 768.
-TITLE, WORDS, PICTURE, FOOT, MARGIN, SIDE = 36, 22, 17, 15, 48, 340
+TITLE, BOARD, WORDS, PICTURE, FOOT, MARGIN, SIDE, WIDE_SIDE = 36, 28, 22, 17, 15, 48, 370, 690
 PREPARING_MILLISECONDS = 150  # after a slide's run has ended
 
 
@@ -42,16 +45,9 @@ class Slides(Surface):
         super().__init__(window, is_for_room=True)
         desk, first = self.desk, start if isinstance(start, Place) else start.place
         self.deck = library.steps_around(first) if first else []
-        self.position, self._shows_all_text, self._has_side = (
-            position_of(first, self.deck) if first else 0,
-            False,
-            True,
-        )
-        self.title, self.words, self.controls = (
-            ShortLine(bold=True),
-            Words(),
-            StepControls(desk, down(spacing=8)),
-        )
+        self.position, self._has_side, self._unit = position_of(first, self.deck) if first else 0, True, 1.0
+        self.unfolding, self.title = Unfolding(desk), ShortLine(bold=True)
+        self.words, self.controls = self.board.words, StepControls(desk, down(spacing=8))
         self._lesson, self._sets, self.number = (
             ShortLine(MUTED),
             ShortLine(MUTED),
@@ -74,7 +70,6 @@ class Slides(Surface):
                 "N": desk.stepping.step,
                 "P": lambda: desk.stepping.play(not desk.stepping.is_playing),
                 "J": self.jump,
-                "T": self._toggle_text,
                 "B .": self._toggle_blank,
                 "Esc": self.left.emit,
                 **{str(at + 1): partial(self._guess, at) for at in range(9)},
@@ -83,21 +78,25 @@ class Slides(Surface):
         self._preparing = QTimer(self, singleShot=True, interval=PREPARING_MILLISECONDS)
         self._preparing.timeout.connect(self._prepare_next)
         desk.runner.ended.connect(self._preparing.start)
-        for notifier in (desk.student.changed, desk.viewpoint.changed):
+        for notifier in (desk.student.changed, desk.viewpoint.changed, self.unfolding.changed):
             notifier.connect(self._show_parts)
         desk.document.record_changed.connect(self._focus_on_answer)
         if isinstance(start, Place):
             self.show_slide(self.position)
         else:
             desk.open_bookmark(start)
-            desk.student.hide_layers()
+            if first:
+                self.unfolding.begin()
+        self._warming = LatestJob(self)
+        if any(has_latex(one.step.text) for one in self.deck):
+            self._warming.submit(partial(Typeface().image_of, r"\hat{y}", False))
 
     def _lay_out(self) -> None:
         of_kind(self, "flat").setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.progress.setAccessibleName("Slides given")
         self._sets.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        side = down(self.cover, self.cover.outcome, self.words, self.controls, spacing=GAP)
-        for at in (0, 2):
+        side = down(self.cover, self.board, self.controls, spacing=GAP)
+        for at in (0, 1):
             side.setStretch(at, 1)
         self._side, self._foot = (
             holder(side),
@@ -112,33 +111,38 @@ class Slides(Surface):
         self.setLayout(down(self._page, self.progress, spacing=0))
 
     def _scale_to(self, screen: QSize) -> None:
-        unit = min(screen.height() / 768, screen.width() / 1180)
+        self._unit = unit = min(screen.height() / 768, screen.width() / 1180)
         set_type(self.title, TITLE * unit)
-        self.words.set_largest(WORDS * unit)
-        for part in (self.stage, self.controls, self.refusal, self.cover.outcome):
+        for part in (self.stage, self.controls, self.refusal):
             set_type(part, PICTURE * unit)
         set_type(self.cover, 0.9 * WORDS * unit)
         set_type(self._foot, FOOT * unit)
-        self._side.setFixedWidth(round(SIDE * unit))
+        self._share_room()
         self._middle.setSpacing(round(30 * unit))
         self._page.setSpacing(round(16 * unit))
         self._page.setContentsMargins(*(round(share * MARGIN * unit) for share in (1, 0.65, 0.8, 0.2)))
+
+    def _share_room(self) -> None:
+        """A slide's words have all of it, a derivation's half, and any others a column."""
+        place, is_on_slide = self.desk.document.place, self.desk.document.is_on_slide
+        is_wide = bool(place and place.step.needs_room)
+        self.stage.setHidden(is_on_slide)
+        width = round((WIDE_SIDE if is_wide else SIDE) * self._unit)
+        self._side.setMinimumWidth(width)
+        self._side.setMaximumWidth(self.screen().size().width() if is_on_slide else width)
+        self.words.set_largest(self._unit * (BOARD if is_on_slide else BOARD - 3 if is_wide else WORDS))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._scale_to(self.screen().size())  # the window may have moved to a projector
 
     def turn(self, direction: int) -> None:
-        """Uncovers the outcome, reveals or hides a layer or, with none of that left, turns the slide."""
+        """Shows more or less of the slide or, with none of that left, turns it."""
         finish_typing()
-        student = self.desk.student
         if not self._blank.isHidden():
             self._blank.hide()
         elif not self.deck:
             self.desk.viewpoint.turn_view(direction)
-        elif not (
-            (direction > 0 and student.uncover())
-            or (not student.is_covered and student.reveal_layer(direction))
-        ):
+        elif not self.unfolding.turn(direction):
             self.turn_lesson(direction)
 
     def turn_lesson(self, direction: int) -> None:
@@ -150,17 +154,16 @@ class Slides(Surface):
     def show_slide(self, position: int, is_going_back: bool = False) -> None:
         """One that is gone back to is shown as it ends."""
         desk, here, place = self.desk, self.desk.document.place, self.deck[position]
-        self.position, self._shows_all_text = position, False
+        self.position = position
         if here and here.path == place.path:
             desk.turn_to(place.index)
         else:
             if here:
                 self._left[here.path] = desk.bookmark()
             self._enter(place)
-        if not is_going_back:
-            desk.student.hide_layers()
-        elif not place.lesson.is_worksheet:
-            desk.student.uncover_all()
+        self.unfolding.begin(is_at_end=is_going_back)
+        if place.step.is_slide:  # it has no run whose end would start this
+            self._preparing.start()
         self.setFocus()
 
     def _enter(self, place: Place) -> None:
@@ -187,10 +190,6 @@ class Slides(Surface):
         self._blank.setVisible(self._blank.isHidden())
         self._blank.raise_()
 
-    def _toggle_text(self) -> None:
-        self._shows_all_text = not self._shows_all_text
-        self._show_parts()
-
     def _move_cursor(self, direction: int) -> None:
         slider = self.plot_area.controls.cursor_slider
         if slider.isVisible():
@@ -213,7 +212,7 @@ class Slides(Surface):
                     desk.viewpoint.refocus(learner=names.index(answer))
 
     def _prepare_next(self) -> None:
-        for place in self.deck[self.position + 1 : self.position + 2]:
+        if place := next((one for one in self.deck[self.position + 1 :] if not one.step.is_slide), None):
             self.desk.runner.prepare(taught_experiment(place.lesson, place.index), place.needs_diagnosis)
 
     def _show_parts(self) -> None:
@@ -221,7 +220,8 @@ class Slides(Surface):
         if place:
             self.title.setText(place.step.title or place.lesson.title)
             self._lesson.setText(place.lesson.title if place.step.title else place.lesson.topic)
-            self.words.show_source(place.step.text if self._shows_all_text else place.step.lead)
+            self._share_room()
+            self.board.show_step(place, *self.unfolding.words)
             position, count = self.position, len(self.deck)
         else:
             experiment, viewpoint = desk.document.experiment, desk.viewpoint
@@ -237,6 +237,6 @@ class Slides(Surface):
             if desk.runner.step_sets
             else ""
         )
-        self._side.setVisible(place is not None and (self._has_side or is_covered))
-        for part in (self.words, self.controls):
-            part.setVisible(not is_covered)
+        self._side.setVisible(place is not None and (self._has_side or is_covered or place.step.is_slide))
+        self.board.setVisible(not is_covered)
+        self.controls.setVisible(not (is_covered or (place and self.unfolding.shows_outcome)))

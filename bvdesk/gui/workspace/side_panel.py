@@ -47,6 +47,10 @@ class SidePanel(QFrame):
             self._has_lesson = has_lesson
             self.tabs.setVisible(has_lesson)
             self.tabs.setCurrentIndex(0 if has_lesson else 1)
+        if self._document.is_on_slide:
+            self.tabs.setCurrentIndex(0)
+        self.tabs.setTabEnabled(1, not self._document.is_on_slide)
 
     def turn(self) -> None:
-        self.tabs.setCurrentIndex(1 - self.tabs.currentIndex() if self._has_lesson else 1)
+        if not self._document.is_on_slide:
+            self.tabs.setCurrentIndex(1 - self.tabs.currentIndex() if self._has_lesson else 1)

@@ -9,6 +9,7 @@ from bvdesk.gui.common.background import LatestJob, QtScheduler
 from bvdesk.gui.common.widgets import Notice, ask
 from bvdesk.gui.files.export_commands import ExportCommands
 from bvdesk.gui.files.file_commands import FileCommands
+from bvdesk.gui.lab.board import Board
 from bvdesk.gui.lab.cover import Cover
 from bvdesk.gui.workspace.stage import Stage
 from bvdesk.state.desk import Desk
@@ -17,7 +18,7 @@ from bvdesk.state.running.runner import RunState
 
 
 class Surface(QFrame):
-    """A subclass lays out the stage, the cover and the refusal."""
+    """A subclass lays out the stage, the board, the cover and the refusal."""
 
     def __init__(self, window: QWidget, is_for_room: bool) -> None:
         super().__init__()
@@ -27,6 +28,7 @@ class Surface(QFrame):
             Cover(desk, is_for_room),
             Notice("alarm"),
         )
+        self.board = Board()
         self.plot_area, self.results = self.stage.plot_area, self.stage.results
         self.files = FileCommands(window, desk, self)
         self.exports = ExportCommands(self.files)
@@ -43,7 +45,7 @@ class Surface(QFrame):
 
     @property
     def is_at_rest(self) -> bool:
-        return not (self.desk.runner.is_running or self.stage.is_busy)
+        return not (self.desk.runner.is_running or self.stage.is_busy or self.board.words.prose.is_busy)
 
     def turn_lesson(self, direction: int) -> None:
         """To the next or previous step or, with 0, to this one's own settings."""

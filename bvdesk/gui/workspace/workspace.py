@@ -3,13 +3,13 @@
 from typing import Literal
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QMenu, QSplitter, QWidget
+from PySide6.QtWidgets import QMenu, QSizePolicy, QSplitter, QWidget
 
 from bvdesk.errors import InputError
 from bvdesk.gui.common.icons import IconButton
 from bvdesk.gui.common.preferences import preferences
 from bvdesk.gui.common.theme import GAP, PAD, length
-from bvdesk.gui.common.widgets import Notice, across, button, down, holder, of_kind
+from bvdesk.gui.common.widgets import Notice, across, button, down, framed, holder, of_kind, title_label
 from bvdesk.gui.files.recovery import SafetyKeeper
 from bvdesk.gui.files.table_watch import TableWatch
 from bvdesk.gui.learn.library import LessonLibrary
@@ -21,6 +21,7 @@ from bvdesk.state.place import Place
 
 PlaceName = Literal["learn", "experiment", "table"]
 SIDE_WIDTHS: dict[PlaceName, int] = {"learn": 340, "experiment": 276, "table": 276}
+BOARD_PIXELS = 19
 AUTOMATIC_KEY = "run/automatic"
 
 
@@ -47,6 +48,7 @@ class Workspace(Surface):
         if lesson := self.side.lesson:
             lesson.turned.connect(self.turn_lesson)
             lesson.step_chosen.connect(self._open_step)
+            desk.student.changed.connect(self._show_board)
 
     def _lay_out(self, export: IconButton) -> None:
         present = IconButton("present", "Present", self.present_wanted.emit, help="Full screen, as slides.")
@@ -55,9 +57,16 @@ class Workspace(Surface):
             self.tabs, self.transport, export, self.predict if self.name == "table" else present, spacing=10
         )
         bar.setStretch(1, 1)
-        middle = across(self.stage, self.cover, spacing=GAP)
-        middle.setStretch(0, 4)
-        middle.setStretch(1, 3)
+        self._run_bar, self._heading = (self.tabs, self.transport, export), title_label(scale=1.7)
+        bar.insertStretch(2, 0)
+        self._slide = framed(down(self._heading, self.board, margin=PAD + 6, spacing=PAD))
+        self._slide.layout().setStretch(1, 1)  # type: ignore[union-attr]
+        self._slide.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self._slide.hide()
+        self.board.words.set_largest(length(BOARD_PIXELS))
+        middle = across(self._slide, self.stage, self.cover, spacing=GAP)
+        for at, share in enumerate((5, 4, 3)):
+            middle.setStretch(at, share)
         column = down(bar, self.table_notice, self.refusal, self.cover.outcome, middle, spacing=GAP)
         column.setStretch(4, 1)
         column.setContentsMargins(PAD - 4, GAP, PAD, GAP)
@@ -70,6 +79,17 @@ class Workspace(Surface):
         self.columns.setSizes([width if isinstance(width, int) else 0, 1])
         self.columns.splitterMoved.connect(lambda: preferences().setValue(key, self.side.width()))
         self.setLayout(across(self.columns))
+
+    def _show_board(self) -> None:
+        """A derivation, an image or a whole slide would not fit the side panel."""
+        document, place = self.desk.document, self.desk.document.place
+        is_shown = place is not None and place.step.needs_room and not self.desk.student.is_covered
+        for part in (self.stage, *self._run_bar):
+            part.setHidden(document.is_on_slide)
+        self._slide.setVisible(is_shown)
+        if place and is_shown:
+            self._heading.setText(place.step.title or place.lesson.title)
+            self.board.show_step(place, place.step.text)
 
     def toggle_side(self) -> None:
         self.side.setVisible(self.side.isHidden())

@@ -153,7 +153,9 @@ class Runner:
         """The one place that decides to start a run."""
         if cause is not Cause.COMMAND and self._is_up_to_date:
             return
-        if cause is Cause.EDIT and not (self.is_automatic or self._needs_no_fit):
+        if self._document.is_on_slide or (
+            cause is Cause.EDIT and not (self.is_automatic or self._needs_no_fit)
+        ):
             self._abandon()
         elif cause is Cause.EDIT and self._attempt and self.awaits_estimate and self._grace.is_active:
             # Restarting on every move of a slider would never get as far as an estimate.
