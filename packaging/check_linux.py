@@ -7,8 +7,8 @@ from pathlib import Path
 import build_linux
 import check_product as product
 from check_product import OLDER_VERSION, SAVED_WORK, Reference
-from check_screen import DISPLAY, expect, window
-from check_teaching import LESSON
+from check_screen import DISPLAY, check_places, expect, window
+from check_teaching import LESSON, check_slide
 from common import DIST, REPOSITORY, WORK, archive_name, emptied, installer_name, place, run, say
 
 from bvdesk.version import VERSION
@@ -116,11 +116,12 @@ def _check_desktop(machine: Machine, reference: Reference) -> None:
     entry = "/usr/share/applications/bvdesk.desktop"
     expect(not run(*machine.as_user("desktop-file-validate", entry)), f"{name}: the menu entry is valid")
     with window(machine.as_user("gio", "launch", entry), f"{name}-menu"):
-        pass
+        check_places(name)
     with window(machine.as_user("gio", "open", SAVED_WORK), f"{name}-double-click", "marks"):
         pass
     product.check_tree_lesson(name, bvdesk, reference)
     product.check_diagnosis(name, bvdesk, reference)
+    product.check_predict(name, bvdesk, machine.documents, reference)
     reference.teaching.check(name, bvdesk, machine.documents)
     product.check_first_lessons(name, bvdesk, machine.root / HOME)
     product.check_table(name, bvdesk, machine.documents, reference)
@@ -136,7 +137,7 @@ def _check_read_only_home(machine: Machine, reference: Reference) -> None:
     machine.install(PACKAGE)
     run("mount", "--bind", "--read-only", machine.root / HOME, machine.root / HOME)
     with window([*bvdesk, LESSON], name):
-        pass
+        check_slide(name)
     product.check_tree_lesson(name, bvdesk, reference)
     product.check_table(name, bvdesk, machine.documents, reference)
     machine.switch_off()

@@ -45,6 +45,7 @@ class Reference:
         self.table = json.loads(run(*source, self.files / "marks.toml", "--out", self.files / SAVED_WORK))
         self.others = {name: json.loads(run(*source, self.files / name)) for name in OTHER_FORMATS}
         self.teaching = Teaching(self.files)
+        self.predictions = _predictions(("env", f"--chdir={self.files}", *source[:3]), self.files)
         self.diagnosis = json.loads(run(*source[:3], "diagnose", "--json", self.files / OTHER_FORMATS[0]))
 
 
@@ -106,6 +107,20 @@ def check_diagnosis(name: str, bvdesk: Command, reference: Reference) -> None:
     )
     is_same = len(ours) == len(theirs) and np.allclose(ours, theirs, rtol=TOLERANCE, atol=0)
     expect(is_same and found["noise_at_most"], f"{name}: diagnoses as the source install does")
+
+
+def check_predict(name: str, bvdesk: Command, folder: Path, reference: Reference) -> None:
+    ours, theirs = _predictions(bvdesk, folder), reference.predictions
+    is_same = ours.shape == theirs.shape and np.allclose(ours, theirs, rtol=TOLERANCE, atol=TOLERANCE)
+    expect(is_same and ours.shape[1] > 2, f"{name}: predicts new rows as the source install does")
+
+
+def _predictions(bvdesk: Command, folder: Path) -> np.ndarray:
+    (folder / "new.csv").write_text("x\n-1\n0.5\n2\n", encoding="utf-8")
+    run(*bvdesk, "predict", OTHER_FORMATS[0], "new.csv", "--out", "predicted.csv", timeout=PATIENCE_SECONDS)
+    numbers = pd.read_csv(folder / "predicted.csv").select_dtypes("number").dropna(axis=1).to_numpy()
+    remove(folder, "predicted.csv")
+    return numbers
 
 
 def check_licences(name: str, application: Path) -> None:

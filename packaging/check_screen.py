@@ -8,11 +8,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from common import WORK, run, say
-from PIL import ImageGrab
+from PIL import Image, ImageGrab
 
 EVIDENCE = WORK / "evidence"
 DISPLAY = ":77"
 PATIENCE_SECONDS = 240
+KEY_SECONDS = 3
 DRAWING_SECONDS = 10  # for the opening lesson to fill its plots
 
 
@@ -54,6 +55,28 @@ def _windows(title: str) -> list[str]:
     return subprocess.run(search, capture_output=True, text=True).stdout.split()
 
 
+def photograph(name: str) -> Image.Image:
+    (picture := ImageGrab.grab(xdisplay=DISPLAY)).save(EVIDENCE / f"{name}.png")
+    return picture
+
+
+def press(*keys: str) -> None:
+    """In bvdesk's window, which gets time to draw after each."""
+    for key in keys:
+        run("xdotool", "windowactivate", "--sync", _windows("bvdesk")[0], "key", key)
+        time.sleep(KEY_SECONDS)
+
+
+def check_places(name: str) -> None:
+    """In a window that is open."""
+    for key, place in (("ctrl+1", "Learn"), ("ctrl+3", "My table")):
+        press(key)
+        is_there = comes_true(lambda place=place: _windows(f"{place}.*bvdesk"))
+        photograph(f"{name}-{place.split()[-1].lower()}")
+        expect(is_there, f"{name}: the rail leads to {place}")
+    press("ctrl+2")
+
+
 @contextmanager
 def window(command: list[str | Path], name: str, title: str = "bvdesk") -> Iterator[None]:
     """Starts `command`, waits for a window with `title`, photographs the screen, and at the end closes it."""
@@ -64,7 +87,7 @@ def window(command: list[str | Path], name: str, title: str = "bvdesk") -> Itera
         subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
     has_opened = comes_true(lambda: _windows(title))
     time.sleep(DRAWING_SECONDS)
-    ImageGrab.grab(xdisplay=DISPLAY).save(EVIDENCE / f"{name}.png")
+    photograph(name)
     expect(has_opened and _windows(title), f'{name}: a window with "{title}" in its title opens')
     yield
     run("xdotool", "windowactivate", "--sync", _windows(title)[0], "key", "alt+F4")

@@ -9,8 +9,8 @@ import build_windows
 import check_product as product
 import wine
 from check_product import OLDER_VERSION, SAVED_WORK, Reference
-from check_screen import expect, window
-from check_teaching import LESSON
+from check_screen import check_places, expect, window
+from check_teaching import LESSON, check_slide
 from common import DIST, WORK, archive_name, installer_name, place, run, say
 
 from bvdesk.version import VERSION
@@ -92,12 +92,14 @@ def _check_one_user(reference: Reference) -> None:
 
     (shortcut,) = (DRIVE / "users").rglob("bvdesk.lnk")
     with window([*WINE, "start", _windows_path(shortcut)], f"{name}-menu"):
+        check_places(name)
         refusal = subprocess.run([*WINE, SETUP, "/S", "/CurrentUser"], capture_output=True)
         expect(refusal.returncode == 2, f"{name}: refuses to upgrade while it runs")
         refusal = subprocess.run(_uninstaller(application), capture_output=True)
         expect(refusal.returncode == 2, f"{name}: refuses to uninstall while it runs")
     product.check_tree_lesson(name, bvdesk, reference)
     product.check_diagnosis(name, bvdesk, reference)
+    product.check_predict(name, bvdesk, DOCUMENTS, reference)
     reference.teaching.check(name, bvdesk, DOCUMENTS)
     product.check_first_lessons(name, bvdesk, DRIVE / "users")
     product.check_table(name, bvdesk, DOCUMENTS, reference)
@@ -129,6 +131,6 @@ def _check_portable(reference: Reference) -> None:
     run("mount", "--bind", "--read-only", PORTABLE, PORTABLE)
     product.check_licences(name, PORTABLE)
     with window([*WINE, PORTABLE / "bvdesk.exe", LESSON], name):
-        pass
+        check_slide(name)
     product.check_tree_lesson(name, bvdesk, reference)
     product.check_table(name, bvdesk, DOCUMENTS, reference)

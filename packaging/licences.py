@@ -63,7 +63,10 @@ def _wheel_components(packages: Path) -> Iterator[Component]:
         if wheel.name in SUPPLIED_TEXTS:
             texts = {Path(f"{name}.txt"): COMMON_TEXTS / name for name in SUPPLIED_TEXTS[wheel.name]}
             yield Component(wheel.name, wheel.version, texts)
-        elif wheel.name != "bvdesk":
+        elif wheel.name not in (
+            "bvdesk",
+            "latex2mathml",
+        ):  # licences.txt has the notice that the latter lacks
             yield Component(wheel.name, wheel.version, _wheel_texts(wheel, packages))
 
 

@@ -14,11 +14,10 @@ from bvdesk.errors import InputError, foreign_code, quoted
 from bvdesk.figures.palette import colour
 
 MAX_LENGTH, MAX_DEPTH, MAX_EMS, MAX_LINES = 600, 8, 80, 20  # the length is that of one line
-TERM_COLOURS = {"noise": "noise", "bias": "bias2", "variance": "variance", "truth": "bayes"}
+TERM_COLOURS = {"noise": "muted", "bias": "bias2", "variance": "variance", "truth": "bayes"}
 EM = 20  # the units that formulas are laid out in
-ENLARGED = 1.15  # the formulas' letters are smaller than the text's at the same size
+ENLARGED = 1.2  # the formulas' letters are smaller than the text's at the same size
 LINE_GAP, PAIR_GAP, MARGIN = 0.55 * EM, 1.5 * EM, 0.08 * EM
-EARLIER_OPACITY = 0.6
 _ALIGN = re.compile(r"\\begin\{(align(?:ed|\*)?)\}(.*)\\end\{\1\}", re.DOTALL)
 _MARKS = re.compile(r"\\(?:begin|end|left|right)(?![A-Za-z])|\\\\(?:\[[\d.]+\w\w\])?|\\.|[{}&]")
 _MACROS = re.compile(r"\\(?:(?:re)?new(?:command|environment)|def|DeclareMathOperator)\b")
@@ -39,10 +38,15 @@ class Typeface:
     middle: float | None = None
     widest: float = 10_000  # pixels; a wider formula is made smaller
 
+    @property
+    def gap(self) -> int:
+        """Between paragraphs, in pixels."""
+        return round(0.7 * self.pixels)
+
     def image_of(self, formula: str, is_display: bool, lines: int | None = None) -> str:
         """An HTML image that stands on the baseline. Raises an `InputError` if the formula has a fault.
 
-        With `lines`, only so many of an `align` are shown, and all but the last of them are faint.
+        With `lines`, only so many of an `align` are shown, and all but the last of them are grey.
         """
         return _image(self, formula, is_display, lines)
 
@@ -95,10 +99,12 @@ def _image(face: Typeface, formula: str, is_display: bool, lines: int | None) ->
         above, below, style = reach + lift, reach - lift, "vertical-align: middle"
     shown = drawn.lines[:lines]
     groups = "".join(
-        f'<g opacity="{EARLIER_OPACITY if lines and at < len(shown) else 1}">{line}</g>'
+        line.replace(
+            '="black"', f'="{colour("muted" if lines and at < len(shown) else face.ink, face.is_dark)}"'
+        )
         for at, line in enumerate(shown, 1)
     )
-    for name, painted in {"black": face.ink, **TERM_COLOURS}.items():
+    for name, painted in TERM_COLOURS.items():
         groups = groups.replace(f'="{name}"', f'="{colour(painted, face.is_dark)}"')
     width, height = max(1, round(drawn.width * scale)), max(1, round((above + below) * scale))
     svg = (

@@ -36,7 +36,10 @@ def evidence_in_words(question: Question, run: Results | None) -> str:
         terms = terms_of_choices(question, key, run)
     except InputError:  # the key says so
         return ""
-    each = (f"{number(term.value)} for {choice}" for choice, term in terms.items())
+    each = (
+        f"{number(term.value)} {'at' if choice[-1].isdigit() and not choice[0].isalpha() else 'for'} {choice}"
+        for choice, term in terms.items()
+    )
     return f"Measured {TERM_TITLES[key.measured_term]}: {', '.join(each)}."
 
 

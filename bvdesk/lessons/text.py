@@ -143,13 +143,34 @@ def _formula(_renderer: object, tokens: Sequence[Token], at: int, _options: obje
             with suppress(InputError):  # checking the lesson names the fault
                 html = env["face"].image_of(formula, is_display, token.meta.get("lines"))
     # A derivation starts at the margin, like the text that it belongs to.
-    return f'<p align="{"left" if lines_of(formula) else "center"}">{html}</p>\n' if token.block else html
+    return f"{_paragraph(env, is_centred=not lines_of(formula))}{html}</p>\n" if token.block else html
 
 
-def _open_paragraph(_renderer: object, tokens: Sequence[Token], at: int, *_: object) -> str:
+def _spacing(env: Any) -> str:
+    gap = (env["face"] or Typeface()).gap
+    return f"margin-top: {gap}px; margin-bottom: {gap}px"
+
+
+def _paragraph(env: Any, is_centred: bool) -> str:
+    return f"""<p{' align="center"' * is_centred} style="{_spacing(env)}">"""
+
+
+def _open_paragraph(_renderer: object, tokens: Sequence[Token], at: int, _options: object, env: Any) -> str:
     inside = tokens[at + 1].children or []
-    is_display = len(inside) == 1 and inside[0].type.startswith("math_")
-    return "" if tokens[at].hidden else '<p align="center">' if is_display else "<p>"
+    is_display = len(inside) == 1 and inside[0].type in _FORMULAS
+    return "" if tokens[at].hidden else _paragraph(env, is_display)
+
+
+def _open_list(_renderer: object, tokens: Sequence[Token], at: int, _options: object, env: Any) -> str:
+    token, pixels = tokens[at], (env["face"] or Typeface()).pixels
+    indent, start = round(pixels * (1.5 if token.tag == "ol" else 1.1)), token.attrGet("start") or 1
+    return (
+        f'<{token.tag} start="{start}" style="{_spacing(env)}; margin-left: {indent}px; -qt-list-indent: 0">'
+    )
+
+
+def _open_item(_renderer: object, _tokens: object, _at: int, _options: object, env: Any) -> str:
+    return f'<li style="margin-top: {(env["face"] or Typeface()).gap // 3}px">'
 
 
 def _heading(_renderer: object, tokens: Sequence[Token], at: int, *_: object) -> str:
@@ -186,7 +207,7 @@ def _markdown() -> MarkdownIt:
     markdown.add_render_rule("table_open", lambda *_: '<table style="border-collapse: collapse">')
     for name in ("th_open", "td_open"):
         markdown.add_render_rule(name, _open_cell)
-    markdown.add_render_rule(
-        "bullet_list_open", lambda *_: '<ul style="margin-left: 14px; -qt-list-indent: 0">'
-    )
+    for name in ("bullet_list_open", "ordered_list_open"):
+        markdown.add_render_rule(name, _open_list)
+    markdown.add_render_rule("list_item_open", _open_item)
     return markdown

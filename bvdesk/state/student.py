@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
+from bvdesk.lessons.marking import mark
 from bvdesk.lessons.questions import OwnResult, Question
-from bvdesk.lessons.reasons import evidence_in_words, guess_in_words, key_in_words
+from bvdesk.lessons.reasons import guess_in_words, key_in_words
 from bvdesk.lessons.record import (
     MAX_ANSWER,
     MAX_NAME,
@@ -72,14 +73,12 @@ class Student:
         return [(one, guess) for one, guess in made if guess or one.is_marked or one.why or one.whys]
 
     def outcome_of(self, question: Question) -> list[str]:
-        """As Markdown: a prediction, the guess, the key and the numbers behind that."""
-        guess = guess_in_words(question, self.document.record.answer_to(question.id), self.own_run)
-        key = key_in_words(question, self.own_run, self.has_other_settings) if question.is_marked else ""
-        return list(
-            filter(
-                None, (" ".join(question.text.split()), guess, key, evidence_in_words(question, self.own_run))
-            )
-        )
+        """As Markdown: a prediction, the guess and, unless that is the key, the key."""
+        text, run = self.document.record.answer_to(question.id), self.own_run
+        key = key_in_words(question, run, self.has_other_settings) if question.is_marked else ""
+        is_said = question.choices and mark(question, Answer(text=text), run).verdict == "right"
+        parts = " ".join(question.text.split()), guess_in_words(question, text, run), key * (not is_said)
+        return list(filter(None, parts))
 
     @property
     def own_run(self) -> Results | None:

@@ -1,6 +1,7 @@
 """How a step unfolds under a presenter's clicks."""
 
-from bvdesk.lessons.reasons import other_reasons, reasons_for
+from bvdesk.lessons.questions import Question
+from bvdesk.lessons.reasons import evidence_in_words, other_reasons
 from bvdesk.lessons.text import piece_count
 from bvdesk.state.desk import Desk
 from bvdesk.state.place import Place
@@ -52,16 +53,20 @@ class Unfolding:
         """The Markdown to show now, and how many of its pieces. None is all."""
         place, student = self._place, self._desk.student
         if self.shows_outcome:
-            parts = (
-                (*student.outcome_of(question), *reasons_for(question, guess), other_reasons(question, guess))
-                for question, guess in student.guesses
-            )
-            return "\n\n".join(part for own in parts for part in own), None
+            return "\n\n".join(
+                part for question, _ in student.guesses for part in self._outcome(question)
+            ), None
         is_closing = self._at > self._last_of_step
         if not place.step.needs_room:
             return place.closing if is_closing else place.step.text, None
         pieces = min(self._at + 1, piece_count(place.step.text)) + is_closing
         return f"{place.step.text}\n\n{place.closing}", pieces
+
+    def _outcome(self, question: Question) -> list[str]:
+        """A room holds every guess, so it gets the reasons for all the choices."""
+        student = self._desk.student
+        evidence = evidence_in_words(question, student.own_run)
+        return [*student.outcome_of(question), question.why, other_reasons(question, ""), evidence]
 
     def begin(self, is_at_end: bool = False) -> None:
         """For the step that the desk has just taken up."""

@@ -5,7 +5,7 @@ from math import sqrt
 import numpy as np
 
 from bvdesk.engine.estimate import Estimate, Row
-from bvdesk.figures.marks import Band, Figure, Line, Mark, Panel, Points, Rule, from_zero, span
+from bvdesk.figures.marks import Band, Figure, Line, Mark, Panel, Points, Rule, Text, from_zero, span
 from bvdesk.figures.palette import series
 from bvdesk.figures.scene import Scene
 from bvdesk.figures.views.base import View
@@ -36,21 +36,25 @@ def posterior(scene: Scene) -> Figure:
         "posterior": SamplingLaw(learner.estimate(data), spread / (learner.weight + size)),
     }
     # The axis follows neither N nor the prior's width, so that the curves are seen to move.
-    ends = [centre + side * 1.6 * learner.data_sd for centre in (truth, learner.prior) for side in (-1, 1)]
+    ends = [centre + sign * 1.6 * learner.data_sd for centre in (truth, learner.prior) for sign in (-1, 1)]
     x_axis = span("the true mean", ends, [law.mean for law in laws.values()], margin=0.02)
     near_peaks = [law.mean + sqrt(law.variance) * np.linspace(-4, 4, 81) for law in laws.values()]
     x = np.unique(np.concatenate([np.linspace(x_axis.low, x_axis.high, 200), *near_peaks]))
     x = x[(x >= x_axis.low) & (x <= x_axis.high)]
     density, cases = laws["posterior"].density(x), data.y[:MOST_CASES]
-    y_axis, peak = from_zero("density", density), laws["posterior"].mean
+    y_axis, peak = from_zero("density", density, margin=0.12), laws["posterior"].mean
+    side = 1 if learner.prior >= laws["likelihood"].mean else -1
     marks: list[Mark] = [
         Band(x, np.zeros(len(x)), density, colour="ink", opacity=0.07),
         Rule(truth, dash="solid", width=2, colour="bayes", label="truth"),
-        Line(x, laws["prior"].density(x), 2.2, colour=series(0), label="prior"),
-        Line(x, laws["likelihood"].density(x), 2.2, colour=series(1), label="likelihood"),
-        Line(x, density, 3, label="posterior"),
+        Line(x, laws["prior"].density(x), 2.2, colour=series(0)),
+        Line(x, laws["likelihood"].density(x), 2.2, colour=series(1)),
+        Line(x, density, 3),
         Line(np.full(2, peak), np.array([0, density.max()]), 1.5, "dotted"),
         Points(cases, np.full(len(cases), 0.025 * y_axis.high), "ring", label="the cases"),
+        _name("prior", laws["prior"], side, series(0)),
+        _name("likelihood", laws["likelihood"], -side, series(1)),
+        Text(peak, float(density.max()), "posterior", anchor=(0.5, 1)),
     ]
     panel = Panel(
         f"The prior says {number(learner.prior, 4)}, and the cases' mean {number(float(data.y.mean()), 4)}",
@@ -64,6 +68,14 @@ def posterior(scene: Scene) -> Figure:
         ),
     )
     return Figure([panel])
+
+
+def _name(text: str, law: SamplingLaw, side: int, colour: str) -> Text:
+    """On the flank that faces away from the other curves."""
+    at = law.mean + side * 1.1 * sqrt(law.variance)
+    return Text(
+        at, float(law.density(np.array(at))), f"  {text}  ", anchor=(float(side < 0), 1), colour=colour
+    )
 
 
 POSTERIOR = View("posterior", "Prior and posterior", "Inside", posterior, has_posterior, _has_prior)

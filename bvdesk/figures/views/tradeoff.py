@@ -263,7 +263,9 @@ class _Curves:
         ):
             ends = least / 10**LOG_DECADES_BELOW, least * 10**LOG_DECADES_ABOVE
             return span(title, *(np.clip(values, *ends) for values in heights), margin=0.04, log=True)
-        ceiling = max(ceiling, 1.25 * np.sort(errors)[len(errors) // 2])  # half of them stay, at the least
+        middle = np.sort(errors)[len(errors) // 2]
+        # Half of them stay, at the least; and all do if they rise steadily from next to nothing.
+        ceiling = max(ceiling, 1.25 * (errors.max() if errors.max() < 5 * middle else middle))
         return from_zero(title, *(np.minimum(values, ceiling) for values in heights))
 
     def _ceiling(self, errors: Array) -> float:

@@ -127,7 +127,10 @@ def _scene_of(place: Place, tables: TableStore) -> Scene | None:
     if (step := place.step).experiment is None:
         return None
     study = Study(Run(make_plan(step.experiment, tables)), diagnoses=place.needs_diagnosis)
-    return Scene(finish(study, usable_cores()), step.revealed_focus)
+    focus, stops = step.revealed_focus, step.cursor_stops
+    if stops:  # a page has room for one
+        focus = focus.changed(sweep_index=stops[(len(stops) - 1) // 2])
+    return Scene(finish(study, usable_cores()), focus)
 
 
 def _words(place: Place, scene: Scene | None) -> str:

@@ -21,7 +21,7 @@ from bvdesk.gui.forms.form import Folded
 from bvdesk.gui.lab.prose import Prose
 from bvdesk.gui.lab.question_card import QuestionCard
 from bvdesk.lessons.questions import Question
-from bvdesk.lessons.reasons import other_reasons, reasons_for
+from bvdesk.lessons.reasons import evidence_in_words, other_reasons, reasons_for
 from bvdesk.lessons.record import MAX_NAME
 from bvdesk.state.desk import Desk
 
@@ -71,7 +71,14 @@ class Cover(QFrame):
         guesses = self._student.guesses
         texts = (
             _GAP.join(part for question, _ in guesses for part in self._student.outcome_of(question)),
-            " ".join(one for question, guess in guesses for one in reasons_for(question, guess)),
+            " ".join(
+                part
+                for question, guess in guesses
+                for part in (
+                    *reasons_for(question, guess),
+                    evidence_in_words(question, self._student.own_run),
+                )
+            ).strip(),
             "\n".join(filter(None, (other_reasons(question, guess) for question, guess in guesses))),
         )
         if texts != self._shown:

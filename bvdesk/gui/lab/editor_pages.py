@@ -31,9 +31,9 @@ from bvdesk.lessons.reasons import literal
 from bvdesk.state.draft import Draft, sliders_of, unwrapped
 
 _DERIVATION = r"""$$\begin{align}
-E(d - \theta)^2 &= E(d - E d + E d - \theta)^2 \\
-&= \textcolor{variance}{\underbrace{E(d - E d)^2}_{\text{variance}}}
- + \textcolor{bias}{\underbrace{(E d - \theta)^2}_{\text{bias}^2}}
+E(d - \theta)^2 &= E(d - E\,d + E\,d - \theta)^2 \\
+&= \textcolor{variance}{\underbrace{E(d - E\,d)^2}_{\text{variance}}}
+ + \textcolor{bias}{\underbrace{(E\,d - \theta)^2}_{\text{bias}^2}}
 \end{align}$$"""
 _MARKUP = (
     r"Markdown: **bold**, *italics*, lists, tables. LaTeX goes between dollar signs: $\frac{\sigma^2}{N}$"

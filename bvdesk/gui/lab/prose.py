@@ -38,7 +38,7 @@ class Prose(QLabel):
 
     def show_source(self, source: str, pieces: int | None = None) -> None:
         self._source, self._pieces, self._has_latex = source, pieces, has_latex(source)
-        self._follows_look = self._has_latex or "|" in source  # a table's rules
+        self._follows_look = self._has_latex or "\n" in source  # the gaps between paragraphs follow the font
         self._draw()
 
     def faults(self) -> list[str]:

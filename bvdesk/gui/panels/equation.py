@@ -52,20 +52,22 @@ class Equation(QLabel):
         scale = min(
             LARGEST, 0.95 * self.width() / QFontMetrics(font).horizontalAdvance(self.accessibleName())
         )
-        error, *parts = (self._link(term, text) for term, text in texts.items())
         size = max(1, int(scale * font.pointSizeF()))
+        error, *parts = (self._link(term, text, size) for term, text in texts.items())
         whole = f"{error} &nbsp;{sign}&nbsp; {' &nbsp;+&nbsp; '.join(parts)}"
         self.setText(f'<span style="font-size: {size}pt">{whole}</span>')
         self.setFixedHeight(round(LARGEST * self.fontMetrics().height()) + 2)
 
-    def _link(self, term: str, text: str) -> str:
+    def _link(self, term: str, text: str, size: int) -> str:
         # The noise's own grey is too pale for text.
         ink = colour("muted" if term.startswith("noise") or not self.isEnabled() else term, shows_dark())
         line = "underline" if term == self.kept else "none"
         value, *doubt = (
             escape(one).replace(" ", "&nbsp;") for one in re.split(r"(?= [±\[])", text, maxsplit=1)
         )
-        small = f"color: {colour('muted', shows_dark())}; font-size: {self.font().pointSizeF():.0f}pt"
+        small = (
+            f"color: {colour('muted', shows_dark())}; font-size: {min(size, self.font().pointSizeF()):.0f}pt"
+        )
         link = f'<a href="{term}" style="color: {ink}; text-decoration: {line}"><b>{value}</b></a>'
         return link + "".join(f'<span style="{small}">{one}</span>' for one in doubt)
 

@@ -29,7 +29,7 @@ from bvdesk.tables.wording import counted
 
 KEYS = "→ next    ← back    J any slide    N set by set    + − move the cursor    Esc step out"
 # In pixels of a screen that is 1366 by 768.
-TITLE, BOARD, WORDS, PICTURE, FOOT, MARGIN, SIDE, WIDE_SIDE = 36, 28, 22, 17, 15, 48, 370, 690
+TITLE, BOARD, WORDS, PICTURE, FOOT, MARGIN, SIDE, WIDE_SIDE = 36, 31, 22, 17, 15, 48, 370, 690
 PREPARING_MILLISECONDS = 150  # after a slide's run has ended
 
 
@@ -128,9 +128,10 @@ class Slides(Surface):
         is_wide = bool(place and place.step.needs_room)
         self.stage.setHidden(is_on_slide)
         width = round((WIDE_SIDE if is_wide else SIDE) * self._unit)
+        self._side.setContentsMargins(0, round(18 * self._unit) * is_wide, 0, 0)
         self._side.setMinimumWidth(width)
         self._side.setMaximumWidth(self.screen().size().width() if is_on_slide else width)
-        self.words.set_largest(self._unit * (BOARD if is_on_slide else BOARD - 3 if is_wide else WORDS))
+        self.words.set_largest(self._unit * (BOARD if is_on_slide else BOARD - 4 if is_wide else WORDS))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._scale_to(self.screen().size())  # the window may have moved to a projector

@@ -12,7 +12,7 @@ from bvdesk.gui.plots.plot_area import PlotArea
 from bvdesk.gui.workspace.answer import Answer, Questions
 from bvdesk.state.desk import Desk
 
-TABLES_SHARE = 0.45  # of the height, until the user moves the handle
+TABLES_SHARE, IN_A_ROOM = 0.45, 0.53  # of the height, until the user moves the handle
 
 
 class Stage(QSplitter):
@@ -20,7 +20,11 @@ class Stage(QSplitter):
 
     def __init__(self, desk: Desk, is_for_room: bool) -> None:
         super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=GAP)
-        self._desk, self._is_for_room, self._share = desk, is_for_room, TABLES_SHARE
+        self._desk, self._is_for_room, self._share = (
+            desk,
+            is_for_room,
+            IN_A_ROOM if is_for_room else TABLES_SHARE,
+        )
         self._diagnosis: Diagnosis | None = None
         self.plot_area = PlotArea(desk, is_for_room)
         self.results = Results(desk, self.plot_area.controls, is_for_room)
@@ -54,7 +58,11 @@ class Stage(QSplitter):
         self.answer.setVisible(diagnosis is not None and not is_open)
         self.questions.setVisible(not (self.answer.isHidden() or self._is_for_room))
         self.results.stand_beside_answer(is_answer)
-        self.results.setVisible(not is_covered and (is_open or (estimate is not None and not is_answer)))
+        place = self._desk.document.place
+        # Beside a derivation there is room for the picture alone, unless a cursor is to be moved.
+        is_bare = place and place.step.needs_room and not (estimate and estimate.sweep)
+        has_equation = estimate is not None and not (is_answer or is_bare)
+        self.results.setVisible(not is_covered and (is_open or has_equation))
 
     def _dim_if_outdated(self) -> None:
         for part in (self.answer, self.questions):
