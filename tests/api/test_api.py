@@ -145,6 +145,7 @@ def test_the_container_of_the_data_does_not_matter(x, y):
         pandas.Series(IS_HIGH, dtype="boolean"),
     ],
 )
+@pytest.mark.slow
 def test_the_type_of_the_labels_does_not_matter(labels, loss):
     expected = terms(decomposed(LogisticRegression(), X, IS_HIGH.astype(int), loss=loss))
     assert terms(decomposed(LogisticRegression(), X, labels, loss=loss)) == pytest.approx(expected, rel=1e-4)
@@ -171,6 +172,7 @@ def test_the_estimator_is_cloned_and_seeded_for_every_fit():
     assert vars(tree) == vars(ExtraTreeRegressor())
 
 
+@pytest.mark.slow
 def test_a_slow_estimator_gives_the_same_digits_from_worker_processes(monkeypatch):
     class Local(ExtraTreeRegressor):
         pass

@@ -101,6 +101,7 @@ def test_the_sample_files_give_their_honest_numbers():
         ({"weight": "w"}, {"sample_weight": FRAME.w}),
     ],
 )
+@pytest.mark.slow
 def test_a_file_and_python_give_the_same_digits_and_both_are_saved(tmp_path, choices, arguments):
     path = written(tmp_path / "t.csv", FRAME)
     from_file = table_run(path, "linear", ignore=["who", "day", "w", "town"], **choices)

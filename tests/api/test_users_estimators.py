@@ -205,6 +205,7 @@ LOGISTIC = "sklearn.linear_model.LogisticRegression"
         ("tests.learners.zoo.NoGaps", {}, WORDS, Renumbered()),
     ],
 )
+@pytest.mark.slow
 def test_the_sklearn_kind_sees_the_tables_labels(splits, tmp_path, path, params, y, same_as, loss):
     expected = plain_loop(splits, make_pipeline(StandardScaler(), same_as), y, loss)
     assert measured(table_run(tmp_path, y, path, loss, **params), expected) == pytest.approx(expected)

@@ -19,7 +19,6 @@ from PySide6.QtWidgets import QApplication
 import bvdesk
 from bvdesk.engine.totals import ResultCache
 from bvdesk.gui.application import prepare
-from bvdesk.gui.learn.library import LECTURES
 from bvdesk.gui.slides.slides import PREPARING_MILLISECONDS
 from bvdesk.state.place import Place
 from tests.benchmarks.timing import FRIEDMAN, heading, medians, row, seconds, shown
@@ -111,7 +110,8 @@ def time_drag(window):
 
 def time_slides(window):
     """From the key to the next slide's whole estimate, painted, once that slide was prepared."""
-    window.presenter.present(window.library.lectures()[next(iter(LECTURES))][0])
+    window.library.choose_lecture(title := "Bias and variance (Geurts)")
+    window.presenter.present(window.library.lectures()[title][1])
     slides, times = window.presenter.slides, []
     for position in range(1, len(slides.deck)):
         settle(window)
@@ -159,7 +159,8 @@ def time_lessons(window):
         Place(place.path, place.lesson, index)
         for some in window.library.by_topic().values()
         for place in some
-        for index in range(len(place.lesson.steps))
+        for index, step in enumerate(place.lesson.steps)
+        if step.experiment
     ]
     for place in places:  # warm: kernels loaded and worker processes started
         bvdesk.run(place.step.experiment.to_data(), learning_sets=2)

@@ -149,6 +149,7 @@ def test_the_cache_forgets_the_oldest_results_to_stay_within_its_bound():
     ("problem", "sets"),
     [("sine", 5), ("sine", 600), ("waveform", 5), ({"kind": "sample", "name": "wine"}, 6)],
 )
+@pytest.mark.slow
 def test_a_learner_holds_about_what_the_cache_counts_however_many_sets_it_has(problem, sets):
     data = experiment(problem, "knn", sweep=sweep("k", *range(1, 21)), test_size=500, learning_size=30)
     run = Run(plan_of(data), sets=2)

@@ -210,9 +210,11 @@ def test_the_python_script_reproduces_the_numbers(tmp_path, problem, settings):
 
 
 def test_a_lessons_text_has_formulas_and_emphasis_but_no_markup_of_its_own():
-    assert rich_text("**$5** or $6 <img src=x>") == "<p><strong>$5</strong> or $6 &lt;img src=x&gt;</p>\n"
+    assert rich_text("**$5** or $6 <img src=x>").endswith(
+        "><strong>$5</strong> or $6 &lt;img src=x&gt;</p>\n"
+    )
     listed = " ".join(rich_text("- $x_1^{2} < sin y$").split())
-    assert "<li><i>x</i><sub>1</sub><sup>2</sup> &lt; sin <i>y</i></li>" in listed
+    assert "><i>x</i><sub>1</sub><sup>2</sup> &lt; sin <i>y</i></li>" in listed
 
 
 def test_a_signed_class_is_a_number_in_a_csv_and_no_formula(tmp_path):

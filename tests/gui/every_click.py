@@ -60,7 +60,9 @@ def clicks():
     sweeps = SweepPanel(document)
     for name, lesson in LESSONS.items():
         for index, step in enumerate(lesson.steps):
-            for what, row, act in _actions(document, sweeps, Place(Path(name), lesson, index)):
+            for what, row, act in (
+                _actions(document, sweeps, Place(Path(name), lesson, index)) if step.experiment else ()
+            ):
                 _open(document, Place(Path(name), lesson, index))
                 cursor = document.cursor
                 row.refresh()

@@ -1,6 +1,7 @@
 """From a dropped table to the honest number, by what is on screen."""
 
 import pandas
+import pytest
 from PySide6.QtCore import QUrl
 
 import bvdesk
@@ -42,6 +43,7 @@ def test_a_table_opens_on_the_honest_answer_and_one_click_gives_the_other(window
     assert shown_terms(window) == expected(SUBJECTS, group="subject_id")
 
 
+@pytest.mark.slow
 def test_the_list_of_warnings_cures_too(window):
     imported(window, INPUTS / "rare_positives.csv")
     window.results.warnings.anchorClicked.emit(QUrl("0"))

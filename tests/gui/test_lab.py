@@ -225,7 +225,7 @@ def test_a_prediction_covers_all_that_shows_a_result_until_it_is_final(worksheet
     guess(window, "25")
     assert all(part.isVisible() for part in telling)
     assert "guess: <strong>25</strong>" in window.cover.guess.text()
-    assert "Result among the choices: <strong>5</strong>" in window.cover.guess.text()
+    assert "Result: <strong>5</strong>" in window.cover.guess.text()
     command(window, "Reset this step")
     assert not window.desk.student.uncover() and window.desk.document.record.answer_to("best") == "25"
 
@@ -247,7 +247,9 @@ def test_a_worksheets_prediction_is_passed_by_neither_the_clicker_nor_next(works
 def test_the_result_says_whose_settings_it_has_and_more_sets_are_no_other_settings(worksheet):
     guess(worksheet, "5")
     command(worksheet, "More sets")
-    assert not worksheet.lesson_panel.strayed.isVisible() and "choices:" in worksheet.cover.guess.text()
+    assert (
+        not worksheet.lesson_panel.strayed.isVisible() and "own settings" not in worksheet.cover.guess.text()
+    )
     worksheet.desk.document.edit(("problem", "noise"), 1)
     assert worksheet.lesson_panel.strayed.isVisible() and "own settings:" in worksheet.cover.guess.text()
 

@@ -32,6 +32,7 @@ def old_cycle():
     return weakref.ref(knot)
 
 
+@pytest.mark.slow
 def test_old_cycles_are_freed_once_a_big_window_has_grown(check_at):
     big = 2 * memory.SMALL_BYTES
     check_at(big)

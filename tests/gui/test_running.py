@@ -106,6 +106,7 @@ def test_a_hanging_estimator_waits_for_consent_and_stop_ends_its_process(window,
     assert wait_until(lambda: not any(psutil.pid_exists(int(path.name)) for path in folder.iterdir()))
 
 
+@pytest.mark.slow
 def test_the_window_survives_a_crashing_estimator(window):
     load_own(window, "Crashing")
     answer_next("Import and run")

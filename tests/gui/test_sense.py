@@ -5,7 +5,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from bvdesk.figures.wording import adds_up
-from bvdesk.gui.learn.library import LECTURES
 from bvdesk.learners.base import Trait
 from tests.gui import every_click
 from tests.gui.driving import (
@@ -15,7 +14,6 @@ from tests.gui.driving import (
     settle,
     wait_until,
 )
-from tests.lessons.runs import LESSONS
 
 
 @pytest.mark.slow
@@ -96,7 +94,6 @@ def test_a_clicker_reveals_layers_whatever_has_the_focus(window):
 
 
 def test_next_follows_the_ticked_lessons_in_the_order_of_their_ticks(window):
-    assert all(name in LESSONS for names in LECTURES.values() for name in names.split())
     lessons = {one.path.stem: one for one in window.library.lectures()["All lessons"]}
     for name in ("more-data", "tradeoff", "height"):
         window.library.tick(lessons[name], True)

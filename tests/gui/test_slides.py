@@ -31,7 +31,7 @@ def presented(window, name, step=0):
     return window.presenter.slides
 
 
-@pytest.mark.parametrize("forward", [Key.Key_Right, Key.Key_Down, Key.Key_Space, Key.Key_PageDown])
+@pytest.mark.parametrize("forward", [Key.Key_Right, Key.Key_Space])
 def test_every_forward_key_turns_the_slide_whatever_has_the_focus(window, forward):
     slides = presented(window, "tradeoff", 1)
     first, editor = slides.position, slides.controls.fields[0].editor
@@ -54,7 +54,10 @@ def test_the_clicker_reveals_a_prediction_and_until_then_only_the_setting_shows(
     key(window, Key.Key_2, Key.Key_PageDown)
     settle(window)
     assert slides.position == position and slides.words.isVisible() and slides.results.isVisible()
-    assert "Full tree" in slides.cover.guess.text() and "Linear" in slides.cover.guess.text()
+    question = slides.desk.document.place.step.questions[0]
+    assert all(part in slides.words.source for part in ("**Full tree** ✗", "**Linear**", *question.whys))
+    key(window, Key.Key_PageDown)
+    assert slides.position == position and slides.words.source == slides.desk.document.place.step.text
 
 
 def test_the_jump_list_goes_to_a_slide_by_number_or_by_word(window):
@@ -120,6 +123,7 @@ def test_a_slide_is_as_it_was_left_after_other_lessons(window):
     assert slides.desk.document.experiment.learning_size == 40
 
 
+@pytest.mark.slow
 def test_the_next_slide_is_fitted_while_this_one_shows(window, monkeypatch):
     slides = presented(window, "height")
     runner = slides.desk.runner

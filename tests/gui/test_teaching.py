@@ -16,6 +16,7 @@ from tests.state.driving import terms_of
 from tests.tables.samples import INPUTS
 
 
+@pytest.mark.slow
 def test_next_walks_through_every_step_of_every_lesson_with_its_controls(window):
     places = [
         place

@@ -22,6 +22,7 @@ def test_it_keeps_the_inputs_that_scikit_learn_s_f_test_keeps(classes):
     np.testing.assert_allclose(ours.fit(LearningSet(x, y, classes), 0).predict(new)[0], expected)
 
 
+@pytest.mark.slow
 def test_screening_a_wide_table_of_noise_does_not_flatter_it():
     rng = np.random.default_rng(0)
     answer = bvdesk.diagnose(rng.normal(size=(60, 6000)), np.arange(60) % 2, workers=1).to_dict()

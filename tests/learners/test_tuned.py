@@ -51,6 +51,7 @@ def test_among_many_inputs_it_is_as_good_as_scikit_learns_tuned_lasso():
 
 
 @pytest.mark.parametrize("rows", [600, 2000])
+@pytest.mark.slow
 def test_the_tuned_process_comes_near_the_noise_of_a_smooth_function(rows):
     x, y = make_friedman1(rows + 2000, noise=1, random_state=0)
     assert mean_squared_error(y[rows:], predicted("tuned_gaussian_process", x, y, rows)) < 1.3

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from functools import cache
 
+from PIL import Image
+
 from bvdesk.engine.driver import finish
 from bvdesk.engine.plan import make_plan
 from bvdesk.engine.run import Run
@@ -64,6 +66,42 @@ id = "why"
 text = "Why is the line biased?"
 answer = "SECRET: it cannot bend."
 """
+
+
+SLIDES = r"""# a comment
+title = "Slides"
+assumes = "Means."
+remember = "SECRET: average."
+
+[[steps]]
+title = "Two lines"
+image = "board.png"
+text = '''
+First.
+
+$$\begin{align} a &= b \\ &= \textcolor{variance}{c} \end{align}$$'''
+
+[[steps]]
+title = "A fit"
+text = "Look."
+experiment = { learning_sets = 4, test_size = 20, problem = { kind = "sine" }, learners = [{ kind = "knn" }] }
+
+[[steps.questions]]
+id = "shape"
+text = "Is it a wave?"
+choices = ["Yes", "No"]
+answer = "Yes"
+predict = true
+why = "SECRET: the truth is a sine."
+whys = ["SECRET: it bends.", "SECRET: look again."]
+"""
+
+
+def write_slides_lesson(folder, text=SLIDES):
+    folder.mkdir(exist_ok=True)
+    Image.new("RGB", (30, 20), "magenta").save(folder / "board.png")
+    (folder / "slides.toml").write_text(text, encoding="utf-8")
+    return folder / "slides.toml"
 
 
 @cache

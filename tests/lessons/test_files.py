@@ -1,5 +1,6 @@
 """What holds for every built-in lesson, and for the page that describes them."""
 
+import json
 import re
 import tomllib
 from dataclasses import replace
@@ -9,12 +10,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from bvdesk.cli import main
 from bvdesk.engine.driver import finish
 from bvdesk.engine.run import Run
 from bvdesk.figures.building import figure_of
 from bvdesk.figures.views.catalogue import VIEWS
+from bvdesk.lessons import self_test
 from bvdesk.lessons.formulas import Typeface
-from bvdesk.lessons.text import rich_text
+from bvdesk.lessons.text import formula_faults, rich_text
+from bvdesk.storage.lectures import lecture_named
 from bvdesk.storage.lesson_files import built_in_folder, lesson_from, read_lessons, write_lesson
 from bvdesk.studies.study import Study
 from tests.lessons.keys import check_key
@@ -29,7 +33,12 @@ FIXED_IDS = {
     *("perturb-and-combine", "dual-perturb-combine", "fuzzy-tree", "tree-induction", "tree-variance"),
     *("threshold-stability", "tree-synthesis", "other-approaches", "double-descent", "protocols"),
 }
-STEPS = [(name, number + 1) for name, lesson in LESSONS.items() for number in range(len(lesson.steps))]
+STEPS = [
+    (name, number + 1)
+    for name, lesson in LESSONS.items()
+    for number, step in enumerate(lesson.steps)
+    if step.experiment
+]
 MANUAL = (Path(__file__).parents[2] / "docs" / "lessons.md").read_text(encoding="utf-8")
 
 
@@ -49,20 +58,23 @@ def test_the_teaching_order_keeps_each_topic_together():
 def test_a_lesson_has_all_its_parts_and_fits_the_panel(name):
     lesson = LESSONS[name]
     assert len(lesson.title) < 40
-    assert lesson.question and lesson.answer and lesson.source
+    assert lesson.question and lesson.answer and lesson.source and lesson.assumes and lesson.remember
     assert len(lesson.tries) == (0 if lesson.is_worksheet else 2)
     assert any(question.predict for question in lesson.questions)
     for step in lesson.steps:
-        assert 40 <= len(step.text.split()) <= 80
         assert step.title or len(lesson.steps) == 1
-        assert 2 <= len(step.controls) <= 4
+        assert step.needs_room or (40 <= len(step.text.split()) <= 80 and 2 <= len(step.controls) <= 4)
+    for question in lesson.questions:
+        assert question.why and len(question.whys) == len(question.choices) and all(question.whys)
 
 
 @pytest.mark.parametrize("name", LESSONS)
 def test_no_markup_is_left_after_typesetting(name):
     lesson = LESSONS[name]
-    for text in (lesson.question, lesson.answer, *lesson.tries, *(step.text for step in lesson.steps)):
-        assert not re.search(r"[$*_^{}\\]", re.sub("<img[^>]*>", "", rich_text(text, Typeface())))
+    reasons = [text for one in lesson.questions for text in (one.why, *one.whys)]
+    own = lesson.question, lesson.assumes, lesson.answer, lesson.remember
+    for text in (*own, *lesson.tries, *reasons, *(step.text for step in lesson.steps)):
+        assert not re.search(r"[$*_^{}\\]", re.sub("<(img|ul|ol)[^>]*>", "", rich_text(text, Typeface())))
 
 
 @pytest.mark.parametrize("name", LESSONS)
@@ -89,7 +101,7 @@ def test_a_step_runs_and_its_view_shows_what_it_focuses_on(name, number):
     assert all(not row.failed and np.isfinite(row.terms["error"].value) for row in shown.estimate.rows)
     assert step.focus.learner in (None, shown.learner_index)
     assert step.focus.sweep_index in (None, shown.position.along)
-    if step.view == "learning_curve":  # the window adds a diagnosis
+    if VIEWS[step.view].needs_diagnosis:  # the window adds a diagnosis
         shown = replace(shown, estimate=finish(Study(Run(shown.estimate.plan), diagnoses=True), 1))
     for question in step.questions:
         check_key(name, question, shown.estimate)
@@ -98,6 +110,7 @@ def test_a_step_runs_and_its_view_shows_what_it_focuses_on(name, number):
     assert panels and all(panel.marks for panel in panels)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "number"),
     [(name, number) for name, number in STEPS if LESSONS[name].steps[number - 1].published],
@@ -117,7 +130,18 @@ def test_the_manuals_example_is_a_lesson(tmp_path):
     assert lesson_from(tomllib.loads(example), tmp_path).steps[0].experiment.sweep.parameter == "k"
 
 
-def test_a_slide_shows_a_run_of_formulas_whole():
-    lead = LESSONS["pointwise"].steps[1].lead
-    assert all(term in lead for term in ("$noise =", "$bias² =", "$variance ="))
-    assert "Click a curve" not in lead
+def test_the_course_has_nine_chapters_that_the_command_line_names_and_the_self_test_covers(capsys):
+    assert main(["list", "lessons", "--json"]) == 0
+    chapters = list(dict.fromkeys(one["chapter"] for one in json.loads(capsys.readouterr().out)))
+    assert [one[:2] for one in chapters[:-1]] == [f"{number}." for number in range(1, 10)]
+    assert chapters[:-1] == self_test.tested_chapters()
+
+
+@pytest.mark.parametrize("name", ["geurts", "bishop"])
+def test_a_lecture_opens_on_its_own_slide_and_has_the_dartboard_and_the_derivation(name):
+    lessons = lecture_named(name).lessons
+    assert next(iter(lessons.values())).steps[0].is_slide
+    assert {"dartboard", "derivation"} <= {path.stem for path in lessons}
+    assert not [
+        fault for one in lessons.values() for step in one.steps for fault in formula_faults(step.text)
+    ]

@@ -48,7 +48,7 @@ def test_shrinking_follows_its_closed_form_and_beats_the_mean():
 
 
 def test_the_best_prior_is_as_wide_as_it_is_wrong_and_is_the_shrunk_mean():
-    swept = by_value("height", 3)
+    swept = by_value("prior-and-posterior", 4)
     assert best(swept) == 2
     assert error(swept[2]) == approx(error(by_value("height", 2)[49 / 2**2]))
 

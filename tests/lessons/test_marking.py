@@ -141,13 +141,14 @@ def test_latex_becomes_an_image_that_grows_with_the_type_and_plain_formulas_stay
         return int(re.search(r'width="(\d+)"', rich_text(r"$\frac12 \le \sigma^2$", Typeface(pixels)))[1])
 
     assert width(30) == pytest.approx(2 * width(15), rel=0.15)
-    assert rich_text("$x^2$ costs \\$5", Typeface()) == "<p><i>x</i><sup>2</sup> costs $5</p>\n"
+    assert rich_text("$x^2$ costs \\$5", Typeface()).endswith("><i>x</i><sup>2</sup> costs $5</p>\n")
 
 
 @pytest.mark.parametrize(
-    "formula", [r"\nosuch<b>", r"\frac{1}", r"\hspace{99999}x", r"\sqrt{" * 40 + "}" * 40]
+    "formula",
+    [r"\nosuch<b>", r"\frac{1}", r"\hspace{99999}x", r"\sqrt{" * 40 + "}" * 40, r"\hat{y", r"\def\a{\a\a}\a"],
 )
 def test_a_faulty_formula_is_named_and_shows_as_its_source(formula):
     (fault,) = formula_faults(f"See ${formula}$.")
     assert formula[:7] in fault
-    assert re.fullmatch(r"<p>See <code>[^<]*</code>.</p>\n", rich_text(f"See ${formula}$.", Typeface()))
+    assert re.fullmatch(r"<p [^>]*>See <code>[^<]*</code>.</p>\n", rich_text(f"See ${formula}$.", Typeface()))

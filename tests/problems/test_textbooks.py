@@ -37,6 +37,7 @@ def terms(result, row=0):
 
 
 @pytest.mark.parametrize("name", CASES)
+@pytest.mark.slow
 def test_a_textbooks_figure_lies_in_our_interval_as_far_as_it_is_rounded(name):
     experiment, known = CASES[name]
     found = terms(bvdesk.run(experiment, workers=1))

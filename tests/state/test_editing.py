@@ -112,6 +112,7 @@ def test_names_follow_their_settings(desk):
 
 
 @pytest.mark.parametrize("problem", ["friedman1", "gaussians", "gaussian", "coin"])
+@pytest.mark.slow
 def test_every_learner_that_is_offered_runs_as_it_comes(desk, problem):
     desk.load(experiment(problem, "linear", learning_size=60, learning_sets=2))
     shape = desk.document.shape

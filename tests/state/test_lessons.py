@@ -3,6 +3,8 @@
 import pytest
 
 from bvdesk.state.editing.defaults import new_problem
+from bvdesk.state.running.runner import RunState
+from bvdesk.state.unfolding import Unfolding
 from tests.lessons.classes import LESSON
 
 
@@ -92,12 +94,47 @@ def test_a_step_comes_back_as_it_was_left_also_from_the_file(worksheet, new_desk
         assert (desk.document.notes, desk.student.changes) == ("Mine", ("problem.noise = 1",))
 
 
-def test_a_presenter_reveals_a_steps_layers_in_order_and_hides_them_again(desk):
-    desk.open("outlier")
+def presenting(desk, lesson, step, is_at_end=False):
+    desk.open(lesson)
+    if step:
+        desk.turn_to(step)
+    unfolding = Unfolding(desk)
+    unfolding.begin(is_at_end)
+    return unfolding
+
+
+def test_each_line_of_a_derivation_comes_with_its_layer_and_goes_with_it(desk):
+    unfolding, seen = presenting(desk, "derivation", 2), []
+    while True:
+        seen.append((unfolding.words[1], desk.viewpoint.focus.layers[2:]))
+        if not unfolding.turn(1):
+            break
+    assert [pieces for pieces, _ in seen] == [1, 2, 3, 4, 5, 6]
+    assert [layers[-1:] for _, layers in seen[:4]] == [(), ("average",), ("variance",), ("bias",)]
+    for pieces, layers in seen[-2::-1]:
+        assert unfolding.turn(-1) and (unfolding.words[1], desk.viewpoint.focus.layers[2:]) == (
+            pieces,
+            layers,
+        )
+    assert not unfolding.turn(-1)
+
+
+def test_the_clicks_move_the_cursor_and_end_on_the_sentence_to_remember(desk):
+    unfolding, stops = presenting(desk, "dartboard", 1), []
+    while unfolding.turn(1):
+        stops.append(desk.viewpoint.focus.sweep_index)
+    assert stops[:-1] == list(desk.document.place.step.cursor_stops)
+    assert desk.document.place.lesson.remember in unfolding.words[0]
+    while unfolding.turn(-1):
+        pass
+    assert desk.viewpoint.focus.sweep_index == 0
+
+
+def test_a_slide_runs_nothing_and_offers_no_result_even_after_an_experiment(desk):
+    desk.open("derivation")
+    desk.run()
+    assert desk.runner.estimate is None and not (desk.runner.is_running or desk.document.can_run)
     desk.turn_to(1)
-    step = desk.document.place.step
-    desk.student.hide_layers()
-    for layer in step.reveal:
-        assert desk.student.reveal_layer(1) and desk.viewpoint.focus.layers[-1] == layer
-    assert not desk.student.reveal_layer(1)
-    assert desk.student.reveal_layer(-1) and step.reveal[-1] not in desk.viewpoint.focus.layers
+    assert desk.document.can_run and desk.runner.state is not RunState.IDLE
+    desk.turn_to(3)
+    assert not (desk.runner.is_running or desk.shows_result or desk.losses.are_worth_a_question)

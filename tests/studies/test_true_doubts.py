@@ -190,12 +190,14 @@ def check_agreement(diagnosis):
 @pytest.mark.parametrize("target", TARGETS)
 @settings(max_examples=3, phases=[Phase.generate])
 @given(seed=st.integers(0, 10**6), rows=st.integers(20, 150), inputs=st.integers(1, 6))
+@pytest.mark.slow
 def test_no_sentence_contradicts_another_or_the_table(tmp_path, target, seed, rows, inputs):
     rng = np.random.default_rng(seed)
     x = rng.normal(size=(rows, inputs))
     check_agreement(diagnosis_of(tmp_path, x, TARGETS[target](x, rng), "linear", "knn", "tree"))
 
 
+@pytest.mark.slow
 def test_a_rare_class_that_the_inputs_tell_apart_is_not_called_patternless():
     rng = np.random.default_rng(0)
     y = np.arange(1000) < 50

@@ -29,6 +29,7 @@ def framed(saved):
 
 
 @pytest.mark.parametrize("kind", TRAPS)
+@pytest.mark.slow
 def test_the_honest_answer_is_among_those_given(saved, kind):
     case = kind(np.random.default_rng(0), 600)
     given = answers(table_of(saved(case.text())), TableChoices())
@@ -65,6 +66,7 @@ def test_the_samples_are_left_as_they_are(saved, name):
         ("traps/insurance.csv", "charges", None, []),
     ],
 )
+@pytest.mark.slow
 def test_public_tables_get_their_known_treatment(public_table, name, target, split, set_aside):
     found = changes(public_table(name), target=target)
     assert (found.get("split"), list(found.get("set_aside", ()))) == (split, set_aside)
