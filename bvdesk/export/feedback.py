@@ -18,8 +18,8 @@ from bvdesk.lessons.reasons import reasons_for
 from bvdesk.lessons.record import name_key
 from bvdesk.lessons.text import rich_text
 from bvdesk.storage.collecting import Collected, Script
+from bvdesk.storage.hand_ins import FEEDBACK_ENDING
 
-ENDING = " - feedback.html"
 _VERDICTS = {
     "right": ("Right: 1 mark", "#1a7f37"),
     "wrong": ("Not right: no mark", "#b3261e"),
@@ -52,7 +52,7 @@ def _file_name(script: Script, taken: set[str]) -> str:
     while name_key(name) in taken:
         name = f"{stem} ({(copies := copies + 1)})"
     taken.add(name_key(name))
-    return name + ENDING
+    return name + FEEDBACK_ENDING
 
 
 def feedback_page(lesson: Lesson, script: Script) -> str:

@@ -10,7 +10,7 @@ from statistics import median
 from typing import Any
 
 from bvdesk.errors import InputError
-from bvdesk.export.feedback import ENDING, make_folder, write_feedback
+from bvdesk.export.feedback import make_folder, write_feedback
 from bvdesk.files import check_writable, shown_name, write_bytes
 from bvdesk.lessons.questions import OwnResult, Question
 from bvdesk.lessons.typed_numbers import typed_number
@@ -62,8 +62,7 @@ def collect_into(
     if path.suffix.lower() != ".xlsx":
         raise InputError(f"The marks are a workbook, so the name {path.name} must end in .xlsx.")
     check_writable(path)
-    earlier = list(feedback.glob(f"*{ENDING}")) if feedback else []
-    collected = collect(folder, read_lesson(key), (path, key, *earlier), on_progress)
+    collected = collect(folder, read_lesson(key), (path, key), on_progress)
     if not collected.scripts and not collected.refused:
         raise InputError(f"There are no files in {folder}.")
     if feedback:
@@ -141,7 +140,7 @@ def _pages(collected: Collected) -> Iterator[_Page]:
         "Answers",
         [student, *((question.id, 50 if question.kind == "text" else 16) for question in questions)],
         (
-            [one.student, *(_Marked(_typed(one, name), mark.verdict) for name, mark in one.marks.items())]
+            [one.with_number, *(_Marked(_typed(one, name), mark.verdict) for name, mark in one.marks.items())]
             for one in scripts
         ),
     )
@@ -161,7 +160,7 @@ def _pages(collected: Collected) -> Iterator[_Page]:
         "Free text",
         [("question", 18), student, ("answer", 100)],
         (
-            [question.id, script.student, _typed(script, question.id)]
+            [question.id, script.with_number, _typed(script, question.id)]
             for question in questions
             for script in scripts
             if question.kind == "text" and _typed(script, question.id)
@@ -172,7 +171,7 @@ def _pages(collected: Collected) -> Iterator[_Page]:
         [student, ("question", 18), ("answer", 20), ("expected", 28), ("verdict", 9), ("remark", 70)],
         (
             [
-                one.student,
+                one.with_number,
                 name,
                 _typed(one, name),
                 mark.expected,

@@ -64,6 +64,7 @@ def _step(sheet: Worksheet, at: int, face: Typeface, unbroken: str) -> Iterator[
         yield f"<p {MUTED}><i>Covered until the prediction above is made.</i></p>"
     else:
         yield rich_text(step.text, face)
+        yield from (rich_text(f"**Try.** {one}", face) for one in step.tries)
         if step.image in lesson.images:
             yield f"<p>{image_html(lesson.images[step.image], FIGURE_PIXELS * 2 // 3)}</p>"
     shown = (one for one in step.questions if not is_covered or record.answer_to(one.id))

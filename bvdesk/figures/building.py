@@ -16,6 +16,8 @@ def figure_of(scene: Scene, view: str) -> Figure:
     try:
         with np.errstate(all="ignore"):  # unknown values are NaN, and are not drawn
             figure = _with_word_on_own_points(scene, with_common_ranges(VIEWS[view].build(scene)))
+            if (only := scene.focus.panel) is not None and 0 <= only < len(figure.panels):
+                figure = replace(figure, panels=figure.panels[only : only + 1], per_row=0)
             return finished(figure, scene.focus.frames, scene.lit)
     except InputError as error:
         return Figure([], error.reason, heeds=("learner", "set_number"))

@@ -33,6 +33,7 @@ class Focus(Settings):
     fold: int = 0  # of a validation
     term: Literal["error", "bias2", "variance", "train_error"] = "error"  # that a map shows
     goal: int | None = None  # on a learning curve: the error to reach, in per cent of the headline
+    panel: int | None = None  # the only one of the view's panels that is shown
     depth: int = 3  # of a tree's drawing
     layers: Annotated[tuple[Layer, ...], PlainValidator(layer_names)] | None = None  # None: the usual ones
     frames: tuple[Annotated[Frame, PlainValidator(Frame.parse)], ...] = ()  # axes that are locked or zoomed

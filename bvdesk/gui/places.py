@@ -17,7 +17,7 @@ from bvdesk.gui.files.opener import Opener
 from bvdesk.gui.files.recovery import Recovery, SafetyKeeper
 from bvdesk.gui.learn.course import Course
 from bvdesk.gui.learn.library import LessonLibrary
-from bvdesk.gui.learn.progress import Progress
+from bvdesk.gui.learn.progress import Progress, keep_guesses, restore_guesses
 from bvdesk.gui.learn.self_test_page import SelfTestPage
 from bvdesk.gui.panels.no_table import NoTable
 from bvdesk.gui.rail import PLACES, Rail
@@ -145,6 +145,9 @@ class Places(QMainWindow):
                 lesson.answers.capture_wanted.connect(self.lab.capture)
                 lesson.answers.report_wanted.connect(self.lab.report)
                 made.desk.replaced.connect(partial(_note_progress, made))
+                made.files.lesson_begun.connect(partial(restore_guesses, made.desk.student))
+                made.files.step_reset.connect(partial(keep_guesses, made.desk.student))
+                made.cover.committed.connect(partial(keep_guesses, made.desk.student))
         return self.workspaces[name]
 
     def take_on(self, surface: Surface) -> None:

@@ -40,6 +40,8 @@ class Presenter(QObject):
             self._show(self.lecture)
         elif self.slides:
             self.step_out()
+        elif self._window.front is None and self._window.place == "learn":
+            self._window.course.present_listed()
         else:
             self.present()
 

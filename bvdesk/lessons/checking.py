@@ -8,11 +8,11 @@ from bvdesk.engine.experiment import Experiment
 from bvdesk.engine.plan import make_plan
 from bvdesk.engine.run import Run
 from bvdesk.engine.workers.machine import usable_cores
-from bvdesk.errors import InputError
+from bvdesk.errors import InputError, quoted
 from bvdesk.lessons.lesson import Lesson, Step
 from bvdesk.lessons.marking import expected_text
 from bvdesk.lessons.record import Results
-from bvdesk.lessons.text import formula_faults
+from bvdesk.lessons.text import formula_faults, stray_latex
 from bvdesk.problems.table_store import TableStore
 
 TRIAL_SETS = 4
@@ -22,20 +22,41 @@ def estimate_of(experiment: Experiment, tables: TableStore) -> Estimate:
     return finish(Run(make_plan(experiment, tables)), usable_cores())
 
 
+def _texts_of(lesson: Lesson) -> Iterator[tuple[str, str]]:
+    """Each text that may hold formulas, after the words that say where it is."""
+    own = lesson.question, lesson.assumes, *lesson.tries, lesson.answer, lesson.remember
+    yield from (("", text) for text in own)
+    for number, step in enumerate(lesson.steps, start=1):
+        asked = (text for one in step.questions for text in (one.text, *one.choices, one.why, *one.whys))
+        yield from ((f"Step {number}: ", text) for text in (step.text, *step.tries, *asked))
+
+
+def faulty_formulas(lesson: Lesson) -> list[str]:
+    return [where + fault for where, text in _texts_of(lesson) for fault in formula_faults(text)]
+
+
+def doubts_about(lesson: Lesson) -> list[str]:
+    """What will show as it was typed, which may or may not be meant."""
+    titles = (lesson.title, *(step.title for step in lesson.steps))
+    return [
+        *(where + doubt for where, text in _texts_of(lesson) for doubt in stray_latex(text)),
+        *(
+            f"A title is plain text, so {quoted(title)} shows no formula. Write it with signs such as σ²."
+            for title in titles
+            if title.count("$") > 1 or stray_latex(title)
+        ),
+    ]
+
+
 def faults_of(lesson: Lesson) -> list[str]:
     """Each is a sentence that says where."""
-    texts = (lesson.question, lesson.assumes, *lesson.tries, lesson.answer, lesson.remember)
-    faults = [fault for text in texts for fault in formula_faults(text)]
-    tables = TableStore()
+    faults, tables = faulty_formulas(lesson), TableStore()
     for number, step in enumerate(lesson.steps, start=1):
         faults += [f"Step {number}: {fault}" for fault in _step_faults(step, tables)]
     return faults
 
 
 def _step_faults(step: Step, tables: TableStore) -> Iterator[str]:
-    asked = (text for one in step.questions for text in (one.text, *one.choices, one.why, *one.whys))
-    for text in (step.text, *asked):
-        yield from formula_faults(text)
     if step.experiment is None or step.experiment.foreign_imports():  # those take the user's consent
         return
     try:

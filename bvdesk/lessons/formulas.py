@@ -18,9 +18,10 @@ TERM_COLOURS = {"noise": "muted", "bias": "bias2", "variance": "variance", "trut
 EM = 20  # the units that formulas are laid out in
 ENLARGED = 1.2  # the formulas' letters are smaller than the text's at the same size
 LINE_GAP, PAIR_GAP, MARGIN = 0.55 * EM, 1.5 * EM, 0.08 * EM
-_ALIGN = re.compile(r"\\begin\{(align(?:ed|\*)?)\}(.*)\\end\{\1\}", re.DOTALL)
+_ALIGN = re.compile(r"\\begin\{(align(?:ed|\*)?|eqnarray\*?)\}(.*)\\end\{\1\}", re.DOTALL)
 _MARKS = re.compile(r"\\(?:begin|end|left|right)(?![A-Za-z])|\\\\(?:\[[\d.]+\w\w\])?|\\.|[{}&]")
 _MACROS = re.compile(r"\\(?:(?:re)?new(?:command|environment)|def|DeclareMathOperator)\b")
+_NUMBERING = re.compile(r"(?<!\\)%.*|\\(?:nonumber|notag)\b|\\(?:label|tag)\*?\{[^{}]*\}")  # and comments
 _NAMED_COLOUR = re.compile(r"(?<=color\{)[^{}]*")
 
 _lock = Lock()  # ziamath's fonts are read through one file position
@@ -66,10 +67,17 @@ def is_warm() -> bool:
     return _outlines.cache_info().currsize > 0
 
 
+def tidied(formula: str) -> str:
+    """On one line, and without what only a document needs: comments, labels and numbers."""
+    return " ".join(_NUMBERING.sub("", formula).replace(r"\operatorname*", r"\operatorname").split())
+
+
 def lines_of(formula: str) -> list[str]:
     """Those of an `align`. Any other formula has none."""
-    found = _ALIGN.fullmatch(formula.strip())
-    return [line for line in _split(found[2], "\\\\") if line.strip()] if found else []
+    if not (found := _ALIGN.fullmatch(formula.strip())):
+        return []
+    body = re.sub(r"&([^&]{1,12})&", r"&\1", found[2]) if found[1].startswith("eqn") else found[2]
+    return [line for line in _split(body, "\\\\") if line.strip()]
 
 
 def _split(formula: str, separator: str) -> list[str]:
@@ -160,7 +168,9 @@ def _check(line: str) -> None:
             f"The formula {quoted(line)} has over {MAX_LENGTH} characters or {MAX_DEPTH} levels."
         )
     if depths[-1] or min(depths) < 0:
-        raise InputError(f"The formula {quoted(line)} cannot be drawn: its braces do not pair up.")
+        raise InputError(
+            f"The formula {quoted(line)} cannot be drawn: a brace, a \\left or a \\begin has no partner."
+        )
     if _MACROS.search(line):  # a few of them can expand without end
         raise InputError(f"The formula {quoted(line)} defines a macro. Write it out.")
     for name in _NAMED_COLOUR.findall(line):

@@ -33,7 +33,7 @@ def giveaways(lesson: Lesson) -> list[str]:
     found = []
     for number, step in enumerate(lesson.steps, start=1):
         prose = " ".join(
-            " ".join([step.title, step.text, lesson.question, lesson.assumes, *lesson.tries])
+            " ".join([step.title, step.text, *step.tries, lesson.question, lesson.assumes, *lesson.tries])
             .casefold()
             .split()
         )

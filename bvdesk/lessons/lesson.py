@@ -36,6 +36,7 @@ class Step(Settings):
 
     title: str = parameter("", "Title", "Needed when a lesson has several steps.")
     text: str = parameter("", "What to look at", "Markdown; formulas go between dollar signs.")
+    tries: tuple[str, ...] = ()  # for a student at the controls; a slide leaves them out
     image: str = ""  # the name of one of the lesson's images
     view: str = FIRST_VIEW
     page: Literal["results", "synthesis"] = "results"  # the table below the plots

@@ -47,7 +47,7 @@ def relevance(name: str, lesson: Lesson, query: str) -> float:
         lesson.remember,
         lesson.source,
         *lesson.tries,
-        *(step.text for step in lesson.steps),
+        *(text for step in lesson.steps for text in (step.text, *step.tries)),
     ]
     fields = [
         _words(" ".join(parts))

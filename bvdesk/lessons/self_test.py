@@ -29,10 +29,10 @@ NOTICEABLE = 0.03  # of the error: a term below it is too small to ask about
 MOST_DRAWS = 40
 OWED = 2  # right answers, before a missed kind stops coming back
 OUTCOMES = {"falls": "It will fall", "stays": "It will stay about the same", "rises": "It will rise"}
-_HOLDS_BACK = {
-    "noise": "Even the truth would miss the points by about as much. No learner can mend that.",
-    "bias2": "The models agree, and their average misses the truth. More of them would miss it too.",
-    "variance": "The average model is near the truth, but each single one strays: it follows its own cases.",
+_SIGNS = {  # how each term shows in a picture of fits
+    "noise": "the cases lie far from the truth itself, which no learner can mend",
+    "bias2": "the average misses the truth, so the learner errs in the same way every time",
+    "variance": "what is learnt differs widely from one learning set to the next",
 }
 
 
@@ -134,49 +134,49 @@ def _trial(kind: Kind, random: Random) -> Trial | None:
     data, tables = _filled(kind.experiment, values) | {"seed": random.randrange(10**6)}, TableStore()
     experiment = Experiment.parse(data)
     before = estimate_of(experiment, tables)
-    scene, shown = Scene(before), None
+    scene, picture = Scene(before), _picture(before)
     if kind.after is None:
-        question = _about_largest(kind, scene)
+        question, last, rows = _about_largest(kind, scene), picture, {"": scene.row}
     else:
-        after = estimate_of(Experiment.parse(data | _filled(kind.after, values)), tables).rows[0]
-        question = _about_change(kind, kind.change.format_map(values), scene, after, random)
-        shown = Figure([stacked_panel(scene, "Error, with its 95% interval", _stacks(scene.row, after))])
+        after = estimate_of(Experiment.parse(data | _filled(kind.after, values)), tables)
+        question = _about_change(kind, kind.change.format_map(values), scene, after.rows[0], random)
+        last, rows = _picture(after, "After the change"), {"before": scene.row, "after": after.rows[0]}
     if question is None:
         return None
-    picture, terms = _picture(before), shown or figure_of(scene, COMPARE.name)
-    outcome = terms if scene.row.source.row_count else Figure([*picture.panels, *terms.panels])
+    stacks = [
+        Stack(name, {term: one.value for term, one in _terms(row).items()}) for name, row in rows.items()
+    ]
+    bars = stacked_panel(scene, "The terms, and their sum", stacks)
+    outcome = Figure([bars] if scene.row.source.row_count else [*last.panels, bars])
     return Trial(kind, experiment, kind.setting.format_map(values), question, picture, outcome)
 
 
-def _picture(estimate: Estimate) -> Figure:
+def _picture(estimate: Estimate, title: str = "") -> Figure:
     """The fits, with no number that would give the answer away. A table has its terms instead."""
     if estimate.rows[0].source.row_count:
         return figure_of(Scene(estimate), COMPARE.name)
     figure = figure_of(Scene(estimate, Focus(layers=("points", "bayes", "others", "average"))), FITS.name)
-    return Figure([replace(panel, title="", handles=None) for panel in figure.panels])
+    return Figure([replace(panel, title=title, handles=None) for panel in figure.panels])
 
 
-def _stacks(before: Row, after: Row) -> list[Stack]:
-    return [
-        Stack(name, {term: row.terms[term].value for term in row.parts}, row.terms["error"])
-        for name, row in (("before", before), ("after", after))
-    ]
+def _terms(row: Row) -> dict[str, Interval]:
+    """With no input the picture shows the estimates alone, and nothing of the noise."""
+    return {name: row.terms[name] for name in row.parts if row.source.has_inputs or name != "noise"}
 
 
 def _about_largest(kind: Kind, scene: Scene) -> Question | None:
-    row = scene.row
-    # With no input the picture shows the estimates alone, and nothing of the noise.
-    terms = {name: row.terms[name] for name in row.parts if row.source.has_inputs or name != "noise"}
+    terms = _terms(scene.row)
     if (largest := largest_term(terms)) is None:
         return None
     titles = {name: scene.title_of(name).capitalize() for name in terms}
+    measured = ", ".join(f"{scene.title_of(name)} {term_text(name, one)}" for name, one in terms.items())
     return Question(
         id=kind.id,
-        text="What holds it back most?",
+        text="What holds it back most?" if "noise" in terms else "Noise apart, what holds it back most?",
         choices=tuple(titles.values()),
         answer=titles[largest],
-        why=_HOLDS_BACK[largest],
-        whys=tuple(f"here it is {term_text(name, one)}." for name, one in terms.items()),
+        why=f"Here {_SIGNS[largest]}. Measured: {measured}.",
+        whys=tuple("" if name == largest else f"That leads when {_SIGNS[name]}." for name in terms),
     )
 
 

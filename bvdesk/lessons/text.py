@@ -13,12 +13,15 @@ from markdown_it.token import Token
 from mdit_py_plugins.amsmath import amsmath_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
-from bvdesk.errors import InputError
+from bvdesk.errors import InputError, quoted
 from bvdesk.figures.palette import colour
-from bvdesk.lessons.formulas import Typeface, lines_of
+from bvdesk.lessons.formulas import Typeface, lines_of, tidied
 
 _NEEDS_LATEX = re.compile(r"\\|\{[^{}]*[{_^]")  # a command, or a script inside a script
 _FORMULAS = ("math_inline", "math_inline_double", "math_block", "amsmath")  # kinds of token
+# Code, which stays as it is; \( … \); and \[ … \].
+_BRACKETED = re.compile(r"(`[^`]*`)|(?<!\\)\\\((.{1,600}?)\\\)|(?<!\\)\\\[(.{1,12000}?)\\\]", re.DOTALL)
+_STRAY = re.compile(r"(?<![:\w])\\[A-Za-z]{2,}|^\$$")
 _SCRIPT = re.compile(r"([_^])(?:\{([^{}]*)\}|(\w))")
 # A letter on its own is a variable; a word such as "sin" or "bias" stays upright.
 _VARIABLE = re.compile(r"(?<![^\W\d_²³])(?<![&#])([^\W\d_²³¹½₀-₉Σ])(?![^\W\d_²³])")
@@ -51,7 +54,7 @@ def rich_text(
     With `pieces`, only so many are shown: see `piece_count`.
     """
     markdown, env = _markdown(), {"face": face, "inline": inline}
-    tokens = markdown.parseInline(text) if inline else markdown.parse(text)
+    tokens = _parsed(text, inline)
     if pieces is not None:
         tokens = list(_first_pieces(tokens, pieces))
     html: str = markdown.renderer.render(tokens, markdown.options, env)
@@ -60,11 +63,36 @@ def rich_text(
 
 def piece_count(text: str) -> int:
     """A piece is a paragraph, a list, a line of an `align` or a row of a table. A heading joins the next."""
-    return sum(map(_pieces_in, _blocks(_markdown().parse(text))))
+    return sum(map(_pieces_in, _blocks(_parsed(text))))
 
 
 def has_align(text: str) -> bool:
-    return "{align" in text and any(map(lines_of, _latex_in(text)))
+    return r"\begin" in text and any(map(lines_of, _latex_in(text)))
+
+
+def stray_latex(text: str) -> list[str]:
+    """A sentence about each piece of LaTeX that will show as it was typed, since it is in no formula."""
+    if re.search("[\b\f]", text):
+        return ["A backslash was lost. In TOML, put a text with LaTeX between single quotes."]
+    words = (one.content for token in _parsed(text) for one in token.children or () if one.type == "text")
+    found = (_STRAY.search(one) for one in words)
+    return [
+        f"{quoted(match.string[max(0, match.start() - 2) :])} is in no formula. Put one between dollar "
+        "signs, "
+        r"with no space inside them; in a table, write \vert for a bar."
+        for match in found
+        if match
+    ]
+
+
+def _parsed(text: str, inline: bool = False) -> list[Token]:
+    """LaTeX's own brackets count as dollar signs."""
+    text = _BRACKETED.sub(lambda one: one[1] or (f"${one[2].strip()}$" if one[2] else f"$${one[3]}$$"), text)
+    tokens = _markdown().parseInline(text) if inline else _markdown().parse(text)
+    for formula in _formulas_in(tokens):
+        if _NEEDS_LATEX.search(formula.content):
+            formula.content = tidied(formula.content)
+    return tokens
 
 
 def _blocks(tokens: Sequence[Token]) -> Iterator[Sequence[Token]]:
@@ -126,7 +154,7 @@ def formula_faults(text: str) -> list[str]:
 
 
 def _latex_in(text: str) -> Iterator[str]:
-    for token in _formulas_in(_markdown().parse(text)) if _NEEDS_LATEX.search(text) else ():
+    for token in _formulas_in(_parsed(text)) if _NEEDS_LATEX.search(text) else ():
         if _NEEDS_LATEX.search(token.content):
             yield " ".join(token.content.split())
 

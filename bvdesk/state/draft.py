@@ -89,7 +89,7 @@ class Draft:
         stored = _StoredDraft.model_validate(json.loads(content))
         # What is typed may have a fault, so it is taken as it is.
         typed = [
-            {key: step.pop(key) for key in ("title", "text", "questions") if key in step}
+            {key: step.pop(key) for key in ("title", "text", "tries", "questions") if key in step}
             for step in stored.steps
         ]
         steps = [Step.parse(step | {"title": "Untitled step"}) for step in stored.steps]

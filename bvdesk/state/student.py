@@ -126,6 +126,15 @@ class Student:
         while question := self.open_prediction:
             self.answer(question, "")
 
+    def take_back(self) -> bool:
+        """Covers the step again. False if it has no prediction, or a worksheet's, which is final."""
+        place, record = self.document.place, self.document.record
+        asked = {one.id for one in place.step.questions} if place and not place.lesson.is_worksheet else set()
+        if asked:
+            kept = {name: answer for name, answer in record.answers.items() if name not in asked}
+            self.document.set_record(record.changed(answers=kept))
+        return bool(asked)
+
     def answer(self, question: Question, text: str) -> None:
         record, estimate, seen = self.document.record, self._runner.current_estimate, None
         if question.predict and question.id in record.answers:

@@ -1,7 +1,7 @@
 """How a step unfolds under a presenter's clicks."""
 
 from bvdesk.lessons.questions import Question
-from bvdesk.lessons.reasons import evidence_in_words, other_reasons
+from bvdesk.lessons.reasons import asked_in_words, evidence_in_words, other_reasons
 from bvdesk.lessons.text import piece_count
 from bvdesk.state.desk import Desk
 from bvdesk.state.place import Place
@@ -30,10 +30,16 @@ class Unfolding:
         return _OUTCOME if self._desk.student.guesses else 0
 
     @property
+    def _text(self) -> str:
+        """With a worksheet's questions, but not their keys."""
+        step = self._place.step
+        return "\n\n".join([step.text, *(asked_in_words(one) for one in step.questions if not one.predict)])
+
+    @property
     def _last_of_step(self) -> int:
         step = self._place.step
         return max(
-            piece_count(step.text) - 1 if step.needs_room else 0, len(step.reveal), len(step.cursor_stops)
+            piece_count(self._text) - 1 if step.needs_room else 0, len(step.reveal), len(step.cursor_stops)
         )
 
     @property
@@ -49,6 +55,11 @@ class Unfolding:
         return self._at == _OUTCOME
 
     @property
+    def shows_closing(self) -> bool:
+        """The sentence is about the whole lesson, so it stands alone."""
+        return self._at > self._last_of_step
+
+    @property
     def words(self) -> tuple[str, int | None]:
         """The Markdown to show now, and how many of its pieces. None is all."""
         place, student = self._place, self._desk.student
@@ -56,11 +67,9 @@ class Unfolding:
             return "\n\n".join(
                 part for question, _ in student.guesses for part in self._outcome(question)
             ), None
-        is_closing = self._at > self._last_of_step
-        if not place.step.needs_room:
-            return place.closing if is_closing else place.step.text, None
-        pieces = min(self._at + 1, piece_count(place.step.text)) + is_closing
-        return f"{place.step.text}\n\n{place.closing}", pieces
+        if self.shows_closing:
+            return place.closing, None
+        return self._text, self._at + 1 if place.step.needs_room else None
 
     def _outcome(self, question: Question) -> list[str]:
         """A room holds every guess, so it gets the reasons for all the choices."""
@@ -79,7 +88,10 @@ class Unfolding:
         student = self._desk.student
         if student.is_covered:
             return direction > 0 and student.uncover()
-        if not self._first <= self._at + direction <= self._last:
+        if self._at + direction < self._first:
+            self._click = _OUTCOME
+            return student.take_back()
+        if self._at + direction > self._last:
             return False
         self._go_to(self._at + direction)
         self._desk.viewpoint.changed.notify()

@@ -75,6 +75,7 @@ class Viewpoint:
     def show_view(self, view: str) -> None:
         """One that needs another learner has that in focus only until the next view is chosen."""
         self.wanted_view = self._last_views[VIEWS[view].tab] = view
+        self.focus = self.focus.changed(panel=None)
         if self._borrowed and self.focus.learner == self._borrowed[1]:
             self.focus = self.focus.changed(learner=self._borrowed[0])
         scene, suits, self._borrowed = self.scene, VIEWS[view].suits, None

@@ -1,6 +1,6 @@
 """Marks a class's saved work against the lecturer's lesson."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -28,6 +28,11 @@ class Script:
     @property
     def student(self) -> str:
         return self.hand_in.record.student or f"(no name: {self.hand_in.file})"
+
+    @property
+    def with_number(self) -> str:
+        number = self.hand_in.record.student_number
+        return f"{self.student} ({number})" if number else self.student
 
     def count(self, verdict: str) -> int:
         return sum(one.verdict == verdict for one in self.marks.values())
@@ -62,14 +67,18 @@ def collect(
         by_origin[one.record.origin].append(one)
         refused |= {other.file: _why_repeated(other, one) for other in others}
     marker, scripts = _Marker(key), []
-    numbers = Counter(filter(None, (_number_key(own[0].record) for own in students)))
+    by_number = defaultdict(list)
+    for one, *_ in students:
+        by_number[_number_key(one.record) or one.file].append(one.file)
     for number, (one, *others) in enumerate(students, start=1):
         checkpoint()
         on_progress(f"Marking {number} of {len(students)}…")
         twins = [other.file for other in by_origin[one.record.origin][:4] if other is not one]
         script = _with_repeats(marker.script(one, twins), others, key)
-        if numbers[_number_key(one.record)] > 1:
-            script = replace(script, remarks=[*script.remarks, "Another student gave the same number."])
+        if alike := [file for file in by_number[_number_key(one.record) or one.file][:4] if file != one.file]:
+            script = replace(
+                script, remarks=[*script.remarks, f"It has the same number as {', '.join(alike)}."]
+            )
         scripts.append(script)
     scripts.sort(key=lambda script: name_key(script.student))
     return Collected(key, scripts, dict(sorted(refused.items())))

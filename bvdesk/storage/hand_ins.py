@@ -19,6 +19,7 @@ from bvdesk.storage.saved_work import DESCRIPTION, ENDING, description_of, opene
 from bvdesk.storage.worksheet_file import WORKSHEET, StoredWorksheet
 
 MAX_FILES = 20_000
+FEEDBACK_ENDING = " - feedback.html"
 _CLUTTER = ("__macosx", "thumbs.db", "desktop.ini")  # what systems leave in folders
 
 
@@ -63,7 +64,7 @@ def read_hand_ins(folder: Path, passed_over: Collection[Path] = ()) -> tuple[lis
 def _files_in(folder: Path, unreadable: list[OSError]) -> Iterator[Path]:
     def counts(name: str) -> bool:
         is_hidden = name.startswith((".", "~$")) and (name.startswith("._") or not name.endswith(ENDING))
-        return not is_hidden and name.casefold() not in _CLUTTER
+        return not is_hidden and name.casefold() not in _CLUTTER and not name.endswith(FEEDBACK_ENDING)
 
     for place, folders, names in os.walk(folder, onerror=unreadable.append):
         folders[:] = sorted(filter(counts, folders))

@@ -16,7 +16,7 @@ import tomli_w
 from bvdesk.engine.experiment import check_format
 from bvdesk.errors import InputError
 from bvdesk.files import read_bytes, shown_name
-from bvdesk.lessons.checking import faults_of
+from bvdesk.lessons.checking import doubts_about, faults_of
 from bvdesk.lessons.handout import giveaways, handout_of
 from bvdesk.lessons.images import MAX_IMAGE_BYTES, checked_image
 from bvdesk.lessons.lesson import Lesson
@@ -130,11 +130,25 @@ def write_lesson(
         for stored, step in zip(data["steps"], lesson.steps, strict=True):
             if step.experiment:
                 stored["experiment"] = experiment_data(step.experiment, path.parent)
-    images = _base64_table("images", {name: b64decode(one) for name, one in data.pop("images", {}).items()})
+    outside = _images_beside(path, lesson) if keeps_comments else set()
+    held = {name: b64decode(one) for name, one in data.pop("images", {}).items() if name not in outside}
+    images = _base64_table("images", held)
     text = (keeps_comments and _edited_in_place(path, data)) or tomli_w.dumps(data, multiline_strings=True)
     if len(text) > MAX_BYTES or len(text.encode(errors="replace")) > MAX_BYTES:
         raise InputError(f"The lesson's text is larger than the limit of {MAX_BYTES / 1e6:,.0f} MB.")
     write_toml_text(path, text + images + tables)
+
+
+def _images_beside(path: Path, lesson: Lesson) -> set[str]:
+    """Those that the file there reads from its folder. They stay there, for their author to redraw."""
+    try:
+        data = read_toml(path)
+        read = lesson_from(data, path.parent).images
+    except InputError:  # it is gone, or no longer a lesson
+        return set()
+    return {name for name, one in read.items() if lesson.images.get(name) == one} - set(
+        data.get("images", ())
+    )
 
 
 def _encoded_tables(names: Mapping[str, str]) -> str:
@@ -153,7 +167,7 @@ def _base64_table(title: str, contents: Mapping[str, bytes]) -> str:
 
 
 def _edited_in_place(path: Path, new: dict[str, Any]) -> str | None:
-    """The file's text, changed to mean `new`. None if it has no comments to keep."""
+    """The file's text, changed to mean `new`. None if that fails, and it has no comments to lose."""
     from bvdesk.storage.toml_editing import comments_in, edited
 
     def meaning(text: str) -> dict[str, Any]:
@@ -165,11 +179,11 @@ def _edited_in_place(path: Path, new: dict[str, Any]) -> str | None:
         old = meaning(text)
     except ValueError:  # it is gone, or no longer a lesson
         return None
+    with suppress(ValueError):
+        if meaning(changed := edited(text, old, new)) == new:
+            return changed
     if not comments_in(text):
         return None
-    with suppress(ValueError):
-        if meaning(text := edited(text, old, new)) == new:
-            return text
     raise InputError(f"{path.name} is laid out so that its comments cannot be kept. Save under another name.")
 
 
@@ -185,9 +199,9 @@ def write_handout(path: Path, lesson: Lesson, source: Path | None) -> list[str]:
             f"Cannot write {path}: it is a lesson whose answers would be lost. Choose another name."
         )
     if faults := faults_of(lesson):
-        raise InputError(" ".join(["The lesson is not ready to hand out.", *faults]))
+        raise InputError("\n".join(["The lesson is not ready to hand out.", *faults]))
     write_lesson(path, handout_of(lesson), carries_tables=True)
-    return giveaways(lesson)
+    return [*doubts_about(lesson), *giveaways(lesson)]
 
 
 def built_in_folder() -> Path:

@@ -48,6 +48,8 @@ def parts_of_text(text: str, name: str, schema: Schema, tally: Tally) -> Iterato
 def _parts(file: BinaryIO, name: str, schema: Schema, tally: Tally) -> Iterator[Part]:
     """Plain text is streamed. Each later part is read under the first one's header."""
     first = _whole_rows(file)
+    if len(schema.names) == 1:
+        schema = schema.read_with({"keep": schema.names})
     if not name.lower().endswith(_STREAMED) or b"\0" in first:  # UTF-16 cannot be cut at a byte
         first += file.read(MAX_BYTES)
         if file.read(1):

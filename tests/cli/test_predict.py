@@ -94,3 +94,13 @@ def test_reading_options_are_about_the_new_file_when_the_work_is_saved(work, tmp
     (tmp_path / "iso.csv").write_text("area,age,town,built\n1,1,Spa,2020-04-03\n")
     american = scored(work, tmp_path / "us.csv", "--date-order", "month_first", "--separator", "|")
     assert american["prediction"][0] == scored(work, tmp_path / "iso.csv")["prediction"][0]
+
+
+@pytest.mark.parametrize("text", ["x\n1.5\n-2\n", '"X"\r\n1,5\r\n-2\r\n', "id,x\na,1.5\nb,-2\n"])
+def test_a_model_with_one_input_scores_a_file_of_that_column_alone(tmp_path, text):
+    table = pandas.DataFrame({"x": [at * 7 % 40 / 10 - 2 for at in range(40)]})
+    diagnosed(tmp_path, table, (3 * table["x"]).rename("y"), LINEAR).save(tmp_path / "work.bvdesk")
+    (tmp_path / "new.csv").write_bytes(text.encode())
+    out = tmp_path / "out.xlsx"
+    assert main(["predict", str(tmp_path / "work.bvdesk"), str(tmp_path / "new.csv"), "--out", str(out)]) == 0
+    assert list(pandas.read_excel(out)["prediction"]) == pytest.approx([4.5, -6], abs=0.01)

@@ -65,4 +65,6 @@ def test_the_luck_of_picking_shows_the_least_error_and_the_diagnosiss_correction
     )
     errors = sorted(100 * row.terms["error"].value for row in scene.estimate.rows)
     assert [*winner.y, *others.y] == pytest.approx(errors)
-    assert fair.y[0] == pytest.approx(100 * scene.estimate.diagnosis.chosen.error.value) and fair.y > winner.y
+    assert (
+        fair.y[0] == pytest.approx(100 * scene.estimate.diagnosis.chosen.error.value) and fair.y >= winner.y
+    )

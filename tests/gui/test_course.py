@@ -16,7 +16,7 @@ from bvdesk.gui.common.theme import shows_dark
 from bvdesk.gui.learn.progress import owed_answers
 from bvdesk.storage.lesson_files import read_lesson
 from bvdesk.storage.saved_work import load_work
-from tests.gui.driving import choose, command, key, load, press, settle, type_into, wait_until
+from tests.gui.driving import choose, command, key, load, open_lesson, press, settle, type_into, wait_until
 from tests.gui.test_files import SMALL
 from tests.lessons.classes import SLIDES, write_slides_lesson
 
@@ -135,3 +135,17 @@ def test_a_missed_question_is_explained_is_kept_and_comes_back(window):
     assert page.score.text() == "2 of 3 right"
     page.experiment_wanted.emit(experiment)
     assert window.place == "experiment" and window.desk.document.experiment == experiment
+
+
+def test_a_guess_is_kept_for_the_next_visit_until_the_step_is_reset(open_window):
+    first = open_window()
+    open_lesson(first, "more-data", covered=True)
+    first.cover.card.radios["Noise"].click()
+    first.cover.commit.click()
+    second = open_window()
+    open_lesson(second, "more-data", covered=True)
+    assert "Noise" in second.cover.guess.text() and not second.desk.student.is_covered
+    command(second, "Reset this step")
+    for name in ("tradeoff", "more-data"):
+        open_lesson(second, name, covered=True)
+    assert second.desk.student.is_covered

@@ -187,9 +187,14 @@ def test_a_whole_round(open_window, lecture, answer_files, tmp_path, monkeypatch
     settle(lecturer)
     monkeypatch.setattr(file_dialogs, "folder_to_use", lambda *_: str(inbox))
     marks = answer_files(tmp_path / "marks.xlsx")
+    answer_next("Write the pages")
     command(lecturer, "Collect and mark…")
     assert wait_until(lambda: not lecturer.lab.job.busy)
-    assert lecturer.notice.message.text() == "Marked 3 students into marks.xlsx. Not marked: 1 file."
+    assert lecturer.notice.message.text() == (
+        "Marked 3 students into marks.xlsx. Their feedback is in the folder marks feedback. Not marked: 1 "
+        "file."
+    )
+    assert len(list((tmp_path / "marks feedback").iterdir())) == 3
     book = openpyxl.load_workbook(marks, data_only=True)
     assert [row[:8] for row in book["Marks"].values] == [
         ("student", "score", "out of", "to check", "best", "spread", "why", "remarks"),
@@ -213,7 +218,7 @@ def test_a_whole_round(open_window, lecture, answer_files, tmp_path, monkeypatch
 def test_a_prediction_covers_all_that_shows_a_result_until_it_is_final(worksheet):
     window, panel = worksheet, worksheet.lesson_panel
     settle(window)
-    telling = (window.results, panel.text, panel.answer, panel.answers)
+    telling = (window.results, panel.text, panel.answers)
     assert not any(part.isVisible() for part in telling)
     assert {mark.colour for one in window.plot_area.figure_view.figure.panels for mark in one.marks} <= {
         "ink",
@@ -224,8 +229,8 @@ def test_a_prediction_covers_all_that_shows_a_result_until_it_is_final(worksheet
     )
     guess(window, "25")
     assert all(part.isVisible() for part in telling)
-    assert "guess: <strong>25</strong>" in window.cover.guess.text()
-    assert "Result: <strong>5</strong>" in window.cover.guess.text()
+    assert "guess:\xa0<strong>25</strong>" in window.cover.guess.text()
+    assert "Result:\xa0<strong>5</strong>" in window.cover.guess.text()
     command(window, "Reset this step")
     assert not window.desk.student.uncover() and window.desk.document.record.answer_to("best") == "25"
 
@@ -245,7 +250,7 @@ def test_a_worksheets_prediction_is_passed_by_neither_the_clicker_nor_next(works
 
 
 def test_the_result_says_whose_settings_it_has_and_more_sets_are_no_other_settings(worksheet):
-    guess(worksheet, "5")
+    guess(worksheet, "1")
     command(worksheet, "More sets")
     assert (
         not worksheet.lesson_panel.strayed.isVisible() and "own settings" not in worksheet.cover.guess.text()

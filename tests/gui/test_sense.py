@@ -88,6 +88,8 @@ def test_a_clicker_reveals_layers_whatever_has_the_focus(window):
     QTest.keyClick(window.windowHandle(), Qt.Key.Key_N)
     assert window.desk.runner.step_sets == 1
     QTest.keyClick(window.windowHandle(), Qt.Key.Key_PageDown)
+    assert window.words.source.startswith("**Remember") and not window.stage.isVisible()
+    QTest.keyClick(window.windowHandle(), Qt.Key.Key_PageDown)
     assert window.desk.document.place.path.stem != "outlier"
     QTest.keyClick(window.windowHandle(), Qt.Key.Key_PageUp)
     assert window.desk.viewpoint.focus.layers == step.revealed_focus.layers

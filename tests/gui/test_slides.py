@@ -55,9 +55,13 @@ def test_the_clicker_reveals_a_prediction_and_until_then_only_the_setting_shows(
     settle(window)
     assert slides.position == position and slides.words.isVisible() and slides.results.isVisible()
     question = slides.desk.document.place.step.questions[0]
-    assert all(part in slides.words.source for part in ("**Full tree** ✗", "**Linear**", *question.whys))
+    assert all(
+        part in slides.words.source for part in ("**Full tree**", "(wrong)", "**Linear**", *question.whys)
+    )
     key(window, Key.Key_PageDown)
     assert slides.position == position and slides.words.source == slides.desk.document.place.step.text
+    key(window, Key.Key_PageUp, Key.Key_PageUp)
+    assert slides.position == position and slides.cover.isVisible() and not slides.results.isVisible()
 
 
 def test_the_jump_list_goes_to_a_slide_by_number_or_by_word(window):

@@ -66,6 +66,10 @@ def line_levels_off(estimate):
 # Fixed keys, and what bears each out.
 FIXED = {
     ("height", 9.8): lambda found: covers(found.rows[0], "variance", 9.8),
+    ("dartboard", "Nearest neighbour"): lambda found: (
+        variance(found.rows[1])
+        > 3 * max(variance(found.rows[0]), variance(found.rows[2]), bias(found.rows[1]))
+    ),
     ("pointwise", "About 1"): lambda found: 0.7 < variance(found.rows[1]) < 1.4,
     ("more-data", "Variance"): lambda found: (
         -change(found.rows, "variance", 1, 5) > 10 * abs(change(found.rows, "bias2", 1, 5))

@@ -20,8 +20,9 @@ def read_lesson(path):
 
 LESSONS = {name: read_lesson(path) for name, path in lesson_files(built_in_folder()).items()}
 
-# The slow lessons take this many sets; the others half of their own.
+# These lessons take this many sets; the others half of their own.
 SETS = {
+    "height": 8000,  # its own, since its key is held against the interval that students see
     "complexity-mlp": 8,
     "learners": 8,
     "early-stopping": 8,

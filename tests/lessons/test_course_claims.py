@@ -14,7 +14,7 @@ def test_the_best_spline_follows_the_truth_and_only_the_local_constant_is_biased
     gentle, straight, wiggly = (best(by_value("smoothers", step)) for step in (1, 2, 3))
     assert straight <= 3 < gentle <= 8 < wiggly
     constant, line = by_learner("smoothers", 4).values()
-    edge = np.argmin(constant.source.x[:, 0])
+    edge = np.argmin(constant.source.test_inputs[:, 0])
     assert constant.pointwise["bias2"][edge] > 10 * abs(line.pointwise["bias2"][edge])
     assert line.pointwise["variance"][edge] > constant.pointwise["variance"][edge]
 

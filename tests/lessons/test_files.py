@@ -16,6 +16,7 @@ from bvdesk.engine.run import Run
 from bvdesk.figures.building import figure_of
 from bvdesk.figures.views.catalogue import VIEWS
 from bvdesk.lessons import self_test
+from bvdesk.lessons.checking import doubts_about
 from bvdesk.lessons.formulas import Typeface
 from bvdesk.lessons.text import formula_faults, rich_text
 from bvdesk.storage.lectures import lecture_named
@@ -59,7 +60,8 @@ def test_a_lesson_has_all_its_parts_and_fits_the_panel(name):
     lesson = LESSONS[name]
     assert len(lesson.title) < 40
     assert lesson.question and lesson.answer and lesson.source and lesson.assumes and lesson.remember
-    assert len(lesson.tries) == (0 if lesson.is_worksheet else 2)
+    assert lesson.is_worksheet or sum(len(step.tries) for step in lesson.steps) >= 2
+    assert not doubts_about(lesson)
     assert any(question.predict for question in lesson.questions)
     for step in lesson.steps:
         assert step.title or len(lesson.steps) == 1
@@ -73,7 +75,7 @@ def test_no_markup_is_left_after_typesetting(name):
     lesson = LESSONS[name]
     reasons = [text for one in lesson.questions for text in (one.why, *one.whys)]
     own = lesson.question, lesson.assumes, lesson.answer, lesson.remember
-    for text in (*own, *lesson.tries, *reasons, *(step.text for step in lesson.steps)):
+    for text in (*own, *reasons, *(text for step in lesson.steps for text in (step.text, *step.tries))):
         assert not re.search(r"[$*_^{}\\]", re.sub("<(img|ul|ol)[^>]*>", "", rich_text(text, Typeface())))
 
 

@@ -1,4 +1,4 @@
-"""Steps with no experiment: their formulas, their pieces, their images, and the reasons of their questions."""
+"""Steps with no experiment: their formulas, their pieces and their images."""
 
 import io
 import json
@@ -13,9 +13,10 @@ import bvdesk
 from bvdesk.cli import main
 from bvdesk.errors import InputError
 from bvdesk.figures.palette import colour
+from bvdesk.lessons.checking import doubts_about
 from bvdesk.lessons.formulas import Typeface, lines_of
 from bvdesk.lessons.lesson import Lesson
-from bvdesk.lessons.text import formula_faults, piece_count, rich_text
+from bvdesk.lessons.text import formula_faults, piece_count, rich_text, stray_latex
 from bvdesk.state.draft import Draft
 from bvdesk.storage.lesson_files import read_lesson, write_lesson
 from tests.lessons.classes import SLIDES, write_slides_lesson
@@ -61,10 +62,10 @@ def test_an_image_goes_with_its_lesson_into_a_copy_a_draft_and_a_handout(tmp_pat
     assert main(["handout", str(source), "--out", str(tmp_path / "handout.toml")]) == 0
     write_lesson(tmp_path / "copy.toml", lesson)
     write_lesson(source, lesson.changed(title="New"), keeps_comments=True)
+    assert source.read_text("utf-8") == SLIDES.replace('"Slides"', '"New"')
     (source.parent / "board.png").unlink()
-    assert "# a comment" in source.read_text("utf-8")
     assert read_lesson(tmp_path / "copy.toml") == Draft.from_json(Draft(lesson).to_json()).lesson() == lesson
-    for path in (source, tmp_path / "handout.toml"):
+    for path in (tmp_path / "copy.toml", tmp_path / "handout.toml"):
         assert b64decode(read_lesson(path).images["board.png"]) == picture
     assert "SECRET" not in (tmp_path / "handout.toml").read_text("utf-8")
 
@@ -109,3 +110,35 @@ def test_running_a_lesson_runs_its_first_experiment_and_one_of_slides_alone_is_r
     path.write_text('title = "T"\n[[steps]]\ntext = "Hello"\n', encoding="utf-8")
     with pytest.raises(InputError, match="only slides"):
         bvdesk.run(path)
+
+
+@pytest.mark.parametrize(
+    ("pasted", "plain"),
+    [
+        (r"\( \hat y \)", r"$\hat y$"),
+        (r"\[ \hat y \]", r"$$\hat y$$"),
+        (r"$\operatorname*{var}_y$", r"$\operatorname{var}_y$"),
+        ("$$\\alpha % why\n+ 5\\% \\tag{1}$$", r"$$\alpha + 5\%$$"),
+        (
+            r"\begin{eqnarray} a &=& b \label{x} \\ &=& c \nonumber \end{eqnarray}",
+            r"\begin{align} a &= b \\ &= c \end{align}",
+        ),
+    ],
+)
+def test_latex_from_a_document_is_drawn_as_the_plain_form_is(pasted, plain):
+    assert drawing(rich_text(pasted, Typeface())) == drawing(rich_text(plain, Typeface()))
+    assert not stray_latex(pasted) and piece_count(pasted) == piece_count(plain)
+
+
+def test_latex_that_would_show_as_it_was_typed_is_named():
+    typos = [r"$ \alpha $", r"$\alpha", r"\textbf{a}", "$\frac{1}{n}$", "| a |\n|---|\n| $|x|$ |"]
+    assert all(map(stray_latex, typos))
+    assert not any(map(stray_latex, [r"C:\Users", r"`\(\alpha\)`", "$5 or $6"]))
+    assert "plain text" in doubts_about(Lesson.parse({"title": r"$\sigma$", "steps": [{"text": "a"}]}))[0]
+
+
+@pytest.mark.parametrize("fault", [("title =", "handout = true\ntitle ="), ("First.", r"$\nosuch$")])
+def test_no_pdf_is_made_of_a_handouts_predictions_or_of_a_faulty_formula(tmp_path, qapp, fault):
+    path = write_slides_lesson(tmp_path, SLIDES.replace(*fault, 1))
+    assert main(["slides", str(path), "--out", str(tmp_path / "s.pdf")]) == 2
+    assert not (tmp_path / "s.pdf").exists()

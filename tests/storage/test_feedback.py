@@ -64,7 +64,7 @@ def test_numbers_tell_namesakes_apart_and_every_student_gets_a_page_of_their_own
 
 def test_a_first_lab_that_was_handed_in_with_format_3_is_marked_and_gets_todays_reasons(tmp_path):
     (tmp_path / "in").mkdir()
-    shutil.copy(SAMPLES / "first-lab.bvdesk", tmp_path / "in")
+    shutil.copy(SAMPLES / "hand-ins" / "first-lab.bvdesk", tmp_path / "in")
     (row,), pages, _ = collected(tmp_path, "first-lab")
     assert [row[name] for name in ("more-variance", "noise", "line-bias", "best-k", "remarks")] == [
         1,

@@ -113,9 +113,10 @@ def _sources_panel(scene: Scene, title: str, axis: str, terms: Sequence[str]) ->
         stacks.append(Stack(name, parts, remark=remark))
     panel = stacked_panel(scene, title, stacks)
     own = stacks[rows.index(scene.row)] if scene.row in rows else stacks[0]
-    headline = about_parts(
-        scene, own.parts, f"of {own.name}'s variance comes" if len(rows) > 1 else "of the variance comes"
-    )
+    whose, parts = f"of {own.name} " * (len(rows) > 1), own.parts
+    if not tells_share and "variance_own" in parts:  # the first panel has ranked that
+        whose, parts = whose + "from the data ", {term: parts[term] for term in DATA_SOURCES}
+    headline = about_parts(scene, parts, f"of the variance {whose}comes")
     return replace(panel, x=replace(panel.x, label=axis), headline=headline)
 
 

@@ -181,9 +181,7 @@ def _predictions_panel(scene: Scene, row: Row) -> Panel:
         from_zero("density", bars.top),
         marks,
         controls=("learner", "input"),
-        headline=(
-            f"Predictions average {number(float(row.average_model[case, 0]), 2)}, against {number(truth, 2)}"
-        ),
+        headline=(f"Mean {number(float(row.average_model[case, 0]), 2)}; truth {number(truth, 2)}"),
     )
 
 

@@ -54,7 +54,7 @@ def posterior(scene: Scene) -> Figure:
         Points(cases, np.full(len(cases), 0.025 * y_axis.high), "ring", label="the cases"),
         _name("prior", laws["prior"], side, series(0)),
         _name("likelihood", laws["likelihood"], -side, series(1)),
-        Text(peak, float(density.max()), "posterior", anchor=(0.5, 1)),
+        _name("posterior", laws["posterior"], 1 if peak >= truth else -1, "ink", reach=0.4),
     ]
     panel = Panel(
         f"The prior says {number(learner.prior, 4)}, and the cases' mean {number(float(data.y.mean()), 4)}",
@@ -70,9 +70,9 @@ def posterior(scene: Scene) -> Figure:
     return Figure([panel])
 
 
-def _name(text: str, law: SamplingLaw, side: int, colour: str) -> Text:
-    """On the flank that faces away from the other curves."""
-    at = law.mean + side * 1.1 * sqrt(law.variance)
+def _name(text: str, law: SamplingLaw, side: int, colour: str, reach: float = 1.1) -> Text:
+    """On the flank that faces away from the other lines, `reach` deviations from its peak."""
+    at = law.mean + side * reach * sqrt(law.variance)
     return Text(
         at, float(law.density(np.array(at))), f"  {text}  ", anchor=(float(side < 0), 1), colour=colour
     )

@@ -69,9 +69,7 @@ def _headline(scene: Scene, rows: list[Row]) -> str:
     if min(map(len, landed)) < 2:
         return WAITING
     if len(rows) > 1:
-        return (
-            f"Nearest the centre: {rows[int(np.argmin([np.square(one).mean() for one in landed]))].learner}"
-        )
+        return f"Closest throws: {rows[int(np.argmin([np.square(one).mean() for one in landed]))].learner}"
     is_off = np.square(landed[0].mean(axis=0)).sum() > landed[0].var(axis=0, ddof=1).sum()
     return (
         "The darts miss more by aim than by scatter"

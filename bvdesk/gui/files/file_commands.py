@@ -43,6 +43,8 @@ class FileCommands(QObject):
 
     told = Signal(str)
     failed = Signal(str)
+    lesson_begun = Signal()
+    step_reset = Signal()
 
     def __init__(self, window: QWidget, desk: Desk, parent: QObject) -> None:
         super().__init__(parent)
@@ -53,10 +55,14 @@ class FileCommands(QObject):
         finish_typing()
         here = self.document.place
         if here and place.lesson == here.lesson:
-            if place.index != here.index or self._may_reset(here.index):
+            if place.index != here.index:
                 self.desk.turn_to(place.index)
+            elif self._may_reset(here.index):
+                self.desk.turn_to(place.index)
+                self.step_reset.emit()
         elif self.may_leave():
             self.desk.open_lesson(place)
+            self.lesson_begun.emit()
 
     def _may_reset(self, step: int) -> bool:
         if step not in self.desk.losses.steps:

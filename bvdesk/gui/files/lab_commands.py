@@ -13,7 +13,7 @@ from bvdesk.figures.wording import verdict
 from bvdesk.files import shown_name, write_bytes
 from bvdesk.gui.common import file_dialogs
 from bvdesk.gui.common.background import LatestJob
-from bvdesk.gui.common.widgets import Notice, finish_typing
+from bvdesk.gui.common.widgets import Notice, ask, finish_typing
 from bvdesk.gui.files.file_commands import FileCommands
 from bvdesk.gui.files.lesson_writing import LessonWriting
 from bvdesk.lessons.record import MAX_FIGURES, Capture
@@ -49,10 +49,11 @@ def _hand_out(path: Path, source: Path) -> str:
     return " ".join([f"Wrote {shown_name(path)}, with no keys in it.", *warnings])
 
 
-def _collect(path: Path, folder: Path, key: Path, report: Callable[[str], object]) -> str:
+def _collect(
+    path: Path, folder: Path, key: Path, feedback: Path | None, report: Callable[[str], object]
+) -> str:
     from bvdesk.export.marks_workbook import collect_into, outcome
 
-    feedback = path.with_name(f"{path.stem} feedback")
     return outcome(collect_into(path, folder, key, feedback, report), path, feedback)
 
 
@@ -144,5 +145,13 @@ class LabCommands(QObject):
         if path := file_dialogs.file_to_save(
             window, "Save the marks", f"{key.stem} marks", {".xlsx": "Workbook"}
         ):
+            pages = path.with_name(f"{path.stem} feedback")
+            question = (
+                "Also write a page for each student, with their marks, the right answers and the reasons? "
+                f"Whoever can read this folder will see them all:\n\n{pages}"
+            )
+            is_wanted = ask(window, "Feedback", question, ("Write the pages", "Marks only")) != "Marks only"
             self._files.told.emit("Reading the folder…")
-            self.job.submit_reporting(partial(_collect, path, Path(folder), key))
+            self.job.submit_reporting(
+                partial(_collect, path, Path(folder), key, pages if is_wanted else None)
+            )

@@ -16,7 +16,7 @@ from bvdesk.gui.common.background import LatestJob
 from bvdesk.gui.common.widgets import ask
 from bvdesk.gui.files.file_commands import FileCommands
 from bvdesk.gui.files.safety_copies import DraftCopy
-from bvdesk.lessons.checking import faults_of
+from bvdesk.lessons.checking import doubts_about, faults_of
 from bvdesk.lessons.handout import giveaways
 from bvdesk.lessons.lesson import Lesson
 from bvdesk.state.draft import Draft
@@ -39,7 +39,7 @@ def _bring_forward(window: QWidget) -> None:
 
 def _review(lesson: Lesson) -> str:
     unmarked = [one.id for one in lesson.questions if one.kind != "text" and one.answer is None]
-    found = [*faults_of(lesson), *giveaways(lesson)]
+    found = [*faults_of(lesson), *doubts_about(lesson), *giveaways(lesson)]
     found += [f"These have no key, and will not be marked: {', '.join(unmarked)}."] * bool(unmarked)
     return "\n".join(found[:8]) or "Every step runs, every formula can be drawn, and every key can be used."
 

@@ -24,7 +24,7 @@ from bvdesk.engine.driver import finish
 from bvdesk.engine.plan import make_plan
 from bvdesk.engine.run import Run
 from bvdesk.engine.workers.machine import usable_cores
-from bvdesk.errors import InputError
+from bvdesk.errors import InputError, quoted
 from bvdesk.export.diagnosis_text import headline
 from bvdesk.export.outputs import figure_file
 from bvdesk.export.page import Page
@@ -38,8 +38,9 @@ from bvdesk.files import check_writable, shown_name, write_bytes
 from bvdesk.gui.lab.board import SHRINKING, decoded_image
 from bvdesk.gui.panels.results import shown_columns
 from bvdesk.gui.panels.sheet_view import Page as SheetPage
+from bvdesk.lessons.checking import doubts_about, faulty_formulas
 from bvdesk.lessons.formulas import Typeface
-from bvdesk.lessons.reasons import key_in_words
+from bvdesk.lessons.reasons import asked_in_words, key_in_words, learner_in_key
 from bvdesk.lessons.record import Results
 from bvdesk.lessons.text import rich_text
 from bvdesk.problems.table_store import TableStore
@@ -92,6 +93,11 @@ def write_slides(path: Path, lecture: Lecture, on_progress: Callable[[str], obje
     if path.suffix.lower() != ".pdf":
         raise InputError(f"The slides are a PDF, so the name {shown_name(path)} must end in .pdf.")
     check_writable(path)
+    for lesson in lecture.lessons.values():
+        if lesson.handout and any(one.predict for one in lesson.questions):
+            raise InputError("A handout's slides would show what it asks you to predict. Use its report.")
+        if faults := faulty_formulas(lesson):
+            raise InputError("\n".join([f"The lesson {quoted(lesson.title)} has faults.", *faults]))
     deck = [
         Place(own, lesson, at) for own, lesson in lecture.lessons.items() for at in range(len(lesson.steps))
     ]
@@ -118,36 +124,38 @@ def write_slides(path: Path, lecture: Lecture, on_progress: Callable[[str], obje
                 raise InputError(
                     f"Slide {number}, {place.step.title or place.lesson.title}: {error}"
                 ) from None
-            _paint_foot(_Sheet(writer, painter), place, number, len(deck))
+            _paint_foot(
+                _Sheet(writer, painter),
+                place.lesson.title if place.step.title else lecture.title,
+                number,
+                len(deck),
+            )
     write_bytes(path, bytes(content.data().data()))
-    return f"Wrote {shown_name(path)}: {counted(len(deck), 'slide')}."
+    doubts = [doubt for lesson in lecture.lessons.values() for doubt in doubts_about(lesson)]
+    return "\n".join([f"Wrote {shown_name(path)}: {counted(len(deck), 'slide')}.", *doubts[:8]])
 
 
 def _scene_of(place: Place, tables: TableStore) -> Scene | None:
     if (step := place.step).experiment is None:
         return None
     study = Study(Run(make_plan(step.experiment, tables)), diagnoses=place.needs_diagnosis)
-    focus, stops = step.revealed_focus, step.cursor_stops
+    estimate, focus, stops = finish(study, usable_cores()), step.revealed_focus, step.cursor_stops
     if stops:  # a page has room for one
         focus = focus.changed(sweep_index=stops[(len(stops) - 1) // 2])
-    return Scene(finish(study, usable_cores()), focus)
+    if focus.learner is None and not place.lesson.is_worksheet:
+        focus = focus.changed(learner=learner_in_key(step, Results.of(estimate)))
+    return Scene(estimate, focus)
 
 
 def _words(place: Place, scene: Scene | None) -> str:
     """A worksheet's keys stay out, since students get these pages."""
-    parts = [place.step.text]
+    if place.lesson.is_worksheet:
+        return "\n\n".join([place.step.text, *map(asked_in_words, place.step.questions)])
+    parts, run = [], Results.of(scene.estimate) if scene else None
     for question in place.step.questions:
-        parts.append(f"**Question.** {question.text}")
-        if place.lesson.is_worksheet:
-            parts += ["\n".join(f"- {choice}" for choice in question.choices)]
-        else:
-            key = (
-                key_in_words(question, Results.of(scene.estimate) if scene else None)
-                if question.is_marked
-                else ""
-            )
-            parts.append(f"{key}{'.' * bool(key)} {question.why}")
-    return "\n\n".join([*parts, place.closing * (not place.lesson.is_worksheet)])
+        key = f"{key_in_words(question, run)}." if question.is_marked else ""
+        parts += [asked_in_words(question), f"{key} {question.why}".strip()]
+    return "\n\n".join([*parts, place.step.text, place.closing])
 
 
 def _paint(sheet: _Sheet, place: Place, scene: Scene | None) -> None:
@@ -171,7 +179,7 @@ def _paint(sheet: _Sheet, place: Place, scene: Scene | None) -> None:
 
 
 def _paint_results(sheet: _Sheet, place: Place, scene: Scene, room: QRectF) -> None:
-    below, height = _equation(scene), 34
+    below, height = _equation(scene), 24
     if place.needs_diagnosis and scene.estimate.diagnosis:
         below, height = escape(headline(scene.estimate.diagnosis)), 50
     elif place.step.page == "synthesis":
@@ -200,13 +208,11 @@ def _equation(scene: Scene) -> str:
     return f'<p align="center">{escape(scene.name_of(row))}: {error} {sign} {" + ".join(parts)}</p>'
 
 
-def _paint_foot(sheet: _Sheet, place: Place, number: int, count: int) -> None:
+def _paint_foot(sheet: _Sheet, title: str, number: int, count: int) -> None:
     font, room = QFont(FONT), QRectF(MARGIN, HEIGHT - 38, WIDTH - 2 * MARGIN, 22)
     font.setPixelSize(13)
     sheet.painter.setFont(font)
     sheet.painter.setPen(QColor(colour("muted")))
-    sheet.painter.drawText(
-        room, Qt.AlignmentFlag.AlignLeft, place.lesson.title if place.step.title else place.lesson.topic
-    )
+    sheet.painter.drawText(room, Qt.AlignmentFlag.AlignLeft, title)
     sheet.painter.drawText(room, Qt.AlignmentFlag.AlignRight, f"{number} of {count}")
     sheet.painter.fillRect(QRectF(0, HEIGHT - 5, WIDTH * number / count, 5), QColor(colour("accent")))

@@ -13,6 +13,7 @@ from bvdesk.state.place import Place
 
 SHRINKING = 0.92
 SMALLEST_PIXELS = 10
+MOST_ENLARGED = 3  # times; beyond that a small image is only a blur
 
 
 class Words(QWidget):
@@ -93,7 +94,8 @@ class LessonImage(QWidget):
         if self.image.isNull():
             return
         ratio, smoothly = self.devicePixelRatioF(), Qt.TransformationMode.SmoothTransformation
-        scaled = self.image.scaled(self.size() * ratio, Qt.AspectRatioMode.KeepAspectRatio, smoothly)
+        room = self.size().boundedTo(self.image.size() * MOST_ENLARGED)
+        scaled = self.image.scaled(room * ratio, Qt.AspectRatioMode.KeepAspectRatio, smoothly)
         scaled.setDevicePixelRatio(ratio)
         with QPainter(self) as painter:
             painter.drawImage(round((self.width() - scaled.width() / ratio) / 2), 0, scaled)

@@ -1,6 +1,6 @@
 """Asks for a prediction beside the covered plots, and then shows the guess and the answer above them."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QLineEdit
 
 from bvdesk.gui.common.theme import GAP, PAD, length, set_type
@@ -30,6 +30,8 @@ _GAP = " " + 3 * "\N{NO-BREAK SPACE}"
 
 class Cover(QFrame):
     """The card that asks. `outcome` is the strip for afterwards, which a workspace places."""
+
+    committed = Signal()
 
     def __init__(self, desk: Desk, is_for_room: bool) -> None:
         """A room answers with a clicker, so it gets no buttons."""
@@ -146,3 +148,4 @@ class Cover(QFrame):
     def _commit(self) -> None:
         if self.card and self.card.text.strip() and not self.card.show_fault():
             self._student.answer(self.card.question, self.card.text)
+            self.committed.emit()

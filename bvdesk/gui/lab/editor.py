@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QListWidget, QSplitter, QWidge
 from bvdesk.engine.experiment import Experiment
 from bvdesk.errors import InputError
 from bvdesk.figures.scene import Focus
+from bvdesk.gui.common.theme import length
 from bvdesk.gui.common.widgets import ALARM, Notice, across, ask, button, down, holder, label, scrolling
 from bvdesk.gui.lab.editor_pages import LessonPage, Page, Preview, StepPage
 from bvdesk.gui.lab.prose import Prose
@@ -27,7 +28,7 @@ class LessonEditor(QDialog):
 
     def __init__(self, draft: Draft, on_screen: OnScreen, may_close: Callable[[], bool]) -> None:
         super().__init__(None, Qt.WindowType.Window)  # with a parent, it would always lie over that
-        self.resize(1120, 660)
+        self.resize(length(1120), length(660))
         self._on_screen, self._may_close = on_screen, may_close
         self.draft = draft
         self.page: Page
@@ -67,7 +68,7 @@ class LessonEditor(QDialog):
         for part in (holder(left), self._form_area, preview):
             columns.addWidget(part)
         columns.setStretchFactor(1, 1)
-        columns.setSizes([220, 540, 340])
+        columns.setSizes([length(one) for one in (220, 540, 340)])
         titles = {
             "check": "Check the lesson",
             "handout": "Write the handout…",

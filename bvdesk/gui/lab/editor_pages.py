@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QListWidget,
     QListWidgetItem,
     QPlainTextEdit,
+    QSizePolicy,
     QWidget,
 )
 
@@ -67,6 +68,12 @@ class Page(QWidget):
         self.form.addRow(title, box)
         return box
 
+    def _tries(self) -> QPlainTextEdit:
+        box = text_box("\n".join(" ".join(one.split()) for one in self.data["tries"]), 3, "One on each line")
+        box.textChanged.connect(lambda: self._set("tries", lines_of(box)))
+        self.form.addRow("Things to t&ry", box)
+        return box
+
     def _box(self, title: str, key: str, lines: int, hint: str = "") -> QPlainTextEdit:
         box = text_box(unwrapped(self.data[key]), lines, hint)
         box.textChanged.connect(lambda: self._set(key, box.toPlainText()))
@@ -82,17 +89,11 @@ class LessonPage(Page):
         self.title, self.topic = self._line("&Title", "title"), self._line("Cha&pter", "topic")
         self.question = self._box("&Introduction", "question", 4, "Stands above every step")
         self.assumes = self._box("Assu&mes", "assumes", 2, "What a student should know already")
-        self.tries = text_box(
-            "\n".join(" ".join(one.split()) for one in self.data["tries"]), 4, "One on each line"
-        )
-        self.tries.textChanged.connect(lambda: self._set("tries", lines_of(self.tries)))
-        self.form.addRow("Things to t&ry", self.tries)
+        self.tries = self._tries()
         self.answer = self._box("Ans&wer", "answer", 5, "Folded away, and left out of the handout")
         self.remember = self._box("Remem&ber", "remember", 2, "One closing sentence, left out of the handout")
         self.source = self._line("S&ource", "source")
-        self.personal = self._flag(
-            "Personal see&d", "personal_seed", "Each student's name gives them their own learning sets"
-        )
+        self.personal = self._flag("Personal see&d", "personal_seed", "A name gives its own learning sets")
         self.number = self._flag("Student &number", "student_number", "Ask for it, and put it in the marks")
         self.setLayout(down(self.form, None, margin=4))
 
@@ -155,6 +156,7 @@ class StepPage(Page):
             )
         self.sliders.itemChanged.connect(self._on_sliders)
         self.form.addRow("Sli&ders", self.sliders)
+        self.tries = self._tries()
 
     def _on_sliders(self) -> None:
         items = (self.sliders.item(row) for row in range(self.sliders.count()))
@@ -196,6 +198,7 @@ class Preview(QWidget):
         self.cards: list[QuestionCard] = []
         self._cards = down(spacing=7)
         self.image = LessonImage()
+        self.image.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.image.setFixedHeight(length(180))
         self.setLayout(
             down(self.head, self.text, self.image, self._cards, self.foot, None, margin=8, spacing=7)
@@ -204,13 +207,17 @@ class Preview(QWidget):
     def show_draft(self, draft: Draft, at: int | None) -> None:
         head, step = draft.head, None if at is None else draft.steps[at]
         self.head.show_source(f"# {literal(head['title'])}\n\n{head['question']}")
-        self.text.show_source(step["text"] if step else "")
+        self.text.show_source(f"# {literal(step['title'])}\n\n{step['text']}" if step else "")
         name = step["image"] if step else ""
         self.image.show_image(name, head["images"].get(name, ""))
         answer = [f"**Answer.** {head['answer']}"] * bool(head["answer"] and not step)
         answer += [f"**Remember.** {head['remember']}"] * bool(head["remember"] and not step)
         answer += [f"**Why.** {one['why']}" for one in (step["questions"] if step else ()) if one.get("why")]
-        self.foot.show_source("\n\n".join([*(f"**Try.** {one}" for one in head["tries"]), *answer]))
+        self.foot.show_source(
+            "\n\n".join(
+                [*(f"**Try.** {one}" for one in (*(step["tries"] if step else ()), *head["tries"])), *answer]
+            )
+        )
         questions = []
         for data in step["questions"] if step else ():
             with suppress(InputError):  # the editor names the fault

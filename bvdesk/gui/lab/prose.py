@@ -10,7 +10,7 @@ from bvdesk.gui.common.background import LatestJob
 from bvdesk.gui.common.theme import shows_dark
 from bvdesk.gui.common.widgets import MUTED
 from bvdesk.lessons.formulas import Typeface, is_warm
-from bvdesk.lessons.text import formula_faults, has_latex, rich_text
+from bvdesk.lessons.text import formula_faults, has_latex, rich_text, stray_latex
 
 _RESTYLING = (QEvent.Type.FontChange, QEvent.Type.StyleChange, QEvent.Type.DevicePixelRatioChange)
 _WIDTH_STEP = 20  # pixels, so that dragging a splitter draws few formulas anew
@@ -43,7 +43,7 @@ class Prose(QLabel):
 
     def faults(self) -> list[str]:
         """Of its formulas, once finding them takes no slow import."""
-        return formula_faults(self._source) if is_warm() else []
+        return [*(formula_faults(self._source) if is_warm() else ()), *stray_latex(self._source)]
 
     def _draw(self) -> None:
         face = Typeface(

@@ -64,10 +64,13 @@ class QuestionCard(QFrame):
         self.fault.setVisible(bool(self.fault.text()))
         return bool(self.fault.text())
 
-    def freeze(self) -> None:
-        """The choice can still be read, but no longer changed."""
-        for radio in self.radios.values():
+    def settle(self, right: str) -> None:
+        """The tick moves to the right choice, and a wrong one turns red. Neither can be changed."""
+        self.radios[right].setChecked(True)
+        for choice, radio in self.radios.items():
             radio.setEnabled(False)
+            if choice == self.text != right and (row := radio.parentWidget()):
+                of_kind(row, "alarm")
 
     def _offer_choices(self) -> None:
         group = QButtonGroup(self)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QKeySequence, QShortcut, QShowEvent
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QLayout, QLineEdit, QMenu, QPushButton, QWidget
 
 from bvdesk.gui.common.icons import IconButton
@@ -74,6 +74,7 @@ class Course(QWidget):
         layout.setContentsMargins(2 * PAD, PAD + 4, 2 * PAD, PAD)
         self.setLayout(layout)
         library.changed.connect(self._build)
+        QShortcut(QKeySequence("F5"), self, self.present_listed)  # which a clicker's start button sends
 
     def show_chapters(self) -> None:
         self.show_list("")
@@ -82,6 +83,10 @@ class Course(QWidget):
         self._listed = title
         self.search.clear()
         self._build()
+
+    def present_listed(self) -> None:
+        if self.isVisible() and self._listed and self.cards and not self.search.text().strip():
+            self.present.click()
 
     def showEvent(self, event: QShowEvent) -> None:
         if not event.spontaneous():

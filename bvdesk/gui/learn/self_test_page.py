@@ -92,7 +92,7 @@ class SelfTestPage(QWidget):
         self._asked.append(kind.id)
         self.trial, self.card, self._is_checked = None, None, False
         clear(self._asking)
-        self._again.setText("You missed this kind before" if kind.id in owed else kind.chapter)
+        self._again.setText("Like one that you missed" if kind.id in owed else kind.chapter)
         self.setting.show_source("Drawing a fresh experiment…")
         self.picture.set_dimmed(True)
         self._show_state()
@@ -127,7 +127,8 @@ class SelfTestPage(QWidget):
         verdict += f" {key_in_words(trial.question, None)}" * (not is_right)
         self.feedback.show_source("\n\n".join([verdict, *reasons_for(trial.question, card.text)]))
         self.picture.show_figure(trial.outcome)
-        card.freeze()
+        card.settle(str(trial.question.answer))
+        of_kind(self._note, "note" if is_right else "alarm")
         self._is_checked = True
         self._show_state()
         self.go_on.setFocus()

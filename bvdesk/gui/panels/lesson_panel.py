@@ -45,7 +45,7 @@ class LessonPanel(QWidget):
         self.assumes, self.remember = Prose(), Prose()
         self.assumes.setForegroundRole(MUTED)
         self._closing = framed(down(self.remember, margin=10), "note")
-        self.answer = Folded([self._answer], ("Show the answer", "Hide the answer"))
+        self.answer = Folded([self._answer], ("Answer the lesson's question", "Hide the answer"))
         self.source = label(role=MUTED)
         self.name, self.answers = NameRow(desk), Answers(desk.student)
         self.controls = StepControls(desk, down(spacing=ROW_GAP))
@@ -61,8 +61,8 @@ class LessonPanel(QWidget):
             self.controls,
             self._way_back,
             self.answers,
-            self._closing,
             self.tries,
+            self._closing,
             self.answer,
             self.source,
         )
@@ -97,7 +97,7 @@ class LessonPanel(QWidget):
         self.assumes.show_source(f"**Assumes.** {lesson.assumes}")
         self.remember.show_source(place.closing)
         self.text.show_source("" if step.needs_room else step.text)
-        self.tries.show_source("\n\n".join(f"**Try.** {one}" for one in lesson.tries))
+        self.tries.show_source("\n\n".join(f"**Try.** {one}" for one in (*step.tries, *lesson.tries)))
         self._answer.show_source(lesson.answer)
         self.answer.set_open(False)
         self.source.setText(f"Source: {lesson.source}")
@@ -108,6 +108,7 @@ class LessonPanel(QWidget):
         if place is None:
             return
         lesson, is_open = place.lesson, not student.is_covered
+        is_last = place.index == len(lesson.steps) - 1
         self.name.refresh()
         self.answers.refresh()
         self.steps.setVisible(len(lesson.steps) > 1)
@@ -118,9 +119,9 @@ class LessonPanel(QWidget):
         for part, content in (
             (self.text, place.step.text and not place.step.needs_room),
             (self._closing, place.closing),
-            (self.tries, lesson.tries and not place.step.is_slide),
-            (self.answer, lesson.answer),
-            (self.source, lesson.source),
+            (self.tries, place.step.tries or (lesson.tries and not place.step.is_slide)),
+            (self.answer, lesson.answer and is_last),
+            (self.source, lesson.source and is_last),
         ):
             part.setVisible(is_open and bool(content))
         has_strayed = not self.document.follows_lesson or (

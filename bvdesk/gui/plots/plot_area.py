@@ -37,10 +37,9 @@ class _Picture:
     subject: object  # what it is a picture of; more learning sets do not change that
 
 
-def _picture(scene: Scene, view: str | None, stroke: Array | None, subject: object) -> _Picture:
-    """With no view, the outcome is covered."""
-    if view is None:
-        return _Picture(scene, covered_figure(scene), subject)
+def _picture(scene: Scene, view: str, is_covered: bool, stroke: Array | None, subject: object) -> _Picture:
+    if is_covered:
+        return _Picture(scene, covered_figure(scene, VIEWS[view].tab != "Inside"), subject)
     figure = figure_of(scene, view)
     if stroke is not None:
         line = Line(stroke[:, 0], stroke[:, 1], 4.5, "dotted", colour="bayes")
@@ -196,8 +195,9 @@ class PlotArea(QWidget):
         if scene is not None:
             self.case_list.show_scene(scene if VIEWS[view].lists_cases and not self._is_covered else None)
             subject = id(scene.estimate.plan), view, scene.focus, scene.position, self._is_covered
-            shown = None if self._is_covered else view
-            self._job.submit_next(partial(_picture, self._held(scene), shown, self._stroke, subject))
+            self._job.submit_next(
+                partial(_picture, self._held(scene), view, self._is_covered, self._stroke, subject)
+            )
             self._wanted_subject = subject
             self._mark_if_stale()
 

@@ -1,6 +1,5 @@
 """A lecture as slides: a title, the live picture, a few large words, and how far it has come."""
 
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -8,18 +7,17 @@ from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QProgressBar, QWidget
 
-from bvdesk.errors import InputError
 from bvdesk.figures.views.catalogue import VIEWS
 from bvdesk.gui.common.background import LatestJob
 from bvdesk.gui.common.theme import GAP, set_type
 from bvdesk.gui.common.widgets import MUTED, ShortLine, across, down, finish_typing, holder, link, of_kind
-from bvdesk.gui.learn.library import LessonLibrary, position_of
+from bvdesk.gui.learn.library import ALL_LESSONS, LessonLibrary, position_of
 from bvdesk.gui.panels.step_controls import StepControls
 from bvdesk.gui.slides.jump_list import JumpList
 from bvdesk.gui.slides.keys import SlideKeys
 from bvdesk.gui.workspace.surface import Surface
 from bvdesk.lessons.formulas import Typeface
-from bvdesk.lessons.marking import expected_text
+from bvdesk.lessons.reasons import learner_in_key
 from bvdesk.lessons.record import taught_experiment
 from bvdesk.lessons.text import has_latex
 from bvdesk.state.desk import Bookmark
@@ -46,6 +44,8 @@ class Slides(Surface):
         desk, first = self.desk, start if isinstance(start, Place) else start.place
         self.deck = library.steps_around(first) if first else []
         self.position, self._has_side, self._unit = position_of(first, self.deck) if first else 0, True, 1.0
+        is_in_lecture = first and any(one.path == first.path for one in library.lectures()[library.lecture])
+        self._lecture = library.lecture if is_in_lecture and library.lecture != ALL_LESSONS else ""
         self.unfolding, self.title = Unfolding(desk), ShortLine(bold=True)
         self.words, self.controls = self.board.words, StepControls(desk, down(spacing=8))
         self._lesson, self._sets, self.number = (
@@ -115,7 +115,6 @@ class Slides(Surface):
         set_type(self.title, TITLE * unit)
         for part in (self.stage, self.controls, self.refusal):
             set_type(part, PICTURE * unit)
-        set_type(self.cover, 0.9 * WORDS * unit)
         set_type(self._foot, FOOT * unit)
         self._share_room()
         self._middle.setSpacing(round(30 * unit))
@@ -124,8 +123,10 @@ class Slides(Surface):
 
     def _share_room(self) -> None:
         """A slide's words have all of it, a derivation's half, and any others a column."""
-        place, is_on_slide = self.desk.document.place, self.desk.document.is_on_slide
-        is_wide = bool(place and place.step.needs_room)
+        place = self.desk.document.place
+        is_on_slide = bool(place and (place.step.is_slide or self.unfolding.shows_closing))
+        is_wide = is_on_slide or bool(place and place.step.needs_room)
+        set_type(self.cover, self._unit * (BOARD - 3 if is_on_slide else 0.9 * WORDS))
         self.stage.setHidden(is_on_slide)
         width = round((WIDE_SIDE if is_wide else SIDE) * self._unit)
         self._side.setContentsMargins(0, round(18 * self._unit) * is_wide, 0, 0)
@@ -206,11 +207,8 @@ class Slides(Surface):
         desk, place = self.desk, self.desk.document.place
         if place is None or desk.student.is_covered or desk.viewpoint.focus.learner is not None:
             return
-        names = desk.document.experiment.learner_names()
-        for question in place.step.questions:
-            with suppress(InputError):  # its run has not ended
-                if question.is_marked and (answer := expected_text(question, desk.student.own_run)) in names:
-                    desk.viewpoint.refocus(learner=names.index(answer))
+        if (learner := learner_in_key(place.step, desk.student.own_run)) is not None:
+            desk.viewpoint.refocus(learner=learner)
 
     def _prepare_next(self) -> None:
         if place := next((one for one in self.deck[self.position + 1 :] if not one.step.is_slide), None):
@@ -219,8 +217,9 @@ class Slides(Surface):
     def _show_parts(self) -> None:
         desk, place, is_covered = self.desk, self.desk.document.place, self.desk.student.is_covered
         if place:
-            self.title.setText(place.step.title or place.lesson.title)
-            self._lesson.setText(place.lesson.title if place.step.title else place.lesson.topic)
+            has_title = place.step.title and not self.unfolding.shows_closing
+            self.title.setText(place.step.title if has_title else place.lesson.title)
+            self._lesson.setText(place.lesson.title if has_title else self._lecture or place.lesson.topic)
             self._share_room()
             self.board.show_step(place, *self.unfolding.words)
             position, count = self.position, len(self.deck)
@@ -238,6 +237,8 @@ class Slides(Surface):
             if desk.runner.step_sets
             else ""
         )
-        self._side.setVisible(place is not None and (self._has_side or is_covered or place.step.is_slide))
+        self._side.setVisible(place is not None and (self._has_side or is_covered or self.stage.isHidden()))
         self.board.setVisible(not is_covered)
-        self.controls.setVisible(not (is_covered or (place and self.unfolding.shows_outcome)))
+        self.controls.setVisible(
+            not (is_covered or self.stage.isHidden() or (place and self.unfolding.shows_outcome))
+        )

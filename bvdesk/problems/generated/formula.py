@@ -191,6 +191,7 @@ class Formula(Generated):
         return (
             *(("correlation",) if self._is_uniform else ("low", "high")),
             *("noise", "noise_distribution") * bool(self.class_count),
+            *("test_low", "test_high") * bool(self.test_points),
         )
 
     def describe(self) -> str:

@@ -20,10 +20,10 @@ from bvdesk.tables.grid.blocks import (
     trimmed,
 )
 from bvdesk.tables.grid.cells import Grid, Row, batches_of
-from bvdesk.tables.layout.data_rows import grid_of
+from bvdesk.tables.layout.data_rows import grid_of, heads_lone_column
 from bvdesk.tables.limits import MAX_COLUMNS, check_size
 from bvdesk.tables.settings import TableChoices
-from bvdesk.tables.typing.numerals import Markers, is_number
+from bvdesk.tables.typing.numerals import is_number
 
 # The rarer a character is inside cells, the more its regular presence counts.
 _SEPARATOR_BONUS = {"\t": 0.2, ";": 0.15, "|": 0.1, ",": 0.05, " ": 0.0}
@@ -40,6 +40,8 @@ def delimited_grid(text: str, choices: TableChoices) -> tuple[Grid, str]:
     announced = _SEPARATOR_LINE.match(text)
     skipped = max(1 if announced else 0, (choices.header_row or 1) - 1)
     separator = choices.separator or (announced[1] if announced else _likeliest_separator(text, skipped))
+    if choices.keep and any(heads_lone_column(one, choices) for one in _sample(text, ";", skipped)[:1]):
+        separator = ";"  # any commas are decimal marks
     # Counting is far quicker than reading, so that a file beyond the limits is refused at once.
     widths = Counter(len(cells) for cells in _sample(text, separator, skipped))
     width = max(widths, key=widths.__getitem__, default=1)
@@ -48,7 +50,7 @@ def delimited_grid(text: str, choices: TableChoices) -> tuple[Grid, str]:
     breaks = sum(int(np.count_nonzero(np.frombuffer(one, np.uint8) == ord("\n"))) for one in parts_of_text)
     check_size(breaks - skipped, width)
     parts = _parts(text, separator, skipped, _stretch_length(width))
-    return grid_of(parts, choices.header_row, Markers(choices.markers())), separator
+    return grid_of(parts, choices), separator
 
 
 def _stretch_length(width: int) -> int:

@@ -14,6 +14,7 @@ from bvdesk.tables.layout.orange import MISSING_WORDS, orange_header
 from bvdesk.tables.layout.second_header import describes_columns, header_with_options
 from bvdesk.tables.layout.summaries import SUMMARY_LABEL, summaries_at_end
 from bvdesk.tables.limits import check_size
+from bvdesk.tables.settings import TableChoices
 from bvdesk.tables.typing.numerals import Markers
 from bvdesk.tables.wording import counted, lines_named
 
@@ -27,8 +28,9 @@ _REPEAT = "a repeat of the header"
 _LONG = "more cells than there are columns; put quotation marks around a value that holds the separator"
 
 
-def grid_of(parts: Iterator[Row | Block], header_row: int | None, markers: Markers) -> Grid:
+def grid_of(parts: Iterator[Row | Block], choices: TableChoices) -> Grid:
     """`parts` start at `header_row`, if that names a line."""
+    header_row, markers = choices.header_row, Markers(choices.markers())
     sample, later = _first_rows(parts)
     if header_row and (not sample or sample[0][0] != header_row):
         raise InputError(
@@ -36,7 +38,8 @@ def grid_of(parts: Iterator[Row | Block], header_row: int | None, markers: Marke
         )
     if not sample:
         raise InputError("The file is empty.")
-    header, remarks = sample[0] if header_row else None, []
+    is_lone = heads_lone_column(sample[0][1], choices)
+    header, remarks = sample[0] if header_row or is_lone else None, []
     declared: dict[int, Declared] = {}
     if header_row != 0 and (orange := orange_header(sample, bool(header_row))):
         header, declared = (sample[orange.rows.start][0], orange.names), orange.declared
@@ -69,7 +72,7 @@ def grid_of(parts: Iterator[Row | Block], header_row: int | None, markers: Marke
                 f"Line {header[0]} is taken to name the columns, though it holds numbers. "
                 "If it is data, set header_row to 0."
             )
-    if reach(names) < 2 and pattern.width < 2:
+    if reach(names) < 2 and pattern.width < 2 and not is_lone:
         raise InputError(
             f"only one column was found, starting with {_shown(sample[0][1])}. Name the character between "
             "the cells, and see that no quotation marks enclose whole lines.",
@@ -90,6 +93,11 @@ def grid_of(parts: Iterator[Row | Block], header_row: int | None, markers: Marke
     cells = sorter.collect(chain(data, later))
     remarks += sorter.remarks(len(cells.lines))
     return Grid(names, cells, header[0] if header else 0, remarks, declared, missing_words=missing_words)
+
+
+def heads_lone_column(cells: Sequence[str], choices: TableChoices) -> bool:
+    """One column is a misread table, unless it is the one that is asked for, as by a model with one input."""
+    return len(choices.keep) == 1 and [folded(one) for one in cells if one] == [folded(str(choices.keep[0]))]
 
 
 def _first_rows(parts: Iterator[Row | Block]) -> tuple[list[Row], Iterator[Row | Block]]:

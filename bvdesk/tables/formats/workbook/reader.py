@@ -20,7 +20,6 @@ from bvdesk.tables.grid.cells import Declared, Grid, Source
 from bvdesk.tables.layout.data_rows import grid_of
 from bvdesk.tables.limits import check_size
 from bvdesk.tables.settings import TableChoices, position_of
-from bvdesk.tables.typing.numerals import Markers
 from bvdesk.tables.wording import counted, lines_named, listed
 
 _ZIP = b"PK\x03\x04"
@@ -79,7 +78,7 @@ def _sheet_grid(sheet: CalamineSheet, marks: SheetMarks, choices: TableChoices) 
     subtotals = marks.subtotal_lines if len(marks.subtotal_lines) < 0.75 * (sheet.height - 1) else set()
     first = choices.header_row or 1
     rows = (row for row in values.rows(_cells(sheet)) if row[0] >= first and row[0] not in subtotals)
-    grid = grid_of(merged.watching(rows), choices.header_row, Markers(choices.markers()))
+    grid = grid_of(merged.watching(rows), choices)
     if skipped := sorted(line for line in subtotals if line >= first):
         grid.remarks.append(f"Skipped {lines_named(skipped)}, for holding a SUBTOTAL formula.")
     merged.settle(grid, values, fill=choices.merged == "fill")
