@@ -1,4 +1,4 @@
-"""Builds the installers and portable archives of the committed tree into dist/. See docs/installing.md."""
+"""Builds the installers and portable archives of the committed tree into dist/. See CONTRIBUTING.md."""
 
 import argparse
 import os

@@ -1,6 +1,18 @@
 """Installs what build.py made, with no network, and checks it against the source install that runs this.
 
-Needs root, for private mounts and a private network. Screenshots and exports go to build/installers/evidence.
+Needs root, for private mounts and a private network. The first time, it downloads a small Debian.
+Screenshots and exports go to build/installers/evidence.
+
+Every install opens the window, imports xlsx, Parquet, SPSS and packed CSV files, runs a scikit-learn
+estimator in workers and exports a PDF. Its numbers must match to a millionth of the largest. Besides:
+
+- The .deb on a desktop, and the setup for one user under Wine: an upgrade, the menu entry, the three places,
+  a diagnosis, predictions, a handout, marks, feedback, printed slides, an animation, uninstalling.
+- The .deb on a minimal Debian with a read-only home, and the Windows archive in a read-only folder: a slide
+  whose formula comes line by line.
+- The Linux archive on a read-only exFAT volume, and the setup for all users in a folder of its own.
+
+Wine 8 lacks three parts of Windows 10: see windows/wine_gaps.py and wine_random.c.
 """
 
 import argparse

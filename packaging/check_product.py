@@ -42,7 +42,9 @@ class Reference:
         (self.files / "marks.toml").write_text(TABLE_EXPERIMENT, encoding="utf-8")
         source = (sys.executable, "-m", "bvdesk", "run", "--json")
         self.tree = json.loads(run(*source, *TREE_LESSON))
-        self.table = json.loads(run(*source, self.files / "marks.toml", "--out", self.files / SAVED_WORK))
+        self.table = json.loads(run(*source, self.files / "marks.toml"))
+        # With its diagnosis, which the window would otherwise add, and then ask to save.
+        run(*source[:3], "diagnose", self.files / "marks.toml", "--out", self.files / SAVED_WORK)
         self.others = {name: json.loads(run(*source, self.files / name)) for name in OTHER_FORMATS}
         self.teaching = Teaching(self.files)
         self.predictions = _predictions(("env", f"--chdir={self.files}", *source[:3]), self.files)

@@ -11,6 +11,7 @@ from bvdesk.figures.scene import Scene, value_text
 from bvdesk.figures.views.compare import Stack, compared_rows, stacked_panel
 from bvdesk.figures.views.fits import FITS, has_curves
 from bvdesk.figures.views.tradeoff import abscissae, is_curve
+from bvdesk.problems.generated.formula import Formula
 from bvdesk.tables.wording import counted, listed
 
 
@@ -31,6 +32,7 @@ def covered_figure(scene: Scene, shows_terms: bool = True) -> Figure:
         setting = listed([value_text(one) for one in sweep.values], 8)
     elif sweep and sweep.parameter == "learning_size":
         setting = f"{source.problem.describe()}, here with {counted(source.shape.learning_size, 'case')}"
+    in_words = source.problem.describe() if isinstance(source.problem, Formula) else source.problem.summary
     learners = listed([row.learner for row in scene.rows], 5)
     if has_curves(scene.row) and len(source.input_names) <= 2 and FITS.applies(scene.estimate):
         for panel in figure_of(scene, FITS.name).panels[:1]:
@@ -44,17 +46,15 @@ def covered_figure(scene: Scene, shows_terms: bool = True) -> Figure:
     if not shows_terms:
         bare, summary = (
             Axis("", 0, 1, ticks=()),
-            Text(0.5, 0.5, fill(source.problem.summary, 44), colour="muted"),
+            Text(0.5, 0.5, fill(in_words, 44), colour="muted"),
         )
         return Figure([Panel(learners, bare, bare, [summary], headline=setting)])
     if is_curve(scene.estimate):
         x_axis, y_axis = abscissae(scene)[1], Axis(scene.estimate.loss.title, 0, 1, ticks=())
         middle = float(x_axis.value(x_axis.position(np.array([x_axis.low, x_axis.high])).mean()))
-        words = f"{fill(source.problem.summary, 44)}\n\nThe curves come after your guess."
+        words = f"{fill(in_words, 44)}\n\nThe curves come after your guess."
         marks = [Text(middle, 0.5, words, colour="muted")]
         return Figure([Panel(learners, x_axis, y_axis, marks, headline=setting)])
     rows = compared_rows(scene)
-    panel = stacked_panel(
-        scene, source.problem.summary, [Stack(scene.name_of(row), {}, remark="?") for row in rows]
-    )
+    panel = stacked_panel(scene, in_words, [Stack(scene.name_of(row), {}, remark="?") for row in rows])
     return Figure([replace(panel, x=replace(panel.x, ticks=()), headline=setting)])

@@ -21,7 +21,9 @@ LINE_GAP, PAIR_GAP, MARGIN = 0.55 * EM, 1.5 * EM, 0.08 * EM
 _ALIGN = re.compile(r"\\begin\{(align(?:ed|\*)?|eqnarray\*?)\}(.*)\\end\{\1\}", re.DOTALL)
 _MARKS = re.compile(r"\\(?:begin|end|left|right)(?![A-Za-z])|\\\\(?:\[[\d.]+\w\w\])?|\\.|[{}&]")
 _MACROS = re.compile(r"\\(?:(?:re)?new(?:command|environment)|def|DeclareMathOperator)\b")
-_NUMBERING = re.compile(r"(?<!\\)%.*|\\(?:nonumber|notag)\b|\\(?:label|tag)\*?\{[^{}]*\}")  # and comments
+_NUMBERING = re.compile(
+    r"(?<!\\)%.*|\\(?:nonumber|notag|nolimits)\b|\\(?:label|tag)\*?\{[^{}]*\}"
+)  # and comments
 _NAMED_COLOUR = re.compile(r"(?<=color\{)[^{}]*")
 
 _lock = Lock()  # ziamath's fonts are read through one file position

@@ -81,7 +81,8 @@ def test_every_view_of_every_kind_of_problem_draws_from_the_first_set_on(window)
                 figure = window.plot_area.figure_view.figure
                 assert figure.panels or figure.note
                 seen.add(view)
-    assert seen == set(VIEWS) - {"learning_curve", "decision"}  # which take a diagnosis
+    # The others take a diagnosis, a prior or a sweep of problems.
+    assert seen == set(VIEWS) - {"learning_curve", "decision", "picking", "posterior", "average"}
 
 
 def test_a_lecturer_saves_a_lesson_with_its_table_and_a_lab_finds_it(

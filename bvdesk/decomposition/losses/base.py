@@ -52,7 +52,11 @@ class Decomposition:
 
 @dataclass(frozen=True)
 class Loss:
-    """What an error costs: what to sum over learning sets, and how the terms follow from those sums."""
+    """What an error costs: what to sum over learning sets, and how the terms follow from those sums.
+
+    No prediction is kept, only the mean over learning sets of what `encode` makes of it. So a loss encodes a
+    few numbers from whose means all its terms follow: for the Gamma deviance, 1/m and ln m of a prediction m.
+    """
 
     name: ClassVar[str]  # in files
     title: ClassVar[str]  # in sentences and on axes
@@ -94,6 +98,8 @@ class Loss:
         """Each (variants, cases): "error", "bias2", "variance" and, if the truth is known, "noise".
 
         The last three sum to the error. Where the truth is unknown, "bias2" includes the noise.
+        Where `means.disagreement` is given, it is the variance: the rounds share rows, so their spread is too
+        low. Otherwise the spread over M sets is too low by 1/M, which is to be moved from "bias2".
         """
         raise NotImplementedError
 
@@ -102,7 +108,10 @@ class Loss:
         raise NotImplementedError
 
     def disagreement(self, first: Array, second: Array) -> Array:
-        """(variants, cases): an estimate of the variance from two independent models, both encoded."""
+        """(variants, cases): an estimate of the variance from two independent models, both encoded.
+
+        It is twice their mean divergence from their own average model. A table's full size uses it alone.
+        """
         raise NotImplementedError
 
     def clipped(self, predictions: Array) -> Array:
