@@ -117,7 +117,11 @@ def time_slides(window):
         settle(window)
         spin(2 * PREPARING_MILLISECONDS)
         wait_until(lambda: not slides.desk.runner.is_preparing)
-        times.append(until_on_screen(window, partial(slides.show_slide, position)))
+        turn = partial(slides.show_slide, position)
+        if slides.deck[position].step.is_slide:  # no estimate comes
+            times.append(seconds(lambda turn=turn: (turn(), QApplication.processEvents())))
+        else:
+            times.append(until_on_screen(window, turn))
     window.presenter.end_lecture()
     window.go_to("learn")
     return times
