@@ -17,7 +17,7 @@ from bvdesk.errors import InputError, quoted
 MAX_WORKERS = 1024
 REMOTE_WORKERS = 32  # assumed of an executor whose size is not given
 POLL_SECONDS = 0.02
-PATIENCE_SECONDS = 0.25  # how long the first estimate waits for every learner to have one
+PATIENCE_SECONDS = 0.15  # how long the first estimate waits for every learner to have one
 ESTIMATING_SHARE = 0.06  # of the time, at most, goes into partial estimates
 
 
@@ -57,11 +57,17 @@ def drive(job: Job, workers: int, executor: Executor | None = None, remote: bool
 
 
 def estimates(
-    job: Job, workers: int, executor: Executor | None = None, remote: bool = False, first_after: float = 0.0
+    job: Job,
+    workers: int,
+    executor: Executor | None = None,
+    remote: bool = False,
+    first_after: float = 0.0,
+    waited: float = 0.0,
 ) -> Generator[Estimate]:
     """Partial estimates, and then the final one. They slow from ten a second to two, as they change less.
 
     The first waits `first_after` seconds, unless every learner has enough sets for smooth curves by then.
+    The seconds that the user has already `waited`, as for a table to be read, shorten its patience.
     """
     start = perf_counter()
     due, shown = start + first_after, 0.0
@@ -70,7 +76,7 @@ def estimates(
         for _ in steps:
             now = perf_counter()
             sets = [totals.sets for totals in job.totals]
-            has_enough = min(sets) >= 2 or (max(sets) >= 2 and now > start + PATIENCE_SECONDS)
+            has_enough = min(sets) >= 2 or (max(sets) >= 2 and now > start + PATIENCE_SECONDS - waited)
             is_due = now >= due or (not shown and min(sets) >= FIRST_BATCH)
             if is_due and has_enough and job.share_done > shown:
                 estimate = job.estimate(workers)

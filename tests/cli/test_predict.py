@@ -103,4 +103,4 @@ def test_a_model_with_one_input_scores_a_file_of_that_column_alone(tmp_path, tex
     (tmp_path / "new.csv").write_bytes(text.encode())
     out = tmp_path / "out.xlsx"
     assert main(["predict", str(tmp_path / "work.bvdesk"), str(tmp_path / "new.csv"), "--out", str(out)]) == 0
-    assert list(pandas.read_excel(out)["prediction"]) == pytest.approx([4.5, -6], abs=0.01)
+    assert list(pandas.read_excel(out, engine="openpyxl")["prediction"]) == pytest.approx([4.5, -6], abs=0.01)

@@ -17,6 +17,8 @@ def no_lesson_folder(monkeypatch):
 
 @pytest.fixture(autouse=True, scope="module")
 def as_the_application_does(qapp):
+    gc.collect()
+    gc.freeze()  # or each of the window's collections would search all that pytest holds
     collector = prepare(qapp)
     yield
     collector.timer.stop()

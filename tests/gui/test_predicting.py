@@ -42,9 +42,9 @@ def test_a_typed_row_pasted_cells_and_a_file_get_the_predictions_of_python(windo
     assert shown() == pytest.approx(expected)
     answer_files(tmp_path / "scored.xlsx")
     press(dialog, "Save the predictions…")
-    assert shown() and pandas.read_excel(tmp_path / "scored.xlsx")["prediction"].tolist() == pytest.approx(
-        expected
-    )
+    assert shown() and pandas.read_excel(tmp_path / "scored.xlsx", engine="openpyxl")[
+        "prediction"
+    ].tolist() == pytest.approx(expected)
     dialog.reject()
 
 

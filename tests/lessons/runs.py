@@ -20,9 +20,9 @@ def read_lesson(path):
 
 LESSONS = {name: read_lesson(path) for name, path in lesson_files(built_in_folder()).items()}
 
-# These lessons take this many sets; the others half of their own.
+# These lessons and steps take this many sets; the others half of their own.
 SETS = {
-    "height": 8000,  # its own, since its key is held against the interval that students see
+    ("height", 1): 8000,  # its own, since its key is held against the interval that students see
     "complexity-mlp": 8,
     "learners": 8,
     "early-stopping": 8,
@@ -39,7 +39,7 @@ SETS = {
 def scene(name, step=1):
     """What a step opens on. Steps count from 1."""
     shown = LESSONS[name].steps[step - 1]
-    sets = SETS.get(name, shown.experiment.learning_sets // 2)
+    sets = SETS.get((name, step)) or SETS.get(name, shown.experiment.learning_sets // 2)
     plan = make_plan(shown.experiment.changed(learning_sets=sets), TableStore())
     return Scene(finish(Run(plan), usable_cores(), None, remote=False), shown.focus)
 

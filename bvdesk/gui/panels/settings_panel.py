@@ -113,7 +113,7 @@ class SettingsPanel(QWidget):
         desk.replaced.connect(self._begin_work)
         document.changed.connect(self._follow_document)
         desk.runner.planned.connect(self._follow_plan)
-        desk.viewpoint.changed.connect(self._show_focus)
+        desk.viewpoint.changed.connect(self._follow_focus)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._catch_up()
@@ -148,6 +148,11 @@ class SettingsPanel(QWidget):
     def _show_plan(self) -> None:
         if plan := self._desk.runner.plan:
             self.problem.show_plan(plan)
+
+    def _follow_focus(self) -> None:
+        self._is_behind |= not self.isVisible()
+        if not self._is_behind:
+            self._show_focus()
 
     def _show_focus(self) -> None:
         if self._desk.runner.is_current and (scene := self._desk.viewpoint.scene):

@@ -5,6 +5,7 @@ from concurrent.futures import Executor
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from threading import Event, Lock
+from time import perf_counter
 from typing import Protocol
 
 from bvdesk.engine.diagnosed import Diagnosis
@@ -93,14 +94,17 @@ class CachedResults:
         return Study(Run(plan, cache, request.sets), cache, request.diagnoses(plan), self._opened)
 
     def run(self, request: RunRequest) -> RunSteps:
+        asked_at = perf_counter()
         request.tables.look_for_changes()
         plan = make_plan(request.experiment, request.tables, request.allowed_imports)
         yield plan
         with self._turn:
             self._current = study = self._study(request, plan, self.cache)
             try:
-                cores = usable_cores()
-                stream = estimates(study, cores, self._executor(cores), first_after=FIRST_ESTIMATE_SECONDS)
+                cores, waited = usable_cores(), perf_counter() - asked_at
+                stream = estimates(
+                    study, cores, self._executor(cores), first_after=FIRST_ESTIMATE_SECONDS, waited=waited
+                )
                 with closing(stream):
                     for estimate in stream:
                         _ = [row.terms for row in estimate.rows]  # here, or three threads would wait for them
