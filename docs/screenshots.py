@@ -77,8 +77,9 @@ def main():
     photograph(window, "classes")
 
     theme.choose("light")
-    open_lesson(window, "tradeoff", 1)
+    open_lesson(window, "derivation", 2)
     command(window, "Present, or back to the slide")
+    window.presenter.slides.unfolding.begin(is_at_end=True)
     settle(window)
     window.toast.hide()
     photograph(window, "slide")
