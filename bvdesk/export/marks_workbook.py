@@ -62,7 +62,7 @@ def collect_into(
     if path.suffix.lower() != ".xlsx":
         raise InputError(f"The marks are a workbook, so the name {path.name} must end in .xlsx.")
     check_writable(path)
-    collected = collect(folder, read_lesson(key), (path, key), on_progress)
+    collected = collect(folder, read_lesson(key), (path, key), on_progress, needs_every_key=bool(feedback))
     if not collected.scripts and not collected.refused:
         raise InputError(f"There are no files in {folder}.")
     if feedback:

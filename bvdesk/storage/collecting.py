@@ -52,7 +52,9 @@ def collect(
     key: Lesson,
     passed_over: Collection[Path] = (),
     on_progress: Callable[[str], object] = lambda _: None,
+    needs_every_key: bool = False,
 ) -> Collected:
+    """Feedback `needs_every_key`: also those of unanswered questions, which may take further runs."""
     if not key.questions:
         raise InputError(f"The lesson {quoted(key.title)} has no questions, so there is nothing to collect.")
     if key.handout:
@@ -66,7 +68,7 @@ def collect(
     for one, *others in students:
         by_origin[one.record.origin].append(one)
         refused |= {other.file: _why_repeated(other, one) for other in others}
-    marker, scripts = _Marker(key), []
+    marker, scripts = _Marker(key, needs_every_key), []
     by_number = defaultdict(list)
     for one, *_ in students:
         by_number[_number_key(one.record) or one.file].append(one.file)
@@ -170,8 +172,8 @@ def _with_repeats(script: Script, others: Sequence[HandIn], key: Lesson) -> Scri
 class _Marker:
     """Marks against one lesson. It makes, from that lesson alone, the runs that students did not finish."""
 
-    def __init__(self, key: Lesson) -> None:
-        self._key, self._tables = key, TableStore()
+    def __init__(self, key: Lesson, needs_every_key: bool) -> None:
+        self._key, self._needs_every_key, self._tables = key, needs_every_key, TableStore()
         self._runs: dict[tuple[int, int], Results | None] = {}  # by step and seed
 
     def script(self, hand_in: HandIn, twins: Sequence[str]) -> Script:
@@ -221,9 +223,11 @@ class _Marker:
     ) -> Mark:
         answer, run = hand_in.record.answers.get(question.id), hand_in.record.runs.get(own_at)
         is_answered, notes = bool(answer and answer.text.strip()), []
-        if run is None and is_answered and not changes and isinstance(question.answer, OwnResult):
+        needs_key = is_answered or self._needs_every_key
+        if run is None and needs_key and not changes and isinstance(question.answer, OwnResult):
             run = self._run(at, hand_in.record.seed_name)
-            notes += ["They did not finish the step's run, so it was made for them."] * (run is not None)
+            if run and is_answered:
+                notes.append("They did not finish the step's run, so it was made for them.")
         found = mark(question, answer, run)
         if found.verdict in ("right", "wrong"):
             doubt = ""

@@ -143,6 +143,8 @@ def test_every_view_draws_and_shades_the_learning_range_where_the_tests_have_ano
         ({"task": "classification", "noise": 0.5}, "needs task"),
         ({"function": "sum(x1 + x2)"}, "plain x"),
         ({"test_low": 2}, "no test range"),
+        ({"test_low": 0.5, "test_points": [[1]]}, "no test_points"),
+        ({"test_high": 2, "test_points": [[1]]}, "no test_points"),
         ({"function": "2*x", "task": "classification"}, "must be a probability"),
         ({"function": "sqrt(x)", "test_low": -1}, "is undefined"),
         ({"function": "sum(x1, x2)"}, "sum takes one"),

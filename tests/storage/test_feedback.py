@@ -45,6 +45,12 @@ def test_a_page_has_the_answers_the_marks_the_keys_and_the_reasons_and_nobody_el
     assert collected(tmp_path, key)[1:] == (pages, 0)
 
 
+def test_a_student_who_ran_and_answered_nothing_is_told_the_right_answers(key, tmp_path):
+    hand_in(tmp_path / "in" / "a.bvdesk", handout_of(read_lesson(key)), "Ada", ran=False)
+    page = collected(tmp_path, key)[1]["Ada - feedback.html"]
+    assert "0 of 3 marks" in page and "own run: 5" in page and "does not hold" not in page
+
+
 def test_numbers_tell_namesakes_apart_and_every_student_gets_a_page_of_their_own(key, tmp_path):
     students = [("Li Wei", "007"), ("li wei", "0 08"), ("Li Wei", "7"), ("../Li/Wei", "007"), ("=1+1", "")]
     for at, (name, number) in enumerate(students):

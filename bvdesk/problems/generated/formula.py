@@ -24,6 +24,7 @@ _NEEDS = {
     "correlation": 'input_distribution = "gaussian"',
     **dict.fromkeys(("low", "high"), 'input_distribution = "uniform"'),
     **dict.fromkeys(("noise", "noise_distribution"), 'task = "regression"'),
+    **dict.fromkeys(("test_low", "test_high"), "drawn test cases, and so no test_points"),
 }
 
 
@@ -132,8 +133,6 @@ class Formula(Generated):
         if (ends := self._test_range) and ends[0] >= ends[1]:
             key = "test_low" if self.test_high is None else "test_high"
             raise InputError(f"leaves no test range: it would run from {ends[0]:g} to {ends[1]:g}.", (key,))
-        if ends and self.test_points:
-            raise InputError("cannot go with a test range. Leave out one of the two.", ("test_points",))
         for point in self.test_points or ():
             if len(point) != count and not (self.inputs and (len(point) == 1 or len(point) > count)):
                 raise InputError(

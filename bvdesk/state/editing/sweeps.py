@@ -22,10 +22,11 @@ SIZE_FACTORS = 0.5, 1, 2, 4, 8, 16  # times the present size, where the usual si
 
 def offered_sweeps(experiment: Experiment) -> dict[str, Parameter]:
     """Those that have values to start from. How a file is read is no matter for a sweep."""
+    idle = {f"problem.{key}" for key in experiment.problem.idle_keys}
     names = {
         name: declared
         for name, declared in experiment.sweepable().items()
-        if declared.type != "text" and name != "problem"
+        if declared.type != "text" and name != "problem" and name not in idle
         if not experiment.problem.table_path or not name.startswith("problem.") or name == "problem.protocol"
     }
     for part in (part for learner in experiment.learners for part in learner.parts()):
