@@ -6,6 +6,7 @@ import psutil
 import pytest
 
 from bvdesk.gui import memory
+from tests.gui.driving import DrivenWindow, command, settle, spin, wait_until
 
 
 class Knot:
@@ -56,3 +57,26 @@ def test_a_small_window_is_spared_the_pause(check_at):
     cycle = old_cycle()
     check_at(memory.SMALL_BYTES)
     assert cycle() is not None
+
+
+@pytest.mark.slow
+def test_ended_slides_and_a_closed_window_are_freed(qapp):
+    def is_freed(reference):
+        return wait_until(lambda: (spin(20), gc.collect()) and reference() is None, patience=20)
+
+    window = DrivenWindow("derivation")
+    window.show()
+    for place in ("table", "experiment", "learn"):
+        window.go_to(place)
+    command(window, "Present, or back to the slide")
+    settle(window)
+    slides = weakref.ref(window.presenter.slides)
+    window.go_to("learn")
+    window.presenter.end_lecture()
+    assert is_freed(slides)
+    window.test_yourself("3. Fitting curves")
+    wait_until(lambda: window.test_page.card is not None)
+    window.shut_down()
+    window.deleteLater()
+    closed, window = weakref.ref(window), None
+    assert is_freed(closed)

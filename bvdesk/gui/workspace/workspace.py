@@ -53,9 +53,9 @@ class Workspace(Surface):
     def _lay_out(self, export: IconButton) -> None:
         present = IconButton("present", "Present", self.present_wanted.emit, help="Full screen, as slides.")
         self.predict = of_kind(button("Predict new rows", self.exports.predict), "primary")
-        bar = across(
-            self.tabs, self.transport, export, self.predict if self.name == "table" else present, spacing=10
-        )
+        # Both are laid out: without a parent, a button would keep this work alive for ever.
+        bar = across(self.tabs, self.transport, export, self.predict, present, spacing=10)
+        (present if self.name == "table" else self.predict).hide()
         bar.setStretch(1, 1)
         self._run_bar, self._heading = (self.tabs, self.transport, export), title_label(scale=1.7)
         bar.insertStretch(2, 0)
