@@ -160,7 +160,7 @@ class Monkey:
             QTimer.singleShot(0, partial(self._press_unless_blocked, dialog, pressed, press))
 
     def _press_unless_blocked(self, dialog, button, press):
-        if isValid(button) and QApplication.activeModalWidget() in (None, dialog):
+        if isValid(button) and dialog.isVisible() and QApplication.activeModalWidget() in (None, dialog):
             press()
 
     def _any(self, *kinds):
@@ -297,8 +297,10 @@ class Monkey:
 
     def verify(self):
         """What is on screen at rest has the digits of a fresh run of the document's experiment."""
-        window, runner = self.window, self.window.desk.runner
-        if not (window.front and wait_until(lambda: window.is_at_rest, patience=0.5) and runner.is_current):
+        window = self.window
+        is_at_rest = wait_until(lambda: window.is_at_rest, patience=0.5)
+        runner = window.desk.runner  # only now: a file that was being read may have opened in another place
+        if not (is_at_rest and window.front and runner.is_current):
             return
         assert window.plot_area.drawn_scene.estimate is runner.estimate is window.results.shown
         assert window.results.equation.isEnabled() and not window.plot_area.figure_view.is_dimmed

@@ -203,3 +203,17 @@ def test_points_can_be_placed_with_the_keyboard_alone(window):
     dialog.table.item(3, 1).setText("−2")
     dialog.accept()
     assert (len(own_set(window).x), own_set(window).x[3], own_set(window).y[3]) == (4, 0.5, -2)
+
+
+def test_a_point_in_the_hand_is_let_go_when_the_classes_change(window):
+    load(window, problem={"kind": "gaussians", "classes": 3}, learners=[{"kind": "knn"}], learning_sets=2)
+    window.desk.viewpoint.show_view("fits")
+    plot, tools = canvas(window), window.plot_area.mouse_tools
+    tools.new_class = 2
+    QTest.mousePress(plot.viewport(), LEFT, pos=pixel_of(plot, plot.panel.handles.xy[0]))
+    assert tools.is_busy
+    window.desk.document.edit(("problem", "classes"), 2)
+    plot = canvas(window)
+    assert not tools.is_busy and tools.new_class == 0
+    QTest.mouseRelease(plot.viewport(), LEFT)
+    assert own_set(window) is None

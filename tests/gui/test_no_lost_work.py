@@ -3,8 +3,10 @@
 import shutil
 import subprocess
 import sys
+from threading import Event
 
 import pytest
+from PySide6.QtCore import QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLineEdit
 
@@ -166,3 +168,9 @@ def test_saving_takes_the_text_that_is_still_being_typed(window, tmp_path):
     QTest.keyClicks(line, "Ship")
     assert window.files.save_to(tmp_path / "typed.toml")
     assert 'name = "Ship"' in (tmp_path / "typed.toml").read_text()
+
+
+def test_shutting_down_does_not_abandon_a_write(window):
+    is_shut_down = Event()
+    QTimer.singleShot(0, lambda: (window.shut_down(), is_shut_down.set()))
+    assert window.files.perform(lambda: is_shut_down.wait(60) and "written") == "written"

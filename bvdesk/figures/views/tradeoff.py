@@ -134,10 +134,11 @@ class _Curves:
         ):
             self.measure = "terms"
         parts = rows[0].parts if has_noise else ("bias2_plus_noise", "variance")
+        training = ("train_error",) * all("train_error" in row.terms for row in rows)  # weights leave none
         self.terms = {
-            "terms": (*parts, "train_error", "error"),
+            "terms": (*parts, *training, "error"),
             "without_noise": ("bias2", "variance", "error"),
-            "rms": ("train_error", "error"),
+            "rms": (*training, "error"),
         }[self.measure]
         if self.measure == "terms" and all("diversity" in row.terms for row in rows):
             self.terms = (*parts, "diversity", "member_error", "error")

@@ -158,7 +158,8 @@ class FileCommands(QObject):
 
     def perform(self, action: Callable[[], Value]) -> Value | None:
         """Waits for it, while the window goes on painting. None if it fails, which the user is told."""
-        job, values = LatestJob(self), list[Value]()
+        # With no parent, closing the window cannot cancel the job and leave this waiting for ever.
+        job, values = LatestJob(), list[Value]()
         job.finished.connect(values.append)
         job.refused.connect(lambda error: self.failed.emit(str(error)))
         self.told.emit("Writing…")

@@ -203,6 +203,8 @@ class PlotArea(QWidget):
 
     def _draw(self, picture: _Picture) -> None:
         before, self.drawn_scene = self.drawn_scene, picture.scene
+        if before and before.row.source.class_names != picture.scene.row.source.class_names:
+            self._let_go()  # a point in the hand, and the class for new ones, belong to the old problem
         self.figure_view.show_figure(picture.figure)
         self._drawn_subject = picture.subject
         self._lagging.stop()  # pictures that follow a drag closely are not dimmed
