@@ -5,6 +5,7 @@ import gc
 import linecache
 import platform
 import sys
+import time
 from functools import partial
 
 import psutil
@@ -16,6 +17,8 @@ from bvdesk.gui.common.background import pool
 SMALL_BYTES = 400_000_000  # a smaller window keeps what it has freed, which the next run will ask for
 GROWTH_BYTES = 25_000_000  # between searches of every object for cycles
 MANY_MODULES = 200
+LARGE_BYTES = 700_000_000  # a larger window searches its frozen objects too, which takes a fifth of a second
+THAW_SECONDS = 60  # between those searches
 _M_ARENA_MAX = -8  # from glibc's malloc.h
 
 
@@ -33,15 +36,21 @@ class MemoryKeeper(GarbageCollector):  # type: ignore[misc]
         self._process = psutil.Process()
         self._modules = len(sys.modules)
         self._least = 0  # bytes held since the last full collection
+        self._next_thaw = 0.0
 
     def check(self) -> None:
         held = self._process.memory_info().rss
         self._least = min(self._least, held)
         if held > max(SMALL_BYTES, self._least + GROWTH_BYTES) and not QApplication.mouseButtons():
             linecache.clearcache()  # Qt has read into it the source of every module imported: up to 50 MB
+            thaws = held > LARGE_BYTES and time.monotonic() >= self._next_thaw
+            if thaws:  # results that were in use when they were frozen may be garbage by now
+                self._next_thaw = time.monotonic() + THAW_SECONDS
+                gc.unfreeze()
             gc.collect()  # a pause that a drag would feel
             self._least = held
-            if len(sys.modules) > self._modules + MANY_MODULES:  # their objects would slow every later search
+            # The modules' objects would slow every later search.
+            if thaws or len(sys.modules) > self._modules + MANY_MODULES:
                 self._modules = len(sys.modules)
                 gc.freeze()
         else:

@@ -35,7 +35,7 @@ def old_cycle():
 
 @pytest.mark.slow
 def test_old_cycles_are_freed_once_a_big_window_has_grown(check_at):
-    big = 2 * memory.SMALL_BYTES
+    big = memory.SMALL_BYTES + 1
     check_at(big)
     cycle = old_cycle()
     check_at(big + memory.GROWTH_BYTES)
@@ -45,12 +45,33 @@ def test_old_cycles_are_freed_once_a_big_window_has_grown(check_at):
 
 
 def test_growth_counts_from_the_least_that_was_held(check_at):
-    check_at(3 * memory.SMALL_BYTES)
+    check_at(memory.LARGE_BYTES)
     cycle = old_cycle()
     check_at(memory.SMALL_BYTES)
     assert cycle() is not None
-    check_at(2 * memory.SMALL_BYTES)
+    check_at(memory.LARGE_BYTES)
     assert cycle() is None
+
+
+@pytest.mark.slow
+def test_a_large_window_frees_what_was_in_use_when_it_was_frozen_but_seldom(check_at, monkeypatch):
+    def frozen_cycle():
+        knot = Knot()
+        gc.freeze()
+        return weakref.ref(knot)
+
+    monkeypatch.setattr(memory, "time", SimpleNamespace(monotonic=lambda: 0))
+    first = frozen_cycle()
+    check_at(memory.LARGE_BYTES)
+    assert first() is not None
+    check_at(2 * memory.LARGE_BYTES)
+    assert first() is None
+    second = frozen_cycle()
+    check_at(3 * memory.LARGE_BYTES)
+    assert second() is not None
+    monkeypatch.setattr(memory, "time", SimpleNamespace(monotonic=lambda: memory.THAW_SECONDS))
+    check_at(4 * memory.LARGE_BYTES)
+    assert second() is None
 
 
 def test_a_small_window_is_spared_the_pause(check_at):
