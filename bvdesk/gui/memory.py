@@ -18,7 +18,7 @@ SMALL_BYTES = 400_000_000  # a smaller window keeps what it has freed, which the
 GROWTH_BYTES = 25_000_000  # between searches of every object for cycles
 MANY_MODULES = 200
 LARGE_BYTES = 700_000_000  # a larger window searches its frozen objects too, which takes a fifth of a second
-THAW_SECONDS = 60  # between those searches
+THAW_SECONDS = 60  # between those searches, which also wait until nothing runs
 _M_ARENA_MAX = -8  # from glibc's malloc.h
 
 
@@ -36,16 +36,19 @@ class MemoryKeeper(GarbageCollector):  # type: ignore[misc]
         self._process = psutil.Process()
         self._modules = len(sys.modules)
         self._least = 0  # bytes held since the last full collection
+        self._owes_thaw = False
         self._next_thaw = 0.0
 
     def check(self) -> None:
         held = self._process.memory_info().rss
         self._least = min(self._least, held)
-        if held > max(SMALL_BYTES, self._least + GROWTH_BYTES) and not QApplication.mouseButtons():
+        has_grown = held > max(SMALL_BYTES, self._least + GROWTH_BYTES)
+        self._owes_thaw = held > LARGE_BYTES and (has_grown or self._owes_thaw)
+        thaws = self._owes_thaw and time.monotonic() >= self._next_thaw and not pool().activeThreadCount()
+        if (has_grown or thaws) and not QApplication.mouseButtons():
             linecache.clearcache()  # Qt has read into it the source of every module imported: up to 50 MB
-            thaws = held > LARGE_BYTES and time.monotonic() >= self._next_thaw
             if thaws:  # results that were in use when they were frozen may be garbage by now
-                self._next_thaw = time.monotonic() + THAW_SECONDS
+                self._owes_thaw, self._next_thaw = False, time.monotonic() + THAW_SECONDS
                 gc.unfreeze()
             gc.collect()  # a pause that a drag would feel
             self._least = held

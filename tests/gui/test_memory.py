@@ -20,8 +20,10 @@ def check_at(qapp, monkeypatch):
     keeper = memory.MemoryKeeper()
     keeper.timer.stop()
 
-    def check(held):
+    def check(held, running=0):
         monkeypatch.setattr(psutil.Process, "memory_info", lambda _: SimpleNamespace(rss=held))
+        pool = SimpleNamespace(activeThreadCount=lambda: running, start=lambda job: job())
+        monkeypatch.setattr(memory, "pool", lambda: pool)
         keeper.check()
 
     return check
@@ -30,6 +32,12 @@ def check_at(qapp, monkeypatch):
 def old_cycle():
     knot = Knot()
     gc.collect()
+    return weakref.ref(knot)
+
+
+def frozen_cycle():
+    knot = Knot()
+    gc.freeze()
     return weakref.ref(knot)
 
 
@@ -55,11 +63,6 @@ def test_growth_counts_from_the_least_that_was_held(check_at):
 
 @pytest.mark.slow
 def test_a_large_window_frees_what_was_in_use_when_it_was_frozen_but_seldom(check_at, monkeypatch):
-    def frozen_cycle():
-        knot = Knot()
-        gc.freeze()
-        return weakref.ref(knot)
-
     monkeypatch.setattr(memory, "time", SimpleNamespace(monotonic=lambda: 0))
     first = frozen_cycle()
     check_at(memory.LARGE_BYTES)
@@ -72,6 +75,19 @@ def test_a_large_window_frees_what_was_in_use_when_it_was_frozen_but_seldom(chec
     monkeypatch.setattr(memory, "time", SimpleNamespace(monotonic=lambda: memory.THAW_SECONDS))
     check_at(4 * memory.LARGE_BYTES)
     assert second() is None
+
+
+@pytest.mark.slow
+def test_the_long_pause_waits_for_the_run_to_end_and_needs_growth_to_come_again(check_at, monkeypatch):
+    monkeypatch.setattr(memory, "THAW_SECONDS", 0)
+    large, first = 2 * memory.LARGE_BYTES, frozen_cycle()
+    check_at(large, running=1)
+    assert first() is not None
+    check_at(large)
+    assert first() is None
+    second = frozen_cycle()
+    check_at(large)
+    assert second() is not None
 
 
 def test_a_small_window_is_spared_the_pause(check_at):
