@@ -38,7 +38,7 @@ def test_the_vectorised_tanh_is_the_librarys():
     np.testing.assert_allclose([tanh(point) for point in points], np.tanh(points), rtol=1e-14)
 
 
-@pytest.mark.parametrize("sizes", [(1, 3, 1), (6, 5, 5, 1), (9, 4, 3), (2, 2, 2, 5)])
+@pytest.mark.parametrize("sizes", [(1, 3, 1), (6, 5, 5, 1), (9, 4, 3), (2, 2, 2, 5), (10, 11, 7)])
 @pytest.mark.parametrize("rows", [7, 600])
 def test_the_gradient_agrees_with_finite_differences_of_the_plain_loss(sizes, rows):
     rng, sizes = np.random.default_rng(0), np.array(sizes)

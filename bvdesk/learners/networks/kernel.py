@@ -10,8 +10,10 @@ import numpy as np
 from bvdesk.learners.compiled import kernel, step, vector_step
 from bvdesk.learning_set import Array
 
-BLOCK_ROWS = 512
+BLOCK_ROWS = 256  # a layer of ten then fits the processor's first cache
 LANES = 32  # blocks are padded to a multiple of this, which leaves the vector loops no remainder
+
+Five = tuple[float, float, float, float, float]  # a tuple stays in registers
 
 
 class Batch(NamedTuple):
@@ -54,30 +56,66 @@ def tanh(x: float) -> float:
     return p / q
 
 
+@step
+def _five_across(matrix: Array, row: int, i: int) -> Five:
+    return matrix[row, i], matrix[row, i + 1], matrix[row, i + 2], matrix[row, i + 3], matrix[row, i + 4]
+
+
+@step
+def _five_down(matrix: Array, i: int, row: int) -> Five:
+    return matrix[i, row], matrix[i + 1, row], matrix[i + 2, row], matrix[i + 3, row], matrix[i + 4, row]
+
+
+@vector_step
+def _dot(a: Five, b: Five) -> float:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3] + a[4] * b[4]
+
+
+@vector_step
+def _plus(a: Five, factor: float, b: Five) -> Five:
+    """a + factor·b"""
+    return (
+        a[0] + factor * b[0],
+        a[1] + factor * b[1],
+        a[2] + factor * b[2],
+        a[3] + factor * b[3],
+        a[4] + factor * b[4],
+    )
+
+
+@step
+def _first_untiled(neuron: int, neurons: int, inputs: int) -> int:
+    """Where a neuron's inputs start that lie in no tile."""
+    return inputs - inputs % 5 if neuron < neurons - neurons % 2 else 0
+
+
+@vector_step
+def _add_product(matrix: Array, values: Array, sums: Array) -> None:
+    """sums += matrix·values, in tiles of two neurons by five inputs: loads cost more than arithmetic."""
+    (neurons, inputs), rows = matrix.shape, values.shape[1]
+    for pair in range(neurons // 2):
+        for group in range(inputs // 5):
+            neuron, i = 2 * pair, 5 * group
+            first, second = _five_across(matrix, neuron, i), _five_across(matrix, neuron + 1, i)
+            for row in range(rows):
+                five = _five_down(values, i, row)
+                sums[neuron, row] += _dot(first, five)
+                sums[neuron + 1, row] += _dot(second, five)
+    for neuron in range(neurons):
+        for i in range(_first_untiled(neuron, neurons, inputs), inputs):
+            weight = matrix[neuron, i]
+            for row in range(rows):
+                sums[neuron, row] += weight * values[i, row]
+
+
 @vector_step
 def _weighted_sums(weights: Array, below: Array, above: Array) -> None:
-    """above = W·below + bias. Four inputs at a time, to load and store each sum less often."""
-    inputs, rows = weights.shape[1] - 1, below.shape[1]
+    """above = W·below + bias."""
     for neuron in range(len(weights)):
-        bias = weights[neuron, inputs]
-        for row in range(rows):
+        bias = weights[neuron, -1]
+        for row in range(below.shape[1]):
             above[neuron, row] = bias
-        for group in range(inputs // 4):
-            i = 4 * group
-            a, b, c, d = (
-                weights[neuron, i],
-                weights[neuron, i + 1],
-                weights[neuron, i + 2],
-                weights[neuron, i + 3],
-            )
-            for row in range(rows):
-                above[neuron, row] += (
-                    a * below[i, row] + b * below[i + 1, row] + c * below[i + 2, row] + d * below[i + 3, row]
-                )
-        for i in range(inputs - inputs % 4, inputs):
-            weight = weights[neuron, i]
-            for row in range(rows):
-                above[neuron, row] += weight * below[i, row]
+    _add_product(weights[:, :-1], below, above)
 
 
 @vector_step
@@ -118,20 +156,21 @@ def _cross_entropy(outputs: Array, targets: Array, real: Array, slopes: Array) -
 
 @vector_step
 def _add_gradient(slopes: Array, below: Array, gradient: Array) -> None:
-    """gradient += slopes·belowᵀ, and for the biases Σ slopes. Four inputs at a time."""
-    inputs, rows = gradient.shape[1] - 1, below.shape[1]
-    for neuron in range(len(gradient)):
-        for group in range(inputs // 4):
-            i = 4 * group
-            a = b = c = d = 0.0
+    """gradient += slopes·belowᵀ, in the same tiles, and for the biases Σ slopes."""
+    neurons, inputs, rows = len(gradient), gradient.shape[1] - 1, below.shape[1]
+    for pair in range(neurons // 2):
+        for group in range(inputs // 5):
+            neuron, i = 2 * pair, 5 * group
+            first = second = (0.0, 0.0, 0.0, 0.0, 0.0)
             for row in range(rows):
-                a += slopes[neuron, row] * below[i, row]
-                b += slopes[neuron, row] * below[i + 1, row]
-                c += slopes[neuron, row] * below[i + 2, row]
-                d += slopes[neuron, row] * below[i + 3, row]
-            for offset, total in enumerate((a, b, c, d)):
-                gradient[neuron, i + offset] += total
-        for i in range(inputs - inputs % 4, inputs):
+                five = _five_down(below, i, row)
+                first = _plus(first, slopes[neuron, row], five)
+                second = _plus(second, slopes[neuron + 1, row], five)
+            for offset in range(5):
+                gradient[neuron, i + offset] += first[offset]
+                gradient[neuron + 1, i + offset] += second[offset]
+    for neuron in range(neurons):
+        for i in range(_first_untiled(neuron, neurons, inputs), inputs):
             total = 0.0
             for row in range(rows):
                 total += slopes[neuron, row] * below[i, row]
@@ -145,14 +184,12 @@ def _add_gradient(slopes: Array, below: Array, gradient: Array) -> None:
 @vector_step
 def _propagate_back(weights: Array, slopes: Array, below: Array, slopes_below: Array) -> None:
     """slopes below = (Wᵀ·slopes)(1 − below²)."""
-    rows = below.shape[1]
-    for i in range(weights.shape[1] - 1):
+    inputs, rows = weights.shape[1] - 1, below.shape[1]
+    for i in range(inputs):
         for row in range(rows):
             slopes_below[i, row] = 0.0
-        for neuron in range(len(weights)):
-            weight = weights[neuron, i]
-            for row in range(rows):
-                slopes_below[i, row] += weight * slopes[neuron, row]
+    _add_product(weights[:, :-1].T, slopes, slopes_below)
+    for i in range(inputs):
         for row in range(rows):
             slopes_below[i, row] *= 1.0 - below[i, row] * below[i, row]
 
